@@ -1,0 +1,52 @@
+// Anthropic's Messages API, as a protocol for the mock model.
+
+export function decode(url, body) {
+  if (url.split("?")[0] !== "/v1/messages") return undefined;
+  const turns = body.messages.map(({ role, content }) => ({
+    role,
+    text: textOf(content),
+    toolResults: blocksOf(content, "tool_result").map((result) => textOf(result.content)),
+  }));
+  return { model: body.model, turns };
+}
+
+export function encode({ model }, call, id) {
+  const usage = { input_tokens: 10, output_tokens: 1 };
+  const message = { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage };
+  const { block, delta, stop_reason } = call ? toolUse(call, id) : DONE;
+  return [
+    { type: "message_start", message },
+    { type: "content_block_start", index: 0, content_block: block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason }, usage },
+    { type: "message_stop" },
+  ]
+    .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+    .join("");
+}
+
+const DONE = {
+  block: { type: "text", text: "" },
+  delta: { type: "text_delta", text: "done" },
+  stop_reason: "end_turn",
+};
+
+function toolUse({ tool, input }, id) {
+  return {
+    block: { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },
+    delta: { type: "input_json_delta", partial_json: JSON.stringify(input) },
+    stop_reason: "tool_use",
+  };
+}
+
+function blocksOf(content = [], type) {
+  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return blocks.filter((block) => block.type === type);
+}
+
+function textOf(content) {
+  return blocksOf(content, "text")
+    .map((block) => block.text)
+    .join("\n");
+}

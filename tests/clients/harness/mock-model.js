@@ -1,0 +1,75 @@
+// A model that follows scripts, whatever the API.
+//
+// `scripts` maps a name to the tool calls, `{ tool, input }`, that an agent makes one a turn
+// before it says "done". An agent follows the script that its prompt names as `@@name`.
+//
+// A `protocol` speaks one API:
+//   decode(url, body) -> { model, turns: [{ role, text, toolResults }] }, or undefined if the
+//                        request is not for a completion
+//   encode(request, call, id) -> the event stream for a tool call, or for "done" without one
+
+import { once } from "node:events";
+import http from "node:http";
+import { json } from "node:stream/consumers";
+
+export class MockModel {
+  #requests = [];
+  #server = http.createServer((request, response) => this.#serve(request, response));
+
+  constructor(protocol, scripts) {
+    this.protocol = protocol;
+    this.scripts = scripts;
+  }
+
+  async listen(socket) {
+    await once(this.#server.listen(socket), "listening");
+  }
+
+  async close() {
+    this.#server.close().closeAllConnections();
+    await once(this.#server, "close");
+  }
+
+  /** The distinct models that the API was asked for by the agent following `script`. */
+  modelsOf(script) {
+    return [...new Set(this.#requestsOf(script).map((request) => request.model))];
+  }
+
+  /** What that agent's tool calls returned, in order. */
+  toolResultsOf(script) {
+    return this.#requestsOf(script).at(-1)?.turns.flatMap((turn) => turn.toolResults) ?? [];
+  }
+
+  /** All the text that the client gave that agent, without its own turns. */
+  textReadBy(script) {
+    const turns = this.#requestsOf(script).flatMap((request) => request.turns);
+    const read = turns.filter((turn) => turn.role !== "assistant");
+    return read.flatMap((turn) => [turn.text, ...turn.toolResults]).join("\n");
+  }
+
+  #requestsOf(script) {
+    return this.#requests.filter((request) => request.script === script);
+  }
+
+  async #serve(incoming, response) {
+    const body = incoming.method === "POST" ? await json(incoming) : undefined;
+    const request = body && this.protocol.decode(incoming.url, body);
+    if (!request) {
+      response.writeHead(404).end();
+      return;
+    }
+    const { script, step } = placeInScript(request.turns);
+    const id = this.#requests.push({ ...request, script });
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(this.protocol.encode(request, this.scripts[script]?.[step], id));
+  }
+}
+
+// The first marker counts: a later one may be a child's prompt, quoted in a notice.
+function placeInScript(turns) {
+  const prompts = turns.filter((turn) => turn.role === "user").map((turn) => turn.text);
+  return {
+    script: /@@([\w-]+)/.exec(prompts.join("\n"))?.[1],
+    step: turns.filter((turn) => turn.role === "assistant").length,
+  };
+}

@@ -1,0 +1,96 @@
+// A throw-away home and git project, in which programs run cut off from this machine's
+// environment and network. Linux only.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const MODEL_PORT = 8787;
+const TIME_LIMIT_MS = 120_000;
+const RELAY = fileURLToPath(new URL("relay.js", import.meta.url));
+const HOOK_BINARY = process.env.HX_HOOK_BIN || releaseBinary();
+
+/** Where a client finds the mock model. Every run has its own loopback, so one port serves all. */
+export const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}`;
+
+// The client runs as an ordinary user. The PID namespace ends whatever it leaves running.
+const ISOLATE = [
+  ...["--user", "--map-user=1000", "--map-group=1000", "--keep-caps"],
+  ...["--net", "--pid", "--kill-child", "--mount-proc"],
+  ...["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"],
+  ...["setpriv", "--inh-caps=-all", "--ambient-caps=-all"],
+];
+
+function releaseBinary() {
+  const tuple = execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
+  return fileURLToPath(new URL(`../../../target/${tuple}/release/hx-hook`, import.meta.url));
+}
+
+export class Sandbox {
+  /** Lasts as long as the test `t`. */
+  constructor(t) {
+    this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hx-")));
+    t.after(() => fs.rmSync(this.root, { recursive: true, force: true }));
+    this.home = path.join(this.root, "home");
+    this.project = path.join(this.home, "project");
+    this.modelSocket = path.join(this.root, "model.sock");
+    this.hookBinary = path.join(this.home, ".cargo/bin/hx-hook");
+    this.env = {
+      HOME: this.home,
+      PATH: "/usr/bin:/bin",
+      PWD: this.project,
+      SHELL: "/bin/bash",
+      TMPDIR: path.join(this.root, "tmp"),
+    };
+    for (const folder of [this.project, this.env.TMPDIR, path.dirname(this.hookBinary)]) {
+      fs.mkdirSync(folder, { recursive: true });
+    }
+    fs.copyFileSync(HOOK_BINARY, this.hookBinary);
+    this.#prepare("git", ["init", "--quiet"]);
+  }
+
+  /** Runs the copy of hx-hook in this home, as its owner would. */
+  hxHook(...args) {
+    return this.#prepare(this.hookBinary, args);
+  }
+
+  /** `file` is relative to the project, unless it is absolute. */
+  write(file, content) {
+    const target = path.resolve(this.project, file);
+    fs.mkdirSync(path.dirname(target), { recursive: true });
+    fs.writeFileSync(target, content);
+  }
+
+  has(file) {
+    return fs.existsSync(path.resolve(this.project, file));
+  }
+
+  /** Runs a client in the project. All that it can reach is `model`, at MODEL_URL. */
+  async runClient({ command, env, model }) {
+    const relay = [process.execPath, RELAY, String(MODEL_PORT), this.modelSocket];
+    await model.listen(this.modelSocket);
+    try {
+      const child = spawn("unshare", [...ISOLATE, ...relay, ...command], {
+        cwd: this.project,
+        env: { ...this.env, ...env },
+        stdio: ["ignore", "pipe", "pipe"],
+        timeout: TIME_LIMIT_MS,
+        killSignal: "SIGKILL",
+      });
+      const ended = [text(child.stdout), text(child.stderr), once(child, "close")];
+      const [stdout, stderr, [status]] = await Promise.all(ended);
+      if (status === null) throw new Error(`the client was killed:\n${stdout}${stderr}`);
+      return { status, stdout, stderr };
+    } finally {
+      await model.close();
+    }
+  }
+
+  #prepare(program, args) {
+    return execFileSync(program, args, { cwd: this.project, env: this.env, encoding: "utf8" });
+  }
+}
