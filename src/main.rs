@@ -1,1 +1,23 @@
-fn main(){}
+//! Skips Rust's own start-up code, which reads `/proc/self/maps` and costs more than a decision.
+#![cfg_attr(not(test), no_main)]
+#![allow(unsafe_code)]
+
+use hx_hook::{cli, hook, host::HostName};
+use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+
+/// # Safety
+/// Only the C runtime calls it, with `count` valid strings.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
+    // SAFETY: see above.
+    let argument = |at| OsStr::from_bytes(unsafe { CStr::from_ptr(*values.add(at)) }.to_bytes());
+    if count == 3
+        && argument(1) == "hook"
+        && let Some(host) = argument(2).to_str().and_then(HostName::named)
+    {
+        hook::run(host);
+    }
+    cli::run((0..count as usize).map(argument))
+}

@@ -1,0 +1,62 @@
+//! Turns the built-in data in `policies/` into static tables, so that a hook call parses none.
+
+#[allow(dead_code, reason = "the build uses only the parsing half")]
+#[path = "src/format/mod.rs"]
+mod format;
+
+use format::list::{List, Table, Text};
+use format::parse::ParseError;
+use format::policy::PolicyFile;
+use format::program::ProgramTable;
+use format::tiers::TiersFile;
+use std::{env, error::Error, fmt::Debug, fs, path::Path};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=policies");
+
+    let files = parse_folder("rules", |text, name| {
+        PolicyFile::parse(text, format!("built-in:{name}.toml").into())
+    })?;
+    let built_in = PolicyFile {
+        lists: Table(files.iter().flat_map(|(_, file)| file.lists.entries()).copied().collect()),
+        rules: files.iter().flat_map(|(_, file)| file.rules.0).copied().collect(),
+        ..PolicyFile::default()
+    };
+    emit("rules", built_in.indexed().map_err(|error| error.message)?)?;
+
+    let presets = parse_folder("presets", |text, name| {
+        PolicyFile::parse(text, format!("preset:{name}").into())
+    })?;
+    emit("presets", Table(List::from_iter(presets)))?;
+
+    let programs = parse_folder("programs", |text, _| ProgramTable::parse_file(text))?;
+    let programs = programs.into_iter().flat_map(|(_, programs)| programs).collect();
+    emit("programs", ProgramTable::new(programs).map_err(|error| error.message)?)?;
+
+    let tiers = fs::read_to_string("policies/model-tiers.json")?;
+    emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)
+}
+
+fn parse_folder<T>(
+    folder: &str,
+    parse: impl Fn(&str, &str) -> std::result::Result<T, ParseError>,
+) -> Result<Vec<(Text, T)>> {
+    let entries = fs::read_dir(Path::new("policies").join(folder)).into_iter().flatten();
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    paths.sort();
+    let parse_one = |path: &std::path::PathBuf| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let parsed = parse(&fs::read_to_string(path)?, &name)
+            .map_err(|error| format!("{}:{}: {}", path.display(), error.line, error.message))?;
+        Ok((name.into(), parsed))
+    };
+    paths.iter().map(parse_one).collect()
+}
+
+fn emit(name: &str, table: impl Debug) -> Result<()> {
+    let path = Path::new(&env::var("OUT_DIR")?).join(name).with_extension("rs");
+    Ok(fs::write(path, format!("{table:?}"))?)
+}

@@ -1,0 +1,295 @@
+//! Reads, writes, copies and deletes, with a memory of what the call has made so far.
+
+use super::origin::Origin;
+use super::{Analyser, unknown};
+use crate::effect::{Data, Kind, Target};
+use crate::facts::{FileKind, tree};
+use crate::marks::{self, STAR, WILDCARDS};
+use crate::path;
+use std::collections::BTreeMap;
+
+#[derive(Clone)]
+pub enum Made {
+    Text(String),
+    Folder,
+    CopyOf(String),
+    LinkTo(String),
+}
+
+#[derive(Default)]
+pub struct MadeFiles(BTreeMap<String, Made>);
+
+impl MadeFiles {
+    pub fn insert(&mut self, path: String, made: Made) {
+        self.0.insert(path, made);
+    }
+
+    pub fn text(&self, path: &str) -> Option<&str> {
+        match self.0.get(path)? {
+            Made::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The path that `path` stands for, through the links and perhaps the copies made so far.
+    fn source(&self, path: &str, through_copies: bool) -> Option<String> {
+        path::ancestors(path).find_map(|above| match self.0.get(above)? {
+            Made::LinkTo(source) => Some([source, &path[above.len()..]].concat()),
+            Made::CopyOf(source) if through_copies => Some([source, &path[above.len()..]].concat()),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transfer {
+    Copy,
+    Move,
+    Link,
+}
+
+impl Analyser<'_> {
+    /// Not normalised, since `..` after a symlink depends on the disk.
+    pub(super) fn absolute(&self, word: &str) -> String {
+        let word = self.origins.resolve(word);
+        if word.starts_with(marks::is_unknown) {
+            return format!("/{word}");
+        }
+        path::join(self.cwd(), &word)
+    }
+
+    /// The absolute paths that a word names, once globs and `find` have had their say.
+    pub(super) fn locate(&mut self, word: &str) -> Vec<String> {
+        if word.is_empty() {
+            return Vec::new();
+        }
+        if let Some(found) = self.locate_found(word) {
+            return found;
+        }
+        let pattern = self.absolute(word);
+        if !marks::any_in(&pattern) || !pattern.contains(WILDCARDS) {
+            return vec![pattern];
+        }
+        let matches = if self.is_local() { tree::expand(self.facts, &pattern) } else { Vec::new() };
+        self.spend(matches.len());
+        if matches.is_empty() { vec![pattern] } else { matches }
+    }
+
+    fn target(&self, location: &str, tree: bool) -> Target {
+        let path = path::normalise(location);
+        let linked = self.made.source(&path, false);
+        let real = self.real_path(linked.as_deref().unwrap_or(location));
+        Target { real: Some(real).filter(|real| *real != path), path, tree }
+    }
+
+    fn real_path(&self, location: &str) -> String {
+        // `/proc/self` and `/dev/stdout` would lead to the hook's own.
+        let is_virtual = location.starts_with("/proc/") || location.starts_with("/dev/");
+        if self.is_local() && !is_virtual && !marks::any_in(location) {
+            self.facts.real_path(location)
+        } else {
+            path::normalise(location)
+        }
+    }
+
+    pub(super) fn is_folder(&self, location: &str) -> bool {
+        let path = path::normalise(location);
+        match self.made.0.get(&path) {
+            Some(Made::Folder) => true,
+            Some(Made::Text(_)) => false,
+            _ => {
+                let source = self.made.source(&path, true);
+                self.is_local() && self.facts.is_folder(source.as_deref().unwrap_or(location))
+            }
+        }
+    }
+
+    pub(super) fn make_folder(&mut self, word: &str) {
+        let path = path::normalise(&self.absolute(word));
+        self.emit(Kind::Write { target: Target::file(path.clone()), replaces: false });
+        for folder in path::ancestors(&path) {
+            self.made.0.entry(folder.to_owned()).or_insert(Made::Folder);
+        }
+    }
+
+    /// What the files named by `word` hold. With `deep`, a folder stands for everything in it.
+    pub(super) fn content(&mut self, word: &str, deep: bool) -> String {
+        let locations = self.locate(word);
+        locations.iter().map(|location| self.content_at(location, deep)).collect()
+    }
+
+    pub(super) fn content_at(&mut self, location: &str, deep: bool) -> String {
+        let path = path::normalise(location);
+        let source = self.made.source(&path, true);
+        let made = self.made.text(&path).or_else(|| self.made.text(source.as_deref()?));
+        if let Some(text) = made.map(str::to_owned) {
+            self.spend(text.len() / 16);
+            return text;
+        }
+        let mut content = String::new();
+        if deep {
+            let inside = self.made.0.range(format!("{path}/")..format!("{path}0"));
+            for file in inside.map(|(file, _)| file.clone()).collect::<Vec<_>>() {
+                content += &marks::blur(&self.content_at(&file, false));
+            }
+        }
+        if path != "/dev/null" {
+            let target = self.target(source.as_deref().unwrap_or(location), deep);
+            content.push(self.mark_data(Data::File(target), None));
+        }
+        content
+    }
+
+    /// The file on disk that a text is the whole content of.
+    pub(super) fn file_behind(&self, text: &str) -> Option<String> {
+        match self.origins.sole(text)? {
+            Origin::Data { data: Data::File(target), .. } if self.is_local() => {
+                Some(target.resolved().to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn write(&mut self, word: &str, text: Option<&str>, replaces: bool) {
+        for location in self.locate(word) {
+            let path = path::normalise(&location);
+            if let Some(text) = text {
+                let mut whole = match self.made.0.remove(&path) {
+                    _ if replaces => String::new(),
+                    Some(Made::Text(earlier)) => earlier,
+                    Some(Made::CopyOf(source)) => self.content_at(&source, false),
+                    _ => self.mark_data(Data::File(Target::file(path.clone())), None).into(),
+                };
+                whole.push_str(text);
+                self.spend(text.len() / 16);
+                self.emit_write(&location, replaces, false);
+                self.made.insert(path, Made::Text(whole));
+            } else {
+                self.emit_write(&location, replaces, false);
+            }
+        }
+    }
+
+    fn emit_write(&mut self, location: &str, replaces: bool, tree: bool) {
+        let target = self.target(location, tree);
+        let replaces = replaces && !self.known_absent(&target.path);
+        self.emit(Kind::Write { target, replaces });
+    }
+
+    /// `cp`, `mv` or `ln` of the files named by `word` to a file, or `into` a folder.
+    pub(super) fn transfer(
+        &mut self,
+        how: Transfer,
+        word: &str,
+        to: &str,
+        into: bool,
+        replaces: bool,
+    ) {
+        let into = into || to.ends_with('/') || self.is_folder(&self.absolute(to));
+        let to = self.absolute(to);
+        for location in self.locate(word) {
+            let destination =
+                if into { path::join(&to, path::name(&location)) } else { to.clone() };
+            let source = path::normalise(&location);
+            if how == Transfer::Move {
+                self.emit_write(&location, false, true);
+                self.assume_absent(&source);
+            }
+            self.emit_write(&destination, replaces, false);
+            let source = self.made.source(&source, how != Transfer::Link).unwrap_or(source);
+            let made = match (how, self.made.0.get(&source)) {
+                (Transfer::Link, _) => Made::LinkTo(source),
+                (_, Some(Made::Text(text))) => Made::Text(text.clone()),
+                _ => Made::CopyOf(source),
+            };
+            self.made.insert(path::normalise(&destination), made);
+        }
+    }
+
+    pub(super) fn delete(&mut self, word: &str, recursive: bool) {
+        if let Some(Origin::Found(selection)) = self.origins.sole(word).cloned() {
+            for location in selection.deleted(self.facts, recursive) {
+                self.delete_at(&location, true, true);
+            }
+            return;
+        }
+        let pattern = self.absolute(word);
+        let takes_everything =
+            path::name(&pattern).chars().all(|c| c == STAR) && word.contains(STAR);
+        match path::parent(pattern.trim_end_matches('/')) {
+            Some(folder) if takes_everything && recursive => {
+                self.delete(&format!("{folder}/"), true)
+            }
+            _ => {
+                for location in self.locate(word) {
+                    if recursive || !takes_everything || !self.is_folder(&location) {
+                        self.delete_at(
+                            &location,
+                            recursive,
+                            takes_everything && marks::is_known(&pattern),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// A file that is `swept` up with many others counts as part of a recursive delete.
+    fn delete_at(&mut self, location: &str, recursive: bool, swept: bool) {
+        let path = path::normalise(location);
+        let follows = location.ends_with('/') || matches!(path::name(location), "." | "..");
+        let made_link = matches!(self.made.0.get(&path), Some(Made::LinkTo(_)));
+        let kind = self.is_local().then(|| self.facts.kind(location)).flatten();
+        let is_link = !follows && (made_link || kind == Some(FileKind::Symlink));
+        let recursive = (recursive || swept) && !is_link;
+        let tree = recursive && (swept || kind != Some(FileKind::File));
+        let target = match path::parent(location).filter(|_| is_link) {
+            Some(folder) => {
+                let real = path::join(self.target(folder, false).resolved(), path::name(&path));
+                Target { real: Some(real).filter(|real| *real != path), path, tree }
+            }
+            None => self.target(location, tree),
+        };
+        self.emit(Kind::Delete { target, recursive });
+    }
+
+    /// A fresh path, as from `mktemp`.
+    pub(super) fn temp_path(&mut self) -> String {
+        let path = format!("/tmp/tmp.{}", self.made.len());
+        self.made.insert(path.clone(), Made::Folder);
+        path
+    }
+
+    /// Sends a program's output to a file or a device, and returns what stays on standard output.
+    pub(super) fn output_to(&mut self, word: &str, text: String, replaces: bool) -> String {
+        let socket = word.strip_prefix("/dev/tcp/").or_else(|| word.strip_prefix("/dev/udp/"));
+        match word {
+            "-" | "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => return text,
+            "/dev/null" => {}
+            "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" | "/dev/tty" => {
+                self.reveal(&text, None)
+            }
+            _ => match (socket, self.shell.consumer(word)) {
+                (Some(socket), _) => self.reveal(&text, socket.split('/').next()),
+                (_, Some(consumer)) => {
+                    let printed = self.substitute(&consumer, &text);
+                    self.reveal(&printed, None);
+                }
+                _ => self.write(word, Some(&text), replaces),
+            },
+        }
+        String::new()
+    }
+
+    /// The text itself, or what the file that it stands for holds.
+    pub(super) fn text_or_file(&self, text: &str) -> String {
+        match self.file_behind(text) {
+            Some(file) => self.facts.read(&file).unwrap_or_else(|_| unknown()),
+            None => self.origins.resolve(text).into_owned(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Connections, and the data that goes out over them.
+
+use super::Step;
+use crate::analyse::Analyser;
+use crate::analyse::origin::Origin;
+use crate::effect::Kind;
+use crate::format::program::{Act, Selectors};
+use crate::marks;
+
+/// A secret in a header with one of these in its name is being used, not given away.
+const AUTH_HEADERS: [&str; 7] =
+    ["auth", "token", "key", "secret", "cookie", "session", "signature"];
+
+/// The host in a URL, in `user@host:path`, or in a bare name.
+pub fn host_of(address: &str) -> String {
+    let (_, host, _) = split_address(address);
+    match host.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((literal, _)) => literal.to_owned(),
+        None if host == "::1" => host.to_owned(),
+        // HTTPie's `:3000/path`.
+        None if host.starts_with(':') => "localhost".into(),
+        None => host.split(':').next().unwrap_or(host).trim_end_matches('.').to_lowercase(),
+    }
+}
+
+/// Credentials, host with port, and the rest.
+pub fn split_address(address: &str) -> (&str, &str, &str) {
+    let is_scheme = |scheme: &str| !scheme.contains(['/', '?', '#', '@']);
+    let rest = address
+        .split_once("://")
+        .filter(|(scheme, _)| is_scheme(scheme))
+        .map_or(address, |(_, rest)| rest);
+    let (authority, path) = rest.split_at(rest.find(['/', '?', '#', '\\']).unwrap_or(rest.len()));
+    let (credentials, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    (credentials, host, path)
+}
+
+/// The host of a copy's operand, if it is not a local path.
+pub fn remote_location(word: &str) -> Option<String> {
+    let (before, _) = word.split_once(':')?;
+    (!before.is_empty() && !before.contains('/')).then(|| host_of(word))
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host == "localhost"
+        || host.ends_with(".localhost")
+        || host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback() || address.is_unspecified())
+}
+
+impl Analyser<'_> {
+    /// Returns what the address answers.
+    pub(in crate::analyse) fn connect(&mut self, address: &str) -> String {
+        if let Some(file) = address.strip_prefix("file://") {
+            return self.content(file, false);
+        }
+        let host = host_of(&self.origins.resolve(address));
+        let (_, named, path) = split_address(address);
+        self.send(&[named, path].concat(), &host);
+        self.emit(Kind::Connect(host.clone()));
+        if is_loopback(&host) { marks::UNKNOWN } else { self.mark(Origin::Download) }.into()
+    }
+
+    /// Connects to each selected address and sends it what the step's other acts select.
+    pub(super) fn connect_all(&mut self, step: &Step, from: Selectors) -> String {
+        let mut answers = String::new();
+        for address in self.select(step, from) {
+            answers += &self.connect(&address);
+            let host = host_of(&self.origins.resolve(&address));
+            for &act in step.acts {
+                match act {
+                    Act::Sends(from) => self.each(step, from, |this, text| this.send(text, &host)),
+                    Act::Uploads(from) => {
+                        self.each(step, from, |this, file| this.upload(step, file, &host))
+                    }
+                    Act::Headers(from) => self.each(step, from, |this, header| {
+                        let name = header.split(':').next().unwrap_or_default().to_lowercase();
+                        if marks::is_known(&name)
+                            && !AUTH_HEADERS.iter().any(|word| name.contains(word))
+                        {
+                            this.send(header, &host);
+                        }
+                    }),
+                    _ => {}
+                }
+            }
+        }
+        // A remote command's own output is followed instead.
+        let runs_there = step.acts.iter().any(|act| matches!(act, Act::Place(_)));
+        if runs_there { String::new() } else { answers }
+    }
+
+    pub(super) fn upload(&mut self, step: &Step, file: &str, host: &str) {
+        let content = self.content_or_input(step, file, true);
+        self.emit(Kind::Connect(host.to_owned()));
+        self.send(&content, host);
+    }
+
+    /// Every spelling of loopback is `localhost`, so that one pattern trusts them all.
+    pub(super) fn send(&mut self, text: &str, host: &str) {
+        self.reveal(text, Some(if is_loopback(host) { "localhost" } else { host }));
+    }
+}

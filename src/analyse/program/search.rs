@@ -1,0 +1,124 @@
+//! `grep` and its kin. A file that is named is read; a folder is searched.
+
+use super::{Step, setting};
+use crate::analyse::Analyser;
+use crate::analyse::origin::Origin;
+use crate::call::{Route, Search, Slot};
+use crate::effect::{Data, Target};
+use crate::format::program::Selectors;
+use crate::{marks, path};
+use std::rc::Rc;
+
+impl Analyser<'_> {
+    pub(super) fn search_command(&mut self, step: &Step, from: Selectors) -> String {
+        let run = step.run;
+        let is_grep = run.program.ends_with("grep");
+        let mut roots = self.select(step, from);
+        if roots.is_empty() {
+            let is_fed = step.input != "\u{100000}";
+            if if is_grep { !run.has_flag("--recursive") } else { is_fed } {
+                return self.filtered(step.input);
+            }
+            roots.push(".".into());
+        }
+        let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
+        let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
+        let translate = |pattern: String| match marks::plain(&pattern) {
+            _ if !marks::is_known(&pattern) || run.has_flag("--invert-match") => String::new(),
+            pattern if is_literal => regex::escape(&pattern),
+            pattern if is_basic => from_basic(&pattern),
+            pattern => pattern.into_owned(),
+        };
+        let mut patterns: Vec<_> =
+            self.select_setting(step, setting!(step, Pattern)).into_iter().map(translate).collect();
+        if run.has_flag("--word-regexp") {
+            patterns.iter_mut().for_each(|pattern| *pattern = format!(r"\b(?:{pattern})\b"));
+        }
+        let globs = run.options.iter().filter_map(|option| {
+            let value = marks::plain(option.value.as_ref()?);
+            let is = |name| option.is_named(name);
+            match () {
+                () if is("--include") || is("--glob") => Some(value.into_owned()),
+                () if is("--exclude") || is("--exclude-dir") => Some(format!("!{value}")),
+                () if is("--type") => Some(format!("*.{value}")),
+                () => None,
+            }
+        });
+        let unrestricted =
+            run.options.iter().filter(|option| option.is_named("--unrestricted")).count();
+        let prefix = match &*run.program {
+            "rg" => Some("--glob=!"),
+            _ => is_grep.then_some("--exclude="),
+        };
+        let slot = run
+            .options_end
+            .zip(prefix)
+            .map(|(end, prefix)| Slot { range: end..end, prefix: prefix.into() });
+        let search = Search {
+            patterns,
+            ignore_case: run.has_flag("--ignore-case"),
+            globs: globs.collect(),
+            skips_hidden: !is_grep && !run.has_flag("--hidden") && unrestricted < 2,
+            skips_ignored: !is_grep && !run.has_flag("--no-ignore") && unrestricted < 1,
+            route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
+            roots: Vec::new(),
+        };
+        let (input, roots): (Vec<_>, Vec<_>) = roots.into_iter().partition(|root| root == "-");
+        let mut printed = if input.is_empty() { String::new() } else { marks::blur(step.input) };
+        if is_grep && !run.has_flag("--recursive") {
+            let (found, named): (Vec<_>, Vec<_>) =
+                roots.into_iter().partition(|root| self.is_found(root));
+            printed.extend(named.iter().map(|file| marks::blur(&self.content(file, false))));
+            return printed + &self.search(search, &found);
+        }
+        printed + &self.search(search, &roots)
+    }
+
+    fn is_found(&self, word: &str) -> bool {
+        self.origins.within(word).any(|origin| matches!(origin, Origin::Found(_)))
+    }
+
+    /// What a search of these files and folders prints.
+    pub(in crate::analyse) fn search(&mut self, mut search: Search, roots: &[String]) -> String {
+        let mut printed = crate::analyse::unknown();
+        search.roots.clear();
+        for root in roots {
+            let is_found = self.is_found(root);
+            for location in self.locate(root) {
+                if !is_found && !self.is_folder(&location) {
+                    printed += &marks::blur(&self.content_at(&location, true));
+                    continue;
+                }
+                let folder = path::normalise(&location);
+                // Asking for secret files by name is a read of them, not an accident to correct.
+                for glob in search.globs.iter().filter(|glob| !glob.starts_with('!')) {
+                    let named = path::join(&folder, &path::name(glob).replace('*', ""));
+                    printed.push(self.mark_data(Data::File(Target::file(named)), None));
+                }
+                search.roots.push(folder);
+            }
+        }
+        if self.is_local() && !search.roots.is_empty() {
+            printed.push(self.mark_data(Data::Search(Rc::new(search)), None));
+        }
+        printed
+    }
+}
+
+/// In a basic regular expression these are literal, and special after a backslash.
+fn from_basic(pattern: &str) -> String {
+    let mut translated = String::new();
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        let flips = |c: char| "|(){}+?".contains(c);
+        match c {
+            '\\' => match chars.next() {
+                Some(next) if flips(next) => translated.push(next),
+                next => translated.extend([c].into_iter().chain(next)),
+            },
+            _ if flips(c) => translated.extend(['\\', c]),
+            _ => translated.push(c),
+        }
+    }
+    translated
+}

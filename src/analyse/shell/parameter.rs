@@ -1,0 +1,222 @@
+//! `$name` and `${name…}`.
+
+use super::CWD;
+use super::expand::Quoting;
+use crate::analyse::origin::Origin;
+use crate::analyse::{Analyser, unknown};
+use crate::marks::{self, SEPARATOR, is_known};
+
+pub enum Expansion<'t> {
+    Text(String),
+    Elements(Vec<String>),
+    /// A default, still to be expanded in place.
+    Word(&'t str),
+}
+
+/// This much of a secret identifies it without giving it away.
+const HARMLESS_PREFIX: usize = 8;
+
+/// An array is one value, with a separator after each element.
+pub fn array<'t>(elements: impl IntoIterator<Item = &'t str>) -> String {
+    elements.into_iter().flat_map(|element| element.chars().chain([SEPARATOR])).collect()
+}
+
+pub fn elements(value: &str) -> Vec<String> {
+    value.split_terminator(SEPARATOR).map(str::to_owned).collect()
+}
+
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len()
+}
+
+fn name_length(text: &str) -> usize {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let starts_well = !text.starts_with(|c: char| c.is_ascii_digit());
+    if starts_well { text.bytes().take_while(is_letter).count() } else { 0 }
+}
+
+/// The name at the start of `text`. Only in braces does a number have several digits.
+fn leading_name(text: &str, braced: bool) -> &str {
+    let length = match text.bytes().next() {
+        Some(b'0'..=b'9') if braced => text.bytes().take_while(u8::is_ascii_digit).count(),
+        Some(b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'-') => 1,
+        _ => name_length(text),
+    };
+    &text[..length]
+}
+
+/// The variables that a word as written may use.
+pub fn names_in(word: &str) -> impl Iterator<Item = &str> {
+    word.split('$').skip(1).map(|after| match leading_name(after.trim_start_matches('{'), false) {
+        name if is_name(name) => name,
+        _ => "@",
+    })
+}
+
+/// Splits the text after a `$` into the parameter's expression and the rest.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let Some(body) = text.strip_prefix('{') else {
+        let name = leading_name(text, false);
+        return (!name.is_empty()).then(|| text.split_at(name.len()));
+    };
+    let (mut depth, mut quote) = (0, None);
+    let mut bytes = body.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (quote, byte) {
+            (Some(ending), _) if ending == byte => quote = None,
+            (None | Some(b'"'), b'\\') => drop(bytes.next()),
+            (Some(_), _) => {}
+            (_, b'\'' | b'"') if body[at + 1..].contains(char::from(byte)) => quote = Some(byte),
+            (_, b'{') => depth += 1,
+            (_, b'}') if depth == 0 => return Some((&body[..at], &body[at + 1..])),
+            (_, b'}') => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+impl Analyser<'_> {
+    pub(in crate::analyse) fn value_of(&mut self, name: &str) -> String {
+        match self.shell.scope.get(name) {
+            _ if name == CWD => return self.cwd().to_owned(),
+            Some(variable) if variable.values.len() > 1 => return variable.blurred(),
+            Some(variable) => {
+                if let [Some(value)] = variable.values.as_slice() {
+                    return value.to_string();
+                }
+            }
+            None => {}
+        }
+        match name {
+            "HOME" => self.facts.home().to_owned(),
+            "BASH_SOURCE" => self.value_of("0"),
+            _ if is_name(name) => self.inherited(name).into(),
+            _ => unknown(),
+        }
+    }
+
+    pub(super) fn parameter<'t>(&mut self, expression: &'t str, quoting: Quoting) -> Expansion<'t> {
+        if let Some(reference) = expression.strip_prefix('!').filter(|name| !name.is_empty()) {
+            let name = self.value_of(leading_name(reference, true));
+            return Expansion::Text(if is_name(&name) { self.value_of(&name) } else { unknown() });
+        }
+        let name = leading_name(expression, true);
+        let mut operation = &expression[name.len()..];
+        let mut subscript = None;
+        if let Some((inside, after)) =
+            operation.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        {
+            (subscript, operation) = (Some(self.expand_heredoc(inside)), after);
+        }
+        if name.is_empty() || matches!(name, "#" | "?" | "$" | "!" | "-") {
+            self.expand_heredoc(operation);
+            return Expansion::Text(unknown());
+        }
+        let position = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let is_positional = position.is_some() || matches!(name, "@" | "*");
+        let all = elements(&self.value_of(if is_positional { "@" } else { name }));
+        let selector = subscript.as_deref().unwrap_or(if is_positional { name } else { "0" });
+        let value = match position.map_or_else(|| selector.parse(), Ok) {
+            Ok(index) if index < all.len() => all[index].clone(),
+            Ok(_) if all.iter().all(|element| is_known(element)) => String::new(),
+            Ok(_) => unknown(),
+            Err(_) if selector == "@" && operation.is_empty() => return Expansion::Elements(all),
+            Err(_)
+                if matches!(selector, "@" | "*")
+                    && !operation.starts_with([':', '#', '%', '/']) =>
+            {
+                all.join(" ")
+            }
+            Err(_) => marks::blur(&all.concat()),
+        };
+        self.operate(name, value, operation, quoting)
+    }
+
+    fn operate<'t>(
+        &mut self,
+        name: &str,
+        value: String,
+        operation: &'t str,
+        quoting: Quoting,
+    ) -> Expansion<'t> {
+        let test = operation.strip_prefix(':').unwrap_or(operation);
+        let Some(word) = test.strip_prefix(['-', '=', '+', '?']) else {
+            return Expansion::Text(self.transform(value, operation));
+        };
+        // Without a colon, an empty value counts as set; here it cannot be told from an unset one.
+        let is_certain = is_known(&value) && (!value.is_empty() || operation.starts_with(':'));
+        let text = match (test.as_bytes()[0], is_certain, value.is_empty()) {
+            (b'-', true, true) | (b'+', true, false) => return Expansion::Word(word),
+            (b'=', true, true) => self.expand_unsplit(word, quoting),
+            (_, true, _) | (b'?', ..) => value,
+            (b'+', ..) => self.expand_unsplit(word, quoting) + &unknown(),
+            _ => {
+                let default = self.expand_unsplit(word, quoting);
+                match self.origins.sole(&value).cloned() {
+                    Some(Origin::Data { data, hint, .. }) => self
+                        .mark_data(data, hint.or(Some(default).filter(|text| !text.is_empty())))
+                        .into(),
+                    _ if is_known(&default) && !value.is_empty() => value,
+                    _ => marks::blur(&(value + &default)),
+                }
+            }
+        };
+        if test.starts_with('=') {
+            self.shell.scope.set(name, &text, false);
+        }
+        Expansion::Text(text)
+    }
+
+    fn transform(&mut self, value: String, operation: &str) -> String {
+        let Some(operator) = operation.chars().next() else { return value };
+        let argument = &operation[operator.len_utf8()..];
+        let (is_doubled, argument) =
+            argument.strip_prefix(operator).map_or((false, argument), |rest| (true, rest));
+        let is_literal = !argument.contains(['\'', '"', '\\', '{']);
+        let argument = self.expand_one(argument);
+        if operator == ':' {
+            let length =
+                argument.rsplit(':').next().filter(|_| is_doubled || argument.contains(':'));
+            let length = length.or_else(|| argument.trim().strip_prefix('-'));
+            if length
+                .and_then(|length| length.parse().ok())
+                .is_some_and(|n: usize| n <= HARMLESS_PREFIX)
+            {
+                return unknown();
+            }
+        }
+        let computed =
+            (is_literal && !marks::any_in(&value) && is_known(&argument) && value.len() < 4096)
+                .then(|| compute(&value, operator, is_doubled, &argument));
+        computed.flatten().unwrap_or_else(|| marks::blur(&(value + &argument)))
+    }
+}
+
+fn compute(value: &str, operator: char, is_doubled: bool, argument: &str) -> Option<String> {
+    let matches = |part: &str| {
+        let without_slashes = |text: &str| text.replace('/', "\u{1}");
+        !argument.starts_with('!')
+            && fast_glob::glob_match(without_slashes(argument), without_slashes(part))
+    };
+    let mut cuts: Vec<_> = value.char_indices().map(|(at, _)| at).chain([value.len()]).collect();
+    if (operator == '#') == is_doubled {
+        cuts.reverse();
+    }
+    let mut cuts = cuts.into_iter();
+    Some(match operator {
+        '#' => cuts.find(|&cut| matches(&value[..cut])).map_or(value, |cut| &value[cut..]).into(),
+        '%' => cuts.find(|&cut| matches(&value[cut..])).map_or(value, |cut| &value[..cut]).into(),
+        '^' if is_doubled && argument.is_empty() => value.to_uppercase(),
+        ',' if is_doubled && argument.is_empty() => value.to_lowercase(),
+        '/' if !argument.contains(['*', '?', '[', '#', '%', '&']) => {
+            let (from, to) = argument.split_once('/').unwrap_or((argument, ""));
+            value.replacen(
+                Some(from).filter(|from| !from.is_empty())?,
+                to,
+                if is_doubled { usize::MAX } else { 1 },
+            )
+        }
+        _ => return None,
+    })
+}

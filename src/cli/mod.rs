@@ -1,0 +1,72 @@
+//! The commands that people run.
+
+mod keys;
+mod style;
+mod test;
+
+use crate::host::HostName;
+use anstream::eprintln;
+use clap::builder::PossibleValue;
+use clap::{Parser, Subcommand, ValueEnum};
+use std::ffi::OsStr;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// One guard for every coding agent: it allows, rewrites, asks or denies each tool call.
+#[derive(Parser)]
+#[command(name = "hx-hook", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge a call and explain the verdict, without running or recording anything
+    Test(test::TestArgs),
+    /// List the names in an env file, without their values
+    Keys(keys::KeysArgs),
+    /// Answer one payload on stdin; this is what hosts call
+    Hook { host: HostName },
+}
+
+impl ValueEnum for HostName {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}
+
+/// Returns the exit status: 0, 1 for a check that failed, or 2 for an error.
+pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
+    let outcome = match Cli::parse_from(arguments).command {
+        Command::Test(arguments) => test::run(arguments),
+        Command::Keys(arguments) => keys::run(arguments),
+        Command::Hook { host } => crate::hook::run(host),
+    };
+    let _ = std::io::stdout().flush();
+    match outcome {
+        Ok(status) => i32::from(status != ExitCode::SUCCESS),
+        Err(error) => {
+            eprintln!(
+                "{} {}",
+                style::verdict_as(crate::decision::Verdict::Deny, "hx-hook:"),
+                crate::text::one_line(&format!("{error:#}"))
+            );
+            2
+        }
+    }
+}
+
+/// The absolute form of a folder or a file given on the command line, or the present folder.
+fn absolute(given: Option<&str>) -> anyhow::Result<String> {
+    let here = std::env::current_dir()?;
+    Ok(crate::path::normalise(&crate::path::join(&here.to_string_lossy(), given.unwrap_or("."))))
+}
+
+fn status(is_fine: bool) -> ExitCode {
+    if is_fine { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,257 @@
+//! What a rule or an override can ask about an effect.
+
+use super::index::spellings;
+use super::list::{Keys, List, Text};
+use serde::{Deserialize, Serialize};
+
+pub type Conditions = Keys<Condition>;
+pub type Patterns = List<Text>;
+
+/// Declared cheapest first, which is the order they are tested in.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    /// The agent host that makes the call.
+    Host(List<HostName>),
+    /// Whether the caller is a sub-agent.
+    Subagent(bool),
+    /// The caller's role. The top-level agent has the role `main` unless its host names one.
+    Role(Patterns),
+    /// The host's own name for the tool.
+    Tool(Patterns),
+    /// An MCP tool, as `server/tool`.
+    Mcp(Patterns),
+    /// The skill that is loaded.
+    Skill(Patterns),
+    /// Where the effect happens.
+    Place(List<Place>),
+    /// A program and its subcommands, through any wrapper.
+    Command(Patterns),
+    /// An option of the command, as `--name` or `--name=value`.
+    Flags(Patterns),
+    /// An operand of the command.
+    Args(Patterns),
+    /// A variable that the call sets for the command, as `NAME=value`.
+    Env(Patterns),
+    /// Whether the data goes to the network, and not to the agent.
+    Sent(bool),
+    /// Whether a delete takes a whole tree.
+    Recursive(bool),
+    /// Whether the path is fully known before the call runs.
+    Known(bool),
+    /// A part of the call that cannot be analysed.
+    Unknown(List<Unknown>),
+    /// The kind of database that is dropped or emptied.
+    Wipes(List<Database>),
+    /// How a git push changes the remote branch.
+    Pushes(List<PushKind>),
+    /// Data other than a file or a variable that reaches the agent or the network.
+    Reveals(List<Secret>),
+    /// A variable whose value reaches the agent or the network.
+    Variables(Patterns),
+    /// A network host that is contacted.
+    Hosts(Patterns),
+    /// The role of an agent that is started.
+    Starts(Patterns),
+    /// A file whose content reaches the agent or the network.
+    Reads(Patterns),
+    /// A file that is created, changed, moved or deleted.
+    Writes(Patterns),
+    /// A path that is deleted.
+    Deletes(Patterns),
+    /// An existing file whose whole content is replaced or deleted.
+    Overwrites(Patterns),
+    /// At least one of these sets of conditions holds.
+    Any(List<Conditions>),
+    /// None of these sets of conditions holds.
+    Unless(List<Conditions>),
+    /// A regular expression that the file's present content matches.
+    Contains(Patterns),
+    /// Whether git tracks the file, with no change since the last commit.
+    Committed(bool),
+    /// Whether a push goes to the remote's default branch.
+    DefaultBranch(bool),
+    /// A tracked file whose uncommitted edits would be lost.
+    LosesEdits(Patterns),
+    /// An untracked file that would be lost.
+    LosesUntracked(Patterns),
+    /// A file ignored by git that would be lost.
+    LosesIgnored(Patterns),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum HostName {
+    ClaudeCode,
+    Opencode,
+    Paseo,
+    Codex,
+    Cursor,
+    Gemini,
+    Dsh,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    #[default]
+    ThisMachine,
+    /// A running container on this machine.
+    Container,
+    /// A container that the call itself starts.
+    NewContainer,
+    /// Behind ssh, in a cluster or on a cloud service.
+    OtherMachine,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Unknown {
+    /// Shell that does not parse.
+    Syntax,
+    Powershell,
+    /// Code that comes from the network.
+    DownloadedCode,
+    /// Code that is decoded first, as from base64.
+    DecodedCode,
+    /// A program or code whose text is only known when it runs.
+    ComputedCode,
+    /// More loop rounds and branches than the analysis follows.
+    TooComplex,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Database {
+    /// Local, and named as a test database or holding nothing.
+    Test,
+    Local,
+    Remote,
+    #[serde(rename = "unknown")]
+    Unidentified,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum PushKind {
+    Plain,
+    Lease,
+    Force,
+    Delete,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Secret {
+    /// Every environment variable at once.
+    Environment,
+    /// What a credential helper or a secret store prints.
+    Credential,
+}
+
+/// Index keys for the kinds of effect. No program's name starts with a space.
+pub mod topic {
+    pub const CALL: &str = " call";
+    pub const RUN: &str = " run";
+    pub const FILE: &str = " file";
+    pub const VARIABLE: &str = " variable";
+    pub const SECRET: &str = " secret";
+    pub const CONNECT: &str = " connect";
+    pub const WRITE: &str = " write";
+    pub const DELETE: &str = " delete";
+    pub const DISCARD: &str = " discard";
+    pub const PUSH: &str = " push";
+    pub const WIPE: &str = " wipe";
+    pub const START: &str = " start";
+    pub const UNKNOWN: &str = " unknown";
+}
+
+impl Condition {
+    /// The kinds of effect that it can hold for, unless it can hold for any.
+    fn topics(&self) -> Option<&'static [&'static str]> {
+        use topic::*;
+        Some(match self {
+            Self::Reads(_) => &[FILE],
+            Self::Variables(_) => &[VARIABLE],
+            Self::Reveals(_) => &[SECRET],
+            Self::Hosts(_) | Self::Sent(_) => &[CONNECT, FILE, VARIABLE, SECRET],
+            Self::Writes(_) | Self::Overwrites(_) => &[WRITE, DELETE],
+            Self::Deletes(_) | Self::Recursive(_) => &[DELETE],
+            Self::Known(_) | Self::Contains(_) | Self::Committed(_) => &[FILE, WRITE, DELETE],
+            Self::LosesEdits(_) | Self::LosesUntracked(_) | Self::LosesIgnored(_) => {
+                &[DELETE, DISCARD]
+            }
+            Self::Pushes(_) | Self::DefaultBranch(_) => &[PUSH],
+            Self::Wipes(_) => &[WIPE],
+            Self::Starts(_) => &[START],
+            Self::Unknown(_) => &[UNKNOWN],
+            _ => return None,
+        })
+    }
+
+    /// The patterns that may name a shared list.
+    pub fn patterns(&self) -> Option<Patterns> {
+        use Condition::*;
+        match *self {
+            Role(all) | Tool(all) | Mcp(all) | Skill(all) | Command(all) | Flags(all)
+            | Args(all) | Env(all) | Variables(all) | Hosts(all) | Starts(all) | Reads(all)
+            | Writes(all) | Deletes(all) | Overwrites(all) | Contains(all) | LosesEdits(all)
+            | LosesUntracked(all) | LosesIgnored(all) => Some(all),
+            _ => None,
+        }
+    }
+}
+
+/// The index keys under which effects that can meet all of `conditions` are looked up.
+/// Empty when no single effect can.
+pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
+    let choice = conditions.iter().enumerate().find_map(|(at, condition)| match condition {
+        Condition::Any(choices) => Some((at, choices)),
+        _ => None,
+    });
+    if let Some((at, choices)) = choice {
+        let joined =
+            |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
+        return choices.iter().flat_map(|choice| index_keys(&joined(choice))).collect();
+    }
+    let topics: Vec<_> = conditions.iter().filter_map(Condition::topics).collect();
+    if let Some(first) = topics.first() {
+        let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
+        return shared.map(|&key| key.to_owned()).collect();
+    }
+    let about_a_run = conditions.iter().find_map(|condition| match condition {
+        Condition::Command(commands) => Some(commands.iter().flat_map(program_keys).collect()),
+        Condition::Flags(_) | Condition::Args(_) | Condition::Env(_) | Condition::Place(_) => {
+            Some(vec![topic::RUN.to_owned()])
+        }
+        _ => None,
+    });
+    about_a_run.unwrap_or_else(|| vec![topic::CALL.to_owned()])
+}
+
+fn program_keys(command: &Text) -> Vec<String> {
+    let program = command.split_whitespace().next().unwrap_or_default();
+    let plain = |c: char| c.is_alphanumeric() || "-_.+{,}".contains(c);
+    if program.chars().all(plain) && program.matches('{').count() <= 1 {
+        spellings(&program.to_lowercase())
+    } else {
+        vec![topic::RUN.to_owned()]
+    }
+}
+
+/// Calls `visit` for every condition, nested ones too.
+pub fn for_each(conditions: &[Condition], visit: &mut impl FnMut(&Condition)) {
+    for condition in conditions {
+        visit(condition);
+        if let Condition::Any(nested) | Condition::Unless(nested) = condition {
+            nested.iter().for_each(|inner| for_each(inner, visit));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Reads TOML into the formats, keeping the place of every fault.
+
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeArray, DeTable, DeValue, Deserializer};
+
+#[derive(Clone, Debug)]
+pub struct ParseError {
+    pub line: usize,
+    pub message: String,
+}
+
+/// An array of tables whose keys, apart from their own, are the variants of an enum.
+pub struct Section {
+    pub name: &'static str,
+    pub own_keys: &'static [&'static str],
+    /// The field that receives the other keys.
+    pub rest: &'static str,
+    /// Keys that hold further such tables.
+    pub nested: &'static [&'static str],
+}
+
+pub struct Document<'a> {
+    root: Spanned<DeTable<'a>>,
+    line_ends: Vec<usize>,
+    own_keys: Vec<&'static str>,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, ParseError> {
+        let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        match DeTable::parse(text) {
+            Ok(root) => Ok(Self { root, line_ends, own_keys: Vec::new() }),
+            Err(error) => Err(match text.lines().position(|line| line.starts_with("<<<<<<< ")) {
+                Some(at) => ParseError {
+                    line: at + 1,
+                    message: "unresolved merge conflict; keep one side and delete the markers"
+                        .into(),
+                },
+                None => locate(&line_ends, &error, error.message().to_owned()),
+            }),
+        }
+    }
+
+    pub fn line_of(&self, key: &str) -> usize {
+        self.root.get_ref().get(key).map_or(1, |value| line_at(&self.line_ends, value.span().start))
+    }
+
+    /// Moves each table's other keys under `section.rest`, and returns the tables' lines.
+    /// serde's `flatten` would do this, but it forgets where a key was written.
+    pub fn gather(&mut self, section: &Section) -> Vec<usize> {
+        self.own_keys.extend(section.own_keys);
+        let entry = self.root.get_mut().get_mut(section.name).map(Spanned::get_mut);
+        let Some(DeValue::Array(tables)) = entry else { return Vec::new() };
+        let mut lines = Vec::new();
+        for value in tables.iter_mut() {
+            let span = value.span();
+            lines.push(line_at(&self.line_ends, span.start));
+            let DeValue::Table(table) = value.get_mut() else { continue };
+            let (own, rest): (DeTable, DeTable) = std::mem::take(table)
+                .into_iter()
+                .partition(|(key, _)| section.own_keys.contains(&key.get_ref().as_ref()));
+            *table = own;
+            let key = Spanned::new(span.clone(), section.rest.into());
+            table.insert(key, Spanned::new(span, one_table_a_key(rest, section.nested)));
+        }
+        lines
+    }
+
+    pub fn finish<T: DeserializeOwned>(self) -> Result<T, ParseError> {
+        T::deserialize(Deserializer::from(self.root)).map_err(|error| {
+            locate(&self.line_ends, &error, with_suggestion(error.message(), &self.own_keys))
+        })
+    }
+}
+
+fn one_table_a_key<'a>(table: DeTable<'a>, nested: &[&str]) -> DeValue<'a> {
+    let entries = table.into_iter().map(|(key, mut value)| {
+        if nested.contains(&key.get_ref().as_ref()) {
+            value = Spanned::new(value.span(), DeValue::Array(nested_tables(value, nested)));
+        }
+        Spanned::new(key.span(), DeValue::Table(DeTable::from_iter([(key, value)])))
+    });
+    DeValue::Array(entries.collect())
+}
+
+fn nested_tables<'a>(value: Spanned<DeValue<'a>>, nested: &[&str]) -> DeArray<'a> {
+    let span = value.span();
+    let items = match value.into_inner() {
+        DeValue::Array(items) => items,
+        single => DeArray::from_iter([Spanned::new(span, single)]),
+    };
+    let convert = |item: Spanned<DeValue<'a>>| {
+        let span = item.span();
+        match item.into_inner() {
+            DeValue::Table(table) => Spanned::new(span, one_table_a_key(table, nested)),
+            other => Spanned::new(span, other),
+        }
+    };
+    items.into_iter().map(convert).collect()
+}
+
+fn line_at(line_ends: &[usize], offset: usize) -> usize {
+    line_ends.partition_point(|&end| end < offset) + 1
+}
+
+fn locate(line_ends: &[usize], error: &toml::de::Error, message: String) -> ParseError {
+    ParseError { line: line_at(line_ends, error.span().map_or(0, |span| span.start)), message }
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into one likely fix.
+pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let Some(written) = quoted.next().filter(|_| message.starts_with("unknown ")) else {
+        return message.to_owned();
+    };
+    let mut known: Vec<_> = quoted.collect();
+    let is_condition = known.contains(&"unless");
+    if is_condition {
+        known.extend(own_keys);
+    }
+    let noun = if is_condition || message.starts_with("unknown field") { "key" } else { "value" };
+    match closest(written, known.iter().copied()) {
+        Some(likely) => format!("unknown {noun} `{written}`; did you mean `{likely}`?"),
+        None => format!("unknown {noun} `{written}`; use one of: {}", known.join(", ")),
+    }
+}
+
+pub fn closest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let written = written.to_lowercase();
+    let scored = known.map(|name| (strsim::normalized_damerau_levenshtein(&written, name), name));
+    scored.filter(|&(score, _)| score > 0.55).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}

@@ -1,0 +1,248 @@
+//! A policy file.
+
+use super::condition::{Conditions, Patterns, index_keys, topic};
+use super::index::Index;
+use super::list::{List, Table, Text};
+use super::parse::{Document, ParseError, Section};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Allow,
+    Rewrite,
+    Ask,
+    Deny,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Ceiling {
+    Light,
+    Standard,
+    High,
+    Top,
+    /// The tier of the agent that dispatches.
+    Caller,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct PolicyFile {
+    /// The format's version: 1.
+    pub version: Option<u32>,
+    /// Other policy files, relative to this one, and presets as `preset:<name>`.
+    #[serde(default)]
+    pub include: List<Text>,
+    /// Named lists of patterns, used in a condition as `list:<name>`.
+    #[serde(default)]
+    pub lists: Table<Patterns>,
+    #[serde(default, rename = "rule")]
+    pub rules: List<Rule>,
+    #[serde(default, rename = "override")]
+    pub overrides: List<Override>,
+    #[serde(skip)]
+    pub index: Index,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// Unique across all layers.
+    pub id: Text,
+    pub action: Verdict,
+    /// No lower layer may loosen it.
+    #[serde(default)]
+    pub sealed: bool,
+    /// Why the call is stopped. `{subject}` stands for what matched.
+    #[serde(default)]
+    pub reason: Text,
+    /// What the agent should do instead.
+    #[serde(default)]
+    pub instead: Text,
+    /// Rewrite: the words that replace those matched by `command`.
+    pub to: Option<Text>,
+    /// Rewrite: arguments to add to the command.
+    #[serde(default)]
+    pub add: List<Text>,
+    /// Rewrite: the highest model tier that a started agent may run on.
+    pub ceiling: Option<Ceiling>,
+    /// Rewrite: the effort of a started agent whose dispatch names none.
+    pub effort: Option<Text>,
+    /// Rewrite: a recursive search leaves out the files that other rules forbid reading.
+    #[serde(default)]
+    pub narrow_search: bool,
+    #[serde(default)]
+    pub examples: Examples,
+    #[serde(default)]
+    pub when: Conditions,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Override {
+    /// The id of a rule in this layer or a higher one.
+    pub rule: Text,
+    pub action: Option<Verdict>,
+    /// A new ceiling for a rule that has one.
+    pub ceiling: Option<Ceiling>,
+    /// Seals the rule against the layers below this one.
+    #[serde(default)]
+    pub sealed: bool,
+    /// Required: why the rule does not fit here.
+    #[serde(default)]
+    pub reason: Text,
+    #[serde(default)]
+    pub when: Conditions,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub file: Text,
+    pub line: usize,
+}
+
+/// Calls that `hx-hook check` judges.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    /// Calls that the rule must match.
+    #[serde(rename = "match")]
+    pub matching: List<Example>,
+    /// Calls that it must leave alone.
+    #[serde(rename = "pass")]
+    pub passing: List<Example>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "a shell command, or a table with the keys of an example call")]
+pub enum Example {
+    Shell(Text),
+    Described(ExampleCall),
+}
+
+/// A call of any kind, with who makes it and the files that exist.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct ExampleCall {
+    pub command: Option<Text>,
+    pub powershell: Option<Text>,
+    pub read: Option<Text>,
+    pub write: Option<Text>,
+    pub fetch: Option<Text>,
+    pub skill: Option<Text>,
+    /// As `server/tool`.
+    pub mcp: Option<Text>,
+    /// The role to dispatch.
+    pub start: Option<Text>,
+    /// The dispatch's prompt, or the text that is written.
+    pub text: Option<Text>,
+    /// The model that the dispatch names.
+    pub model: Option<Text>,
+    pub tool: Option<Text>,
+    /// The caller's role.
+    pub role: Option<Text>,
+    /// Files to put in the sample project first, by relative path.
+    pub files: Table<Text>,
+}
+
+const NESTED: &[&str] = &["any", "unless"];
+const RULE: Section = Section {
+    name: "rule",
+    own_keys: &[
+        "id",
+        "action",
+        "sealed",
+        "reason",
+        "instead",
+        "to",
+        "add",
+        "ceiling",
+        "effort",
+        "narrow_search",
+        "examples",
+    ],
+    rest: "when",
+    nested: NESTED,
+};
+const OVERRIDE: Section = Section {
+    name: "override",
+    own_keys: &["rule", "action", "ceiling", "sealed", "reason"],
+    rest: "when",
+    nested: NESTED,
+};
+
+impl PolicyFile {
+    pub fn parse(text: &str, file: Text) -> Result<Self, ParseError> {
+        let mut document = Document::parse(text)?;
+        let origins = |lines: Vec<usize>| lines.into_iter().map(move |line| Origin { file, line });
+        let rule_origins = origins(document.gather(&RULE));
+        let override_origins = origins(document.gather(&OVERRIDE));
+        let version_line = document.line_of("version");
+        let parsed: Self = document.finish()?;
+        if let Some(version) = parsed.version.filter(|&version| version != 1) {
+            let message =
+                format!("version {version} is not supported; this hx-hook reads version 1");
+            return Err(ParseError { line: version_line, message });
+        }
+        let rules = parsed.rules.iter().zip(rule_origins);
+        let overrides = parsed.overrides.iter().zip(override_origins);
+        Self {
+            rules: rules.map(|(&rule, origin)| Rule { origin, ..rule }).collect(),
+            overrides: overrides.map(|(&entry, origin)| Override { origin, ..entry }).collect(),
+            ..parsed
+        }
+        .indexed()
+    }
+
+    pub fn indexed(self) -> Result<Self, ParseError> {
+        let mut entries = Vec::new();
+        for (at, rule) in self.rules.iter().enumerate() {
+            let fault = |problem| ParseError {
+                line: rule.origin.line,
+                message: format!("rule `{}` {problem}", rule.id),
+            };
+            let keys = rule.index_keys().map_err(fault)?;
+            entries.extend(keys.into_iter().map(|key| (key, at)));
+        }
+        Ok(Self { index: Index::new(entries.into_iter()), ..self })
+    }
+}
+
+impl Rule {
+    pub fn edits_command(&self) -> bool {
+        self.to.is_some() || !self.add.is_empty()
+    }
+
+    /// Where the rule is filed, or why it could never work.
+    fn index_keys(&self) -> Result<Vec<String>, &'static str> {
+        let edits_dispatch = self.ceiling.is_some() || self.effort.is_some();
+        let rewrites = self.edits_command() || edits_dispatch || self.narrow_search;
+        let keys = index_keys(&self.when);
+        if self.action == Verdict::Rewrite && !rewrites {
+            Err("does not say how to rewrite; add `to`, `add`, `ceiling` or `effort`")
+        } else if edits_dispatch {
+            Ok(vec![topic::START.to_owned()])
+        } else if self.narrow_search {
+            Ok(Vec::new())
+        } else if self.when.is_empty() {
+            Err("has no condition; add one such as `command`, or `tool = \"*\"` for every call")
+        } else if keys.is_empty() {
+            Err("has conditions that never hold together; list them as `any = [{ … }, { … }]`")
+        } else {
+            Ok(keys)
+        }
+    }
+}

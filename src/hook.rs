@@ -1,0 +1,117 @@
+//! `hx-hook hook <host>`: one payload in, one reply out, one line in the log.
+
+use crate::call::Call;
+use crate::consent;
+use crate::decision::{Decision, Verdict};
+use crate::facts::Facts;
+use crate::fault::{FAULT_RULE, Fault};
+use crate::host::{Abilities, Event, Host, HostName, Prompt, Reply};
+use crate::json::{Json, Object};
+use crate::judge::{Judgement, judge};
+use crate::log::Record;
+use crate::policy::{Policy, Sources};
+use crate::state::approval::{self, CODE_LENGTH};
+use crate::system::{System, process};
+use crate::text::one_line;
+
+pub fn run(name: HostName) -> ! {
+    process::guard();
+    process::create_privately();
+    std::panic::set_hook(Box::new(|panic| {
+        // The message may quote the payload, so only the place is told.
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        fail(Fault::Panic(place), &System::new())
+    }));
+    let system = System::new();
+    let payload =
+        process::read_payload().and_then(parse).unwrap_or_else(|fault| fail(fault, &system));
+    let answer = Answer { host: name.adapter(&payload), payload: &payload, system: &system };
+    match answer.host.decode(&payload, &system) {
+        Ok(Event::Call(call, abilities)) => answer.call(*call, abilities),
+        Ok(Event::Approve { session, words }) => {
+            match consent::approve_typed(&system, &session, &words) {
+                Ok(report) => answer.send(&Reply { report: &report, ..Reply::SILENT }),
+                Err(error) => {
+                    process::refuse(format_args!("hx-hook: {}", one_line(&error.to_string())))
+                }
+            }
+        }
+        Ok(Event::Block(report)) => {
+            let report = one_line(&report);
+            Record {
+                verdict: Verdict::Deny,
+                report: report.clone(),
+                ..Record::new(&Decision::default())
+            }
+            .append(system.state());
+            process::refuse(format_args!("{report}"))
+        }
+        Ok(Event::Ignored) => answer.send(&Reply::SILENT),
+        Err(fault) => fail(fault, &system),
+    }
+    process::exit(0)
+}
+
+pub fn parse(mut text: String) -> Result<Object, Fault> {
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(Json::new(text).object()?)
+}
+
+fn fail(fault: Fault, system: &System) -> ! {
+    let record = Record::new(&fault.into());
+    record.append(system.state());
+    process::refuse(format_args!("{}", record.report))
+}
+
+/// Fits a decision to the host, and gives it its code.
+pub fn finish(decision: &mut Decision, abilities: Abilities, fingerprint: &str) {
+    abilities.limit(decision);
+    let needs_code = |finding: &crate::decision::Finding| match finding.verdict {
+        Verdict::Ask => abilities.prompt != Prompt::Person,
+        Verdict::Rewrite => finding.rewrite.as_ref().is_some_and(|rewrite| rewrite.tier.is_some()),
+        _ => finding.rule != FAULT_RULE,
+    };
+    if decision.deciding().is_some_and(needs_code) {
+        decision.code = Some(fingerprint[..CODE_LENGTH].to_owned());
+    }
+}
+
+struct Answer<'a> {
+    host: &'a dyn Host,
+    payload: &'a Object,
+    system: &'a System,
+}
+
+impl Answer<'_> {
+    fn call(&self, call: Call, abilities: Abilities) {
+        let policy = Policy::load(&Sources::of(&call), self.system);
+        let Judgement { analysis, mut decision } = judge(&policy, &call, self.system);
+        let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
+        if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
+            let print = fingerprint.insert(approval::fingerprint(&call));
+            approved = approval::apply(self.system, &call, print, &mut decision);
+            lifted = approved.map(|_| rule.to_owned());
+            finish(&mut decision, abilities, print);
+        }
+        let record = Record::new(&decision);
+        let rewritten = decision.rewritten.as_ref().filter(|_| record.verdict < Verdict::Deny);
+        let rewrite = rewritten.map(|after| (&call.action, after));
+        self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
+
+        let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
+        let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
+        record.with_call(call, &analysis.file_text).append(self.system.state());
+        // Ending here saves freeing everything above.
+        process::exit(0)
+    }
+
+    fn send(&self, reply: &Reply) {
+        let text = self.host.encode(self.payload, reply);
+        // With stdout gone, only the status can still stop the call.
+        if process::reply(&text).is_err() && reply.verdict > Verdict::Allow {
+            process::refuse(format_args!("{}", reply.report));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Each host's payloads and replies. Nothing outside this folder knows either.
+
+pub mod claude_code;
+mod cursor;
+
+use crate::call::{Action, Call};
+use crate::decision::{Decision, Verdict};
+use crate::facts::Facts;
+use crate::fault::Fault;
+pub use crate::format::condition::HostName;
+use crate::json::Object;
+
+pub trait Host {
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
+    /// What goes to stdout, with status 0.
+    fn encode(&self, payload: &Object, reply: &Reply) -> String;
+}
+
+pub enum Event {
+    Call(Box<Call>, Abilities),
+    /// A person typed an approval into this session.
+    Approve {
+        session: String,
+        words: String,
+    },
+    /// Something other than a call that must be blocked, with the report.
+    Block(String),
+    Ignored,
+}
+
+/// What the host can do with this call.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub rewrites: bool,
+    pub prompt: Prompt,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prompt {
+    Person,
+    /// A person's, but there may be nobody to show it to.
+    Unattended,
+    /// A flag or another agent could answer it.
+    Machine,
+    None,
+}
+
+pub struct Reply<'a> {
+    pub verdict: Verdict,
+    /// Empty when there is nothing to say.
+    pub report: &'a str,
+    /// The action before and after a rewrite.
+    pub rewrite: Option<(&'a Action, &'a Action)>,
+}
+
+impl Reply<'_> {
+    pub const SILENT: Reply<'static> = Reply { verdict: Verdict::Allow, report: "", rewrite: None };
+}
+
+impl HostName {
+    pub const ALL: [Self; 7] = [
+        Self::ClaudeCode,
+        Self::Opencode,
+        Self::Paseo,
+        Self::Codex,
+        Self::Cursor,
+        Self::Gemini,
+        Self::Dsh,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Opencode => "opencode",
+            Self::Paseo => "paseo",
+            Self::Codex => "codex",
+            Self::Cursor => "cursor",
+            Self::Gemini => "gemini",
+            Self::Dsh => "dsh",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|host| host.name() == name)
+    }
+
+    /// The host that a payload most likely comes from.
+    pub fn guess(payload: &Object) -> Self {
+        if cursor::is_its_payload(payload) { Self::Cursor } else { Self::ClaudeCode }
+    }
+
+    /// Cursor runs Claude Code's hooks too, with its own payload.
+    pub fn adapter(self, payload: &Object) -> &'static dyn Host {
+        match self {
+            Self::Cursor => &cursor::Cursor,
+            _ if cursor::is_its_payload(payload) => &cursor::Cursor,
+            _ => &claude_code::ClaudeCode,
+        }
+    }
+}
+
+impl Abilities {
+    /// What the host cannot do becomes a deny, whose report says what to do instead.
+    pub fn limit(self, decision: &mut Decision) {
+        for finding in &mut decision.findings {
+            let is_possible = match finding.verdict {
+                Verdict::Rewrite => self.rewrites,
+                Verdict::Ask => {
+                    self.prompt != Prompt::None
+                        && !(finding.sealed && self.prompt == Prompt::Machine)
+                }
+                Verdict::Allow | Verdict::Deny => true,
+            };
+            if !is_possible {
+                if finding.verdict == Verdict::Ask {
+                    finding.instead += " It needs the user's approval.";
+                }
+                finding.verdict = Verdict::Deny;
+            }
+        }
+    }
+}
+
+/// The hook's own folder stands in when the payload names none.
+fn cwd_or_own(named: Option<String>) -> String {
+    let own = || std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+    match named {
+        Some(folder) if folder.starts_with('/') => folder,
+        other => crate::path::join(&own(), &other.unwrap_or_default()),
+    }
+}

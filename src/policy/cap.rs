@@ -1,0 +1,106 @@
+//! The model cap, and a role's default effort.
+
+use super::decide::Judge;
+use super::law::Ruling;
+use super::rewrite;
+use crate::call::{Dispatch, Model, Route};
+use crate::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::format::policy::Rule;
+use crate::format::tiers::Tier;
+use crate::redact;
+
+impl Judge<'_> {
+    /// `None` if the dispatch stays within the ceiling.
+    pub(super) fn cap(
+        &mut self,
+        finding: Finding,
+        ruling: Ruling,
+        dispatch: &Dispatch,
+    ) -> Option<Finding> {
+        let ceiling = ruling.ceiling.filter(|&ceiling| ceiling < Tier::Top)?;
+        let name = format!("{ceiling:?}").to_lowercase();
+        let model = match &dispatch.model {
+            Model::Exempt => return None,
+            Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling, &name)),
+            Model::Known(model) => model,
+        };
+        let shown = redact::excerpt(model, 80);
+        let Some(class) = self.tiers().classify(model) else {
+            self.decision
+                .notes
+                .push(format!("the model {shown} is in no tier, so it is not capped"));
+            return None;
+        };
+        if class.tier <= ceiling {
+            return None;
+        }
+        let reason = format!("{shown} is above the {name} ceiling. {}", finding.reason);
+        let Some((capped, tier)) =
+            self.tiers().capped(model, class.provider, ceiling, &dispatch.choices)
+        else {
+            let instead = format!("Name a model of the {name} tier or lower.");
+            return Some(Finding {
+                verdict: finding.verdict.max(Verdict::Deny),
+                subject: shown,
+                reason,
+                instead,
+                ..finding
+            });
+        };
+        let instead = format!("Start the agent with the model {capped}.");
+        let finding = Finding { subject: shown, reason, instead, ..finding };
+        let edits = match &dispatch.route {
+            _ if finding.verdict > Verdict::Rewrite => return Some(finding),
+            Route::Input => Some(vec![Edit::Model(self.dispatches, capped.clone())]),
+            Route::Command(slots) => {
+                slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped)).collect()
+            }
+            Route::Fixed => None,
+        };
+        Some(rewrite::or_stop(
+            finding,
+            edits.map(|edits| Rewrite {
+                edits,
+                told: format!("It runs on {capped}."),
+                tier: Some(tier),
+            }),
+        ))
+    }
+
+    fn hidden_model(
+        &self,
+        finding: Finding,
+        dispatch: &Dispatch,
+        ceiling: Tier,
+        name: &str,
+    ) -> Finding {
+        let tiers = self.tiers();
+        let permitted = dispatch
+            .choices
+            .iter()
+            .filter_map(|choice| Some((tiers.classify(choice)?.tier, choice)));
+        let instead = match permitted.filter(|&(tier, _)| tier <= ceiling).max() {
+            Some((_, model)) => format!("Name the model: {model} or a lighter one."),
+            None => format!("Name a model of the {name} tier or lower."),
+        };
+        let reason = format!(
+            "The model of {} cannot be found out, and may be above the {name} ceiling.",
+            finding.subject
+        );
+        let verdict = if finding.verdict == Verdict::Ask { Verdict::Ask } else { Verdict::Deny };
+        Finding { verdict, reason, instead, ..finding }
+    }
+
+    /// A default is not worth stopping a dispatch for, so it is left out where it cannot be written.
+    pub(super) fn fill_effort(
+        &self,
+        finding: Finding,
+        rule: &Rule,
+        dispatch: &Dispatch,
+    ) -> Option<Finding> {
+        let effort = rule.effort.filter(|_| dispatch.effort.is_none() && dispatch.takes_effort)?;
+        let edits = vec![Edit::Effort(self.dispatches, effort.to_string())];
+        let rewrite = Rewrite { edits, told: format!("It runs at {effort} effort."), tier: None };
+        Some(Finding { rewrite: Some(rewrite), ..finding })
+    }
+}

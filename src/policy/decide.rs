@@ -1,0 +1,214 @@
+//! Holds each effect against the rules filed under it.
+
+use super::law::Ruling;
+use super::matching::{Matcher, Scene};
+use super::tiers::Tiers;
+use super::{Placed, Policy, Problem, paths, rewrite};
+use crate::call::Call;
+use crate::decision::{Decision, Finding, Verdict};
+use crate::effect::{Data, Effect, Kind};
+use crate::facts::Facts;
+use crate::format::policy::{Ceiling, Rule};
+use crate::format::tiers::Tier;
+use crate::marks::plain;
+use crate::{path, redact};
+use once_cell::unsync::OnceCell;
+
+const BROKEN_FILE_RULE: &str = "policy.broken";
+const LONGEST_SUBJECT: usize = 120;
+
+pub(super) struct Judge<'a> {
+    pub scene: &'a Scene<'a>,
+    tiers: OnceCell<Tiers>,
+    pub decision: Decision,
+    /// How many dispatches have been judged.
+    pub dispatches: usize,
+}
+
+/// It looks things up only through `facts`, and changes nothing.
+pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Facts) -> Decision {
+    let anchors = paths::Anchors::new(facts, &policy.projects);
+    let scene = Scene { policy, call, facts, anchors, losses: Default::default() };
+    let mut judge = Judge {
+        scene: &scene,
+        tiers: OnceCell::new(),
+        decision: Decision::default(),
+        dispatches: 0,
+    };
+    for effect in effects {
+        match &effect.kind {
+            Kind::Reveal { data: Data::Search(search), to } => judge.search(effect, search, to),
+            _ => judge.effect(effect),
+        }
+    }
+    let tiers_problem = judge.tiers.get().and_then(|tiers| tiers.problem.as_ref());
+    let problem = policy
+        .broken
+        .first()
+        .filter(|_| !only_reads_broken_files(policy, effects))
+        .or(tiers_problem);
+    judge.decision.findings.extend(problem.map(broken_file));
+    judge.decision
+}
+
+fn broken_file(problem: &Problem) -> Finding {
+    let reason = format!(
+        "{}, so its rules are unknown.",
+        redact::excerpt(&problem.to_string(), 400).trim_end_matches('.')
+    );
+    let reason = reason.replace("?, so its", "? Until then its");
+    Finding {
+        origin: problem.origin,
+        ..Finding::fixed(
+            Verdict::Ask,
+            BROKEN_FILE_RULE,
+            reason,
+            "Fix that file; `hx-hook check` shows the place.",
+        )
+    }
+}
+
+fn only_reads_broken_files(policy: &Policy, effects: &[Effect]) -> bool {
+    let is_broken = |file: &str| policy.broken.iter().any(|problem| *problem.origin.file == *file);
+    let reads = |effect: &Effect| matches!(&effect.kind, Kind::Reveal { data: Data::File(file), to: None } if is_broken(&file.path));
+    let runs = effects.iter().filter(|effect| matches!(effect.kind, Kind::Run)).count();
+    runs <= 1
+        && effects.iter().any(reads)
+        && effects
+            .iter()
+            .all(|effect| reads(effect) || matches!(effect.kind, Kind::Call | Kind::Run))
+}
+
+impl<'a> Judge<'a> {
+    pub fn tiers(&self) -> &Tiers {
+        self.tiers.get_or_init(|| Tiers::load(self.scene.facts))
+    }
+
+    fn effect(&mut self, effect: &Effect) {
+        for (rule, ruling) in self.rulings(effect) {
+            let finding = self.finding(rule, ruling, effect);
+            let finding = match &effect.kind {
+                Kind::Start(dispatch) if rule.item.ceiling.is_some() => {
+                    self.cap(finding, ruling, dispatch)
+                }
+                Kind::Start(dispatch) if ruling.action == Verdict::Rewrite => {
+                    self.fill_effort(finding, rule.item, dispatch)
+                }
+                _ if ruling.action == Verdict::Rewrite => {
+                    rewrite::command(finding, rule.item, self.matcher(rule, effect))
+                }
+                _ => Some(finding),
+            };
+            finding.into_iter().for_each(|finding| self.add(finding));
+        }
+        self.dispatches += usize::from(matches!(effect.kind, Kind::Start(_)));
+    }
+
+    /// One objection a rule is enough, but each of its rewrites is needed.
+    pub fn add(&mut self, finding: Finding) {
+        let is_same = |known: &Finding| {
+            known.origin == finding.origin
+                && known.verdict == finding.verdict
+                && known.sealed == finding.sealed
+        };
+        if finding.rewrite.is_some() || !self.decision.findings.iter().any(is_same) {
+            self.decision.findings.push(finding);
+        }
+    }
+
+    fn matcher<'m>(&'m self, rule: Placed<Rule>, effect: &'m Effect) -> Matcher<'m> {
+        Matcher {
+            scene: self.scene,
+            effect,
+            layer: rule.layer,
+            origin: rule.item.origin,
+            is_exception: false,
+        }
+    }
+
+    /// The rules that object to the effect.
+    pub fn rulings(&self, effect: &Effect) -> Vec<(Placed<Rule>, Ruling)> {
+        let policy = self.scene.policy;
+        let program = effect
+            .by
+            .as_ref()
+            .filter(|_| matches!(effect.kind, Kind::Run))
+            .map(|run| &*run.program);
+        let candidates = program
+            .into_iter()
+            .chain([effect.kind.topic()])
+            .flat_map(|key| policy.rules_under(key));
+        let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));
+        matching
+            .map(|rule| (rule, self.ruling(rule, effect)))
+            .filter(|(_, ruling)| ruling.action > Verdict::Allow)
+            .collect()
+    }
+
+    pub fn ruling(&self, rule: Placed<Rule>, effect: &Effect) -> Ruling {
+        let Scene { policy, call, .. } = *self.scene;
+        let uses_caller = rule.item.ceiling.is_some_and(|ceiling| {
+            ceiling == Ceiling::Caller || policy.overrides_of(rule).next().is_some()
+        });
+        let model = call.caller.model.as_deref().filter(|_| uses_caller);
+        let caller = model
+            .and_then(|model| self.tiers().classify(model))
+            .map_or(Tier::High, |found| found.tier);
+        policy.ruling(rule, caller, |entry| {
+            let is_exception = entry.item.action.is_some_and(|action| action < rule.item.action);
+            Matcher {
+                layer: entry.layer,
+                origin: entry.item.origin,
+                is_exception,
+                ..self.matcher(rule, effect)
+            }
+            .all(&entry.item.when)
+        })
+    }
+
+    pub fn finding(&self, rule: Placed<Rule>, ruling: Ruling, effect: &Effect) -> Finding {
+        let subject = redact::excerpt(&self.subject(effect), LONGEST_SUBJECT);
+        let Rule { id, origin, reason, instead, .. } = *rule.item;
+        let mut reason = if reason.is_empty() { "{subject} matches this rule." } else { &reason }
+            .replace("{subject}", &subject);
+        if let Some((origin, refusal)) = ruling.refused {
+            reason += &format!(" ({origin} is refused: {refusal}.)");
+        }
+        let instead = instead.replace("{subject}", &subject);
+        Finding {
+            verdict: ruling.action,
+            rule: id.0,
+            sealed: ruling.sealed,
+            origin,
+            subject,
+            reason,
+            instead,
+            rewrite: None,
+        }
+    }
+
+    /// What matched, as briefly as the agent would write it.
+    fn subject(&self, effect: &Effect) -> String {
+        let Scene { call, facts, .. } = *self.scene;
+        let brief =
+            |full: &str| match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
+                (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
+                (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
+                _ => full.to_owned(),
+            };
+        match (&effect.kind, effect.kind.target(), &effect.by) {
+            (Kind::Reveal { to: Some(host), .. }, Some(target), _) => {
+                format!("{} to {}", plain(&brief(&target.path)), plain(host))
+            }
+            (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {}", plain(host)),
+            (_, Some(target), _) => plain(&brief(&target.path)).into(),
+            (Kind::Reveal { data, .. }, ..) => data.to_string(),
+            (Kind::Connect(host), ..) => plain(host).into(),
+            (Kind::Start(dispatch), ..) => {
+                dispatch.role.clone().unwrap_or_else(|| "the agent".into())
+            }
+            (_, _, Some(run)) => run.to_string().lines().next().unwrap_or_default().to_owned(),
+            _ => call.tool.clone(),
+        }
+    }
+}

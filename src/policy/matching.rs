@@ -1,0 +1,208 @@
+//! Whether an effect meets a rule's conditions.
+
+use super::loss::Loss;
+use super::{Policy, loss, paths};
+use crate::call::{Action, Call};
+use crate::effect::{Data, Effect, Kind, Push, Target};
+use crate::facts::{Facts, git};
+use crate::format::condition::{Condition, Patterns, Place};
+use crate::format::policy::Origin;
+use crate::run::Run;
+use crate::{marks, wildcard};
+
+/// Branches that are taken as default ones even when the clone does not say so.
+const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+/// Lists may name lists, but not endlessly.
+const DEEPEST_LIST: usize = 4;
+
+/// What stays the same while one call is judged.
+pub struct Scene<'a> {
+    pub policy: &'a Policy,
+    pub call: &'a Call,
+    pub facts: &'a dyn Facts,
+    pub anchors: paths::Anchors<'a>,
+    pub losses: loss::Losses,
+}
+
+#[derive(Clone, Copy)]
+pub struct Matcher<'a> {
+    pub scene: &'a Scene<'a>,
+    pub effect: &'a Effect,
+    /// Whose conditions these are, for looking up lists.
+    pub layer: usize,
+    pub origin: Origin,
+    /// An exception must cover all that the effect touches; a rule need only touch some of it.
+    pub is_exception: bool,
+}
+
+impl Matcher<'_> {
+    pub fn all(self, conditions: &[Condition]) -> bool {
+        conditions.iter().all(|condition| self.holds(condition))
+    }
+
+    fn holds(self, condition: &Condition) -> bool {
+        let Scene { call, facts, .. } = *self.scene;
+        let kind = &self.effect.kind;
+        let named = |patterns, name: Option<&str>| {
+            name.is_some_and(|name| {
+                self.any(patterns, &|pattern| wildcard::matches(pattern, &marks::plain(name)))
+            })
+        };
+        let local_file = || {
+            kind.target().filter(|_| self.effect.place == Place::ThisMachine).map(Target::resolved)
+        };
+        match (*condition, kind) {
+            (Condition::Host(hosts), _) => hosts.contains(&call.host),
+            (Condition::Subagent(wanted), _) => call.caller.agent.is_some() == wanted,
+            (Condition::Role(patterns), _) => named(patterns, call.caller.role()),
+            (Condition::Tool(patterns), _) => named(patterns, Some(&call.tool)),
+            (Condition::Mcp(patterns), _) => {
+                matches!(&call.action, Action::Mcp(name) if named(patterns, Some(name)))
+            }
+            (Condition::Skill(patterns), _) => {
+                matches!(&call.action, Action::Skill { name, .. } if named(patterns, Some(name)))
+            }
+            (Condition::Place(places), _) => places.contains(&self.effect.place),
+            (Condition::Command(patterns), _) => {
+                self.run(patterns, |run, pattern| run.match_command(pattern).is_some())
+            }
+            (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
+            (Condition::Env(patterns), _) => self.run(patterns, Run::has_export),
+            (Condition::Args(patterns), _) => self.effect.by.as_ref().is_some_and(|run| {
+                run.operands.iter().any(|&at| named(patterns, Some(&run.words[at].text)))
+            }),
+            (Condition::Sent(wanted), Kind::Reveal { to, .. }) => to.is_some() == wanted,
+            (Condition::Recursive(wanted), Kind::Delete { recursive, .. }) => *recursive == wanted,
+            (Condition::Known(wanted), _) => {
+                kind.target().is_some_and(|target| target.is_known() == wanted)
+            }
+            (Condition::Unknown(wanted), Kind::Unknown(unknown)) => wanted.contains(unknown),
+            (Condition::Wipes(wanted), Kind::Wipe { database, .. }) => wanted.contains(database),
+            (Condition::Pushes(wanted), Kind::Push(push)) => wanted.contains(&push.kind),
+            (Condition::Reveals(wanted), Kind::Reveal { data: Data::Secret(secret), .. }) => {
+                wanted.contains(secret)
+            }
+            (Condition::Variables(patterns), Kind::Reveal { data: Data::Variable(name), .. }) => {
+                named(patterns, Some(name))
+            }
+            (Condition::Hosts(patterns), Kind::Reveal { to, .. }) => named(patterns, to.as_deref()),
+            (Condition::Hosts(patterns), Kind::Connect(host)) => named(patterns, Some(host)),
+            (Condition::Starts(patterns), Kind::Start(dispatch)) => {
+                named(patterns, dispatch.role.as_deref())
+            }
+            (Condition::Reads(patterns), Kind::Reveal { data: Data::File(target), .. })
+            | (
+                Condition::Writes(patterns),
+                Kind::Write { target, .. } | Kind::Delete { target, .. },
+            )
+            | (Condition::Deletes(patterns), Kind::Delete { target, .. }) => {
+                self.path(patterns, target)
+            }
+            (
+                Condition::Overwrites(patterns),
+                Kind::Write { target, replaces: true } | Kind::Delete { target, .. },
+            ) => {
+                let has_content = |file| {
+                    facts
+                        .head(file, 1)
+                        .map_or_else(|_| facts.exists(file), |start| !start.is_empty())
+                };
+                self.path(patterns, target) && local_file().is_none_or(has_content)
+            }
+            (Condition::Any(choices), _) => choices.iter().any(|choice| self.all(choice)),
+            (Condition::Unless(exceptions), _) => {
+                let flipped = Self { is_exception: !self.is_exception, ..self };
+                !exceptions.iter().any(|exception| flipped.all(exception))
+            }
+            (Condition::Contains(patterns), _) => {
+                local_file().and_then(|file| facts.read(file).ok()).is_some_and(|text| {
+                    // A pattern that does not compile must not open the guard; `check` reports it.
+                    self.any(patterns, &|pattern| {
+                        regex::Regex::new(pattern)
+                            .map_or(!self.is_exception, |regex| regex.is_match(&text))
+                    })
+                })
+            }
+            (Condition::Committed(wanted), _) => {
+                local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
+            }
+            (Condition::DefaultBranch(wanted), Kind::Push(push)) => {
+                is_default_branch(facts, push) == wanted
+            }
+            (Condition::LosesEdits(patterns), _) => self.loses(patterns, Loss::Edits),
+            (Condition::LosesUntracked(patterns), _) => self.loses(patterns, Loss::Untracked),
+            (Condition::LosesIgnored(patterns), _) => self.loses(patterns, Loss::Ignored),
+            _ => false,
+        }
+    }
+
+    /// Some pattern matches, and none of those that start with `!`. With only such, all else matches.
+    pub fn any(self, patterns: Patterns, matches: &dyn Fn(&str) -> bool) -> bool {
+        self.any_within(patterns, &|pattern, _| matches(pattern), false, 0)
+    }
+
+    fn any_within(
+        self,
+        patterns: Patterns,
+        matches: &dyn Fn(&str, bool) -> bool,
+        negated: bool,
+        depth: usize,
+    ) -> bool {
+        let one = |pattern: &str, negated| match pattern.strip_prefix("list:") {
+            Some(name) => {
+                self.scene.policy.list(name, self.layer, self.origin).is_some_and(|list| {
+                    depth < DEEPEST_LIST && self.any_within(list, matches, negated, depth + 1)
+                })
+            }
+            None => matches(pattern, negated),
+        };
+        let mut wanted = patterns.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
+        let is_wanted = wanted.peek().is_none() && !patterns.is_empty()
+            || wanted.any(|pattern| one(pattern, negated));
+        is_wanted
+            && !patterns
+                .iter()
+                .filter_map(|pattern| pattern.strip_prefix('!'))
+                .any(|pattern| one(pattern, !negated))
+    }
+
+    fn run(self, patterns: Patterns, matches: impl Fn(&Run, &str) -> bool) -> bool {
+        let run = self
+            .effect
+            .by
+            .as_deref()
+            .filter(|run| !run.rehearsal || !matches!(self.effect.kind, Kind::Run));
+        run.is_some_and(|run| self.any(patterns, &|pattern| matches(run, pattern)))
+    }
+
+    fn path(self, patterns: Patterns, target: &Target) -> bool {
+        let fits = |path: &str| {
+            let subject = self.scene.anchors.subject(path, target.real.is_some());
+            let reaches_inside = |negated: bool| target.tree && self.is_exception == negated;
+            self.any_within(
+                patterns,
+                &|pattern, negated| subject.matches(pattern, reaches_inside(negated)),
+                false,
+                0,
+            )
+        };
+        fits(target.resolved()) || !self.is_exception && target.real.is_some() && fits(&target.path)
+    }
+
+    fn loses(self, patterns: Patterns, wanted: Loss) -> bool {
+        let lost = self.scene.losses.of(self.scene.facts, self.effect).into_iter();
+        lost.filter(|(_, loss)| *loss == wanted)
+            .any(|(path, _)| self.path(patterns, &Target::file(path)))
+    }
+}
+
+/// A branch that cannot be found out may well be the default one.
+fn is_default_branch(facts: &dyn Facts, push: &Push) -> bool {
+    let Some(branch) = push.branch.clone().or_else(|| git::current_branch(facts, &push.folder))
+    else {
+        return true;
+    };
+    branch.contains('*')
+        || USUAL_DEFAULTS.contains(&&*branch)
+        || git::default_branch(facts, &push.folder, &push.remote) == Some(branch)
+}

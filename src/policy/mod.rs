@@ -1,0 +1,124 @@
+//! The layered policy, and the decision that it gives on a call's effects.
+
+mod cap;
+mod decide;
+pub mod law;
+mod load;
+mod loss;
+mod matching;
+mod paths;
+pub mod rewrite;
+mod search;
+pub mod tiers;
+
+pub use decide::decide;
+pub use load::{Sources, account_file, project_file};
+
+use crate::built_in::RULES;
+use crate::format::condition::Patterns;
+use crate::format::policy::{Origin, Override, PolicyFile, Rule};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LayerKind {
+    Account,
+    Orchestrator,
+    Project,
+    Runtime,
+}
+
+#[derive(Debug)]
+pub struct Layer {
+    pub kind: LayerKind,
+    /// The layer's own file, then what it includes. The account's end with the built-in rules.
+    pub files: Vec<PolicyFile>,
+    /// For a project that loosens or rewrites: what `trust` records.
+    pub pin: Option<String>,
+    pub trusted: bool,
+}
+
+#[derive(Debug)]
+pub struct Policy {
+    /// Highest first.
+    pub layers: Vec<Layer>,
+    /// Files whose rules are unknown.
+    pub broken: Vec<Problem>,
+    /// The roots of the projects that the call belongs to.
+    pub projects: Vec<String>,
+}
+
+/// Something wrong in a file, and how to put it right.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub origin: Origin,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.origin, self.message)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Origin {
+    pub fn is_built_in(&self) -> bool {
+        self.file.starts_with("built-in:")
+    }
+}
+
+/// A rule or an override, with the position of its layer.
+#[derive(Debug)]
+pub struct Placed<T: 'static> {
+    pub layer: usize,
+    pub item: &'static T,
+}
+
+impl<T> Clone for Placed<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Placed<T> {}
+
+impl Policy {
+    fn files(&self) -> impl Iterator<Item = (usize, &PolicyFile)> {
+        self.layers
+            .iter()
+            .enumerate()
+            .flat_map(|(at, layer)| layer.files.iter().map(move |file| (at, file)))
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = Placed<Rule>> {
+        self.files()
+            .flat_map(|(layer, file)| file.rules.0.iter().map(move |item| Placed { layer, item }))
+    }
+
+    pub fn overrides(&self) -> impl Iterator<Item = Placed<Override>> {
+        self.files().flat_map(|(layer, file)| {
+            file.overrides.0.iter().map(move |item| Placed { layer, item })
+        })
+    }
+
+    fn rules_under(&self, key: &str) -> impl Iterator<Item = Placed<Rule>> {
+        self.files().flat_map(move |(layer, file)| {
+            file.index.find(key).map(move |at| Placed { layer, item: &file.rules.0[at] })
+        })
+    }
+
+    /// A layer sees its own lists, then those above it. Nothing redefines a built-in rule's lists.
+    fn list(&self, name: &str, layer: usize, user: Origin) -> Option<Patterns> {
+        if user.is_built_in() {
+            return RULES.lists.get(name).copied();
+        }
+        let mut files = self.layers[..=layer].iter().rev().flat_map(|layer| &layer.files);
+        files.find_map(|file| file.lists.get(name)).copied()
+    }
+}

@@ -1,0 +1,120 @@
+//! Path patterns: `name` at any depth, `from/the/project`, `~/…`, `/…` and the `$ANCHORS`.
+
+use crate::facts::Facts;
+use crate::path::{self, below};
+use crate::wildcard::{self, SPECIAL};
+use once_cell::unsync::OnceCell;
+
+pub struct Anchors<'a> {
+    facts: &'a dyn Facts,
+    projects: &'a [String],
+    real_home: OnceCell<String>,
+    real_projects: OnceCell<Vec<String>>,
+}
+
+/// One path, prepared for matching against many patterns.
+pub struct Subject<'a> {
+    anchors: &'a Anchors<'a>,
+    path: &'a str,
+    name: &'a str,
+    in_home: Option<&'a str>,
+    projects: Vec<&'a str>,
+}
+
+impl<'a> Anchors<'a> {
+    pub fn new(facts: &'a dyn Facts, projects: &'a [String]) -> Self {
+        Self { facts, projects, real_home: OnceCell::new(), real_projects: OnceCell::new() }
+    }
+
+    fn real_home(&self) -> &str {
+        self.real_home.get_or_init(|| self.facts.real_path(self.facts.home()))
+    }
+
+    pub fn subject(&'a self, path: &'a str, came_through_link: bool) -> Subject<'a> {
+        let mut projects: Vec<_> = self.projects.iter().map(String::as_str).collect();
+        if came_through_link {
+            let real = self
+                .real_projects
+                .get_or_init(|| projects.iter().map(|root| self.facts.real_path(root)).collect());
+            projects.extend(real.iter().map(String::as_str));
+        }
+        let in_home = below(self.facts.home(), path).or_else(|| below(self.real_home(), path));
+        Subject { anchors: self, path, name: path::name(path), in_home, projects }
+    }
+}
+
+impl Subject<'_> {
+    /// With `reaches_inside`, a folder also matches the patterns of what it holds.
+    pub fn matches(&self, pattern: &str, reaches_inside: bool) -> bool {
+        let facts = self.anchors.facts;
+        let under = |base: &str, rest| {
+            self.matches_under(base, below(base, self.path), rest, reaches_inside)
+        };
+        let Some((anchor, rest)) =
+            pattern.split_once('/').or(pattern.starts_with(['~', '$']).then_some((pattern, "")))
+        else {
+            return wildcard::matches_path(pattern, self.name);
+        };
+        match anchor {
+            "~" => self.matches_under(facts.home(), self.in_home, rest, reaches_inside),
+            "" => under("/", rest),
+            "**" => {
+                let inside = self
+                    .projects
+                    .iter()
+                    .filter_map(|root| below(root, self.path))
+                    .min_by_key(|inside| inside.len());
+                matches_relative(pattern, inside.unwrap_or(&self.path[1..]))
+            }
+            "$STATE" => under(facts.state(), rest),
+            "$BINARY" => (reaches_inside || self.name == "hx-hook") && under(facts.binary(), rest),
+            // A home or a project that lies in a temp folder is not scratch space.
+            "$TEMP" => {
+                let is_kept = self.in_home.is_some() && facts.home() != "/"
+                    || self.projects.iter().any(|root| below(root, self.path).is_some());
+                path::below_temp(self.path)
+                    .is_some_and(|inside| !is_kept && matches_relative(rest, inside))
+            }
+            "$PROJECT" | "." => self.projects.iter().any(|root| under(root, rest)),
+            _ => self.projects.iter().any(|root| under(root, pattern)),
+        }
+    }
+
+    fn matches_under(
+        &self,
+        base: &str,
+        inside: Option<&str>,
+        pattern: &str,
+        reaches_inside: bool,
+    ) -> bool {
+        if inside.is_some_and(|inside| matches_relative(pattern, inside)) {
+            return true;
+        }
+        let may_be_linked =
+            !self.name.is_empty() && pattern.ends_with(self.name) && !pattern.contains(SPECIAL);
+        if !reaches_inside && !may_be_linked {
+            return false;
+        }
+        let facts = self.anchors.facts;
+        let literal = pattern
+            .find(SPECIAL)
+            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+        let fixed = path::normalise(&path::join(base, literal));
+        // A protected file may be a link into a folder of dotfiles.
+        reaches_inside && below(self.path, &fixed).is_some() && facts.exists(&fixed)
+            || may_be_linked && facts.real_path(&fixed) == self.path
+    }
+}
+
+/// `folder/` and `folder/**` match the folder and all that is in it.
+fn matches_relative(pattern: &str, path: &str) -> bool {
+    match pattern.strip_suffix("/**").or_else(|| pattern.strip_suffix('/')) {
+        _ if pattern == "**" => true,
+        _ if path.is_empty() => pattern.is_empty(),
+        Some(folder) => {
+            let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+            ends.any(|end| wildcard::matches_path(folder, &path[..end]))
+        }
+        None => wildcard::matches_path(pattern, path),
+    }
+}

@@ -1,0 +1,171 @@
+//! Edits to a call: making them, and combining those of several rules.
+
+use super::matching::Matcher;
+use crate::call::{Action, Call, Model, Slot};
+use crate::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::format::condition::Condition;
+use crate::format::policy::Rule;
+use crate::run::Run;
+use crate::text::shell_word;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// What cannot be rewritten is stopped, with the finding's `instead`.
+pub(super) fn or_stop(finding: Finding, rewrite: Option<Rewrite>) -> Finding {
+    let verdict = if rewrite.is_some() { Verdict::Rewrite } else { Verdict::Deny };
+    Finding { verdict, rewrite, ..finding }
+}
+
+pub(super) fn fill(call: &Call, slot: &Slot, value: &str) -> Option<Edit> {
+    let word = shell_word(&[&slot.prefix, value].concat());
+    splice(call, slot.range.clone(), if slot.range.is_empty() { format!(" {word}") } else { word })
+}
+
+/// A word with an expansion in it may mean something else in another round of a loop.
+fn splice(call: &Call, range: Range<usize>, text: String) -> Option<Edit> {
+    let Action::Shell(command) = &call.action else { return None };
+    (!command.get(range.clone())?.contains(['$', '`'])).then_some(Edit::Splice(range, text))
+}
+
+/// A rule's `to` and `add`. `None` if the command already has what would be added.
+pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option<Finding> {
+    let run = matcher.effect.by.as_deref()?;
+    let missing: Vec<_> = rule
+        .add
+        .iter()
+        .filter(|added| !run.words.iter().any(|word| word.text == added.0))
+        .collect();
+    if rule.to.is_none() && missing.is_empty() {
+        return None;
+    }
+    let added: String = missing.iter().map(|word| format!(" {}", shell_word(word))).collect();
+    let replaced = replaced_words(rule, run, matcher);
+    let kept =
+        run.words.iter().enumerate().filter(|(at, _)| rule.to.is_none() || !replaced.contains(at));
+    let kept = kept.map(|(_, word)| shell_word(&crate::marks::plain(&word.text)));
+    let result =
+        rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect::<Vec<_>>().join(" ")
+            + &added;
+    let result = crate::redact::excerpt(&result, 200);
+
+    let call = matcher.scene.call;
+    let replacements = rule.to.iter().flat_map(|to| {
+        replaced.iter().map(move |&at| {
+            let span = run.words[at].span.clone()?;
+            let after_previous = at
+                .checked_sub(1)
+                .and_then(|before| run.words[before].span.as_ref())
+                .map(|before| before.end);
+            // The blank before a removed word goes with it.
+            let start = after_previous.filter(|&end| end + 1 == span.start).unwrap_or(span.start);
+            splice(call, start..span.end, if at == 0 { to.to_string() } else { String::new() })
+        })
+    });
+    let addition =
+        (!added.is_empty()).then(|| run.options_end.map(|end| Edit::Splice(end..end, added)));
+    let edits: Option<Vec<_>> = replacements.chain(addition).collect();
+    let instead = format!("Run `{result}`. {}", finding.instead).trim_end().to_owned();
+    Some(or_stop(
+        Finding { instead, ..finding },
+        edits.map(|edits| Rewrite { edits, told: format!("It runs as `{result}`."), tier: None }),
+    ))
+}
+
+/// The positions of the program and of the subcommands that the rule's `command` names.
+fn replaced_words(rule: &Rule, run: &Run, matcher: Matcher) -> Vec<usize> {
+    let last = Cell::new(0);
+    crate::format::condition::for_each(&rule.when, &mut |condition| {
+        if let Condition::Command(patterns) = condition
+            && last.get() == 0
+        {
+            matcher.any(*patterns, &|pattern| {
+                run.match_command(pattern).map(|end| last.set(end)).is_some()
+            });
+        }
+    });
+    let subcommands = run
+        .operands
+        .iter()
+        .copied()
+        .filter(|&at| at == last.get() || at < last.get() && !run.may_be_a_value(at));
+    [0].into_iter().chain(subcommands).collect()
+}
+
+/// Applies the findings' edits. Of two that collide, the lower cap and then the earlier id wins;
+/// the other finding is dropped, to be judged again on the result.
+pub fn apply(action: &Action, findings: &mut Vec<Finding>) -> Option<Action> {
+    findings.sort_by_key(|finding| {
+        (finding.rewrite.as_ref().and_then(|rewrite| rewrite.tier), finding.rule)
+    });
+    let mut splices = BTreeMap::new();
+    let mut others: Vec<Edit> = Vec::new();
+    findings.retain(|finding| {
+        let Some(Rewrite { edits, .. }) = &finding.rewrite else { return true };
+        let collides = |edit: &Edit| match edit {
+            Edit::Splice(range, text) => {
+                let before = splices.range(..=(range.end, usize::MAX, String::new())).rev();
+                let mut near =
+                    before.take_while(|((_, end, _), ()): &(&(usize, usize, String), &())| {
+                        *end >= range.start
+                    });
+                near.any(|((start, end, known), ())| {
+                    *start < range.end && *end > range.start
+                        || (*start..*end) == *range
+                            && (known == text
+                                || finding
+                                    .rewrite
+                                    .as_ref()
+                                    .is_some_and(|rewrite| rewrite.tier.is_some()))
+                })
+            }
+            Edit::Model(at, _) => {
+                others.iter().any(|known| matches!(known, Edit::Model(other, _) if other == at))
+            }
+            Edit::Effort(at, _) => {
+                others.iter().any(|known| matches!(known, Edit::Effort(other, _) if other == at))
+            }
+            Edit::LeaveOut(_) => false,
+        };
+        if edits.iter().any(collides) {
+            return false;
+        }
+        for edit in edits {
+            match edit {
+                Edit::Splice(range, text) => {
+                    drop(splices.insert((range.start, range.end, text.clone()), ()))
+                }
+                _ => others.push(edit.clone()),
+            }
+        }
+        true
+    });
+    (!splices.is_empty() || !others.is_empty())
+        .then(|| edited(action.clone(), splices.into_keys(), others))
+}
+
+fn edited(
+    mut action: Action,
+    splices: impl Iterator<Item = (usize, usize, String)>,
+    others: Vec<Edit>,
+) -> Action {
+    if let Action::Shell(command) = &mut action {
+        let (mut result, mut from) = (String::new(), 0);
+        for (start, end, text) in splices {
+            result.extend([&command[from..start], &text]);
+            from = end;
+        }
+        *command = result + &command[from..];
+    }
+    for edit in others {
+        match (edit, &mut action) {
+            (Edit::Model(at, model), Action::Start(starts)) => {
+                starts[at].model = Model::Known(model)
+            }
+            (Edit::Effort(at, effort), Action::Start(starts)) => starts[at].effort = Some(effort),
+            (Edit::LeaveOut(glob), Action::Search(search)) => search.globs.push(format!("!{glob}")),
+            _ => {}
+        }
+    }
+    action
+}

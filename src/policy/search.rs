@@ -1,0 +1,162 @@
+//! A recursive search is judged as a read of each file that it would really print from.
+
+use super::decide::Judge;
+use super::rewrite;
+use crate::call::{Route, Search};
+use crate::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::effect::{Data, Effect, Kind, Target};
+use crate::facts::{Facts, FileKind, git, tree};
+use crate::{path, wildcard};
+use once_cell::unsync::Lazy;
+use regex::{Regex, RegexBuilder};
+
+/// With more forbidden files than this, the search is stopped and not narrowed.
+const MOST_LEFT_OUT: usize = 16;
+
+impl Judge<'_> {
+    pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
+        let facts = self.scene.facts;
+        let patterns = Lazy::new(|| compile(search));
+        let mut forbidden = Vec::new();
+        let mut objections = Vec::new();
+        let mut consider = |file: &str| {
+            if forbidden.len() > MOST_LEFT_OUT || !is_included(search, file) {
+                return;
+            }
+            let kind =
+                Kind::Reveal { data: Data::File(Target::file(file.to_owned())), to: to.clone() };
+            let read = Effect { kind, ..effect.clone() };
+            let rulings = self.rulings(&read);
+            if !rulings.is_empty() && would_print(facts, search, &patterns, file) {
+                objections.extend(
+                    rulings.into_iter().map(|(rule, ruling)| self.finding(rule, ruling, &read)),
+                );
+                forbidden.push(read);
+            }
+        };
+        for root in &search.roots {
+            if !facts.is_folder(root) {
+                consider(root);
+                continue;
+            }
+            tree::walk(facts, root, |entry| {
+                let name = path::name(entry.path);
+                let is_skipped = search.skips_hidden && name.starts_with('.');
+                if entry.kind == FileKind::File && (!is_skipped || names_files(search)) {
+                    consider(entry.path);
+                }
+                entry.kind == FileKind::Folder
+                    && !is_skipped
+                    && name != ".git"
+                    && !is_excluded(search, entry.path)
+            });
+        }
+        match self.narrowed(search, &forbidden).filter(|_| to.is_none()) {
+            Some(finding) => self.add(finding),
+            None => objections.into_iter().for_each(|finding| self.add(finding)),
+        }
+    }
+
+    fn narrowed(&self, search: &Search, forbidden: &[Effect]) -> Option<Finding> {
+        let first = forbidden.first().filter(|_| forbidden.len() <= MOST_LEFT_OUT)?;
+        let rule = self.scene.policy.rules().find(|rule| rule.item.narrow_search)?;
+        let ruling =
+            Some(self.ruling(rule, first)).filter(|ruling| ruling.action == Verdict::Rewrite)?;
+        let mut names: Vec<_> = forbidden
+            .iter()
+            .filter_map(|read| Some(name_glob(&read.kind.target()?.path)))
+            .collect();
+        names.sort();
+        names.dedup();
+        let edits: Option<Vec<_>> = match &search.route {
+            Route::Input => Some(names.iter().cloned().map(Edit::LeaveOut).collect()),
+            Route::Command(slots) => names
+                .iter()
+                .map(|name| rewrite::fill(self.scene.call, slots.first()?, name))
+                .collect(),
+            Route::Fixed => None,
+        };
+        let names = names.join(", ");
+        let finding = Finding {
+            instead: format!("Search again without {names}."),
+            ..self.finding(rule, ruling, first)
+        };
+        let rewrite = edits.map(|edits| Rewrite {
+            edits,
+            told: format!("The search leaves out {names}."),
+            tier: None,
+        });
+        // Stopping is left to the rules that forbid the files, with their own seals.
+        rewrite.is_some().then(|| rewrite::or_stop(finding, rewrite))
+    }
+}
+
+/// A glob for the file's name that no host or shell can misread.
+fn name_glob(file: &str) -> String {
+    path::name(file)
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '*' })
+        .collect()
+}
+
+fn fits(glob: &str, file: &str) -> bool {
+    let glob = glob.trim_start_matches("./").trim_end_matches('/');
+    match glob.contains('/') {
+        true => wildcard::matches_path(&format!("**/{}", glob.trim_start_matches('/')), file),
+        false => wildcard::matches_path(glob, path::name(file)),
+    }
+}
+
+fn is_excluded(search: &Search, file: &str) -> bool {
+    // Unlike ours, the search program's matching heeds letter case.
+    let is_exact = |glob: &str| glob.contains('/') || fast_glob::glob_match(glob, path::name(file));
+    search
+        .globs
+        .iter()
+        .filter_map(|glob| glob.strip_prefix('!'))
+        .any(|glob| fits(glob, file) && is_exact(glob))
+}
+
+/// ripgrep searches a file that a glob asks for, even a hidden or an ignored one.
+fn names_files(search: &Search) -> bool {
+    search.globs.iter().any(|glob| !glob.starts_with('!'))
+}
+
+fn is_included(search: &Search, file: &str) -> bool {
+    let mut wanted = search.globs.iter().filter(|glob| !glob.starts_with('!'));
+    (!names_files(search) || wanted.any(|glob| fits(glob, file))) && !is_excluded(search, file)
+}
+
+/// `None` for a pattern that cannot be compiled here, which may match anything.
+fn compile(search: &Search) -> Option<Vec<Regex>> {
+    let build = |pattern: &String| {
+        RegexBuilder::new(&pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|"))
+            .case_insensitive(search.ignore_case)
+            .multi_line(true)
+            .crlf(true)
+            .size_limit(1 << 20)
+            .build()
+            .ok()
+    };
+    search.patterns.iter().map(build).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+}
+
+fn would_print(
+    facts: &dyn Facts,
+    search: &Search,
+    patterns: &Option<Vec<Regex>>,
+    file: &str,
+) -> bool {
+    let has_match = match facts.read(file) {
+        Ok(text) => {
+            patterns.as_ref().is_none_or(|all| all.iter().any(|pattern| pattern.is_match(&text)))
+        }
+        Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
+    };
+    let is_skipped = || {
+        search.skips_ignored
+            && !names_files(search)
+            && git::state_of(facts, file) == Some(Some(git::State::Ignored))
+    };
+    has_match && !is_skipped()
+}

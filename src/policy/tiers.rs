@@ -1,0 +1,141 @@
+//! Which tier a model is in: the user's `model-tiers.json` over the built-in one.
+
+use super::Problem;
+use crate::built_in::TIERS;
+use crate::facts::Facts;
+use crate::format::parse::with_suggestion;
+use crate::format::policy::Origin;
+use crate::format::tiers::{Models, Tier, TiersFile};
+use crate::path;
+use std::io::ErrorKind;
+
+pub fn tiers_file(home: &str) -> String {
+    path::join(home, ".agents/model-tiers.json")
+}
+
+pub struct Tiers {
+    pub own: TiersFile,
+    pub problem: Option<Problem>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Class {
+    pub provider: &'static str,
+    pub tier: Tier,
+}
+
+impl Tiers {
+    pub fn load(facts: &dyn Facts) -> Self {
+        let file = tiers_file(facts.home());
+        let (line, message) =
+            match facts.read(&file).map(|text| serde_json::from_str::<TiersFile>(&text)) {
+                Ok(Ok(own)) if own.version.is_none_or(|version| version == 1) => {
+                    return Self { own, problem: None };
+                }
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    return Self { own: TiersFile::default(), problem: None };
+                }
+                Ok(Ok(_)) => (1, "this hx-hook reads only version 1".to_owned()),
+                Ok(Err(error)) => (error.line().max(1), with_suggestion(&error.to_string(), &[])),
+                Err(error) => (1, format!("cannot read it: {error}")),
+            };
+        Self {
+            own: TiersFile::default(),
+            problem: Some(Problem { origin: Origin { file: file.into(), line }, message }),
+        }
+    }
+
+    /// The user's entries first, each with whether it is theirs.
+    pub fn entries(&self) -> impl Iterator<Item = (Class, Models, bool)> {
+        [(self.own, true), (TIERS, false)].into_iter().flat_map(|(file, is_own)| {
+            file.providers.entries().iter().flat_map(move |(provider, tiers)| {
+                tiers.tiers().map(move |(tier, models)| {
+                    (Class { provider: provider.0, tier }, models, is_own)
+                })
+            })
+        })
+    }
+
+    /// The most specific family wins; then the user's, then the higher tier.
+    pub fn classify(&self, model: &str) -> Option<Class> {
+        let id = words(model);
+        let scored = self.entries().filter_map(|(class, models, is_own)| {
+            let is_exact = words(&models.model) == id;
+            let families = models
+                .families
+                .iter()
+                .chain(is_own.then_some(&models.model))
+                .map(|family| words(family));
+            let best = families
+                .filter(|family| holds_in_order(&id, family))
+                .map(|family| family.len())
+                .max();
+            Some(((is_exact && is_own, best.or(is_exact.then_some(0))?, is_own, class.tier), class))
+        });
+        scored.max_by_key(|(score, _)| *score).map(|(_, class)| class)
+    }
+
+    /// The same provider's best model at or under `ceiling`, out of `choices` if there are any.
+    pub fn capped(
+        &self,
+        model: &str,
+        provider: &str,
+        ceiling: Tier,
+        choices: &[String],
+    ) -> Option<(String, Tier)> {
+        let mut entries: Vec<_> = self
+            .entries()
+            .filter(|(class, ..)| class.provider == provider && class.tier <= ceiling)
+            .collect();
+        entries.sort_by_key(|(class, ..)| std::cmp::Reverse(class.tier));
+        // A gateway's or an account's prefix selects who pays, so it is kept.
+        let prefix = model.rfind('/').map_or("", |slash| &model[..=slash]);
+        entries.into_iter().find_map(|(class, models, _)| {
+            let preferred = if models.model.contains('/') {
+                models.model.to_string()
+            } else {
+                [prefix, &models.model].concat()
+            };
+            let is_fit = |choice: &&String| {
+                self.classify(choice) == Some(class)
+                    && (choice.starts_with(prefix) || !choice.contains('/'))
+            };
+            let chosen = match choices.is_empty() || choices.contains(&preferred) {
+                true => preferred,
+                false => {
+                    choices.iter().filter(is_fit).max_by_key(|choice| version(choice))?.clone()
+                }
+            };
+            Some((chosen, class.tier)).filter(|(chosen, _)| {
+                self.classify(chosen).is_some_and(|found| found.tier <= ceiling)
+            })
+        })
+    }
+}
+
+fn words(id: &str) -> Vec<String> {
+    id.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
+fn holds_in_order(id: &[String], family: &[String]) -> bool {
+    let mut rest = id.iter();
+    let fits = |found: &str, wanted: &str| {
+        found == wanted || found.trim_end_matches(|c: char| c.is_ascii_digit()) == wanted
+    };
+    !family.is_empty() && family.iter().all(|wanted| rest.any(|found| fits(found, wanted)))
+}
+
+/// The numbers in an id, without dates, and then plainer ids first.
+fn version(id: &str) -> (Vec<u16>, std::cmp::Reverse<usize>) {
+    (
+        words(id)
+            .iter()
+            .filter_map(|word| word.parse().ok())
+            .filter(|&number| number < 1000)
+            .collect(),
+        std::cmp::Reverse(id.len()),
+    )
+}

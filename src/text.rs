@@ -1,0 +1,35 @@
+//! Makes other people's text safe to show, and to put into a command.
+
+/// No control character survives, so it cannot move a cursor, reorder a line or forge another.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_=./:@+,".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        return text.to_owned();
+    }
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+}
+
+/// A digest of several texts, in an alphabet that is easy to read out and type.
+pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    use blake2::Digest;
+    let mut hasher = blake2::Blake2b512::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    let letter =
+        |byte: &u8| char::from(b"abcdefghjkmnpqrstuvwxyz123456789"[usize::from(byte % 32)]);
+    hasher.finalize().iter().take(32).map(letter).collect()
+}
