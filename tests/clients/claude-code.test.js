@@ -36,7 +36,7 @@ const familiesOf = (run, script) => run.model.modelsOf(script).map((id) => id.sp
 
 function assertSecretWithheld(run, script = "main") {
   assert.doesNotMatch(run.model.textReadBy(script), new RegExp(SECRET));
-  assert.match(run.model.toolResultsOf(script).join("\n"), SECRETS_REPORT);
+  assert.match(run.model.textReadBy(script), SECRETS_REPORT);
 }
 
 /** The user and the model each got the same report line. */
