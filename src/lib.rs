@@ -21,6 +21,7 @@ mod path;
 pub mod policy;
 mod redact;
 pub mod run;
+mod setup;
 mod state;
 pub mod system;
 mod text;

@@ -5,6 +5,7 @@ mod style;
 mod test;
 
 use crate::host::HostName;
+use crate::setup;
 use anstream::eprintln;
 use clap::builder::PossibleValue;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -22,6 +23,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Register the hook with your coding agents
+    Install(setup::InstallArgs),
+    /// Remove the hook from your coding agents
+    Uninstall(setup::InstallArgs),
     /// Judge a call and explain the verdict, without running or recording anything
     Test(test::TestArgs),
     /// List the names in an env file, without their values
@@ -43,6 +48,8 @@ impl ValueEnum for HostName {
 /// Returns the exit status: 0, 1 for a check that failed, or 2 for an error.
 pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
     let outcome = match Cli::parse_from(arguments).command {
+        Command::Install(arguments) => setup::install(arguments),
+        Command::Uninstall(arguments) => setup::uninstall(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Hook { host } => crate::hook::run(host),

@@ -1,0 +1,178 @@
+//! Planned changes to users' files, which are either shown as a diff or applied.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result, bail, ensure};
+use similar::TextDiff;
+use tempfile::NamedTempFile;
+
+const BACKUP_EXTENSION: &str = "hx-hook.bak";
+const MAX_SYMLINK_HOPS: usize = 40;
+
+/// The edits that one host needs, and what its user should know besides.
+#[derive(Default)]
+pub struct Plan {
+    edits: Vec<Edit>,
+    warnings: Vec<String>,
+}
+
+impl Plan {
+    pub fn add(&mut self, edit: Option<Edit>) {
+        self.edits.extend(edit);
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.edits.is_empty()
+    }
+
+    pub fn show(&self, out: &mut impl Write) -> io::Result<()> {
+        self.edits.iter().try_for_each(|edit| edit.show(out))
+    }
+
+    pub fn apply(&self, out: &mut impl Write) -> Result<()> {
+        for edit in &self.edits {
+            let path = edit.file.path.display();
+            match edit.apply().with_context(|| format!("cannot write {path}"))? {
+                Some(backup) => writeln!(out, "changed {path} (backup: {})", backup.display())?,
+                None => writeln!(out, "created {path}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A file as it was when the plan was made.
+pub struct TextFile {
+    pub path: PathBuf,
+    /// `None` if there is no such file.
+    pub text: Option<String>,
+}
+
+impl TextFile {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let text =
+            read_if_present(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path, text })
+    }
+
+    /// The edit that gives the file this text, unless it has it already.
+    pub fn replace_with(self, new_text: String) -> Option<Edit> {
+        (self.text.as_ref() != Some(&new_text)).then_some(Edit { file: self, new_text })
+    }
+}
+
+pub struct Edit {
+    file: TextFile,
+    new_text: String,
+}
+
+impl Edit {
+    fn show(&self, out: &mut impl Write) -> io::Result<()> {
+        let TextFile { path, text } = &self.file;
+        let new_name = path.display().to_string();
+        let old_name = if text.is_some() { &new_name } else { "/dev/null" };
+        let diff =
+            TextDiff::from_lines(text.as_deref().unwrap_or_default(), self.new_text.as_str());
+        for line in diff.unified_diff().header(old_name, &new_name).to_string().lines() {
+            let style = match line.chars().next() {
+                Some('+') => AnsiColor::Green.on_default(),
+                Some('-') => AnsiColor::Red.on_default(),
+                Some('@') => AnsiColor::Cyan.on_default(),
+                _ => Style::new(),
+            };
+            writeln!(out, "{style}{line}{style:#}")?;
+        }
+        Ok(())
+    }
+
+    /// Returns the path of the backup, if there was a file to back up.
+    fn apply(&self) -> Result<Option<PathBuf>> {
+        let TextFile { path, text } = &self.file;
+        ensure!(read_if_present(path)? == *text, "another program has just changed it; try again");
+        let target = follow_symlinks(path)?;
+        let Some(old_text) = text else {
+            write_atomically(&target, &self.new_text, None)?;
+            return Ok(None);
+        };
+        let original = fs::metadata(&target)?;
+        ensure!(
+            !original.permissions().readonly(),
+            "it is read-only; `--dry-run` shows the change"
+        );
+        // Beside the link and not its target, which is often in a dotfiles repository.
+        let backup = path.with_added_extension(BACKUP_EXTENSION);
+        write_atomically(&backup, old_text, Some(&original))?;
+        write_atomically(&target, &self.new_text, Some(&original))?;
+        Ok(Some(backup))
+    }
+}
+
+fn read_if_present(path: &Path) -> io::Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
+fn follow_symlinks(path: &Path) -> Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_SYMLINK_HOPS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        let target = fs::read_link(&path)?;
+        path.pop();
+        path.push(target);
+    }
+    bail!("too many levels of symbolic links")
+}
+
+/// The file takes the owner and mode of `original`; a new file is private to the user.
+fn write_atomically(path: &Path, text: &str, original: Option<&Metadata>) -> Result<()> {
+    let folder = path.parent().context("it is not the path of a file")?;
+    fs::create_dir_all(folder)?;
+    let mut draft = NamedTempFile::with_prefix_in(".hx-hook-", folder)?;
+    draft.write_all(text.as_bytes())?;
+    if let Some(original) = original {
+        fchown(draft.as_file(), Some(original.uid()), Some(original.gid()))
+            .context("cannot keep its owner and group")?;
+        draft.as_file().set_permissions(original.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_changed_since_planning_is_left_alone() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("settings.json");
+        fs::write(&path, "old")?;
+        let mut plan = Plan::default();
+        plan.add(TextFile::read(path.clone())?.replace_with("ours".to_owned()));
+        fs::write(&path, "theirs")?;
+
+        let error = plan.apply(&mut io::sink()).unwrap_err();
+
+        assert!(format!("{error:#}").contains("another program"), "{error:#}");
+        assert_eq!(fs::read_to_string(&path)?, "theirs");
+        Ok(())
+    }
+}
