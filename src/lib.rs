@@ -22,6 +22,7 @@ pub mod policy;
 mod redact;
 pub mod run;
 mod setup;
+pub mod sample;
 mod state;
 pub mod system;
 mod text;

@@ -8,7 +8,7 @@ use crate::format::policy::Rule;
 use crate::run::Run;
 use crate::text::shell_word;
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// What cannot be rewritten is stopped, with the finding's `instead`.
@@ -98,34 +98,13 @@ pub fn apply(action: &Action, findings: &mut Vec<Finding>) -> Option<Action> {
     findings.sort_by_key(|finding| {
         (finding.rewrite.as_ref().and_then(|rewrite| rewrite.tier), finding.rule)
     });
-    let mut splices = BTreeMap::new();
+    let mut splices = Splices::new();
     let mut others: Vec<Edit> = Vec::new();
     findings.retain(|finding| {
-        let Some(Rewrite { edits, .. }) = &finding.rewrite else { return true };
+        let Some(Rewrite { edits, tier, .. }) = &finding.rewrite else { return true };
         let collides = |edit: &Edit| match edit {
-            Edit::Splice(range, text) => {
-                let before = splices.range(..=(range.end, usize::MAX, String::new())).rev();
-                let mut near =
-                    before.take_while(|((_, end, _), ()): &(&(usize, usize, String), &())| {
-                        *end >= range.start
-                    });
-                near.any(|((start, end, known), ())| {
-                    *start < range.end && *end > range.start
-                        || (*start..*end) == *range
-                            && (known == text
-                                || finding
-                                    .rewrite
-                                    .as_ref()
-                                    .is_some_and(|rewrite| rewrite.tier.is_some()))
-                })
-            }
-            Edit::Model(at, _) => {
-                others.iter().any(|known| matches!(known, Edit::Model(other, _) if other == at))
-            }
-            Edit::Effort(at, _) => {
-                others.iter().any(|known| matches!(known, Edit::Effort(other, _) if other == at))
-            }
-            Edit::LeaveOut(_) => false,
+            Edit::Splice(range, text) => overlaps(&splices, range, text, tier.is_some()),
+            _ => others.iter().any(|known| sets_the_same(known, edit)),
         };
         if edits.iter().any(collides) {
             return false;
@@ -133,22 +112,33 @@ pub fn apply(action: &Action, findings: &mut Vec<Finding>) -> Option<Action> {
         for edit in edits {
             match edit {
                 Edit::Splice(range, text) => {
-                    drop(splices.insert((range.start, range.end, text.clone()), ()))
+                    splices.extend([(range.start, range.end, text.clone())])
                 }
                 _ => others.push(edit.clone()),
             }
         }
         true
     });
-    (!splices.is_empty() || !others.is_empty())
-        .then(|| edited(action.clone(), splices.into_keys(), others))
+    (!splices.is_empty() || !others.is_empty()).then(|| edited(action.clone(), splices, others))
 }
 
-fn edited(
-    mut action: Action,
-    splices: impl Iterator<Item = (usize, usize, String)>,
-    others: Vec<Edit>,
-) -> Action {
+/// Start, end and new text.
+type Splices = BTreeSet<(usize, usize, String)>;
+
+/// Different insertions can share a place, unless both name a model.
+fn overlaps(splices: &Splices, range: &Range<usize>, text: &str, names_model: bool) -> bool {
+    let before = splices.range(..=(range.end, usize::MAX, String::new())).rev();
+    before.take_while(|(_, end, _)| *end >= range.start).any(|(start, end, known)| {
+        *start < range.end && *end > range.start
+            || (*start..*end) == *range && (known == text || names_model)
+    })
+}
+
+fn sets_the_same(one: &Edit, other: &Edit) -> bool {
+    matches!((one, other), (Edit::Model(a, _), Edit::Model(b, _)) | (Edit::Effort(a, _), Edit::Effort(b, _)) if a == b)
+}
+
+fn edited(mut action: Action, splices: Splices, others: Vec<Edit>) -> Action {
     if let Action::Shell(command) = &mut action {
         let (mut result, mut from) = (String::new(), 0);
         for (start, end, text) in splices {
