@@ -37,6 +37,7 @@ impl<'de> Deserialize<'de> for Text {
 
 /// Written as an array, or as a single string.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct List<T: 'static>(pub &'static [T]);
 
 impl<T> Default for List<T> {
@@ -91,6 +92,7 @@ impl<'de, T: Deserialize<'de> + 'static> Visitor<'de> for OneOrMany<T> {
 
 /// The keys of one table, each an enum variant, in the order that the enum declares them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Keys<T: 'static>(pub List<T>);
 
 impl<T> Default for Keys<T> {
@@ -117,6 +119,7 @@ impl<'de, T: Deserialize<'de> + Ord> Deserialize<'de> for Keys<T> {
 
 /// A table with free-form keys.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table<T: 'static>(pub List<(Text, T)>);
 
 impl<T> Default for Table<T> {
