@@ -2,6 +2,7 @@
 
 pub mod claude_code;
 mod cursor;
+pub mod patch;
 
 use crate::call::{Action, Call};
 use crate::decision::{Decision, Verdict};
