@@ -3,6 +3,7 @@
 pub mod analyse;
 mod built_in;
 pub mod call;
+mod check;
 pub mod cli;
 mod consent;
 pub mod decision;

@@ -1,5 +1,6 @@
 //! The commands that people run.
 
+mod check;
 mod keys;
 mod style;
 mod test;
@@ -29,6 +30,8 @@ enum Command {
     Uninstall(setup::InstallArgs),
     /// Judge a call and explain the verdict, without running or recording anything
     Test(test::TestArgs),
+    /// Validate every policy file, and run each rule's examples
+    Check,
     /// List the names in an env file, without their values
     Keys(keys::KeysArgs),
     /// Answer one payload on stdin; this is what hosts call
@@ -51,6 +54,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Install(arguments) => setup::install(arguments),
         Command::Uninstall(arguments) => setup::uninstall(arguments),
         Command::Test(arguments) => test::run(arguments),
+        Command::Check => check::run(),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Hook { host } => crate::hook::run(host),
     };

@@ -31,3 +31,8 @@ pub fn verdict_as(verdict: Verdict, text: impl Display) -> String {
 pub fn verdict(verdict: Verdict) -> String {
     verdict_as(verdict, format!("{verdict:7}"))
 }
+
+/// As `1 call` or `2 calls`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

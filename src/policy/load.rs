@@ -4,7 +4,7 @@ use super::{Layer, LayerKind, Policy, Problem};
 use crate::built_in::{PRESETS, RULES};
 use crate::call::Call;
 use crate::facts::{Facts, git};
-use crate::format::condition::{self, Condition, HostName};
+use crate::format::condition::{self, Condition, HostName, Patterns};
 use crate::format::parse::closest;
 use crate::format::policy::{Origin, PolicyFile, Verdict};
 use crate::{path, state, text};
@@ -41,6 +41,12 @@ impl Sources {
             started_in,
             candidate: None,
         }
+    }
+
+    /// For an agent that a person starts in `cwd`.
+    pub fn in_folder(host: HostName, cwd: &str) -> Self {
+        let orchestrated = host == HostName::Paseo;
+        Self { host, orchestrated, cwd: cwd.to_owned(), started_in: None, candidate: None }
     }
 
     /// The session's project, then the call's. A home is never one.
@@ -102,8 +108,25 @@ impl Policy {
             text::digest([&*repository].into_iter().chain(seen.iter().map(|(_, text)| &**text)))
         });
         let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&state::trust_record(facts, pin)));
-        self.layers.push(Layer { kind, files, pin, trusted });
+        self.layers.push(Layer { kind, file: file.to_owned(), files, pin, trusted });
         self.check_patterns(own);
+    }
+
+    /// The patterns themselves, without `!` and with each known list in place of its name.
+    pub fn spelled_out(&self, patterns: Patterns, layer: usize, user: Origin) -> Vec<&'static str> {
+        let (mut waiting, mut names, mut found) = (patterns.to_vec(), Vec::new(), Vec::new());
+        while let Some(pattern) = waiting.pop() {
+            let pattern = pattern.0.trim_start_matches('!');
+            match pattern.strip_prefix("list:").map(|name| (name, self.list(name, layer, user))) {
+                Some((name, _)) if names.contains(&name) => {}
+                Some((name, Some(list))) => {
+                    names.push(name);
+                    waiting.extend(list.iter());
+                }
+                _ => found.push(pattern),
+            }
+        }
+        found
     }
 
     /// A pattern that cannot match would silently switch its rule off.

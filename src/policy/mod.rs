@@ -2,6 +2,7 @@
 
 mod cap;
 mod decide;
+pub mod example;
 pub mod law;
 mod load;
 mod loss;
@@ -28,9 +29,11 @@ pub enum LayerKind {
     Runtime,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layer {
     pub kind: LayerKind,
+    /// The path of its own file.
+    pub file: String,
     /// The layer's own file, then what it includes. The account's end with the built-in rules.
     pub files: Vec<PolicyFile>,
     /// For a project that loosens or rewrites: what `trust` records.

@@ -1,0 +1,76 @@
+//! The call that a rule's example stands for.
+
+use crate::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
+use crate::format::condition::HostName;
+use crate::format::list::Text;
+use crate::format::policy::{Example, ExampleCall};
+use crate::json::Json;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `skill`, `mcp` and `start`, or only a `tool`"
+)]
+pub struct NotOneCall;
+
+impl Example {
+    pub fn described(self) -> ExampleCall {
+        match self {
+            Self::Shell(command) => ExampleCall { command: Some(command), ..Default::default() },
+            Self::Described(call) => call,
+        }
+    }
+}
+
+impl ExampleCall {
+    pub fn call(&self, host: HostName, cwd: &str) -> Result<Call, NotOneCall> {
+        let mut actions = self.actions();
+        let (usual_tool, action) = match (actions.next(), actions.next()) {
+            (Some(only), None) => only,
+            (None, _) if self.tool.is_some() => ("", Action::Other),
+            _ => return Err(NotOneCall),
+        };
+        let tool = match &action {
+            Action::Mcp(name) => format!("mcp__{}", name.replacen('/', "__", 1)),
+            _ => usual_tool.to_owned(),
+        };
+        let mut call = Call::new(host, owned(self.tool).unwrap_or(tool), cwd, action);
+        call.caller.role = owned(self.role);
+        call.caller.agent = self.role.filter(|role| role.0 != "main").map(|_| "example".into());
+        Ok(call)
+    }
+
+    /// Each with the name that Claude Code has for its tool.
+    fn actions(&self) -> impl Iterator<Item = (&'static str, Action)> {
+        let write = |path| {
+            let text = self.text.map(|text| Json::from_value(text.0));
+            Action::Change(vec![FileChange { path, how: Change::Replace, text }])
+        };
+        [
+            ("Bash", owned(self.command).map(Action::Shell)),
+            ("PowerShell", owned(self.powershell).map(Action::Powershell)),
+            ("Read", owned(self.read).map(Action::Read)),
+            ("Write", owned(self.write).map(write)),
+            ("WebFetch", owned(self.fetch).map(Action::Fetch)),
+            ("Skill", owned(self.skill).map(|name| Action::Skill { name, starts: Vec::new() })),
+            ("", owned(self.mcp).map(Action::Mcp)),
+            ("Agent", owned(self.start).map(|role| Action::Start(vec![self.dispatch(role)]))),
+        ]
+        .into_iter()
+        .filter_map(|(tool, action)| Some((tool, action?)))
+    }
+
+    fn dispatch(&self, role: String) -> Dispatch {
+        Dispatch {
+            role: Some(role),
+            model: owned(self.model).map_or(Model::Exempt, Model::Known),
+            takes_effort: true,
+            route: Route::Input,
+            prompt: owned(self.text).unwrap_or_default(),
+            ..Dispatch::default()
+        }
+    }
+}
+
+fn owned(text: Option<Text>) -> Option<String> {
+    text.map(|text| text.to_string())
+}
