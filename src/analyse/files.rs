@@ -2,6 +2,7 @@
 
 use super::origin::Origin;
 use super::{Analyser, unknown};
+use crate::call::Search;
 use crate::effect::{Data, Kind, Target};
 use crate::facts::{FileKind, tree};
 use crate::marks::{self, STAR, WILDCARDS};
@@ -119,6 +120,12 @@ impl Analyser<'_> {
     /// What the files named by `word` hold. With `deep`, a folder stands for everything in it.
     pub(super) fn content(&mut self, word: &str, deep: bool) -> String {
         let locations = self.locate(word);
+        if self.is_found(word) && self.is_local() {
+            // What `find` sweeps up is judged as a search that prints every line.
+            let roots = locations.into_iter().filter(|location| deep || !self.is_folder(location));
+            let search = Search { roots: roots.collect(), ..Search::default() };
+            return self.mark_data(Data::Search(search.into()), None).into();
+        }
         locations.iter().map(|location| self.content_at(location, deep)).collect()
     }
 

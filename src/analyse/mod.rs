@@ -96,7 +96,7 @@ impl<'a> Analyser<'a> {
             Action::Read(file) => output = self.content(&path::expand_home(home, file), false),
             Action::Search(search) => {
                 let roots = search.roots.iter().map(|root| path::expand_home(home, root));
-                output = self.search(search.clone(), &roots.collect::<Vec<_>>());
+                output = self.search(search.clone(), &roots.collect::<Vec<_>>(), true);
             }
             Action::Change(changes) => {
                 for change in changes {

@@ -94,8 +94,12 @@ impl Parser {
 
     /// Records the option at `at`, and returns the position of its last word.
     fn option(&mut self, word: &str, at: usize) -> usize {
-        let (name, value) =
-            word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        let (name, value) = match word.split_once('=') {
+            // In `cut -d=` the sign is the value.
+            Some((name, "")) if name.len() == 2 => (name, Some("=")),
+            Some((name, value)) => (name, Some(value)),
+            None => (word, None),
+        };
         if let Some((names, takes)) = self.listed(name).or_else(|| self.abbreviated(name)) {
             return self.take_value(name, names, takes, value, at);
         }

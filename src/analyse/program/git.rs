@@ -115,7 +115,9 @@ impl Analyser<'_> {
         let named = pathspecs.len();
         // A branch name, or a file that is already gone, has no edits to lose.
         pathspecs.retain(|spec| {
-            spec.starts_with(':')
+            !self.is_local()
+                || !marks::is_known(self.cwd())
+                || spec.starts_with(':')
                 || spec.contains(['*', '?', '['])
                 || self.facts.exists(&self.absolute(spec))
         });

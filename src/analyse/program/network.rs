@@ -3,7 +3,7 @@
 use super::Step;
 use crate::analyse::Analyser;
 use crate::analyse::origin::Origin;
-use crate::effect::Kind;
+use crate::effect::{Data, Kind};
 use crate::format::program::{Act, Selectors};
 use crate::marks;
 
@@ -57,7 +57,8 @@ impl Analyser<'_> {
         }
         let host = host_of(&self.origins.resolve(address));
         let (_, named, path) = split_address(address);
-        self.send(&[named, path].concat(), &host);
+        let is_whole_host = self.origins.sole(named.trim_end_matches(marks::UNKNOWN)).is_some();
+        self.send_in_address(&[if is_whole_host { "" } else { named }, path].concat(), &host);
         self.emit(Kind::Connect(host.clone()));
         if is_loopback(&host) { marks::UNKNOWN } else { self.mark(Origin::Download) }.into()
     }
@@ -95,6 +96,19 @@ impl Analyser<'_> {
         let content = self.content_or_input(step, file, true);
         self.emit(Kind::Connect(host.to_owned()));
         self.send(&content, host);
+    }
+
+    /// A version or an id read from a file is no upload, so files count only if reading them does.
+    fn send_in_address(&mut self, text: &str, host: &str) {
+        if marks::is_known(text) || is_loopback(host) {
+            return;
+        }
+        let is_file = |mark: &char| {
+            matches!(self.origins.of(*mark), Some(Origin::Data { data: Data::File(_), .. }))
+        };
+        let (files, others): (String, String) = text.chars().partition(is_file);
+        self.reveal(&files, None);
+        self.send(&others, host);
     }
 
     /// Every spelling of loopback is `localhost`, so that one pattern trusts them all.

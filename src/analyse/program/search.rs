@@ -14,13 +14,6 @@ impl Analyser<'_> {
         let run = step.run;
         let is_grep = run.program.ends_with("grep");
         let mut roots = self.select(step, from);
-        if roots.is_empty() {
-            let is_fed = step.input != "\u{100000}";
-            if if is_grep { !run.has_flag("--recursive") } else { is_fed } {
-                return self.filtered(step.input);
-            }
-            roots.push(".".into());
-        }
         let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
         let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
         let translate = |pattern: String| match marks::plain(&pattern) {
@@ -63,29 +56,60 @@ impl Analyser<'_> {
             route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
             roots: Vec::new(),
         };
+        if roots.is_empty() {
+            let is_fed = step.input.chars().ne([marks::UNKNOWN]);
+            let reads_input = if is_grep { !run.has_flag("--recursive") } else { is_fed };
+            if reads_input {
+                return self.search_input(step.input, &search);
+            }
+            roots.push(".".into());
+        }
         let (input, roots): (Vec<_>, Vec<_>) = roots.into_iter().partition(|root| root == "-");
         let mut printed = if input.is_empty() { String::new() } else { marks::blur(step.input) };
         if is_grep && !run.has_flag("--recursive") {
             let (found, named): (Vec<_>, Vec<_>) =
                 roots.into_iter().partition(|root| self.is_found(root));
             printed.extend(named.iter().map(|file| marks::blur(&self.content(file, false))));
-            return printed + &self.search(search, &found);
+            return printed + &self.search(search, &found, false);
         }
-        printed + &self.search(search, &roots)
+        printed + &self.search(search, &roots, true)
     }
 
-    fn is_found(&self, word: &str) -> bool {
+    /// Of files that `find` has swept up, only those with a matching line get through.
+    fn search_input(&mut self, input: &str, filter: &Search) -> String {
+        let filtered = self.filtered(input);
+        let narrow = |mark| match self.origins.of(mark) {
+            Some(Origin::Data { data: Data::Search(swept), .. }) if swept.patterns.is_empty() => {
+                let Search { patterns, ignore_case, .. } = filter.clone();
+                let narrowed = Search { patterns, ignore_case, ..Search::clone(swept) };
+                self.mark_data(Data::Search(narrowed.into()), None)
+            }
+            _ => mark,
+        };
+        filtered.chars().map(narrow).collect()
+    }
+
+    pub(in crate::analyse) fn is_found(&self, word: &str) -> bool {
         self.origins.within(word).any(|origin| matches!(origin, Origin::Found(_)))
     }
 
     /// What a search of these files and folders prints.
-    pub(in crate::analyse) fn search(&mut self, mut search: Search, roots: &[String]) -> String {
+    pub(in crate::analyse) fn search(
+        &mut self,
+        mut search: Search,
+        roots: &[String],
+        recursive: bool,
+    ) -> String {
         let mut printed = crate::analyse::unknown();
         search.roots.clear();
         for root in roots {
             let is_found = self.is_found(root);
             for location in self.locate(root) {
-                if !is_found && !self.is_folder(&location) {
+                let is_folder = self.is_folder(&location);
+                if is_found && is_folder && !recursive {
+                    continue;
+                }
+                if !is_found && !is_folder {
                     printed += &marks::blur(&self.content_at(&location, true));
                     continue;
                 }

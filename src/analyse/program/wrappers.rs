@@ -126,7 +126,21 @@ impl Analyser<'_> {
             _ => vec![&*unknown],
         };
         let template = command.join(" ");
+        // Without `-q`, code in a later word falls apart; it is judged as it was meant.
+        let is_quoted =
+            step.run.has_flag("-q") || command.iter().any(|&word| word == "-c" || word == "-e");
         for item in items {
+            if is_quoted {
+                let last = (!template.contains("{}")).then_some("{}");
+                let words: Vec<_> = command
+                    .iter()
+                    .copied()
+                    .chain(last)
+                    .map(|word| word.to_owned().into())
+                    .collect();
+                self.run_with(&words, "{}", item, printed);
+                continue;
+            }
             let quoted = if marks::any_in(item) {
                 item.into()
             } else {

@@ -45,12 +45,9 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
                 named += 1;
             }
             // A computed model may be any of them.
-            ("model" | "args", _) if matches!(token, Token::Name(_)) || key == "model" => {
-                if key == "model"
-                    || input.get("args").is_some_and(|args| args.raw().contains("model"))
-                {
-                    models.extend(ALIASES.map(str::to_owned));
-                }
+            ("model", _) => models.extend(ALIASES.map(str::to_owned)),
+            ("args", _) if input.get("args").is_some_and(|args| args.raw().contains("model")) => {
+                models.extend(ALIASES.map(str::to_owned))
             }
             _ => {}
         }
