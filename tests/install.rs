@@ -42,7 +42,12 @@ fn our_group() -> Value {
 }
 
 fn fresh_settings() -> Value {
-    json!({"hooks": {"PreToolUse": [our_group()], "PreSkillShellCommand": [our_group()]}})
+    json!({"hooks": {
+        "PreToolUse": [our_group()],
+        "PreSkillShellCommand": [our_group()],
+        "ConfigChange": [our_group()],
+        "UserPromptExpansion": [{"matcher": "hx-approve", "hooks": [our_entry()]}],
+    }})
 }
 
 #[test]
@@ -88,8 +93,10 @@ fn other_hooks_and_settings_stay_in_their_order() -> Result<()> {
     let home = Home::with_settings(LIVED_IN)?;
     let mut expected = home.settings()?;
     let theirs = expected["hooks"]["PreToolUse"][0].clone();
+    for (event, groups) in fresh_settings()["hooks"].as_object().into_iter().flatten() {
+        expected["hooks"][event] = groups.clone();
+    }
     expected["hooks"]["PreToolUse"] = json!([theirs, our_group()]);
-    expected["hooks"]["PreSkillShellCommand"] = json!([our_group()]);
     home.run(INSTALL).success();
     assert_eq!(home.settings()?.to_string(), expected.to_string());
     Ok(())
@@ -209,15 +216,16 @@ fn stale_narrowed_and_repeated_entries_become_one() -> Result<()> {
     tuned["timeout"] = json!(30);
 
     home.run(INSTALL).success();
-    let mut expected = json!({
-        "PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}, our_group()],
-        "PreSkillShellCommand": [{"hooks": [tuned, theirs]}],
-    });
+    let mut expected = fresh_settings()["hooks"].take();
+    expected["PreToolUse"] = json!([{"matcher": "Bash", "hooks": [theirs]}, our_group()]);
+    expected["PreSkillShellCommand"] = json!([{"hooks": [tuned, theirs]}]);
     assert_eq!(home.settings()?["hooks"], expected);
 
     home.run("uninstall").success();
-    expected["PreToolUse"] = json!([{"matcher": "Bash", "hooks": [theirs]}]);
-    expected["PreSkillShellCommand"] = json!([{"hooks": [theirs]}]);
+    let expected = json!({
+        "PreToolUse": [{"matcher": "Bash", "hooks": [theirs]}],
+        "PreSkillShellCommand": [{"hooks": [theirs]}],
+    });
     assert_eq!(home.settings()?["hooks"], expected);
     Ok(())
 }
@@ -233,7 +241,9 @@ fn shared_settings_work_under_another_home() -> Result<()> {
     drop(first);
     let binary = second.place_binary(".cargo/bin/hx-hook")?;
     second.assert_guards(&command);
-    second.command(binary).arg("install").assert().stdout(contains("already installed"));
+    let shared = second.read(SETTINGS)?;
+    second.command(binary).arg("install").ok()?;
+    assert_eq!(second.read(SETTINGS)?, shared);
     Ok(())
 }
 

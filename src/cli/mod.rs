@@ -28,6 +28,8 @@ enum Command {
     Install(setup::InstallArgs),
     /// Remove the hook from your coding agents
     Uninstall(setup::InstallArgs),
+    /// Prove that the hook runs in each of your coding agents
+    Doctor(setup::DoctorArgs),
     /// Judge a call and explain the verdict, without running or recording anything
     Test(test::TestArgs),
     /// Validate every policy file, and run each rule's examples
@@ -53,6 +55,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
     let outcome = match Cli::parse_from(arguments).command {
         Command::Install(arguments) => setup::install(arguments),
         Command::Uninstall(arguments) => setup::uninstall(arguments),
+        Command::Doctor(arguments) => setup::doctor(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Check => check::run(),
         Command::Keys(arguments) => keys::run(arguments),

@@ -1,8 +1,8 @@
 //! Planned changes to users' files, which are either shown as a diff or applied.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
@@ -18,6 +18,7 @@ const MAX_SYMLINK_HOPS: usize = 40;
 pub struct Plan {
     edits: Vec<Edit>,
     warnings: Vec<String>,
+    is_for_everyone: bool,
 }
 
 impl Plan {
@@ -27,6 +28,11 @@ impl Plan {
 
     pub fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
+    }
+
+    /// Lets every user read the files and folders that the plan creates, whatever the umask.
+    pub fn for_everyone(self) -> Self {
+        Self { is_for_everyone: true, ..self }
     }
 
     pub fn warnings(&self) -> &[String] {
@@ -44,7 +50,14 @@ impl Plan {
     pub fn apply(&self, out: &mut impl Write) -> Result<()> {
         for edit in &self.edits {
             let path = edit.file.path.display();
-            match edit.apply().with_context(|| format!("cannot write {path}"))? {
+            let created: Vec<_> = edit.file.path.ancestors().filter(|one| !one.exists()).collect();
+            let backup = edit.apply().with_context(|| format!("cannot write {path}"))?;
+            for path in created.into_iter().filter(|_| self.is_for_everyone) {
+                let mode = if path.is_dir() { 0o755 } else { 0o644 };
+                fs::set_permissions(path, Permissions::from_mode(mode))?;
+            }
+            match backup {
+                None if edit.new_text.is_none() => writeln!(out, "removed {path}")?,
                 Some(backup) => writeln!(out, "changed {path} (backup: {})", backup.display())?,
                 None => writeln!(out, "created {path}")?,
             }
@@ -69,13 +82,20 @@ impl TextFile {
 
     /// The edit that gives the file this text, unless it has it already.
     pub fn replace_with(self, new_text: String) -> Option<Edit> {
-        (self.text.as_ref() != Some(&new_text)).then_some(Edit { file: self, new_text })
+        let new_text = Some(new_text);
+        (self.text != new_text).then_some(Edit { file: self, new_text })
+    }
+
+    /// The edit that removes a file which is wholly ours, if it is there.
+    pub fn remove(self) -> Option<Edit> {
+        self.text.is_some().then_some(Edit { file: self, new_text: None })
     }
 }
 
 pub struct Edit {
     file: TextFile,
-    new_text: String,
+    /// `None` removes the file.
+    new_text: Option<String>,
 }
 
 impl Edit {
@@ -83,8 +103,10 @@ impl Edit {
         let TextFile { path, text } = &self.file;
         let new_name = path.display().to_string();
         let old_name = if text.is_some() { &new_name } else { "/dev/null" };
-        let diff =
-            TextDiff::from_lines(text.as_deref().unwrap_or_default(), self.new_text.as_str());
+        let diff = TextDiff::from_lines(
+            text.as_deref().unwrap_or_default(),
+            self.new_text.as_deref().unwrap_or_default(),
+        );
         for line in diff.unified_diff().header(old_name, &new_name).to_string().lines() {
             let style = match line.chars().next() {
                 Some('+') => AnsiColor::Green.on_default(),
@@ -101,9 +123,16 @@ impl Edit {
     fn apply(&self) -> Result<Option<PathBuf>> {
         let TextFile { path, text } = &self.file;
         ensure!(read_if_present(path)? == *text, "another program has just changed it; try again");
+        let backup = path.with_added_extension(BACKUP_EXTENSION);
+        let Some(new_text) = &self.new_text else {
+            fs::remove_file(path)?;
+            let _ = fs::remove_file(backup);
+            remove_own_empty_folders(path);
+            return Ok(None);
+        };
         let target = follow_symlinks(path)?;
         let Some(old_text) = text else {
-            write_atomically(&target, &self.new_text, None)?;
+            write_atomically(&target, new_text, None)?;
             return Ok(None);
         };
         let original = fs::metadata(&target)?;
@@ -112,11 +141,20 @@ impl Edit {
             "it is read-only; `--dry-run` shows the change"
         );
         // Beside the link and not its target, which is often in a dotfiles repository.
-        let backup = path.with_added_extension(BACKUP_EXTENSION);
         write_atomically(&backup, old_text, Some(&original))?;
-        write_atomically(&target, &self.new_text, Some(&original))?;
+        write_atomically(&target, new_text, Some(&original))?;
         Ok(Some(backup))
     }
+}
+
+/// From the file's folder up to the one that is named after hx-hook, if there is one.
+fn remove_own_empty_folders(file: &Path) {
+    let is_ours = |folder: &Path| {
+        folder.file_name().is_some_and(|name| name == "hx-hook" || name == "hx-approve")
+    };
+    let folders = file.ancestors().skip(1).take(2);
+    let count = folders.clone().position(is_ours).map_or(0, |last| last + 1);
+    folders.take(count).for_each(|folder| drop(fs::remove_dir(folder)));
 }
 
 fn read_if_present(path: &Path) -> io::Result<Option<String>> {

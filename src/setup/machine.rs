@@ -1,6 +1,7 @@
 //! Where things are on this machine, and the command line by which a host calls this binary.
 
 use std::env;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -24,18 +25,40 @@ impl Machine {
         &self.home
     }
 
+    pub fn binary(&self) -> &Path {
+        &self.binary
+    }
+
+    /// Whether root owns this binary, and anyone can reach and run it.
+    pub fn binary_is_for_everyone(&self) -> bool {
+        let is_fit = |found: std::fs::Metadata| found.uid() == 0 && found.mode() & 0o001 != 0;
+        self.binary.ancestors().all(|path| path.metadata().is_ok_and(is_fit))
+    }
+
     pub fn has_program(&self, name: &str) -> bool {
+        self.find_program(name).is_some()
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         let search_path = env::var_os("PATH").unwrap_or_default();
-        env::split_paths(&search_path).any(|folder| folder.join(name).is_file())
+        env::split_paths(&search_path).map(|folder| folder.join(name)).find(|file| file.is_file())
     }
 
     /// The shell command to register. It never relies on PATH, which a project can set, and it
     /// goes through `$HOME` where it can, so that a shared settings file works under another home.
     pub fn hook_command(&self, host: &str) -> Result<String> {
-        let (prefix, path) = match self.binary_within_home() {
-            Some(relative) => ("$HOME/", relative),
-            None => ("", self.binary.as_path()),
-        };
+        match self.binary_within_home() {
+            Some(relative) => self.command_through("$HOME/", relative, host),
+            None => self.hook_command_for_everyone(host),
+        }
+    }
+
+    /// The same by the absolute path, for settings that apply under every home.
+    pub fn hook_command_for_everyone(&self, host: &str) -> Result<String> {
+        self.command_through("", &self.binary, host)
+    }
+
+    fn command_through(&self, prefix: &str, path: &Path, host: &str) -> Result<String> {
         let path = path.to_str().with_context(|| {
             format!("cannot register {}: the path is not valid UTF-8", self.binary.display())
         })?;

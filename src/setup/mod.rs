@@ -1,5 +1,6 @@
 //! Registering hx-hook with hosts. Each host plans its edits; only `edit` touches the disk.
 
+mod doctor;
 mod edit;
 mod hosts;
 mod json_file;
@@ -9,8 +10,9 @@ mod nested_hooks;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
+pub use doctor::{DoctorArgs, doctor};
 use edit::Plan;
 use hosts::{Host, HostSetup};
 use machine::Machine;
@@ -24,12 +26,15 @@ pub struct InstallArgs {
     /// Show the changes as a diff and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Change the machine's managed settings, which no user or project can switch off (needs root)
+    #[arg(long)]
+    managed: bool,
 }
 
 /// Registers this binary as the hook of each chosen host.
 pub fn install(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
-    let hosts = args.chosen(|host| host.is_present(&machine));
+    let hosts = args.chosen(|host| host.is_present(&machine))?;
     ensure!(
         !hosts.is_empty(),
         "found no supported host on this machine; name one, as in `hx-hook install claude-code`"
@@ -42,7 +47,7 @@ pub fn install(args: InstallArgs) -> Result<ExitCode> {
 pub fn uninstall(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let wording = Wording { changed: "uninstalled", unchanged: "not installed" };
-    args.carry_out(&args.chosen(|_| true), wording, |host| host.uninstall(&machine))
+    args.carry_out(&args.chosen(|_| true)?, wording, |host| host.uninstall(&machine))
 }
 
 struct Wording {
@@ -51,13 +56,19 @@ struct Wording {
 }
 
 impl InstallArgs {
-    fn chosen(&self, by_default: impl Fn(&dyn HostSetup) -> bool) -> Vec<&'static dyn HostSetup> {
-        let is_chosen = |host: &&Host| match self.hosts.as_slice() {
-            [] => by_default(host.setup()),
-            named => named.contains(host),
+    fn chosen(
+        &self,
+        by_default: impl Fn(&dyn HostSetup) -> bool,
+    ) -> Result<Vec<&'static dyn HostSetup>> {
+        if !self.managed {
+            return Ok(hosts::chosen(&self.hosts, by_default));
+        }
+        // Under sudo, root's home says nothing of which hosts the users have.
+        let hosts = hosts::chosen(&self.hosts, |host| host.managed().is_some());
+        let managed = |host: &dyn HostSetup| {
+            host.managed().with_context(|| format!("`--managed` is not for {}", host.name()))
         };
-        let all = <Host as clap::ValueEnum>::value_variants();
-        all.iter().filter(is_chosen).map(|host| host.setup()).collect()
+        hosts.into_iter().map(managed).collect()
     }
 
     fn carry_out(

@@ -27,8 +27,13 @@ impl<'a> NestedHooks<'a> {
 
     /// Leaves each event with exactly one entry of ours, which sees every tool.
     pub fn register(&self, events: &[&str], entry: &Value) -> Result<()> {
-        let registered = events.iter().try_for_each(|event| self.register_for(event, entry));
+        let registered = events.iter().try_for_each(|event| self.register_for(event, "*", entry));
         registered.with_context(|| self.refusal())
+    }
+
+    /// The same for an event of which we need only what `matcher` names.
+    pub fn register_matching(&self, event: &str, matcher: &str, entry: &Value) -> Result<()> {
+        self.register_for(event, matcher, entry).with_context(|| self.refusal())
     }
 
     /// Removes our entries from every event, and whatever that leaves empty.
@@ -44,12 +49,12 @@ impl<'a> NestedHooks<'a> {
         Ok(())
     }
 
-    fn register_for(&self, event: &str, entry: &Value) -> Result<()> {
+    fn register_for(&self, event: &str, matcher: &str, entry: &Value) -> Result<()> {
         let groups = self.groups_of(event)?;
         let mut found = self.registrations(&groups);
-        match found.iter().position(Registration::sees_every_tool) {
+        match found.iter().position(|registration| registration.covers(matcher)) {
             Some(index) => found.remove(index).update(entry),
-            None => drop(groups.append(to_node(&json!({"matcher": "*", "hooks": [entry]})))),
+            None => drop(groups.append(to_node(&json!({"matcher": matcher, "hooks": [entry]})))),
         }
         found.into_iter().for_each(Registration::remove);
         Ok(())
@@ -93,9 +98,9 @@ impl<'a> NestedHooks<'a> {
 }
 
 impl Registration {
-    fn sees_every_tool(&self) -> bool {
+    fn covers(&self, wanted: &str) -> bool {
         let matcher = self.group.get("matcher").and_then(|matcher| matcher.to_serde_value());
-        matcher.is_none_or(|matcher| matcher == "*" || matcher == "")
+        matcher.is_none_or(|matcher| matcher == "*" || matcher == "" || matcher == wanted)
     }
 
     /// A timeout is the user's to tune. Any other difference could let a call slip past.
@@ -127,7 +132,7 @@ fn objects_in(list: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
 }
 
 /// With `args` the command is a bare program; without, it is a line of shell.
-fn command_words(entry: &Value) -> Option<Vec<String>> {
+pub fn command_words(entry: &Value) -> Option<Vec<String>> {
     let command = entry["command"].as_str()?;
     let Some(args) = entry["args"].as_array() else { return shlex::split(command) };
     let args = args.iter().map(Value::as_str);

@@ -15,6 +15,12 @@ use serde::Serialize;
 
 /// The skill through which a person approves a refusal.
 pub const APPROVE_SKILL: &str = "hx-approve";
+/// The settings that no user or project can override.
+pub const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
 const INLINE_COMMAND: &str = "PreSkillShellCommand";
 
 pub struct ClaudeCode;
@@ -111,6 +117,8 @@ fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     ));
     call.input = payload.require_object("tool_input")?;
     call.session = payload.text("session_id").unwrap_or_default();
+    // Registered in both managed and user settings, the hook gets each call twice.
+    call.delivery = payload.text("tool_use_id");
     let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
     call.started_in = start.filter(|folder| *folder != call.cwd);
     call.caller = Caller {
@@ -221,13 +229,17 @@ fn settings_change(payload: &Object, facts: &dyn Facts) -> Event {
     let Some(file) = payload.text("file_path").filter(|_| source.ends_with("_settings")) else {
         return Event::Ignored;
     };
-    let settings =
-        crate::json::Json::new(facts.read(&file).unwrap_or_default()).object().unwrap_or_default();
-    let is_registered =
-        settings.get("hooks").is_some_and(|hooks| hooks.raw().contains("hook claude-code"));
+    let read = |file: &str| {
+        crate::json::Json::new(facts.read(file).unwrap_or_default()).object().unwrap_or_default()
+    };
+    let registers = |settings: &Object| {
+        settings.get("hooks").is_some_and(|hooks| hooks.raw().contains("hook claude-code"))
+    };
+    let settings = read(&file);
     let cause = match () {
+        () if registers(&read(MANAGED_SETTINGS)) => return Event::Ignored,
         () if settings.is_true("disableAllHooks") => "sets disableAllHooks",
-        () if source == "user_settings" && !is_registered => {
+        () if source == "user_settings" && !registers(&settings) => {
             "no longer registers hx-hook, or does not parse"
         }
         () => return Event::Ignored,

@@ -4,6 +4,7 @@ mod claude_code;
 
 use anyhow::Result;
 
+use super::doctor::Checkup;
 use super::edit::Plan;
 use super::machine::Machine;
 
@@ -20,6 +21,19 @@ impl Host {
     }
 }
 
+/// The hosts named or, if none is, those that `by_default` picks.
+pub fn chosen(
+    named: &[Host],
+    by_default: impl Fn(&dyn HostSetup) -> bool,
+) -> Vec<&'static dyn HostSetup> {
+    let is_chosen = |host: &&Host| match named {
+        [] => by_default(host.setup()),
+        named => named.contains(host),
+    };
+    let all = <Host as clap::ValueEnum>::value_variants();
+    all.iter().filter(is_chosen).map(|host| host.setup()).collect()
+}
+
 /// Reads a host's files and plans changes to them. It writes nothing itself.
 pub trait HostSetup {
     /// The host's name on the command line.
@@ -27,4 +41,15 @@ pub trait HostSetup {
     fn is_present(&self, machine: &Machine) -> bool;
     fn install(&self, machine: &Machine) -> Result<Plan>;
     fn uninstall(&self, machine: &Machine) -> Result<Plan>;
+
+    /// For `doctor`: tells `checkup` of the registered command, with a probe payload, and of any
+    /// setting or other hook that works against it. `doctor` runs the probe and reads the log.
+    fn examine(&self, _: &Machine, _: &mut Checkup) -> Result<()> {
+        anyhow::bail!("`doctor` cannot examine this host")
+    }
+
+    /// The same host set up for every user of the machine, if it can be.
+    fn managed(&self) -> Option<&'static dyn HostSetup> {
+        None
+    }
 }

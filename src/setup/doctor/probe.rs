@@ -1,0 +1,50 @@
+//! Runs a registered command as its host would.
+
+use std::fs::{self, File};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+
+use super::checkup::Probe;
+use crate::redact::excerpt;
+use crate::setup::machine::Machine;
+
+/// What a host has when a desktop or a service starts it.
+const BARE_PATH: &str = "/usr/bin:/bin";
+const PATIENCE: Duration = Duration::from_secs(crate::fault::DEADLINE_SECONDS as u64 + 2);
+
+impl Probe {
+    /// The probe has a state folder of its own, so the user's log never hears of it.
+    pub fn run(&self, machine: &Machine) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let (payload, answer) = (scratch.path().join("payload"), scratch.path().join("answer"));
+        fs::write(&payload, self.payload.to_string())?;
+        let output = File::create(&answer)?;
+        let mut hook = Command::new("/bin/sh")
+            .args(["-c", &format!("exec {}", self.command)])
+            .env_clear()
+            .env("HOME", machine.home())
+            .env("PATH", BARE_PATH)
+            .env("XDG_STATE_HOME", scratch.path())
+            .current_dir(scratch.path())
+            .stdin(File::open(&payload)?)
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .spawn()?;
+        let started = Instant::now();
+        while hook.try_wait()?.is_none() {
+            if started.elapsed() > PATIENCE {
+                hook.kill()?;
+                hook.wait()?;
+                bail!("it gave no answer in {} s", PATIENCE.as_secs());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let answer = fs::read(answer)?;
+        let answer = String::from_utf8_lossy(&answer);
+        ensure!(!answer.trim().is_empty(), "it raised no objection");
+        ensure!(answer.contains(self.expected), "it said: {}", excerpt(answer.trim(), 300));
+        Ok(())
+    }
+}
