@@ -56,6 +56,9 @@ pub struct Caller {
     /// Levels below the root agent, where the host tells.
     #[serde(skip_serializing_if = "is_default")]
     pub depth: Option<u32>,
+    /// The ids of the agents above it, nearest first and ending with the root, where the host tells.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ancestors: Vec<String>,
     /// Whether Paseo runs the agent.
     #[serde(skip_serializing_if = "is_default")]
     pub orchestrated: bool,
@@ -139,6 +142,9 @@ pub struct Search {
 pub struct Dispatch {
     #[serde(skip_serializing_if = "is_default")]
     pub role: Option<String>,
+    /// The id of the earlier child that carries on, if it is no fresh one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resumes: Option<String>,
     pub model: Model,
     #[serde(skip_serializing_if = "is_default")]
     pub effort: Option<String>,

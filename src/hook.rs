@@ -46,7 +46,7 @@ pub fn run(name: HostName) -> ! {
             .append(system.state());
             process::refuse(format_args!("{report}"))
         }
-        Ok(Event::Ignored) => answer.send(&Reply::SILENT),
+        Ok(Event::AgentEnded { .. } | Event::Ignored) => answer.send(&Reply::SILENT),
         Err(fault) => fail(fault, &system),
     }
     process::exit(0)

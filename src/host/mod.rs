@@ -2,6 +2,7 @@
 
 pub mod claude_code;
 mod cursor;
+mod opencode;
 pub mod patch;
 
 use crate::call::{Action, Call};
@@ -23,6 +24,12 @@ pub enum Event {
     Approve {
         session: String,
         words: String,
+    },
+    /// A sub-agent's dispatch has ended. It may be told more than once.
+    AgentEnded {
+        /// The root session.
+        session: String,
+        agent: String,
     },
     /// Something other than a call that must be blocked, with the report.
     Block(String),
@@ -87,12 +94,17 @@ impl HostName {
 
     /// The host that a payload most likely comes from.
     pub fn guess(payload: &Object) -> Self {
-        if cursor::is_its_payload(payload) { Self::Cursor } else { Self::ClaudeCode }
+        match () {
+            () if cursor::is_its_payload(payload) => Self::Cursor,
+            () if opencode::is_its_payload(payload) => Self::Opencode,
+            () => Self::ClaudeCode,
+        }
     }
 
     /// Cursor runs Claude Code's hooks too, with its own payload.
     pub fn adapter(self, payload: &Object) -> &'static dyn Host {
         match self {
+            Self::Opencode => &opencode::OpenCode,
             Self::Cursor => &cursor::Cursor,
             _ if cursor::is_its_payload(payload) => &cursor::Cursor,
             _ => &claude_code::ClaudeCode,

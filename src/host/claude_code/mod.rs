@@ -127,6 +127,7 @@ fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
         model: payload.text("model"),
         depth: payload.get("agent_id").is_none().then_some(0),
         orchestrated: facts.env("PASEO_AGENT_ID").is_some(),
+        ..Caller::default()
     };
     call.action = action(&call, facts)?;
     Ok(call)

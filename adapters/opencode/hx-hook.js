@@ -1,0 +1,412 @@
+// hx-hook's plugin for OpenCode 2.x and 1.x. `hx-hook install opencode` overwrites this file.
+// It adds facts to the client's events, hands them to the binary and applies the answer.
+
+import { spawn } from "node:child_process";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+
+// `install` fills in the path, which is absolute or relative to the home folder.
+const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
+// Well past the binary's own deadline, so that its deny, which names the cause, comes first.
+const TIMEOUT_MS = 10_000;
+const MOST_REMEMBERED = 1000;
+
+/**
+ * @typedef {object} Answer
+ * @property {"allow" | "rewrite" | "ask" | "deny"} verdict
+ * @property {string} [report]
+ * @property {string} [tool] The tool to call instead.
+ * @property {Fields} [input] The tool's whole new input.
+ * @property {string} [model] A child's new model, as `provider/id#variant`.
+ *
+ * @typedef {Record<string, any>} Fields One of the client's own objects.
+ * @typedef {{ providerID: string, id?: string, modelID?: string, variant?: string }} Model
+ */
+
+/**
+ * A binary that is missing, hangs or crashes gives a deny. It never rejects.
+ * @param {Fields} payload
+ * @returns {Promise<Answer>}
+ */
+async function consult(payload) {
+  try {
+    const { status, stdout, stderr } = await runBinary(JSON.stringify(payload));
+    if (status === 2 && stderr) return { verdict: "deny", report: stderr.trim() };
+    if (status !== 0) throw new Error(`it ended with ${status}`);
+    if (!stdout) return { verdict: "allow" };
+    const answer = JSON.parse(stdout);
+    if (!["allow", "rewrite", "ask", "deny"].includes(answer.verdict)) throw new Error("it gave no verdict");
+    return answer;
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    const fix = "Ask the user to reinstall hx-hook and run `hx-hook install opencode`.";
+    return { verdict: "deny", report: `hx-hook: deny guard.fault: ${BINARY} failed (${cause}). ${fix}` };
+  }
+}
+
+/**
+ * @param {string} input
+ * @returns {Promise<{ status: number | string | null, stdout: string, stderr: string }>}
+ */
+function runBinary(input) {
+  return new Promise((done, fail) => {
+    const child = spawn(BINARY, ["hook", "opencode"]);
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      fail(new Error(`no answer in ${TIMEOUT_MS / 1000} seconds`));
+    }, TIMEOUT_MS);
+    let [stdout, stderr] = ["", ""];
+    child.on("error", (error) => {
+      clearTimeout(timer);
+      fail(error);
+    });
+    child.on("close", (status, signal) => {
+      clearTimeout(timer);
+      done({ status: status ?? signal, stdout, stderr });
+    });
+    child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
+    child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
+    // The binary may refuse before it has read everything; its status tells.
+    child.stdin.on("error", () => {}).end(input);
+  });
+}
+
+/**
+ * A map that drops its oldest entry when full, since the client may run for weeks.
+ * @template T
+ * @extends {Map<string, T>}
+ */
+class Recent extends Map {
+  /**
+   * @param {string} key
+   * @param {T} value
+   */
+  set(key, value) {
+    this.delete(key);
+    if (this.size >= MOST_REMEMBERED) this.delete(this.keys().next().value ?? key);
+    return super.set(key, value);
+  }
+}
+
+/** What is known of each session, kept so that an ordinary call asks the client nothing. */
+class Sessions {
+  /** @type {Recent<string[]>} */
+  #ancestors = new Recent();
+  /** @type {Recent<{ agent?: string, model?: string }>} */
+  #turns = new Recent();
+
+  /**
+   * @param {string} cwd
+   * @param {(id: string) => Promise<Fields>} get
+   */
+  constructor(cwd, get) {
+    this.cwd = cwd;
+    this.get = get;
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Promise<string[]>} Nearest first.
+   */
+  async ancestors(id) {
+    let ancestors = this.#ancestors.get(id);
+    if (!ancestors) {
+      const { parentID } = await this.get(id);
+      ancestors = parentID ? [parentID, ...(await this.ancestors(parentID))] : [];
+      this.#ancestors.set(id, ancestors);
+    }
+    return ancestors;
+  }
+
+  /**
+   * @param {string} id
+   * @param {{ agent?: string, model?: Model }} turn
+   */
+  noteTurn(id, { agent, model }) {
+    this.#turns.set(id, { agent, model: reference(model) });
+  }
+
+  /** @param {string} id */
+  async facts(id) {
+    if (!this.#turns.has(id)) this.noteTurn(id, await this.get(id));
+    const { agent, model } = this.#turns.get(id) ?? {};
+    return { cwd: this.cwd, ancestors: await this.ancestors(id), agent, model };
+  }
+
+  /** @param {string} id A child that has stopped working. */
+  async reportIdle(id) {
+    const ancestors = await this.ancestors(id);
+    if (ancestors.length) await consult({ type: "session.idle", properties: { sessionID: id }, ancestors });
+  }
+}
+
+/** @param {Model} [model] */
+function reference(model) {
+  if (!model) return undefined;
+  return `${model.providerID}/${model.id ?? model.modelID}${model.variant ? `#${model.variant}` : ""}`;
+}
+
+/** @param {string} reference */
+function parseModel(reference) {
+  const [name, variant] = reference.split("#");
+  const [providerID, ...id] = name.split("/");
+  return { providerID, id: id.join("/"), ...(variant && { variant }) };
+}
+
+/**
+ * The entry point of 2.x.
+ * @param {Fields} ctx
+ */
+async function setup(ctx) {
+  // 1.x calls this too, with less in its context.
+  if (!ctx.tool?.hook) return;
+  const sessions = new Sessions(ctx.location.directory, (sessionID) => ctx.session.get({ sessionID }));
+  /** @type {Recent<{ tool: string, input: Fields, sessionID: string, reports: Set<string> }>} */
+  const running = new Recent();
+  /** @type {Recent<string[]>} */
+  const servers = new Recent();
+  /** A call inside a script shares the script's key. @param {Fields} source */
+  const keyOf = (source) => `${source.messageID} ${source.id}`;
+
+  /** @param {string} tool */
+  async function serversOf(tool) {
+    if (tool.includes("_") && !servers.has(tool)) {
+      const found = (await ctx.tool.list()).find((/** @type {Fields} */ { id }) => id === tool);
+      servers.set(tool, found?.options?.namespace ? [found.options.namespace] : []);
+    }
+    return servers.get(tool);
+  }
+
+  /** @param {Fields} event A call of `subagent`. */
+  async function childFacts({ sessionID, input }) {
+    // The client refuses an unknown agent or session itself, in better words.
+    const [agent, resumed, parent, standard, models] = await Promise.all([
+      ctx.agent.get({ agentID: input?.agent }).catch(() => undefined),
+      input?.sessionID && sessions.get(input.sessionID).catch(() => undefined),
+      sessions.get(sessionID),
+      ctx.model.default(),
+      ctx.model.list(),
+    ]);
+    /** @param {Fields} model */
+    const entry = ({ providerID, id, variants = [] }) => [
+      reference({ providerID, id }),
+      variants.map((/** @type {Fields} */ variant) => variant.id),
+    ];
+    return {
+      agentModel: reference(agent?.data?.model),
+      inheritedModel: reference(parent.model ?? standard.data),
+      resumedAgent: resumed?.agent,
+      resumedModel: resumed ? reference(resumed.model ?? standard.data) : undefined,
+      models: Object.fromEntries(models.data.map(entry)),
+    };
+  }
+
+  /** @param {Fields} event */
+  async function judge(event) {
+    const child = event.tool === "subagent" ? await childFacts(event) : undefined;
+    const facts = await sessions.facts(event.sessionID);
+    return consult({ ...facts, ...event, child, servers: await serversOf(event.tool ?? "") });
+  }
+
+  /**
+   * The dialog shows only the action, so the report stands there.
+   * @param {Fields} event
+   * @param {string} [report]
+   */
+  function askUser({ sessionID, agent, messageID, id, tool }, report) {
+    const source = { type: "tool", messageID, id };
+    return ctx.permission.assert({ sessionID, agent, action: report, resources: [tool], source });
+  }
+
+  /**
+   * A slash command starts a child with no tool call, so it is judged as one of its parent's.
+   * @param {string} sessionID
+   * @param {string} parent
+   * @param {string} prompt
+   */
+  async function judgeCommandChild(sessionID, parent, prompt) {
+    const { agent, model } = await sessions.get(sessionID);
+    const input = { agent, prompt, model: reference(model ?? (await ctx.model.default()).data) };
+    const answer = await judge({ tool: "subagent", sessionID: parent, input });
+    const { report } = answer;
+    if (report) await ctx.session.synthetic({ sessionID: parent, text: report, description: report, resume: false });
+    if (answer.verdict === "deny") throw new Error(report);
+    if (answer.model) await ctx.session.switchModel({ sessionID, model: parseModel(answer.model) });
+  }
+
+  await ctx.tool.hook("execute.before", async (/** @type {Fields} */ event) => {
+    const { tool, input, sessionID } = event;
+    const script = running.get(keyOf(event));
+    const answer = await judge(event);
+    // A script can catch the error, so its own result repeats the report.
+    if (answer.report) script?.reports.add(answer.report);
+    if (answer.verdict === "deny") throw new Error(answer.report);
+    if (answer.verdict === "ask") await askUser(event, answer.report);
+    event.tool = answer.tool ?? tool;
+    event.input = answer.input ?? input;
+    const reports = new Set(answer.report ? [answer.report] : []);
+    if (!script) running.set(keyOf(event), { tool: event.tool, input, sessionID, reports });
+  });
+
+  await ctx.tool.hook("execute.after", async (/** @type {Fields} */ event) => {
+    const call = running.get(keyOf(event));
+    if (event.status === "error" && event.tool.includes("_")) {
+      const { report } = await judge({ ...event, error: { message: event.error.message } });
+      if (report) call?.reports.add(report);
+    }
+    if (event.tool === "subagent" && event.status === "completed") {
+      const { tool, sessionID, status, result } = event;
+      const ancestors = await sessions.ancestors(sessionID);
+      await consult({ tool, sessionID, status, result: { metadata: result.metadata }, ancestors });
+    }
+    if (!call || (call.tool === "execute" && event.tool !== "execute")) return;
+    running.delete(keyOf(event));
+    appendReports(event, [...call.reports]);
+  });
+
+  await ctx.permission.hook("evaluate", async (/** @type {Fields} */ event) => {
+    if (event.action.startsWith("hx-hook:")) event.effect = "ask";
+    const script = event.action === "webfetch" && event.source && running.get(keyOf(event.source));
+    if (script?.tool !== "execute") return;
+    const { verdict, report } = await judge(event);
+    if (report) script.reports.add(report);
+    if (verdict === "ask" || verdict === "deny") Object.assign(event, { effect: verdict, message: report });
+  });
+
+  await ctx.session.hook("model.request", (/** @type {Fields} */ event) => {
+    if (event.kind === "primary") sessions.noteTurn(event.sessionID, event);
+  });
+
+  await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
+    const ancestors = await sessions.ancestors(sessionID);
+    const [parent] = ancestors;
+    if (!parent) return void (await consult({ sessionID, prompt: {}, ancestors }));
+    const isJudged = [...running.values()].some(
+      (call) => call.tool === "subagent" && call.sessionID === parent && prompt.text.endsWith(call.input.prompt),
+    );
+    // Any other prompt to a child is a person's, on a model of their own choice.
+    if (!isJudged && prompt.text.startsWith("You are a subagent")) await judgeCommandChild(sessionID, parent, prompt.text);
+  });
+}
+
+/**
+ * Adds to a 2.x result the reports that it does not already hold.
+ * @param {Fields} event
+ * @param {string[]} reports
+ */
+function appendReports(event, reports) {
+  if (!reports.length) return;
+  const content = event.status === "error" ? event.error.message : (event.result.content ?? []);
+  /** @type {Fields[]} */
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  const text = reports.filter((report) => !parts.some((part) => part.text?.includes(report))).join("\n");
+  if (!text) return;
+  if (event.status === "error") event.error = new event.error.constructor({ message: `${content}\n${text}` });
+  else event.result = { ...event.result, content: [...parts, { type: "text", text }] };
+}
+
+/**
+ * The entry point of 1.x.
+ * @param {Fields} plugin
+ */
+async function server({ client, directory }) {
+  const sessions = new Sessions(directory, async (id) => (await client.session.get({ path: { id } })).data ?? {});
+  /** @type {Recent<string>} */
+  const reports = new Recent();
+  /** `task` takes no model, so its answer waits for the child's prompt. @type {Recent<Fields>} */
+  const tasks = new Recent();
+  /** @type {Recent<string | undefined>} */
+  const caps = new Recent();
+  /** @type {string[]} */
+  let servers = [];
+  /** A call inside a script has the script's id before a slash. @param {Fields} input */
+  const keyOf = ({ sessionID, callID }) => `${sessionID} ${callID?.split("/")[0]}`;
+
+  /**
+   * @param {Fields} args
+   * @param {Model} [actual] The child's model, once the client has settled it.
+   */
+  async function childFacts(args, actual) {
+    const [agents, config] = await Promise.all([client.app.agents(), client.config.providers()]);
+    const agent = agents.data.find((/** @type {Fields} */ { name }) => name === args.subagent_type);
+    const models = config.data.providers.flatMap((/** @type {Fields} */ provider) =>
+      Object.entries(provider.models).map(([id, model]) => [`${provider.id}/${id}`, Object.keys(model.variants ?? {})]),
+    );
+    const configured = agent?.model && { ...agent.model, variant: agent.variant };
+    return { agentModel: reference(actual ?? configured), models: Object.fromEntries(models) };
+  }
+
+  /**
+   * @param {Fields} input
+   * @param {Fields} args
+   * @param {Model} [childModel]
+   */
+  async function judge(input, args, childModel) {
+    const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
+    const answer = await consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
+    const earlier = reports.get(keyOf(input));
+    if (answer.report) reports.set(keyOf(input), earlier ? `${earlier}\n${answer.report}` : answer.report);
+    if (answer.verdict === "deny" || answer.verdict === "ask") throw new Error(answer.report);
+    return answer;
+  }
+
+  /**
+   * @param {string} parent
+   * @param {Fields} message A child's prompt.
+   * @param {string} prompt
+   */
+  async function capOf(parent, message, prompt) {
+    const isItsTask = (/** @type {[string, Fields]} */ [, { input, args }]) =>
+      input.sessionID === parent && args.subagent_type === message.agent && args.prompt === prompt;
+    const [key, task] = [...tasks].findLast(isItsTask) ?? [""];
+    tasks.delete(key);
+    const input = task?.input ?? { tool: "task", sessionID: parent };
+    const args = task?.args ?? { subagent_type: message.agent, prompt };
+    return (task?.answer ?? (await judge(input, args, message.model))).model;
+  }
+
+  return {
+    async config(/** @type {Fields} */ config) {
+      servers = Object.keys(config.mcp ?? {});
+    },
+
+    async "tool.execute.before"(/** @type {Fields} */ input, /** @type {Fields} */ { args }) {
+      // A slash command's own model shows only in the child's prompt, so it is judged there.
+      const answer = input.tool === "task" && args.command ? undefined : await judge(input, args);
+      if (input.tool === "task") tasks.set(keyOf(input), { input, args, answer });
+      Object.assign(args, answer?.input);
+    },
+
+    async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
+      if (input.tool === "task" && output) {
+        const ancestors = await sessions.ancestors(input.sessionID);
+        await consult({ input: { ...input, args: {} }, output: { metadata: output.metadata }, ancestors });
+      }
+      const text = reports.get(keyOf(input));
+      if (!text || !output || input.callID.includes("/")) return;
+      reports.delete(keyOf(input));
+      if (Array.isArray(output.content)) output.content.push({ type: "text", text });
+      else output.output += `\n${text}`;
+    },
+
+    async "chat.message"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { message, parts }) {
+      const [parent] = await sessions.ancestors(sessionID);
+      const written = parts.find((/** @type {Fields} */ part) => part.type === "text" && !part.synthetic);
+      const isNotice = parts.length > 0 && parts.every((/** @type {Fields} */ part) => part.synthetic);
+      if (parent && !isNotice) caps.set(sessionID, await capOf(parent, message, written?.text ?? ""));
+      const cap = caps.get(sessionID);
+      if (cap) {
+        const { id: modelID, ...rest } = parseModel(cap);
+        message.model = { modelID, ...rest };
+      }
+      sessions.noteTurn(sessionID, message);
+      if (!parent && written) await consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, ancestors: [] });
+    },
+
+    async event(/** @type {Fields} */ { event }) {
+      if (event.type === "session.idle") await sessions.reportIdle(event.properties.sessionID);
+    },
+  };
+}
+
+export default { id: "hx-hook", setup, server };

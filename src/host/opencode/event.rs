@@ -1,0 +1,106 @@
+//! Tells the client's events apart by their fields, since they carry no name.
+
+use super::dispatch::split_variant;
+use super::{Version, fact, tools};
+use crate::call::{Action, Call, Caller};
+use crate::fault::Fault;
+use crate::host::{Abilities, Event, HostName, Prompt, cwd_or_own};
+use crate::json::Object;
+use crate::path;
+
+/// The primary agent of a session that has chosen none.
+const DEFAULT_AGENT: &str = "build";
+
+pub fn decode(payload: &Object) -> Result<Event, Fault> {
+    let version = Version::of(payload);
+    let header = version.header(payload)?;
+    let has = |key| header.get(key).is_some();
+    Ok(match () {
+        () if has("type") => idle(payload).unwrap_or(Event::Ignored),
+        () if has("tool") && (has("status") || has("args")) => {
+            finished(payload, &header).unwrap_or(Event::Ignored)
+        }
+        () if has("action") => permission(payload)?,
+        () if has("kind") || has("prompt") || version == Version::One && !has("tool") => {
+            Event::Ignored
+        }
+        () => {
+            // 2.x has a prompt, which `--auto` can answer.
+            let can_ask = version == Version::Two && has("id");
+            let prompt = if can_ask { Prompt::Machine } else { Prompt::None };
+            Event::Call(tool_call(payload, &header)?, Abilities { rewrites: true, prompt })
+        }
+    })
+}
+
+fn tool_call(payload: &Object, header: &Object) -> Result<Box<Call>, Fault> {
+    let mut call = call(payload, header, header.require("tool")?);
+    call.input = Version::of(payload).tool_input(payload)?;
+    call.action = tools::action(&call, payload)?;
+    if let (Action::Shell(_), Some(folder)) = (&call.action, call.input.text("workdir")) {
+        let cwd = path::normalise(&path::join(&call.cwd, &folder));
+        let start = std::mem::replace(&mut call.cwd, cwd);
+        call.started_in = Some(start).filter(|start| *start != call.cwd);
+    }
+    Ok(call)
+}
+
+fn call(payload: &Object, header: &Object, tool: String) -> Box<Call> {
+    let cwd = cwd_or_own(payload.text("cwd"));
+    let mut call = Box::new(Call::new(HostName::Opencode, tool, &cwd, Action::Other));
+    let own = header.text("sessionID").unwrap_or_default();
+    let ancestors: Option<Vec<String>> = fact(payload, "ancestors");
+    let depth = ancestors.as_ref().and_then(|ancestors| ancestors.len().try_into().ok());
+    let ancestors = ancestors.unwrap_or_default();
+    let is_child = !ancestors.is_empty();
+    call.session = root_session(payload, own.clone());
+    call.caller = Caller {
+        agent: is_child.then_some(own),
+        role: payload.text("agent").filter(|role| is_child || role != DEFAULT_AGENT),
+        model: payload.text("model").map(|model| split_variant(&model).0.to_owned()),
+        depth,
+        ancestors,
+        ..Caller::default()
+    };
+    call
+}
+
+fn root_session(payload: &Object, own: String) -> String {
+    fact(payload, "ancestors").and_then(|mut all: Vec<String>| all.pop()).unwrap_or(own)
+}
+
+/// A code-mode script's `fetch()` fires no tool hook, only this one.
+fn permission(payload: &Object) -> Result<Event, Fault> {
+    let tool = payload.require("action")?;
+    let resources: Vec<String> = fact(payload, "resources").unwrap_or_default();
+    let action = match tool.as_str() {
+        "webfetch" => Action::Fetch(resources.join(" ")),
+        "shell" => Action::Shell(resources.join("\n")),
+        _ => return Ok(Event::Ignored),
+    };
+    let mut call = call(payload, payload, tool);
+    call.action = action;
+    Ok(Event::Call(call, Abilities { rewrites: false, prompt: Prompt::Machine }))
+}
+
+/// The event after a tool call.
+fn finished(payload: &Object, header: &Object) -> Option<Event> {
+    if !matches!(header.text("tool")?.as_str(), "subagent" | "task") {
+        return None;
+    }
+    let result = payload.get("result").or(payload.get("output"))?.object().ok()?;
+    let metadata = result.require_object("metadata").ok()?;
+    let is_running =
+        metadata.text("status").as_deref() == Some("running") || metadata.is_true("background");
+    let agent = metadata.text("sessionID").or_else(|| metadata.text("sessionId"))?;
+    let session = root_session(payload, header.text("sessionID")?);
+    (!is_running).then_some(Event::AgentEnded { session, agent })
+}
+
+/// A child that failed, or ran in the background, only shows its end by going idle.
+fn idle(payload: &Object) -> Option<Event> {
+    payload.text("type").filter(|name| name == "session.idle")?;
+    let agent = payload.require_object("properties").ok()?.text("sessionID")?;
+    let session = root_session(payload, agent.clone());
+    (session != agent).then_some(Event::AgentEnded { session, agent })
+}

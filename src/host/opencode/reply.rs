@@ -1,0 +1,57 @@
+//! The answer that the plugin applies.
+
+use super::Version;
+use super::dispatch::Child;
+use crate::call::Action;
+use crate::decision::Verdict;
+use crate::host::Reply;
+use crate::json::Object;
+use serde::Serialize;
+
+#[derive(Serialize)]
+struct Output<'a> {
+    verdict: Verdict,
+    report: &'a str,
+    #[serde(flatten)]
+    rewrite: Rewrite,
+}
+
+#[derive(Default, Serialize)]
+struct Rewrite {
+    /// The tool's whole new input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<Object>,
+    /// A child's new model, for the routes whose input has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<String>,
+}
+
+pub fn encode(payload: &Object, reply: &Reply) -> String {
+    if reply.report.is_empty() {
+        return String::new();
+    }
+    let rewrite = reply.rewrite.map(|(_, after)| rewrite(payload, after)).unwrap_or_default();
+    serde_json::to_string(&Output { verdict: reply.verdict, report: reply.report, rewrite })
+        .unwrap_or_default()
+}
+
+fn rewrite(payload: &Object, after: &Action) -> Rewrite {
+    let version = Version::of(payload);
+    let mut input = version.tool_input(payload).unwrap_or_default();
+    let mut model = None;
+    match after {
+        Action::Shell(command) => input.set("command", command.as_str()),
+        Action::Search(search) => {
+            let left_out = search.globs.iter().filter_map(|glob| glob.strip_prefix('!'));
+            input.set("include", format!("!{{{}}}", left_out.collect::<Vec<_>>().join(",")));
+        }
+        Action::Start(starts) => {
+            model = starts.first().and_then(|start| Child::of(payload).reference(start));
+            if version == Version::Two {
+                input.set("model", model.clone());
+            }
+        }
+        _ => {}
+    }
+    Rewrite { input: Some(input), model }
+}
