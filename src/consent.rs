@@ -48,6 +48,10 @@ impl Refusal {
         self.record.rule.as_deref().unwrap_or_default()
     }
 
+    pub fn may_last_a_session(&self) -> bool {
+        !self.record.sealed && !self.call.session.is_empty()
+    }
+
     /// Returns what to tell the person.
     pub fn grant(&self, facts: &dyn Facts, approval: Approval) -> Result<String, ConsentError> {
         match approval {

@@ -21,6 +21,7 @@ mod marks;
 mod path;
 pub mod policy;
 mod redact;
+mod replay;
 pub mod run;
 pub mod sample;
 mod setup;

@@ -65,7 +65,7 @@ fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
     for (layer, origin, when) in rules.chain(overrides).filter(|found| !found.1.is_built_in()) {
         condition::for_each(&when, &mut |condition| {
             if let Condition::Contains(patterns) = condition {
-                let written = policy.spelled_out(*patterns, layer, origin).into_iter();
+                let written = policy.spelled_out(*patterns, layer, origin).into_iter().flatten();
                 problems.extend(written.filter_map(|pattern| invalid_regex(pattern, origin)));
             }
         });

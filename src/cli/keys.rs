@@ -3,6 +3,7 @@
 use crate::facts::Facts;
 use crate::system::System;
 use crate::text::one_line;
+use anstream::println;
 use anyhow::Context;
 use std::process::ExitCode;
 

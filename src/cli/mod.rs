@@ -1,9 +1,15 @@
 //! The commands that people run.
 
+mod approve;
 mod check;
 mod keys;
+mod log;
+mod person;
+mod replay;
+mod rules;
 mod style;
 mod test;
+mod trust;
 
 use crate::host::HostName;
 use crate::setup;
@@ -34,6 +40,16 @@ enum Command {
     Test(test::TestArgs),
     /// Validate every policy file, and run each rule's examples
     Check,
+    /// List the rules in force here, with their layers, seals and overrides
+    Rules(rules::RulesArgs),
+    /// Show past calls and their verdicts
+    Log(log::LogArgs),
+    /// Judge past calls again, and list the verdicts that change
+    Replay(replay::ReplayArgs),
+    /// Let a refused call through (for a person only)
+    Approve(approve::ApproveArgs),
+    /// Let this project's policy loosen and rewrite (for a person only)
+    Trust,
     /// List the names in an env file, without their values
     Keys(keys::KeysArgs),
     /// Answer one payload on stdin; this is what hosts call
@@ -58,12 +74,18 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Doctor(arguments) => setup::doctor(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Check => check::run(),
+        Command::Rules(arguments) => rules::run(arguments),
+        Command::Log(arguments) => log::run(arguments),
+        Command::Replay(arguments) => replay::run(arguments),
+        Command::Approve(arguments) => approve::run(arguments),
+        Command::Trust => trust::run(),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Hook { host } => crate::hook::run(host),
     };
     let _ = std::io::stdout().flush();
     match outcome {
         Ok(status) => i32::from(status != ExitCode::SUCCESS),
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             eprintln!(
                 "{} {}",
@@ -73,6 +95,11 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
             2
         }
     }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<std::io::Error>();
+    cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
 }
 
 /// The absolute form of a folder or a file given on the command line, or the present folder.

@@ -8,7 +8,7 @@ pub type Conditions = Keys<Condition>;
 pub type Patterns = List<Text>;
 
 /// Declared cheapest first, which is the order they are tested in.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Condition {
@@ -24,6 +24,10 @@ pub enum Condition {
     Mcp(Patterns),
     /// The skill that is loaded.
     Skill(Patterns),
+    /// The whole call, letter for letter, as `hx-hook log` words it.
+    Exactly(List<Text>),
+    /// The folder that the call starts in.
+    Cwd(Patterns),
     /// Where the effect happens.
     Place(List<Place>),
     /// A program and its subcommands, through any wrapper.
@@ -93,7 +97,7 @@ pub enum HostName {
     Dsh,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Place {
@@ -107,7 +111,7 @@ pub enum Place {
     OtherMachine,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Unknown {
@@ -124,7 +128,7 @@ pub enum Unknown {
     TooComplex,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Database {
@@ -136,7 +140,7 @@ pub enum Database {
     Unidentified,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum PushKind {
@@ -146,7 +150,7 @@ pub enum PushKind {
     Delete,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Secret {
@@ -203,7 +207,7 @@ impl Condition {
             Role(all) | Tool(all) | Mcp(all) | Skill(all) | Command(all) | Flags(all)
             | Args(all) | Env(all) | Variables(all) | Hosts(all) | Starts(all) | Reads(all)
             | Writes(all) | Deletes(all) | Overwrites(all) | Contains(all) | LosesEdits(all)
-            | LosesUntracked(all) | LosesIgnored(all) => Some(all),
+            | LosesUntracked(all) | LosesIgnored(all) | Cwd(all) => Some(all),
             _ => None,
         }
     }

@@ -3,9 +3,10 @@
 //! Parsed values are leaked: a policy is read once and lives until the process ends.
 
 use serde::de::{Deserialize, Deserializer, Error, IntoDeserializer, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
 use std::{fmt, marker::PhantomData, ops::Deref};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
 pub struct Text(pub &'static str);
 
@@ -37,7 +38,6 @@ impl<'de> Deserialize<'de> for Text {
 
 /// Written as an array, or as a single string.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct List<T: 'static>(pub &'static [T]);
 
 impl<T> Default for List<T> {
@@ -92,7 +92,6 @@ impl<'de, T: Deserialize<'de> + 'static> Visitor<'de> for OneOrMany<T> {
 
 /// The keys of one table, each an enum variant, in the order that the enum declares them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Keys<T: 'static>(pub List<T>);
 
 impl<T> Default for Keys<T> {
@@ -119,7 +118,6 @@ impl<'de, T: Deserialize<'de> + Ord> Deserialize<'de> for Keys<T> {
 
 /// A table with free-form keys.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table<T: 'static>(pub List<(Text, T)>);
 
 impl<T> Default for Table<T> {
@@ -142,5 +140,19 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         let entries = std::collections::BTreeMap::<Text, T>::deserialize(source)?;
         Ok(Self(entries.into_iter().collect()))
+    }
+}
+
+impl<T: Serialize> Serialize for List<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.iter())
+    }
+}
+
+/// As one table again.
+impl<T: Serialize> Serialize for Keys<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let tables = self.iter().filter_map(|key| serde_json::json!(key).as_object().cloned());
+        out.collect_map(tables.flatten())
     }
 }

@@ -10,4 +10,6 @@ pub mod list;
 pub mod parse;
 pub mod policy;
 pub mod program;
+#[cfg(test)]
+mod schema;
 pub mod tiers;

@@ -74,6 +74,17 @@ impl<'a> Document<'a> {
     }
 }
 
+/// Files are read leniently, and a pattern with a replaced letter would silently match nothing.
+pub fn expect_utf8(text: &str) -> Result<(), ParseError> {
+    match text.lines().position(|line| line.contains(['\0', char::REPLACEMENT_CHARACTER])) {
+        Some(at) => Err(ParseError {
+            line: at + 1,
+            message: "this is not UTF-8 text; save the file as UTF-8".into(),
+        }),
+        None => Ok(()),
+    }
+}
+
 fn one_table_a_key<'a>(table: DeTable<'a>, nested: &[&str]) -> DeValue<'a> {
     let entries = table.into_iter().map(|(key, mut value)| {
         if nested.contains(&key.get_ref().as_ref()) {

@@ -2,6 +2,7 @@
 
 pub mod files;
 mod subscriber;
+pub mod tail;
 
 use crate::call::{Action, Call, is_default};
 use crate::decision::{Decision, Verdict};

@@ -39,6 +39,13 @@ impl Ceiling {
     }
 }
 
+impl Rule {
+    /// A ceiling only tightens. Any other rewrite could make a call do something new.
+    pub fn waits_for_trust(&self) -> bool {
+        self.action == Verdict::Rewrite && self.ceiling.is_none()
+    }
+}
+
 impl Policy {
     pub fn overrides_of(&self, rule: Placed<Rule>) -> impl Iterator<Item = Placed<Override>> {
         self.overrides()
@@ -54,9 +61,7 @@ impl Policy {
         fit: impl Fn(Placed<Override>) -> bool,
     ) -> Ruling {
         let Rule { action, sealed, .. } = *rule.item;
-        let waits = action == Verdict::Rewrite
-            && rule.item.ceiling.is_none()
-            && !self.layers[rule.layer].trusted;
+        let waits = rule.item.waits_for_trust() && !self.layers[rule.layer].trusted;
         let ceiling = rule.item.ceiling.map(|ceiling| ceiling.tier(caller));
         let mut ruling = Ruling {
             action: if waits { Verdict::Allow } else { action },
@@ -91,6 +96,10 @@ impl Policy {
             }
             ruling.action = action.unwrap_or(before.action);
             ruling.ceiling = before.ceiling.map(|before| ceiling.unwrap_or(before));
+        }
+        // Not even a trusted layer's override starts a rewrite that nobody has been shown.
+        if waits && ruling.action == Verdict::Rewrite {
+            ruling.action = Verdict::Allow;
         }
         if let Some(impostor) = self.impostor_of(rule) {
             ruling.refused.get_or_insert((impostor.item.origin, Refusal::ReusedId));
@@ -165,8 +174,26 @@ impl Policy {
         problems
     }
 
-    fn override_fault(&self, entry: Placed<Override>) -> Option<String> {
-        let Override { rule: id, action, ceiling, sealed, origin, .. } = *entry.item;
+    /// Why the override has no effect, if it has none.
+    pub fn refusal_of(&self, entry: Placed<Override>) -> Option<String> {
+        self.override_fault(entry).or_else(|| {
+            let rule = self.rules().find(|rule| rule.item.id == entry.item.rule)?;
+            self.bar_to(entry, rule).map(|refusal| refusal.to_string())
+        })
+    }
+
+    /// What stops the override in a call that it fits, below those that fit every call.
+    fn bar_to(&self, entry: Placed<Override>, rule: Placed<Rule>) -> Option<Refusal> {
+        let ruling = self.ruling(rule, Tier::High, |other| {
+            std::ptr::eq(other.item, entry.item)
+                || other.layer < entry.layer && other.item.when.is_empty()
+        });
+        ruling.refused.filter(|(origin, _)| *origin == entry.item.origin).map(|found| found.1)
+    }
+
+    /// What is wrong with the override, trusted or not.
+    pub fn override_fault(&self, entry: Placed<Override>) -> Option<String> {
+        let Override { rule: id, action, ceiling, sealed, .. } = *entry.item;
         let visible = || self.rules().filter(|rule| rule.layer <= entry.layer);
         let Some(rule) = visible().find(|rule| rule.item.id == id) else {
             let likely = closest(&id, visible().map(|rule| rule.item.id.0));
@@ -177,13 +204,8 @@ impl Policy {
                     }),
             );
         };
-        let is_unconditional_above =
-            |other: Placed<Override>| other.layer < entry.layer && other.item.when.is_empty();
-        let ruling = self.ruling(rule, Tier::High, |other| {
-            other.item.origin == origin || is_unconditional_above(other)
-        });
-        Some(match ruling.refused {
-            Some((refused, Refusal::Sealed)) if refused == origin => Refusal::Sealed.to_string(),
+        Some(match self.bar_to(entry, rule) {
+            Some(Refusal::Sealed) => Refusal::Sealed.to_string(),
             _ if entry.item.reason.trim().is_empty() => Refusal::NoReason.to_string(),
             _ if action.is_none() && ceiling.is_none() && !sealed => {
                 "it changes nothing; add `action`".into()

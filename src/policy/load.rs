@@ -4,9 +4,9 @@ use super::{Layer, LayerKind, Policy, Problem};
 use crate::built_in::{PRESETS, RULES};
 use crate::call::Call;
 use crate::facts::{Facts, git};
-use crate::format::condition::{self, Condition, HostName, Patterns};
-use crate::format::parse::closest;
-use crate::format::policy::{Origin, PolicyFile, Verdict};
+use crate::format::condition::HostName;
+use crate::format::parse;
+use crate::format::policy::{Origin, PolicyFile, Rule};
 use crate::{path, state, text};
 use std::io::ErrorKind;
 
@@ -109,76 +109,13 @@ impl Policy {
         });
         let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&state::trust_record(facts, pin)));
         self.layers.push(Layer { kind, file: file.to_owned(), files, pin, trusted });
-        self.check_patterns(own);
-    }
-
-    /// The patterns themselves, without `!` and with each known list in place of its name.
-    pub fn spelled_out(&self, patterns: Patterns, layer: usize, user: Origin) -> Vec<&'static str> {
-        let (mut waiting, mut names, mut found) = (patterns.to_vec(), Vec::new(), Vec::new());
-        while let Some(pattern) = waiting.pop() {
-            let pattern = pattern.0.trim_start_matches('!');
-            match pattern.strip_prefix("list:").map(|name| (name, self.list(name, layer, user))) {
-                Some((name, _)) if names.contains(&name) => {}
-                Some((name, Some(list))) => {
-                    names.push(name);
-                    waiting.extend(list.iter());
-                }
-                _ => found.push(pattern),
-            }
-        }
-        found
-    }
-
-    /// A pattern that cannot match would silently switch its rule off.
-    fn check_patterns(&mut self, own_files: usize) {
-        let layer = self.layers.len() - 1;
-        let mut problems = Vec::new();
-        for file in &self.layers[layer].files[..own_files] {
-            let rules = file.rules.iter().map(|rule| (rule.origin, rule.when));
-            let users = rules.chain(file.overrides.iter().map(|entry| (entry.origin, entry.when)));
-            for (origin, when) in users.filter(|(origin, _)| !origin.file.starts_with("preset:")) {
-                condition::for_each(&when, &mut |condition| {
-                    let patterns = condition.patterns().unwrap_or_default();
-                    let faults = patterns.iter().filter_map(|pattern| {
-                        self.pattern_fault(condition, pattern, layer, origin)
-                    });
-                    problems.extend(faults.map(|message| Problem { origin, message }));
-                });
-            }
-        }
+        let problems = self.invalid_patterns(own);
         self.broken.extend(problems);
-    }
-
-    fn pattern_fault(
-        &self,
-        condition: &Condition,
-        pattern: &str,
-        layer: usize,
-        origin: Origin,
-    ) -> Option<String> {
-        let pattern = pattern.trim_start_matches('!');
-        if let Some(name) = pattern.strip_prefix("list:") {
-            if self.list(name, layer, origin).is_some() {
-                return None;
-            }
-            let known =
-                self.files().flat_map(|(_, file)| file.lists.entries()).map(|(name, _)| name.0);
-            let fix = closest(name, known).map_or("define it under [lists]".into(), |likely| {
-                format!("did you mean `{likely}`?")
-            });
-            return Some(format!("unknown list `{name}`; {fix}"));
-        }
-        let is_glob = !matches!(condition, Condition::Contains(_));
-        let error = fast_glob::validate(pattern).err().filter(|_| is_glob)?;
-        Some(format!("the pattern `{pattern}` is invalid: {error}"))
     }
 }
 
 fn needs_trust(file: &PolicyFile) -> bool {
-    let rewrites = |rule: &crate::format::policy::Rule| {
-        rule.action == Verdict::Rewrite && rule.ceiling.is_none()
-    };
-    !file.overrides.is_empty() || file.rules.iter().any(rewrites)
+    !file.overrides.is_empty() || file.rules.iter().any(Rule::waits_for_trust)
 }
 
 /// The same for all worktrees of a repository, so that they share its trust and no other does.
@@ -213,7 +150,7 @@ impl Reader<'_> {
                 return;
             }
         };
-        let parsed = PolicyFile::parse(&text, name());
+        let parsed = parse::expect_utf8(&text).and_then(|()| PolicyFile::parse(&text, name()));
         let line = text.lines().position(|line| line.trim_start().starts_with("include"));
         self.seen.push((file.to_owned(), text));
         match parsed {

@@ -13,7 +13,7 @@ use crate::{marks, wildcard};
 /// Branches that are taken as default ones even when the clone does not say so.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 /// Lists may name lists, but not endlessly.
-const DEEPEST_LIST: usize = 4;
+pub(super) const DEEPEST_LIST: usize = 4;
 
 /// What stays the same while one call is judged.
 pub struct Scene<'a> {
@@ -62,6 +62,11 @@ impl Matcher<'_> {
             (Condition::Skill(patterns), _) => {
                 matches!(&call.action, Action::Skill { name, .. } if named(patterns, Some(name)))
             }
+            (Condition::Exactly(calls), _) => {
+                let whole = call.action.to_string();
+                calls.iter().any(|text| text.0 == whole)
+            }
+            (Condition::Cwd(patterns), _) => self.path(patterns, &Target::file(call.cwd.clone())),
             (Condition::Place(places), _) => places.contains(&self.effect.place),
             (Condition::Command(patterns), _) => {
                 self.run(patterns, |run, pattern| run.match_command(pattern).is_some())

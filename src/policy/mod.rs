@@ -3,6 +3,7 @@
 mod cap;
 mod decide;
 pub mod example;
+pub mod exception;
 pub mod law;
 mod load;
 mod loss;
@@ -11,6 +12,8 @@ mod paths;
 pub mod rewrite;
 mod search;
 pub mod tiers;
+mod validity;
+pub mod written;
 
 pub use decide::decide;
 pub use load::{Sources, account_file, project_file};
@@ -116,12 +119,14 @@ impl Policy {
         })
     }
 
-    /// A layer sees its own lists, then those above it. Nothing redefines a built-in rule's lists.
+    /// A layer sees its own lists, then those above it. Nothing redefines a built-in rule's lists,
+    /// and a project's stay its own, or a clone could empty a list that a runtime rule uses.
     fn list(&self, name: &str, layer: usize, user: Origin) -> Option<Patterns> {
         if user.is_built_in() {
             return RULES.lists.get(name).copied();
         }
-        let mut files = self.layers[..=layer].iter().rev().flat_map(|layer| &layer.files);
+        let above = self.layers[..layer].iter().filter(|one| one.kind != LayerKind::Project);
+        let mut files = above.chain([&self.layers[layer]]).rev().flat_map(|layer| &layer.files);
         files.find_map(|file| file.lists.get(name)).copied()
     }
 }

@@ -1,5 +1,6 @@
 //! The real machine behind [`Facts`].
 
+pub mod agent;
 mod git;
 pub mod process;
 

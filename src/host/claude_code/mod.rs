@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod definitions;
+pub mod transcript;
 mod workflow;
 
 use super::{Abilities, Event, Host, HostName, Prompt, Reply, cwd_or_own};

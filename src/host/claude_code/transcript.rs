@@ -1,0 +1,46 @@
+//! The tool calls in a row of one of Claude Code's own transcripts.
+
+use crate::call::Call;
+use crate::facts::Facts;
+use crate::fault::Fault;
+use crate::json::{Json, Object};
+use crate::path;
+use serde_json::value::RawValue;
+
+pub fn folder(facts: &dyn Facts) -> String {
+    let own = facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(facts.home(), ".claude"));
+    path::join(&own, "projects")
+}
+
+/// The row's time, and its calls.
+pub fn calls(line: &str, facts: &dyn Facts) -> Result<(String, Vec<Call>), Fault> {
+    let row = Json::new(line.to_owned()).object()?;
+    let mut calls = Vec::new();
+    if row.text("type").as_deref() == Some("assistant") {
+        let message = row.require_object("message")?;
+        let blocks = message.get("content").and_then(|all| all.decode::<Vec<Box<RawValue>>>().ok());
+        for block in blocks.unwrap_or_default() {
+            let block = Json::new(block.get().to_owned()).object()?;
+            if block.text("type").as_deref() == Some("tool_use") {
+                let call = *super::call(&payload(&row, &message, &block)?, facts)?;
+                // These two come from the environment, which is not that session's.
+                let caller = crate::call::Caller { orchestrated: false, ..call.caller };
+                calls.push(Call { started_in: None, caller, ..call });
+            }
+        }
+    }
+    Ok((row.text("timestamp").unwrap_or_default(), calls))
+}
+
+/// What the hook would have been sent.
+fn payload(row: &Object, message: &Object, block: &Object) -> Result<Object, Fault> {
+    let mut payload = Object::default();
+    payload.set("cwd", row.require("cwd")?);
+    payload.set("session_id", row.text("sessionId"));
+    let agent = row.text("agentId").or_else(|| row.is_true("isSidechain").then(|| "agent".into()));
+    payload.set("agent_id", agent);
+    payload.set("model", message.text("model"));
+    payload.set("tool_name", block.require("name")?);
+    payload.set("tool_input", serde_json::to_value(block.require_object("input")?)?);
+    Ok(payload)
+}
