@@ -33,8 +33,8 @@ const TOKEN_PREFIXES: [&str; 24] = [
 ];
 const SECRET_PARTS: [&str; 8] =
     ["token", "secret", "passw", "passphrase", "apikey", "credential", "cookie", "authorization"];
-const SECRET_WORDS: [&str; 10] =
-    ["key", "pass", "pwd", "pw", "auth", "sig", "signature", "dsn", "pat", "jwt"];
+const SECRET_WORDS: [&str; 11] =
+    ["key", "pass", "pwd", "pw", "auth", "sig", "signature", "dsn", "pat", "jwt", "otp"];
 
 /// At most `limit` bytes of it, redacted.
 pub fn excerpt(text: &str, limit: usize) -> String {

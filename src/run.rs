@@ -145,7 +145,8 @@ impl Run {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (at, word) in self.words.iter().enumerate() {
-            write!(f, "{}{}", if at == 0 { "" } else { " " }, plain(&word.text))?;
+            let quote = if word.text.contains(char::is_whitespace) { "\"" } else { "" };
+            write!(f, "{}{quote}{}{quote}", if at == 0 { "" } else { " " }, plain(&word.text))?;
         }
         Ok(())
     }

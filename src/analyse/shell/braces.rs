@@ -1,5 +1,6 @@
 //! Brace expansion, on a word as written.
 
+use super::syntax::substitution_end;
 use crate::marks::UNKNOWN;
 
 const MOST_WORDS: usize = 4096;
@@ -29,9 +30,16 @@ pub fn expand(word: &str) -> Option<Vec<String>> {
     Some(done)
 }
 
+pub fn multiplies(word: &str) -> bool {
+    first_group(word).is_some()
+}
+
 /// The leftmost outermost group: its braces' positions and its choices.
 fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
-    // Each open brace, with its commas. `None` for a `${` or `(`, inside which nothing expands.
+    if !word.contains('{') || !word.contains(',') && !word.contains("..") {
+        return None;
+    }
+    // Each open brace, with its commas. `None` for a `${`, inside which nothing expands.
     let mut open: Vec<Option<Vec<usize>>> = Vec::new();
     let mut opaque = 0;
     let mut best: Option<(usize, usize, Vec<String>)> = None;
@@ -42,15 +50,24 @@ fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
             (Some(ending), _) if ending == byte => quote = None,
             (Some(b'\''), _) => {}
             (_, b'\\') => drop(bytes.next()),
+            (_, b'(')
+                if word[..at].ends_with('$')
+                    || quote.is_none() && word[..at].ends_with(['<', '>']) =>
+            {
+                let is_arithmetic = word[at + 1..].starts_with('(');
+                if let Some(end) = substitution_end(&word[at + 1..]).filter(|_| !is_arithmetic) {
+                    bytes.nth(end);
+                }
+            }
             (Some(_), _) => {}
             (_, b'\'' | b'"' | b'`') => quote = Some(byte),
             (_, b'{') if opaque == 0 && !word[..at].ends_with('$') => open.push(Some(vec![at])),
-            (_, b'{' | b'(') => {
+            (_, b'{') => {
                 opaque += 1;
                 open.push(None);
             }
             (_, b',') => open.last_mut().into_iter().flatten().for_each(|cuts| cuts.push(at)),
-            (_, b'}' | b')') => match open.pop() {
+            (_, b'}') => match open.pop() {
                 Some(Some(cuts)) if best.as_ref().is_none_or(|best| cuts[0] < best.0) => {
                     best = choices(word, &cuts, at).map(|choices| (cuts[0], at, choices)).or(best);
                 }

@@ -3,7 +3,7 @@
 use super::parameter::{array, elements, is_name};
 use super::printing::{echo, printf};
 use super::scope::{Changes, Variable};
-use super::{CWD, Exit};
+use super::{CWD, Exit, function_key};
 use crate::analyse::{Analyser, unknown};
 use crate::effect::Data;
 use crate::format::condition::Secret;
@@ -44,6 +44,9 @@ impl Analyser<'_> {
                 self.change_folder(stack.first().unwrap_or(&unknown()));
             }
             "export" | "local" | "declare" | "typeset" | "readonly" => self.declare(run, output),
+            "unset" if run.has_flag("-f") => {
+                operands().for_each(|name| self.shell.scope.set(&function_key(name), "", false))
+            }
             "unset" => operands().for_each(|name| self.shell.scope.set(name, "", false)),
             "set" => self.set(&all().collect::<Vec<_>>(), output),
             "shift" => {
@@ -118,6 +121,12 @@ impl Analyser<'_> {
         for word in run.arguments() {
             let (name, value) =
                 word.text.split_once('=').map_or((&*word.text, None), |(a, b)| (a, Some(b)));
+            if lists_functions && is_export {
+                let key = function_key(name);
+                self.shell
+                    .scope
+                    .put(&key, Variable { exported: true, ..self.shell.scope.state(&key) });
+            }
             if !is_name(name) || lists_functions {
                 continue;
             }

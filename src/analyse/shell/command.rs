@@ -1,7 +1,11 @@
 //! A simple command: its assignments, then a function, a builtin or a program.
 
 use super::parameter::{array, is_name};
-use super::{Exit, syntax::Node};
+use super::scope::Variable;
+use super::{
+    Exit, braces, function_key,
+    syntax::{self, Node},
+};
 use crate::analyse::{Analyser, unknown};
 use crate::effect::Kind;
 use crate::marks::{self, SEPARATOR};
@@ -25,7 +29,8 @@ impl Analyser<'_> {
         let declares = written.first().is_some_and(|word| DECLARATIONS.contains(&&*word.text));
         let mut words = Vec::with_capacity(written.len());
         for word in written {
-            if let Some((name, value)) = declares.then(|| self.assignment(&word.text)).flatten() {
+            let assigns = declares && word.text.contains('=') && !braces::multiplies(&word.text);
+            if let Some((name, value)) = assigns.then(|| self.assignment(&word.text)).flatten() {
                 words.push(Word::from(format!("{name}={value}")));
                 continue;
             }
@@ -51,7 +56,7 @@ impl Analyser<'_> {
                 self.export(name, &value);
             }
         }
-        let exit = match self.shell.functions.get(&words[0].text).cloned() {
+        let exit = match self.function(&words[0].text) {
             Some(body) => self.call_function(&body, &words, input, output),
             None => self.command(words, input, output),
         };
@@ -69,7 +74,10 @@ impl Analyser<'_> {
         let elements = value.strip_prefix('(').and_then(|value| value.strip_suffix(')'));
         let value = match elements {
             Some(elements) => {
-                let expanded = self.expand(&format!(" {elements}"));
+                let expanded: Vec<_> = match syntax::elements(elements) {
+                    Some(words) => words.iter().flat_map(|word| self.expand(word)).collect(),
+                    None => vec![marks::blur(&self.expand_one(elements))],
+                };
                 array(expanded.iter().map(String::as_str))
             }
             None => self.expand_one(value),
@@ -94,10 +102,20 @@ impl Analyser<'_> {
             || self.facts.env(name).is_some()
             || self.shell.scope.certain("-a") == Some("on")
         {
+            let doubt = self.shell.scope.state(name).may_be_unexported;
             self.export(name, value);
+            self.shell
+                .scope
+                .put(name, Variable { may_be_unexported: doubt, ..self.shell.scope.state(name) });
         } else {
             self.shell.scope.set(name, value, false);
         }
+    }
+
+    fn function(&self, name: &str) -> Option<Rc<Node>> {
+        self.shell.functions.first()?;
+        let number: usize = self.shell.scope.certain(&function_key(name))?.parse().ok()?;
+        self.shell.functions.get(number).cloned()
     }
 
     fn call_function(

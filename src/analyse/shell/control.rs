@@ -2,7 +2,7 @@
 
 use super::scope::{Checkpoint, Variable};
 use super::syntax::Node;
-use super::{CWD, Exit};
+use super::{CWD, Exit, function_key};
 use crate::analyse::{Analyser, unknown};
 use crate::facts::tree;
 use crate::marks::{self, WILDCARDS};
@@ -86,7 +86,13 @@ impl Analyser<'_> {
             }),
             Node::For { name, words, body } => self.for_loop(name, words, body, input, output),
             Node::Function { name, body } => {
-                drop(self.shell.functions.insert(name.clone(), body.clone()))
+                self.shell.scope.set(
+                    &function_key(name),
+                    &self.shell.functions.len().to_string(),
+                    false,
+                );
+                self.shell.functions.push(body.clone());
+                return Exit::success();
             }
             Node::Arithmetic(expression) => self.arithmetic(expression),
         }
@@ -189,10 +195,15 @@ impl Analyser<'_> {
     /// A variable that `node` uses and that may have several values.
     fn undecided_variable(&self, node: &Node) -> Option<(String, Variable)> {
         let mut written: Vec<&str> = Vec::new();
+        let mut function = None;
         match node {
             Node::Simple { assignments, words } => {
                 written.extend(assignments.iter().map(String::as_str));
                 written.extend(words.iter().map(|word| word.text.as_str()));
+                function = words
+                    .first()
+                    .filter(|_| !self.shell.functions.is_empty())
+                    .map(|word| function_key(&word.text));
             }
             Node::Redirected(_, redirects) => {
                 written.extend(redirects.iter().map(|one| one.expandable()))
@@ -201,7 +212,7 @@ impl Analyser<'_> {
             _ => return None,
         }
         let names = written.into_iter().flat_map(super::parameter::names_in).chain([CWD]);
-        names.into_iter().find_map(|name| {
+        names.chain(function.as_deref()).find_map(|name| {
             let variable = self.shell.scope.get(name)?;
             let ways = self.shell.ways.max(1) * variable.values.len();
             (variable.values.len() > 1 && ways <= MOST_WAYS)

@@ -129,13 +129,8 @@ impl Analyser<'_> {
                     fields.push_char(STAR);
                     rest = rest.split_once(')').map_or("", |(_, after)| after);
                 }
-                // Only array literals and `${x:-a b}` bring bare blanks.
-                ' ' | '\t' | '\n' if splits => {
-                    fields.end();
-                    if rest.starts_with('#') {
-                        rest = rest.find('\n').map_or("", |end| &rest[end..]);
-                    }
-                }
+                // Only `${x:-a b}` brings bare blanks.
+                ' ' | '\t' | '\n' if splits => fields.end(),
                 '[' if !rest.contains(']') => fields.push_char(c),
                 _ if splits => fields.push_char(marks::wildcard(c)),
                 _ => fields.push_char(c),
@@ -264,9 +259,7 @@ fn escape<'t>(rest: &'t str, quoting: Quoting, fields: &mut Fields) -> &'t str {
 }
 
 fn may_start_tilde(before: &str) -> bool {
-    before.is_empty()
-        || before.ends_with([' ', '\t', '\n'])
-        || before.strip_suffix('=').is_some_and(parameter::is_name)
+    before.is_empty() || before.strip_suffix('=').is_some_and(parameter::is_name)
 }
 
 fn split_substitution(body: &str) -> (&str, &str) {

@@ -32,7 +32,8 @@ const MOST_EXPORTS: usize = 32;
 #[derive(Default)]
 pub struct Shell {
     scope: Scope,
-    functions: BTreeMap<String, Rc<Node>>,
+    /// Every definition seen. Which one a name has is a variable, so that it follows branches too.
+    functions: Vec<Rc<Node>>,
     /// The functions that are running, each with the variables that its `local`s hide.
     frames: Vec<(String, Vec<(String, Variable)>)>,
     exports: Rc<Vec<Rc<str>>>,
@@ -188,4 +189,8 @@ impl Analyser<'_> {
 
 fn is_note(name: &str) -> bool {
     name.starts_with(' ')
+}
+
+fn function_key(name: &str) -> String {
+    [name, "()"].concat()
 }

@@ -80,7 +80,12 @@ impl Analyser<'_> {
     pub(in crate::analyse) fn value_of(&mut self, name: &str) -> String {
         match self.shell.scope.get(name) {
             _ if name == CWD => return self.cwd().to_owned(),
-            Some(variable) if variable.values.len() > 1 => return variable.blurred(),
+            Some(variable)
+                if variable.values.len() > 1
+                    || variable.may_be_unexported && variable.level < self.shell.scope.level =>
+            {
+                return variable.blurred();
+            }
             Some(variable) => {
                 if let [Some(value)] = variable.values.as_slice() {
                     return value.to_string();
@@ -150,7 +155,7 @@ impl Analyser<'_> {
             (b'-', true, true) | (b'+', true, false) => return Expansion::Word(word),
             (b'=', true, true) => self.expand_unsplit(word, quoting),
             (_, true, _) | (b'?', ..) => value,
-            (b'+', ..) => self.expand_unsplit(word, quoting) + &unknown(),
+            (b'+', ..) => marks::blur(&self.expand_unsplit(word, quoting)),
             _ => {
                 let default = self.expand_unsplit(word, quoting);
                 match self.origins.sole(&value).cloned() {

@@ -14,18 +14,21 @@ pub type Value = Option<Rc<str>>;
 pub struct Variable {
     pub values: Vec<Value>,
     pub exported: bool,
+    /// Only some branches export it.
+    pub may_be_unexported: bool,
     /// How many shells deep it was set. A child shell sees only exported variables.
     pub level: usize,
 }
 
 impl Default for Variable {
     fn default() -> Self {
-        Self { values: vec![None], exported: false, level: 0 }
+        Self { values: vec![None], exported: false, may_be_unexported: false, level: 0 }
     }
 }
 
 impl Variable {
     fn merge(&mut self, other: &Self) {
+        self.may_be_unexported |= other.may_be_unexported || self.exported != other.exported;
         self.exported |= other.exported;
         self.level = self.level.max(other.level);
         for value in &other.values {
@@ -79,7 +82,9 @@ impl Scope {
 
     pub fn variable(&self, name: &str, values: Vec<Value>, export: bool) -> Variable {
         let exported = export || self.get(name).is_some_and(|found| found.exported);
-        Variable { values, exported, level: self.level }
+        let may_be_unexported =
+            !export && self.get(name).is_some_and(|found| found.may_be_unexported);
+        Variable { values, exported, may_be_unexported, level: self.level }
     }
 
     pub fn set(&mut self, name: &str, value: &str, export: bool) {

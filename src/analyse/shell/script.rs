@@ -19,8 +19,6 @@ impl Analyser<'_> {
         input: &str,
         output: &mut String,
     ) {
-        let functions = self.shell.functions.clone();
-        self.spend(functions.len());
         let frames = std::mem::take(&mut self.shell.frames);
         self.subshell(|this| {
             this.shell.scope.level += 1;
@@ -28,7 +26,7 @@ impl Analyser<'_> {
             this.shell.scope.set("@", &array(arguments.iter().skip(1).copied()), false);
             this.run_text_or_file(code, input, output);
         });
-        (self.shell.functions, self.shell.frames) = (functions, frames);
+        self.shell.frames = frames;
     }
 
     fn run_text_or_file(&mut self, code: &str, input: &str, output: &mut String) -> Exit {

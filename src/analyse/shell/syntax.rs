@@ -69,22 +69,19 @@ pub fn parse(source: &str, spans: bool) -> Result<Node, SyntaxError> {
     })?;
     let offsets = (spans && !source.is_ascii())
         .then(|| source.char_indices().map(|(at, _)| at).chain([source.len()]).collect());
-    let mut lowering = Lowering { source: spans.then_some(source), offsets, loses_heredoc: None };
+    let mut lowering = Lowering { source: spans.then_some(source), offsets, ..Lowering::default() };
     let tree = Node::Sequence(lowering.all(nodes));
-    match lowering.loses_heredoc {
-        Some(header) => reparse_as_while(source, &header),
-        None => Ok(tree),
+    match lowering {
+        Lowering { is_too_deep: true, .. } => Err(SyntaxError::TooDeep),
+        Lowering { loses_heredoc: true, .. } => reparse_as_while(source),
+        _ => Ok(tree),
     }
 }
 
 /// The parser leaves heredocs in a `for ((…))` body empty, and hands their text to later ones.
-fn reparse_as_while(source: &str, header_start: &str) -> Result<Node, SyntaxError> {
-    let is_header = |&(at, _): &(usize, &str)| {
-        let inside = source[at + 3..].trim_start().strip_prefix("((");
-        inside.is_some_and(|inside| inside.trim_start().starts_with(header_start.trim_start()))
-    };
-    let (at, _) = source.match_indices("for").find(is_header).ok_or(SyntaxError::Invalid)?;
-    parse(&[&source[..at], "while ", &source[at + 3..]].concat(), false)
+fn reparse_as_while(source: &str) -> Result<Node, SyntaxError> {
+    let changed = source.replace("for ((", "while ((").replace("for((", "while ((");
+    if changed == source { Err(SyntaxError::Invalid) } else { parse(&changed, false) }
 }
 
 fn parse_raw(source: &str) -> Result<Vec<rable::Node>, RableError> {
@@ -113,6 +110,19 @@ fn nests_too_deep(source: &str) -> bool {
     false
 }
 
+/// The words inside an array literal's brackets.
+pub fn elements(inside: &str) -> Option<Vec<String>> {
+    let mut all = Vec::new();
+    for line in inside.lines() {
+        let NodeKind::Command { words, .. } = parse_raw(&format!(": {line}")).ok()?.pop()?.kind
+        else {
+            return None;
+        };
+        all.extend(words.into_iter().skip(1).map(text));
+    }
+    Some(all)
+}
+
 /// Given the text after `$(`, finds the `)` that closes it.
 pub fn substitution_end(rest: &str) -> Option<usize> {
     let first = rest.find(')')?;
@@ -134,11 +144,14 @@ pub fn substitution_end(rest: &str) -> Option<usize> {
     }
 }
 
+#[derive(Default)]
 struct Lowering<'a> {
     source: Option<&'a str>,
     /// The parser counts characters; this maps them to bytes where the two differ.
     offsets: Option<Vec<usize>>,
-    loses_heredoc: Option<String>,
+    loses_heredoc: bool,
+    depth: usize,
+    is_too_deep: bool,
 }
 
 impl Lowering<'_> {
@@ -146,8 +159,13 @@ impl Lowering<'_> {
         nodes.into_iter().map(|node| self.node(node)).collect()
     }
 
+    /// The inside of a compound command.
     fn boxed(&mut self, node: rable::Node) -> Box<Node> {
-        Box::new(self.node(node))
+        self.depth += 1;
+        self.is_too_deep |= self.depth > NESTING_LIMIT;
+        let inner = Box::new(self.node(node));
+        self.depth -= 1;
+        inner
     }
 
     fn node(&mut self, node: rable::Node) -> Node {
@@ -178,9 +196,7 @@ impl Lowering<'_> {
                 (Node::For { name: var, words, body: self.boxed(*body) }, redirects)
             }
             NodeKind::ForArith { init, cond, incr, body, redirects } => {
-                if body.to_string().contains("(redirect \"<<") {
-                    self.loses_heredoc = Some(init.chars().take(1).filter(|&c| c != '1').collect());
-                }
+                self.loses_heredoc |= body.to_string().contains("(redirect \"<<");
                 let condition = Box::new(Node::Arithmetic([init, cond, incr].join(";")));
                 (Node::While { condition, body: self.boxed(*body) }, redirects)
             }
@@ -189,7 +205,7 @@ impl Lowering<'_> {
                 let (mut words, mut arms) = (vec![text(*word)], vec![nothing()]);
                 for arm in patterns {
                     words.extend(texts(arm.patterns));
-                    arms.extend(arm.body.map(|body| self.node(body)));
+                    arms.extend(arm.body.map(|body| *self.boxed(body)));
                 }
                 (Node::Case { words, arms, falls_through }, redirects)
             }
@@ -199,7 +215,7 @@ impl Lowering<'_> {
             NodeKind::Subshell { body, redirects } => {
                 (Node::Subshell(self.boxed(*body)), redirects)
             }
-            NodeKind::BraceGroup { body, redirects } => (self.node(*body), redirects),
+            NodeKind::BraceGroup { body, redirects } => (*self.boxed(*body), redirects),
             NodeKind::Coproc { command, .. } => return Node::Subshell(self.boxed(*command)),
             NodeKind::Negation { pipeline } => return Node::Not(self.boxed(*pipeline)),
             NodeKind::Time { pipeline, .. } => return self.node(*pipeline),

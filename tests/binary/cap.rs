@@ -1,0 +1,155 @@
+//! The model cap on Claude Code's routes.
+
+use crate::world::{Answer, World};
+use serde_json::{Value, json};
+
+fn call(world: &World, caller: Option<&str>, tool: &str, input: Value) -> Answer {
+    let mut payload = world.payload(tool, input);
+    payload["model"] = json!(caller);
+    world.hook(&payload)
+}
+
+fn agent(world: &World, caller: &str, input: Value) -> Answer {
+    call(world, Some(caller), "Agent", input)
+}
+
+#[test]
+fn a_top_model_is_capped_and_the_rest_of_the_input_kept() {
+    let answer = agent(
+        &World::new(),
+        "claude-sonnet-5-6",
+        json!({ "prompt": "p", "model": "fable", "effort": "low" }),
+    );
+    assert_eq!(answer.verdict, "rewrite");
+    assert_eq!(answer.input, json!({ "prompt": "p", "model": "opus", "effort": "low" }));
+    assert!(
+        answer.report.starts_with("hx-hook: rewrite model.cap: fable is above the high ceiling."),
+        "{answer:?}"
+    );
+}
+
+#[test]
+fn a_family_is_recognised_in_any_spelling() {
+    let world = World::new();
+    for caller in [
+        "claude-fable-5-2",
+        "claude-fable-5-2[1m]",
+        "us.anthropic.claude-mythos-5-20261101-v1:0",
+        "gateway/Claude-Fable-5",
+    ] {
+        assert_eq!(agent(&world, caller, json!({})).input["model"], "opus", "{caller}");
+    }
+}
+
+#[test]
+fn it_never_upgrades_and_leaves_forks_alone() {
+    let world = World::new();
+    world.file(
+        ".claude/agents/deep/x.md",
+        "\u{feff}---\r\nname: Quick\r\nmodel: \"haiku\" # cheap\r\n---\r\n",
+    );
+    for input in [
+        json!({ "model": "haiku" }),
+        json!({ "subagent_type": "quick" }),
+        json!({ "subagent_type": "fork" }),
+    ] {
+        assert_eq!(agent(&world, "claude-fable-5-2", input.clone()).verdict, "allow", "{input}");
+    }
+    assert_eq!(agent(&world, "claude-haiku-5-5", json!({})).verdict, "allow");
+}
+
+#[test]
+fn a_configured_model_counts_in_the_clients_order() {
+    let world = World::new();
+    world.file("~/.claude/agents/a.md", "---\nname: deep\nmodel: fable\n---\n");
+    assert_eq!(agent(&world, "sonnet", json!({ "subagent_type": "deep" })).input["model"], "opus");
+    world.file(".claude/agents/b.md", "---\nname: deep\nmodel: inherit\n---\n");
+    assert_eq!(agent(&world, "sonnet", json!({ "subagent_type": "deep" })).verdict, "allow");
+    let mut hook = world.command(&["hook", "claude-code"]);
+    hook.env("CLAUDE_CODE_SUBAGENT_MODEL", "fable")
+        .write_stdin(world.payload("Agent", json!({})).to_string());
+    assert_eq!(Answer::of(&mut hook).input["model"], "opus");
+}
+
+#[test]
+fn a_model_that_cannot_be_found_out_is_stopped_naming_the_permitted_one() {
+    let world = World::new();
+    for answer in [
+        call(&world, None, "Agent", json!({})),
+        agent(&world, "fable", json!({ "subagent_type": "from-a-flag" })),
+    ] {
+        assert_eq!(answer.verdict, "deny");
+        assert!(answer.report.contains("opus"), "{answer:?}");
+    }
+}
+
+#[test]
+fn an_unrecognised_model_passes_with_a_note_until_the_user_ranks_it() {
+    let world = World::new();
+    assert_eq!(agent(&world, "my-gateway/big", json!({})).verdict, "allow");
+    assert!(world.log()[0]["notes"][0].as_str().unwrap().contains("my-gateway/big"));
+    world.file(
+        "~/.agents/model-tiers.json",
+        r#"{"providers": {"anthropic": {"top": {"model": "fable", "families": ["big"]}}}}"#,
+    );
+    assert_eq!(agent(&world, "my-gateway/big", json!({})).input["model"], "opus");
+}
+
+#[test]
+fn a_ceiling_can_be_set_for_a_role_or_to_the_caller() {
+    let world = World::new();
+    let rule =
+        |id, rest| format!("[[rule]]\nid = '{id}'\naction = 'rewrite'\nreason = 'Cost.'\n{rest}\n");
+    world.file(
+        "~/.agents/policy.toml",
+        rule("a", "ceiling = 'caller'") + &rule("b", "ceiling = 'light'\nstarts = 'explore'"),
+    );
+    assert_eq!(agent(&world, "sonnet", json!({ "model": "fable" })).input["model"], "sonnet");
+    assert_eq!(
+        agent(&world, "opus", json!({ "subagent_type": "Explore" })).input["model"],
+        "haiku"
+    );
+}
+
+#[test]
+fn a_nested_client_is_rewritten_in_place_or_stopped() {
+    let world = World::new();
+    for (command, capped) in [
+        (
+            "cd src &&  claude -p 'é  b' --model 'fable' | tail",
+            "cd src &&  claude -p 'é  b' --model opus | tail",
+        ),
+        ("claude --model=claude-fable-5-2 -p hi", "claude --model=opus -p hi"),
+        ("ANTHROPIC_MODEL=fable claude -p hi", "ANTHROPIC_MODEL=fable claude -p hi --model=opus"),
+    ] {
+        assert_eq!(world.bash(command).input["command"], capped);
+    }
+    for command in [
+        "sh -c 'claude -p --model fable hi'",
+        "for m in haiku fable; do claude -p --model $m hi; done",
+        "claude -p --model \"$M\" hi",
+    ] {
+        assert_eq!(world.bash(command).verdict, "deny", "{command}");
+    }
+    world.file("~/.claude/settings.json", r#"{"model": "fable"}"#);
+    assert_eq!(world.bash("claude -p hi").input["command"], "claude -p hi --model=opus");
+    assert_eq!(world.bash("claude --version; claude mcp list").verdict, "allow");
+}
+
+#[test]
+fn a_workflow_is_wrapped_only_if_it_may_go_above_the_ceiling() {
+    let world = World::new();
+    let script = |body| format!("export const meta = {{name: 'a}}'}}\n{body}");
+    let run = |caller, body| {
+        call(&world, Some(caller), "Workflow", json!({ "script": script(body) })).verdict
+    };
+    assert_eq!(run("opus", "await agent('tell a fable', {model: 'haiku'})"), "allow");
+    assert_eq!(run("fable", "await agent('x', {model: 'haiku'})"), "allow");
+    assert_eq!(run("opus", "await agent('x', {model: pick()})"), "rewrite");
+    assert_eq!(run("fable", "await agent('x')"), "rewrite");
+    world.file("flow.js", script("await agent('x', {model: 'fable'})"));
+    assert_eq!(
+        call(&world, Some("opus"), "Workflow", json!({ "scriptPath": "flow.js" })).verdict,
+        "deny"
+    );
+}

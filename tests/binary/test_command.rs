@@ -1,0 +1,67 @@
+//! `hx-hook test` and `hx-hook keys`.
+
+use crate::world::World;
+use predicates::prelude::*;
+use predicates::str::contains;
+use serde_json::{Value, json};
+
+#[test]
+fn it_explains_a_plain_command_and_records_nothing() {
+    let world = World::new();
+    let explains = contains(
+        "deny    hx-hook: deny git.force-push (sealed): git push -f rewrites shared history.",
+    )
+    .and(contains("run git push -f"))
+    .and(contains("built-in:git.toml:"));
+    world
+        .command(&["test", "sudo git push -f"])
+        .assert()
+        .success()
+        .stdout(explains.and(contains("\u{1b}").not()));
+    world
+        .command(&["test", "ls"])
+        .env("CLICOLOR_FORCE", "1")
+        .assert()
+        .stdout(contains("\u{1b}[32m"));
+    assert!(world.log().is_empty());
+}
+
+#[test]
+fn it_takes_a_file_stdin_or_inline_json() {
+    let world = World::new();
+    let payload = world.payload("Agent", json!({ "prompt": "p" })).to_string();
+    world.file("my call.json", format!("\u{feff}{payload}\r\n"));
+    for source in ["my call.json", "-", &payload] {
+        let output = world
+            .command(&["test", "--json", "--model", "fable", source])
+            .write_stdin(payload.clone())
+            .output()
+            .unwrap();
+        let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(result["verdict"], "rewrite", "{source}");
+        assert!(result["report"].as_str().unwrap().contains("opus"));
+    }
+    world.command(&["test", "--expect", "allow", "cat package.json"]).assert().success();
+    world.command(&["test", "missing.json"]).assert().code(2).stderr(contains("missing.json"));
+    world.command(&["test", "{\"tool_name\": "]).assert().code(2).stderr(contains("EOF"));
+}
+
+#[test]
+fn expect_sets_the_status_and_cwd_the_folder() {
+    let world = World::new();
+    world.command(&["test", "--expect", "allow", "rm -rf *"]).assert().code(1);
+    world.command(&["test", "--expect", "allow", "--cwd", "build", "rm -rf *"]).assert().success();
+}
+
+#[test]
+fn keys_lists_names_and_no_part_of_a_value() {
+    let world = World::new();
+    let text = "\u{feff}# A=b\r\nexport A=1\r\nB = \"x\r\nHIDDEN=y\"\r\n\r\nC=\r\nD=-----\nMIIEvQIBADANBgkqhkiG9w0BAQ==\nE='z' # note";
+    world
+        .file(".env", text)
+        .command(&["keys"])
+        .assert()
+        .success()
+        .stdout("A\nB\nC (empty)\nD\nE\n");
+    assert_eq!(world.bash("hx-hook keys .env").verdict, "allow");
+}
