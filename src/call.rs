@@ -79,6 +79,7 @@ pub enum Action {
     Read(String),
     Search(Search),
     Change(Vec<FileChange>),
+    /// One URL a line.
     Fetch(String),
     Start(Vec<Dispatch>),
     Skill {
@@ -148,6 +149,9 @@ pub struct Dispatch {
     pub model: Model,
     #[serde(skip_serializing_if = "is_default")]
     pub effort: Option<String>,
+    /// The effort to keep if the model is changed, where a new model would bring its own.
+    #[serde(skip)]
+    pub implied_effort: Option<String>,
     /// Whether the route can set an effort.
     #[serde(skip_serializing_if = "is_default")]
     pub takes_effort: bool,

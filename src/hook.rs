@@ -100,6 +100,9 @@ impl Answer<'_> {
         let rewrite = rewritten.map(|after| (&call.action, after));
         self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
 
+        if crate::state::delivery::is_repeat(self.system, &call, record.verdict) {
+            return;
+        }
         let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
         let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
         record.with_call(call, &analysis.file_text).append(self.system.state());

@@ -1,7 +1,12 @@
 //! Each host's payloads and replies. Nothing outside this folder knows either.
 
 pub mod claude_code;
+mod codex;
+mod common;
 mod cursor;
+mod dsh;
+pub mod front_matter;
+mod gemini;
 mod opencode;
 pub mod patch;
 
@@ -97,6 +102,9 @@ impl HostName {
         match () {
             () if cursor::is_its_payload(payload) => Self::Cursor,
             () if opencode::is_its_payload(payload) => Self::Opencode,
+            () if gemini::is_its_payload(payload) => Self::Gemini,
+            () if codex::is_its_payload(payload) => Self::Codex,
+            () if dsh::is_its_payload(payload) => Self::Dsh,
             () => Self::ClaudeCode,
         }
     }
@@ -105,7 +113,10 @@ impl HostName {
     pub fn adapter(self, payload: &Object) -> &'static dyn Host {
         match self {
             Self::Opencode => &opencode::OpenCode,
+            Self::Codex => &codex::Codex,
             Self::Cursor => &cursor::Cursor,
+            Self::Gemini => &gemini::Gemini,
+            Self::Dsh => &dsh::Dsh,
             _ if cursor::is_its_payload(payload) => &cursor::Cursor,
             _ => &claude_code::ClaudeCode,
         }

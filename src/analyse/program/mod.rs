@@ -18,6 +18,7 @@ use super::{Analyser, unknown};
 use crate::effect::Data;
 use crate::format::condition::{Place, Secret};
 use crate::format::program::{Act, Emitted, Handler, Selectors};
+use crate::host::patch;
 use crate::run::Run;
 use crate::{facts, marks, path};
 
@@ -142,6 +143,10 @@ impl Analyser<'_> {
             Handler::Realpath => *printed += &self.facts.real_path(&self.absolute(&first)),
             Handler::JoinPath => *printed += &operands.join("/"),
             Handler::ExpandHome => *printed += &path::expand_home(self.facts.home(), &first),
+            Handler::ApplyPatch => {
+                let changes = patch::changes(operands.first().unwrap_or(&step.input));
+                self.action(&crate::call::Action::Change(changes));
+            }
             Handler::Printenv => {
                 for name in operands {
                     *printed += &self.value_of(name);

@@ -1,34 +1,18 @@
 //! Which model an agent or a skill would run on, from their definition files.
 
 use crate::call::{Call, Dispatch, Model, Route};
-use crate::facts::{Facts, FileKind, tree};
+use crate::facts::{Facts, tree};
+use crate::host::{common, front_matter::FrontMatter};
 use crate::marks::STAR;
 use crate::path;
 
 /// The only values that a dispatch's `model` may have.
 pub const ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
 const GENERAL: &str = "general-purpose";
-/// A definition's front matter is at its top.
-const FRONT_MATTER_LIMIT: usize = 32 << 10;
 
 pub struct Definitions<'a> {
     pub call: &'a Call,
     pub facts: &'a dyn Facts,
-}
-
-struct FrontMatter(String);
-
-impl FrontMatter {
-    fn get(&self, key: &str) -> Option<String> {
-        let mut lines =
-            self.0.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
-        lines.next().filter(|&first| first == "---")?;
-        let mut fields =
-            lines.take_while(|&line| line != "---").filter_map(|line| line.split_once(':'));
-        let (_, value) = fields.find(|(name, _)| name.trim_end() == key)?;
-        Some(value.split(" #").next()?.trim().trim_matches(['"', '\'']).to_owned())
-            .filter(|value| !value.is_empty())
-    }
 }
 
 impl Definitions<'_> {
@@ -80,7 +64,7 @@ impl Definitions<'_> {
             [format!("{folder}/skills/{name}/SKILL.md"), format!("{folder}/commands/{name}.md")]
         });
         // The client prefers the user's skill to the project's, so the stricter reading looks at all.
-        let mut found = files.filter_map(|file| self.front_matter(&file));
+        let mut found = files.filter_map(|file| FrontMatter::read(self.facts, &file));
         let skill = found.rfind(|skill| {
             skill.get("model").is_some() || skill.get("context").as_deref() == Some("fork")
         })?;
@@ -108,36 +92,11 @@ impl Definitions<'_> {
                 name,
             );
         }
-        let start = self.call.started_in.as_deref().unwrap_or(&self.call.cwd);
-        let projects =
-            path::ancestors(start).take_while(|folder| path::below(folder, home).is_none());
-        (projects.map(|folder| path::join(folder, ".claude")).chain([own]).collect(), name)
+        ([common::project_folders(self.call, self.facts, ".claude"), vec![own]].concat(), name)
     }
 
     fn agent_definition(&self, role: &str) -> Option<FrontMatter> {
         let (folders, name) = self.folders_for(role);
-        folders.iter().find_map(|folder| {
-            let mut found = None;
-            let mut folders = vec![format!("{folder}/agents")];
-            while let Some(folder) = folders.pop().filter(|folder| folder.len() < 512) {
-                for (entry, kind) in self.facts.list(&folder) {
-                    let file = path::join(&folder, &entry);
-                    if entry.ends_with(".md") {
-                        let is_named = |found: &FrontMatter| {
-                            found.get("name").is_some_and(|own| own.eq_ignore_ascii_case(name))
-                        };
-                        found = found.or_else(|| self.front_matter(&file).filter(is_named));
-                    } else if kind != FileKind::File {
-                        folders.push(file);
-                    }
-                }
-            }
-            found
-        })
-    }
-
-    fn front_matter(&self, file: &str) -> Option<FrontMatter> {
-        let bytes = self.facts.head(file, FRONT_MATTER_LIMIT).ok()?;
-        Some(FrontMatter(String::from_utf8_lossy(&bytes).into_owned()))
+        FrontMatter::of_agent(self.facts, &folders, name)
     }
 }

@@ -4,8 +4,8 @@ mod definitions;
 pub mod transcript;
 mod workflow;
 
-use super::{Abilities, Event, Host, HostName, Prompt, Reply, cwd_or_own};
-use crate::call::{Action, Call, Caller, Change, FileChange, Model, Route, Search};
+use super::{Abilities, Event, Host, HostName, Prompt, Reply, common};
+use crate::call::{Action, Call, Change, Model, Route, Search};
 use crate::decision::Verdict;
 use crate::facts::Facts;
 use crate::fault::Fault;
@@ -109,27 +109,11 @@ struct Specific<'a> {
 }
 
 fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
-    let cwd = cwd_or_own(payload.text("cwd"));
-    let mut call = Box::new(Call::new(
-        HostName::ClaudeCode,
-        payload.require("tool_name")?,
-        &cwd,
-        Action::Other,
-    ));
-    call.input = payload.require_object("tool_input")?;
-    call.session = payload.text("session_id").unwrap_or_default();
+    let mut call = common::call(HostName::ClaudeCode, payload, facts)?;
     // Registered in both managed and user settings, the hook gets each call twice.
     call.delivery = payload.text("tool_use_id");
     let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
     call.started_in = start.filter(|folder| *folder != call.cwd);
-    call.caller = Caller {
-        agent: payload.text("agent_id"),
-        role: payload.text("agent_type"),
-        model: payload.text("model"),
-        depth: payload.get("agent_id").is_none().then_some(0),
-        orchestrated: facts.env("PASEO_AGENT_ID").is_some(),
-        ..Caller::default()
-    };
     call.action = action(&call, facts)?;
     Ok(call)
 }
@@ -137,13 +121,7 @@ fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
 fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
     let input = &call.input;
     let definitions = Definitions { call, facts };
-    let change = |path, text, how| {
-        Ok(Action::Change(vec![FileChange {
-            path: input.require(path)?,
-            how,
-            text: input.get(text).cloned(),
-        }]))
-    };
+    let change = |path, text, how| common::change(input, path, text, how);
     Ok(match call.tool.as_str() {
         "Monitor" if input.get("command").is_none() => {
             Action::Fetch(input.require_object("ws")?.require("url")?)
@@ -170,10 +148,7 @@ fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
             let name = input.require("skill")?.trim_start_matches('/').to_owned();
             Action::Skill { starts: Vec::from_iter(definitions.skill(&name)), name }
         }
-        tool => match tool.strip_prefix("mcp__") {
-            Some(name) => Action::Mcp(name.replacen("__", "/", 1)),
-            None => Action::Other,
-        },
+        tool => common::mcp_or_other(tool),
     })
 }
 

@@ -52,6 +52,7 @@ pub fn decode(call: &Call, payload: &Object) -> Dispatch {
         choices: model.map(|model| child.models_beside(model)).unwrap_or_default(),
         route: Route::Input,
         prompt: input.text("prompt").unwrap_or_default(),
+        ..Dispatch::default()
     }
 }
 

@@ -74,7 +74,7 @@ fn permission(payload: &Object) -> Result<Event, Fault> {
     let tool = payload.require("action")?;
     let resources: Vec<String> = fact(payload, "resources").unwrap_or_default();
     let action = match tool.as_str() {
-        "webfetch" => Action::Fetch(resources.join(" ")),
+        "webfetch" => Action::Fetch(resources.join("\n")),
         "shell" => Action::Shell(resources.join("\n")),
         _ => return Ok(Event::Ignored),
     };

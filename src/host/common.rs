@@ -1,0 +1,80 @@
+//! What the hosts that took over Claude Code's payload still have in common with it.
+
+use super::front_matter::FrontMatter;
+use super::{HostName, Reply, cwd_or_own};
+use crate::call::{Action, Call, Caller, Change, FileChange};
+use crate::facts::Facts;
+use crate::fault::Fault;
+use crate::json::Object;
+use crate::path;
+
+/// Everything but the action.
+pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
+    let cwd = cwd_or_own(payload.text("cwd"));
+    let mut call = Box::new(Call::new(host, payload.require("tool_name")?, &cwd, Action::Other));
+    call.input = payload.require_object("tool_input")?;
+    call.session = payload.text("session_id").unwrap_or_default();
+    let marks_children = matches!(host, HostName::ClaudeCode | HostName::Codex);
+    call.caller = Caller {
+        agent: payload.text("agent_id"),
+        role: payload.text("agent_type"),
+        model: payload.text("model"),
+        depth: (marks_children && payload.get("agent_id").is_none()).then_some(0),
+        orchestrated: facts.env("PASEO_AGENT_ID").is_some(),
+        ..Caller::default()
+    };
+    Ok(call)
+}
+
+/// A payload that names no event is taken for a call, so that it is judged.
+pub fn is_event(payload: &Object, name: &str) -> bool {
+    payload.text("hook_event_name").is_none_or(|event| event == name)
+}
+
+/// Moves the call from the session's folder to the one that its input names.
+pub fn run_in(call: &mut Call, folder: Option<String>) {
+    let Some(folder) = folder else { return };
+    let cwd = path::normalise(&path::join(&call.cwd, &folder));
+    if cwd != call.cwd {
+        call.started_in.get_or_insert(std::mem::replace(&mut call.cwd, cwd));
+    }
+}
+
+pub fn change(
+    input: &Object,
+    path: &'static str,
+    text: &str,
+    how: Change,
+) -> Result<Action, Fault> {
+    let text = input.get(text).cloned();
+    Ok(Action::Change(vec![FileChange { path: input.require(path)?, how, text }]))
+}
+
+/// For a name such as `mcp__server__tool`.
+pub fn mcp_or_other(tool: &str) -> Action {
+    let name = tool.strip_prefix("mcp__");
+    name.map_or(Action::Other, |name| Action::Mcp(name.replacen("__", "/", 1)))
+}
+
+/// The whole input, if the reply rewrites its shell command.
+pub fn with_new_command(payload: &Object, reply: &Reply) -> Option<Object> {
+    let (_, Action::Shell(command)) = reply.rewrite? else { return None };
+    let mut input = payload.require_object("tool_input").ok()?;
+    input.set("command", command.as_str());
+    Some(input)
+}
+
+/// A folder such as `.gemini` in each project above the session's folder, nearest first.
+pub fn project_folders(call: &Call, facts: &dyn Facts, name: &str) -> Vec<String> {
+    let start = call.started_in.as_deref().unwrap_or(&call.cwd);
+    let projects =
+        path::ancestors(start).take_while(|folder| path::below(folder, facts.home()).is_none());
+    projects.map(|folder| path::join(folder, name)).collect()
+}
+
+/// The model that a role's Markdown definition names, in a project's or the home's `folder`.
+pub fn defined_model(call: &Call, facts: &dyn Facts, folder: &str, role: &str) -> Option<String> {
+    let mut folders = project_folders(call, facts, folder);
+    folders.push(path::join(facts.home(), folder));
+    FrontMatter::of_agent(facts, &folders, role)?.get("model").filter(|model| model != "inherit")
+}

@@ -1,0 +1,94 @@
+//! Gemini CLI. Its `ask` can hang a headless run, and the payload does not say who is there.
+
+use super::{Abilities, Event, Host, HostName, Prompt, Reply, common};
+use crate::call::{Action, Call, Change, Dispatch, Model, Search};
+use crate::decision::Verdict;
+use crate::facts::Facts;
+use crate::fault::Fault;
+use crate::json::Object;
+use serde_json::json;
+
+const EVENT: &str = "BeforeTool";
+
+pub struct Gemini;
+
+pub fn is_its_payload(payload: &Object) -> bool {
+    payload.text("hook_event_name").is_some_and(|event| event == EVENT)
+}
+
+impl Host for Gemini {
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+        if !common::is_event(payload, EVENT) {
+            return Ok(Event::Ignored);
+        }
+        let mut call = common::call(HostName::Gemini, payload, facts)?;
+        call.action = match payload.require_object("mcp_context") {
+            Ok(mcp) => {
+                Action::Mcp([mcp.require("server_name")?, mcp.require("tool_name")?].join("/"))
+            }
+            Err(_) => action(&call, facts)?,
+        };
+        let is_shell = matches!(call.action, Action::Shell(_));
+        let folder = call.input.text("dir_path").filter(|_| is_shell);
+        common::run_in(&mut call, folder);
+        Ok(Event::Call(call, Abilities { rewrites: is_shell, prompt: Prompt::None }))
+    }
+
+    fn encode(&self, payload: &Object, reply: &Reply) -> String {
+        if reply.report.is_empty() {
+            return String::new();
+        }
+        let mut output = json!({ "systemMessage": reply.report });
+        if reply.verdict > Verdict::Rewrite {
+            output["decision"] = "deny".into();
+            output["reason"] = reply.report.into();
+        } else if let Some(input) = common::with_new_command(payload, reply) {
+            output["hookSpecificOutput"] = json!({ "tool_input": input });
+        }
+        output.to_string()
+    }
+}
+
+fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
+    let input = &call.input;
+    Ok(match call.tool.as_str() {
+        "run_shell_command" => Action::Shell(input.require("command")?),
+        "read_file" => Action::Read(input.require("file_path")?),
+        "write_file" => common::change(input, "file_path", "content", Change::Replace)?,
+        "replace" => common::change(input, "file_path", "new_string", Change::Edit)?,
+        "grep_search" | "search_file_content" if !input.is_true("names_only") => {
+            Action::Search(search(input)?)
+        }
+        "web_fetch" => {
+            let text = input.text("url").map_or_else(|| input.require("prompt"), Ok)?;
+            let urls = text.split_whitespace().filter(|word| word.contains("://"));
+            Action::Fetch(urls.collect::<Vec<_>>().join("\n"))
+        }
+        "activate_skill" => Action::Skill { name: input.require("name")?, starts: Vec::new() },
+        "invoke_agent" => {
+            let role = input.require("agent_name")?;
+            // The call cannot name a model, so an inherited one is not the agent's choice.
+            let model = common::defined_model(call, facts, ".gemini", &role);
+            Action::Start(vec![Dispatch {
+                model: model.map_or(Model::Exempt, Model::Known),
+                role: Some(role),
+                prompt: input.text("prompt").unwrap_or_default(),
+                ..Dispatch::default()
+            }])
+        }
+        _ => Action::Other,
+    })
+}
+
+fn search(input: &Object) -> Result<Search, Fault> {
+    let pattern = input.require("pattern")?;
+    let is_literal = input.is_true("fixed_strings");
+    Ok(Search {
+        roots: vec![input.text("dir_path").unwrap_or_else(|| ".".into())],
+        patterns: vec![if is_literal { regex::escape(&pattern) } else { pattern }],
+        ignore_case: !input.is_true("case_sensitive"),
+        globs: Vec::from_iter(input.text("include_pattern")),
+        // Without ripgrep and git it falls back to plain `grep`, which ignores nothing.
+        ..Search::default()
+    })
+}
