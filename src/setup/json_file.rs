@@ -21,6 +21,18 @@ pub struct JsonFile {
 impl JsonFile {
     /// A missing or blank file counts as an empty object.
     pub fn open(path: PathBuf) -> Result<Self> {
+        Self::parse(path, |json| Ok(serde_json::from_str(json)?))
+    }
+
+    /// For a host that accepts comments.
+    pub fn open_with_comments(path: PathBuf) -> Result<Self> {
+        Self::parse(path, |json| {
+            let value = CstRootNode::parse(json, &ParseOptions::default())?.to_serde_value();
+            Ok(serde_json::from_value(value.unwrap_or_else(|| Map::new().into()))?)
+        })
+    }
+
+    fn parse(path: PathBuf, read: impl Fn(&str) -> Result<Map<String, Value>>) -> Result<Self> {
         let file = TextFile::read(path)?;
         let text = file.text.as_deref().unwrap_or_default();
         let (byte_order_mark, json) = match text.strip_prefix(BYTE_ORDER_MARK) {
@@ -30,7 +42,7 @@ impl JsonFile {
         let json = if json.trim().is_empty() { "{}\n" } else { json };
         let refusal = || format!("cannot parse {}, so nothing was changed", file.path.display());
         // The tree's parser forgives comments and stray commas, for which a host drops the file.
-        let as_read = serde_json::from_str(json).with_context(refusal)?;
+        let as_read = read(json).with_context(refusal)?;
         let tree = CstRootNode::parse(json, &ParseOptions::default()).with_context(refusal)?;
         Ok(Self { file, byte_order_mark, tree, as_read })
     }

@@ -1,10 +1,11 @@
 //! Registering hx-hook with hosts. Each host plans its edits; only `edit` touches the disk.
 
 mod doctor;
-mod edit;
-mod hosts;
-mod json_file;
-mod machine;
+pub mod edit;
+pub mod hosts;
+pub mod json_file;
+pub mod machine;
+pub mod marked_block;
 mod nested_hooks;
 
 use std::io::Write;

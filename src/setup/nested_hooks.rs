@@ -1,4 +1,5 @@
-//! Our entries in the layout `{"hooks": {EVENT: [{"matcher": …, "hooks": [ENTRY]}]}}`.
+//! Our entries in the layout `{"hooks": {EVENT: [{"matcher": …, "hooks": [ENTRY]}]}}`,
+//! or in the flat one, `{"hooks": {EVENT: [ENTRY]}}`.
 
 use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstArray, CstObject, CstObjectProp};
@@ -11,18 +12,23 @@ pub struct NestedHooks<'a> {
     file: &'a JsonFile,
     machine: &'a Machine,
     host: &'a str,
+    is_flat: bool,
 }
 
 /// One of our entries, with the group and the list that hold it.
 struct Registration {
-    group: CstObject,
+    group: Option<CstObject>,
     entries: CstArray,
     entry: CstObject,
 }
 
 impl<'a> NestedHooks<'a> {
     pub fn new(file: &'a JsonFile, machine: &'a Machine, host: &'a str) -> Self {
-        Self { file, machine, host }
+        Self { file, machine, host, is_flat: false }
+    }
+
+    pub fn flat(self) -> Self {
+        Self { is_flat: true, ..self }
     }
 
     /// Leaves each event with exactly one entry of ours, which sees every tool.
@@ -54,6 +60,7 @@ impl<'a> NestedHooks<'a> {
         let mut found = self.registrations(&groups);
         match found.iter().position(|registration| registration.covers(matcher)) {
             Some(index) => found.remove(index).update(entry),
+            None if self.is_flat => drop(groups.append(to_node(entry))),
             None => drop(groups.append(to_node(&json!({"matcher": matcher, "hooks": [entry]})))),
         }
         found.into_iter().for_each(Registration::remove);
@@ -79,9 +86,17 @@ impl<'a> NestedHooks<'a> {
     fn registrations(&self, groups: &CstArray) -> Vec<Registration> {
         let mut found = Vec::new();
         for group in objects_in(groups) {
+            if self.is_flat && self.is_ours(&group) {
+                found.push(Registration { group: None, entries: groups.clone(), entry: group });
+                continue;
+            }
             let Some(entries) = group.array_value("hooks") else { continue };
             for entry in objects_in(&entries).filter(|entry| self.is_ours(entry)) {
-                found.push(Registration { group: group.clone(), entries: entries.clone(), entry });
+                found.push(Registration {
+                    group: Some(group.clone()),
+                    entries: entries.clone(),
+                    entry,
+                });
             }
         }
         found
@@ -99,7 +114,8 @@ impl<'a> NestedHooks<'a> {
 
 impl Registration {
     fn covers(&self, wanted: &str) -> bool {
-        let matcher = self.group.get("matcher").and_then(|matcher| matcher.to_serde_value());
+        let matcher = self.group.as_ref().and_then(|group| group.get("matcher"));
+        let matcher = matcher.and_then(|matcher| matcher.to_serde_value());
         matcher.is_none_or(|matcher| matcher == "*" || matcher == "" || matcher == wanted)
     }
 
@@ -117,8 +133,8 @@ impl Registration {
 
     fn remove(self) {
         self.entry.remove();
-        if self.entries.elements().is_empty() {
-            self.group.remove();
+        if let Some(group) = self.group.filter(|_| self.entries.elements().is_empty()) {
+            group.remove();
         }
     }
 }

@@ -25,7 +25,15 @@ pub struct Hook<'a> {
 impl HookFile {
     /// A missing file is empty. So is one that does not parse, which is a fault.
     pub fn read(path: PathBuf, checkup: &mut Checkup) -> Self {
-        let settings = JsonFile::open(path.clone()).map(|file| file.root().to_serde_value());
+        Self::of(JsonFile::open(path.clone()), path, checkup)
+    }
+
+    pub fn read_with_comments(path: PathBuf, checkup: &mut Checkup) -> Self {
+        Self::of(JsonFile::open_with_comments(path.clone()), path, checkup)
+    }
+
+    fn of(file: anyhow::Result<JsonFile>, path: PathBuf, checkup: &mut Checkup) -> Self {
+        let settings = file.map(|file| file.root().to_serde_value());
         let settings = settings.unwrap_or_else(|error| {
             let problem = format!("{} cannot be used: {}", path.display(), error.root_cause());
             checkup.fault(problem, "correct the file");

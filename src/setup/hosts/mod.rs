@@ -1,6 +1,11 @@
 //! What setting up means for each host: one file a host.
 
 mod claude_code;
+mod codex;
+mod cursor;
+mod dsh;
+mod gemini;
+mod hooks_file;
 
 use anyhow::Result;
 
@@ -11,12 +16,20 @@ use super::machine::Machine;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Host {
     ClaudeCode,
+    Codex,
+    Cursor,
+    Gemini,
+    Dsh,
 }
 
 impl Host {
     pub fn setup(self) -> &'static dyn HostSetup {
         match self {
             Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::Codex => &codex::Codex,
+            Self::Cursor => &cursor::Cursor,
+            Self::Gemini => &gemini::Gemini,
+            Self::Dsh => &dsh::Dsh,
         }
     }
 }
@@ -46,6 +59,11 @@ pub trait HostSetup {
     /// setting or other hook that works against it. `doctor` runs the probe and reads the log.
     fn examine(&self, _: &Machine, _: &mut Checkup) -> Result<()> {
         anyhow::bail!("`doctor` cannot examine this host")
+    }
+
+    /// For `sync`: the file of instructions that the host reads in every project, if it has one.
+    fn instruction_file(&self, _: &Machine) -> Option<std::path::PathBuf> {
+        None
     }
 
     /// The same host set up for every user of the machine, if it can be.

@@ -50,6 +50,10 @@ impl HostSetup for ClaudeCode {
         Ok(())
     }
 
+    fn instruction_file(&self, machine: &Machine) -> Option<PathBuf> {
+        Some(config_folder(machine).join("CLAUDE.md"))
+    }
+
     fn managed(&self) -> Option<&'static dyn HostSetup> {
         Some(&Managed)
     }
