@@ -35,6 +35,11 @@ export class MockModel {
     return [...new Set(this.#requestsOf(script).map((request) => request.model))];
   }
 
+  /** Likewise the efforts, for a protocol that decodes them. */
+  effortsOf(script) {
+    return [...new Set(this.#requestsOf(script).map((request) => request.effort))];
+  }
+
   /** What that agent's tool calls returned, in order. */
   toolResultsOf(script) {
     return this.#requestsOf(script).at(-1)?.turns.flatMap((turn) => turn.toolResults) ?? [];
