@@ -25,6 +25,9 @@ pub struct Call {
     /// Identifies the call on a host that may deliver it twice.
     #[serde(skip)]
     pub delivery: Option<String>,
+    /// What Paseo has on record for the caller.
+    #[serde(skip)]
+    pub record: Option<Box<crate::facts::paseo::Agent>>,
 }
 
 impl Call {
@@ -39,6 +42,7 @@ impl Call {
             action,
             input: Object::default(),
             delivery: None,
+            record: None,
         }
     }
 }
@@ -89,6 +93,7 @@ pub enum Action {
     },
     /// As `server/tool`.
     Mcp(String),
+    Orchestrate(Box<Orchestration>),
     Other,
 }
 
@@ -96,9 +101,36 @@ impl Action {
     pub fn dispatches(&self) -> &[Dispatch] {
         match self {
             Self::Start(starts) | Self::Skill { starts, .. } => starts,
+            Self::Orchestrate(tool) => &tool.starts,
             _ => &[],
         }
     }
+}
+
+/// An orchestrator's MCP tool.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Orchestration {
+    /// As `server/tool`.
+    pub name: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starts: Vec<Dispatch>,
+    /// For each of `starts`, the field of the input that can name its model.
+    #[serde(skip)]
+    pub fields: Vec<Option<Field>>,
+    /// The shell command that would do the rest of the tool's work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub command: String,
+}
+
+/// A text field of a tool's input, by its JSON pointer, and what surrounds a value in it.
+#[derive(Clone, Debug, Default)]
+pub struct Field {
+    pub pointer: &'static str,
+    pub before: String,
+    pub after: String,
+    /// The model before any rewrite.
+    pub model: Model,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -155,6 +187,9 @@ pub struct Dispatch {
     /// Whether the route can set an effort.
     #[serde(skip_serializing_if = "is_default")]
     pub takes_effort: bool,
+    /// The bytes of the shell command that set Paseo's thinking option.
+    #[serde(skip)]
+    pub effort_words: Option<Range<usize>>,
     /// The only models that the route accepts, if it is that strict.
     #[serde(skip_serializing_if = "is_default")]
     pub choices: Vec<String>,
@@ -229,6 +264,11 @@ impl std::fmt::Display for Action {
             }
             Self::Skill { name, .. } => write!(f, "skill {name}"),
             Self::Mcp(name) => write!(f, "MCP {name}"),
+            Self::Orchestrate(tool) => {
+                write!(f, "MCP {}", tool.name)?;
+                tool.starts.iter().try_for_each(|start| write!(f, ", start {start}"))?;
+                if tool.command.is_empty() { Ok(()) } else { write!(f, ", as `{}`", tool.command) }
+            }
             Self::Other => f.write_str("(a tool with no known effect)"),
         }
     }

@@ -111,6 +111,16 @@ impl<'a> Analyser<'a> {
             Action::Start(starts) | Action::Skill { starts, .. } => {
                 starts.iter().for_each(|start| self.emit(Kind::Start(Box::new(start.clone()))));
             }
+            Action::Orchestrate(tool) if tool.command.len() > COMMAND_LIMIT => {
+                self.fault = Some(Fault::CommandTooLarge);
+            }
+            Action::Orchestrate(tool) => {
+                tool.starts
+                    .iter()
+                    .for_each(|start| self.emit(Kind::Start(Box::new(start.clone()))));
+                self.earn(&tool.command);
+                self.child_shell(&tool.command, &[], &unknown(), &mut output);
+            }
             Action::Mcp(_) | Action::Other => {}
         }
         self.reveal(&output, None);

@@ -82,6 +82,8 @@ impl Analyser<'_> {
         }
         let hint = self.facts.env(name).filter(|value| self.is_local() && !value.is_empty());
         let hint = hint.or_else(|| (name == "TMPDIR").then(|| "/tmp".into()));
+        // Whatever its file is called, and whether or not the hook is given the variable.
+        let hint = (name == "PASEO_CLI").then(|| "paseo".into()).or(hint);
         let mark = self.mark_data(Data::Variable(name.to_owned()), hint);
         self.origins.inherited.insert(key, mark);
         mark

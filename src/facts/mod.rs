@@ -1,6 +1,7 @@
 //! Everything that analysis and decision look up, behind one interface.
 
 pub mod git;
+pub mod paseo;
 pub mod tree;
 
 use crate::fault::FILE_LIMIT;

@@ -20,9 +20,9 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
         role: payload.text("agent_type"),
         model: payload.text("model"),
         depth: (marks_children && payload.get("agent_id").is_none()).then_some(0),
-        orchestrated: facts.env("PASEO_AGENT_ID").is_some(),
         ..Caller::default()
     };
+    super::paseo::adopt(&mut call, facts);
     Ok(call)
 }
 

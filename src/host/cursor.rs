@@ -38,7 +38,7 @@ impl Host for Cursor {
         let mut call = Box::new(Call::new(HostName::Cursor, tool, &root, Action::Other));
         call.session = payload.text("conversation_id").unwrap_or_default();
         call.caller.model = payload.text("model_id").or_else(|| payload.text("model"));
-        call.caller.orchestrated = facts.env("PASEO_AGENT_ID").is_some();
+        super::paseo::adopt(&mut call, facts);
         call.delivery = payload.text("tool_use_id");
         call.input = input;
         call.action = action(&call, payload, facts)?;

@@ -8,6 +8,7 @@ mod dsh;
 pub mod front_matter;
 mod gemini;
 mod opencode;
+pub mod paseo;
 pub mod patch;
 
 use crate::call::{Action, Call};
@@ -105,6 +106,7 @@ impl HostName {
             () if gemini::is_its_payload(payload) => Self::Gemini,
             () if codex::is_its_payload(payload) => Self::Codex,
             () if dsh::is_its_payload(payload) => Self::Dsh,
+            () if paseo::is_its_payload(payload) => Self::Paseo,
             () => Self::ClaudeCode,
         }
     }
@@ -114,6 +116,7 @@ impl HostName {
         match self {
             Self::Opencode => &opencode::OpenCode,
             Self::Codex => &codex::Codex,
+            Self::Paseo if paseo::is_its_payload(payload) => &paseo::Backstop,
             Self::Cursor => &cursor::Cursor,
             Self::Gemini => &gemini::Gemini,
             Self::Dsh => &dsh::Dsh,

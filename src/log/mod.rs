@@ -80,6 +80,7 @@ impl Record {
         }
         let texts: Vec<&mut String> = match &mut call.action {
             Action::Fetch(text) | Action::Mcp(text) => vec![text],
+            Action::Orchestrate(tool) => vec![&mut tool.command],
             Action::Search(search) => search.patterns.iter_mut().collect(),
             _ => Vec::new(),
         };

@@ -5,6 +5,7 @@ use super::law::Ruling;
 use super::rewrite;
 use crate::call::{Dispatch, Model, Route};
 use crate::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::facts::paseo::thinking_for;
 use crate::format::policy::Rule;
 use crate::format::tiers::Tier;
 use crate::redact;
@@ -53,7 +54,8 @@ impl Judge<'_> {
             _ if finding.verdict > Verdict::Rewrite => return Some(finding),
             Route::Input => Some(vec![Edit::Model(self.dispatches, capped.clone())]),
             Route::Command(slots) => {
-                slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped)).collect()
+                let models = slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped));
+                models.chain(refit_thinking(dispatch, &capped).map(Some)).collect()
             }
             Route::Fixed => None,
         };
@@ -102,5 +104,15 @@ impl Judge<'_> {
         let edits = vec![Edit::Effort(self.dispatches, effort.to_string())];
         let rewrite = Rewrite { edits, told: format!("It runs at {effort} effort."), tier: None };
         Some(Finding { rewrite: Some(rewrite), ..finding })
+    }
+}
+
+/// The edit that keeps a command's thinking option valid for its new model.
+fn refit_thinking(dispatch: &Dispatch, model: &str) -> Option<Edit> {
+    let (words, effort) = dispatch.effort_words.clone().zip(dispatch.effort.as_deref())?;
+    match thinking_for(model, effort) {
+        Some(same) if same == effort => None,
+        Some(lower) => Some(Edit::Splice(words, format!("--thinking {lower}"))),
+        None => Some(Edit::Splice(words, String::new())),
     }
 }

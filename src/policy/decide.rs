@@ -138,6 +138,8 @@ impl<'a> Judge<'a> {
             .into_iter()
             .chain([effect.kind.topic()])
             .flat_map(|key| policy.rules_under(key));
+        let caps_only = self.scene.call.tool == crate::host::paseo::BACKSTOP_TOOL;
+        let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());
         let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));
         matching
             .map(|rule| (rule, self.ruling(rule, effect)))

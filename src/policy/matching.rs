@@ -58,6 +58,7 @@ impl Matcher<'_> {
             (Condition::Tool(patterns), _) => named(patterns, Some(&call.tool)),
             (Condition::Mcp(patterns), _) => {
                 matches!(&call.action, Action::Mcp(name) if named(patterns, Some(name)))
+                    || matches!(&call.action, Action::Orchestrate(tool) if named(patterns, Some(&tool.name)))
             }
             (Condition::Skill(patterns), _) => {
                 matches!(&call.action, Action::Skill { name, .. } if named(patterns, Some(name)))

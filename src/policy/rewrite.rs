@@ -153,6 +153,12 @@ fn edited(mut action: Action, splices: Splices, others: Vec<Edit>) -> Action {
                 starts[at].model = Model::Known(model)
             }
             (Edit::Effort(at, effort), Action::Start(starts)) => starts[at].effort = Some(effort),
+            (Edit::Model(at, model), Action::Orchestrate(tool)) => {
+                tool.starts[at].model = Model::Known(model)
+            }
+            (Edit::Effort(at, effort), Action::Orchestrate(tool)) => {
+                tool.starts[at].effort = Some(effort)
+            }
             (Edit::LeaveOut(glob), Action::Search(search)) => search.globs.push(format!("!{glob}")),
             _ => {}
         }

@@ -7,5 +7,6 @@ mod claude_code;
 mod faults;
 mod judgement;
 mod log_file;
+mod paseo;
 mod test_command;
 mod world;

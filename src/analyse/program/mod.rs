@@ -5,6 +5,7 @@ mod database;
 pub mod find;
 mod git;
 pub mod network;
+mod paseo;
 mod search;
 mod select;
 mod wrappers;
@@ -130,6 +131,10 @@ impl Analyser<'_> {
         match handler {
             Handler::Find => self.find(step, printed),
             Handler::Xargs => self.xargs(step, printed),
+            Handler::PaseoModels => self.paseo_models(step),
+            Handler::PaseoKeys => self.paseo_keys(step),
+            Handler::PaseoScript => self.paseo_script(step),
+            Handler::PaseoPermit => self.paseo_permit(step),
             Handler::Parallel => self.parallel(step, printed),
             Handler::Dirname | Handler::Basename if !marks::is_known(path::name(&first)) => {}
             Handler::Dirname => {

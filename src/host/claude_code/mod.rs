@@ -4,7 +4,7 @@ mod definitions;
 pub mod transcript;
 mod workflow;
 
-use super::{Abilities, Event, Host, HostName, Prompt, Reply, common};
+use super::{Abilities, Event, Host, HostName, Prompt, Reply, common, paseo};
 use crate::call::{Action, Call, Change, Model, Route, Search};
 use crate::decision::Verdict;
 use crate::facts::Facts;
@@ -115,6 +115,7 @@ fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
     call.started_in = start.filter(|folder| *folder != call.cwd);
     call.action = action(&call, facts)?;
+    paseo::describe_tool(&mut call, facts);
     Ok(call)
 }
 
@@ -173,6 +174,7 @@ fn updated_input(payload: &Object, before: &Action, after: &Action) -> Object {
     let mut input = payload.require_object("tool_input").unwrap_or_default();
     match (before, after) {
         (_, Action::Shell(command)) => input.set("command", command.as_str()),
+        (_, Action::Orchestrate(tool)) => return paseo::updated_input(&input, tool),
         (Action::Search(before), Action::Search(after)) => {
             let added = after.globs[before.globs.len()..].iter().cloned();
             input.set(

@@ -2,7 +2,7 @@
 
 mod dispatch;
 
-use super::{Abilities, Event, Host, HostName, Prompt, Reply, common, cwd_or_own, patch};
+use super::{Abilities, Event, Host, HostName, Prompt, Reply, common, cwd_or_own, paseo, patch};
 use crate::call::{Action, Call};
 use crate::decision::Verdict;
 use crate::facts::Facts;
@@ -29,6 +29,7 @@ impl Host for Codex {
         let start = crate::path::normalise(&cwd_or_own(None));
         call.started_in = Some(start).filter(|folder| *folder != call.cwd);
         call.action = action(&call, facts)?;
+        paseo::describe_tool(&mut call, facts);
         match &call.action {
             Action::Change(_) => call.delivery = payload.text("parent_tool_use_id"),
             Action::Shell(command) => {
@@ -44,7 +45,8 @@ impl Host for Codex {
             }
             _ => {}
         }
-        let rewrites = matches!(call.action, Action::Shell(_) | Action::Start(_));
+        let rewrites =
+            matches!(call.action, Action::Shell(_) | Action::Start(_) | Action::Orchestrate(_));
         Ok(Event::Call(call, Abilities { rewrites, prompt: Prompt::None }))
     }
 
@@ -57,6 +59,10 @@ impl Host for Codex {
             Some((Action::Start(before), Action::Start(after))) => {
                 dispatch::updated_input(payload, before, after)
             }
+            Some((_, Action::Orchestrate(tool))) => payload
+                .require_object("tool_input")
+                .ok()
+                .map(|input| paseo::updated_input(&input, tool)),
             _ => common::with_new_command(payload, reply),
         };
         if reply.verdict > Verdict::Rewrite {

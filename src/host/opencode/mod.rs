@@ -6,7 +6,7 @@ mod event;
 mod reply;
 mod tools;
 
-use super::{Event, Host, Reply};
+use super::{Event, Host, Reply, paseo};
 use crate::facts::Facts;
 use crate::fault::Fault;
 use crate::json::Object;
@@ -48,8 +48,13 @@ pub fn is_its_payload(payload: &Object) -> bool {
 }
 
 impl Host for OpenCode {
-    fn decode(&self, payload: &Object, _: &dyn Facts) -> Result<Event, Fault> {
-        event::decode(payload)
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+        let mut event = event::decode(payload)?;
+        if let Event::Call(call, _) = &mut event {
+            paseo::adopt_by_session(call, facts);
+            paseo::describe_tool(call, facts);
+        }
+        Ok(event)
     }
 
     fn encode(&self, payload: &Object, reply: &Reply) -> String {

@@ -4,7 +4,7 @@ use super::Version;
 use super::dispatch::Child;
 use crate::call::Action;
 use crate::decision::Verdict;
-use crate::host::Reply;
+use crate::host::{Reply, paseo};
 use crate::json::Object;
 use serde::Serialize;
 
@@ -45,6 +45,7 @@ fn rewrite(payload: &Object, after: &Action) -> Rewrite {
             let left_out = search.globs.iter().filter_map(|glob| glob.strip_prefix('!'));
             input.set("include", format!("!{{{}}}", left_out.collect::<Vec<_>>().join(",")));
         }
+        Action::Orchestrate(tool) => input = paseo::updated_input(&input, tool),
         Action::Start(starts) => {
             model = starts.first().and_then(|start| Child::of(payload).reference(start));
             if version == Version::Two {
