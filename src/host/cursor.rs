@@ -42,6 +42,7 @@ impl Host for Cursor {
         call.delivery = payload.text("tool_use_id");
         call.input = input;
         call.action = action(&call, payload, facts)?;
+        super::paseo::describe_tool(&mut call, facts);
         let is_shell = matches!(call.action, Action::Shell(_));
         let own_folder = call.input.text("cwd").or_else(|| call.input.text("working_directory"));
         common::run_in(&mut call, own_folder.filter(|_| is_shell).or_else(|| payload.text("cwd")));

@@ -22,6 +22,7 @@ impl Host for Dsh {
         }
         let mut call = common::call(HostName::Dsh, payload, facts)?;
         call.action = action(&call)?;
+        super::paseo::describe_tool(&mut call, facts);
         let is_shell = matches!(call.action, Action::Shell(_));
         let folder = call.input.text("workdir").filter(|_| is_shell);
         common::run_in(&mut call, folder);

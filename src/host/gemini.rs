@@ -28,6 +28,7 @@ impl Host for Gemini {
             }
             Err(_) => action(&call, facts)?,
         };
+        super::paseo::describe_tool(&mut call, facts);
         let is_shell = matches!(call.action, Action::Shell(_));
         let folder = call.input.text("dir_path").filter(|_| is_shell);
         common::run_in(&mut call, folder);

@@ -343,3 +343,16 @@ fn the_backstop_honours_an_approval_given_in_the_parents_host() {
     assert_eq!(paseo.backstop(Some("claude-fable-5"), |_| ())["verdict"], "allow");
     assert_eq!(paseo.backstop(Some("claude-mythos-5-1"), |_| ())["verdict"], "deny");
 }
+
+#[test]
+fn codex_is_capped_and_a_host_that_cannot_rewrite_is_stopped() {
+    let paseo = Paseo::new();
+    let mut payload = paseo.sample("claude-pretooluse-create-agent.observed");
+    let codex = &paseo.reply("codex", &payload)["hookSpecificOutput"];
+    assert_eq!(codex["updatedInput"]["provider"], "claude/opus");
+    payload["mcp_context"] = json!({ "server_name": "paseo", "tool_name": "create_agent" });
+    for host in ["gemini", "dsh"] {
+        let reply = paseo.reply(host, &payload).to_string();
+        assert!(reply.contains("deny model.cap"), "{host}: {reply}");
+    }
+}
