@@ -350,9 +350,10 @@ fn codex_is_capped_and_a_host_that_cannot_rewrite_is_stopped() {
     let mut payload = paseo.sample("claude-pretooluse-create-agent.observed");
     let codex = &paseo.reply("codex", &payload)["hookSpecificOutput"];
     assert_eq!(codex["updatedInput"]["provider"], "claude/opus");
+    payload["hook_event_name"].take();
     payload["mcp_context"] = json!({ "server_name": "paseo", "tool_name": "create_agent" });
     for host in ["gemini", "dsh"] {
-        let reply = paseo.reply(host, &payload).to_string();
+        let reply = format!("{:?}", paseo.hook(host, ROOT, &payload).output().unwrap());
         assert!(reply.contains("deny model.cap"), "{host}: {reply}");
     }
 }
