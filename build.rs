@@ -4,6 +4,7 @@
 #[path = "src/format/mod.rs"]
 mod format;
 
+use format::browser::BrowserTable;
 use format::list::{List, Table, Text};
 use format::parse::ParseError;
 use format::policy::PolicyFile;
@@ -34,6 +35,9 @@ fn main() -> Result<()> {
     let programs = parse_folder("programs", |text, _| ProgramTable::parse_file(text))?;
     let programs = programs.into_iter().flat_map(|(_, programs)| programs).collect();
     emit("programs", ProgramTable::new(programs).map_err(|error| error.message)?)?;
+
+    let browser = fs::read_to_string("policies/browser.toml")?;
+    emit("browser", toml::from_str::<BrowserTable>(&browser)?)?;
 
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)

@@ -1,5 +1,6 @@
 //! The static tables that `build.rs` makes from `policies/`.
 
+pub use browser::BROWSER;
 pub use programs::PROGRAMS;
 pub use rules::{PRESETS, RULES};
 pub use tiers::TIERS;
@@ -23,6 +24,12 @@ mod programs {
     use crate::format::{index::Index, list::*};
 
     pub static PROGRAMS: ProgramTable = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+}
+
+mod browser {
+    use crate::format::{browser::*, list::*};
+
+    pub static BROWSER: BrowserTable = include!(concat!(env!("OUT_DIR"), "/browser.rs"));
 }
 
 mod tiers {

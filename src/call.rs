@@ -1,5 +1,6 @@
 //! A tool call, the same whichever host makes it.
 
+use crate::browser::Browsing;
 use crate::format::condition::HostName;
 use crate::json::{Json, Object};
 use serde::{Deserialize, Serialize};
@@ -94,10 +95,21 @@ pub enum Action {
     /// As `server/tool`.
     Mcp(String),
     Orchestrate(Box<Orchestration>),
+    Browser(Box<Browsing>),
     Other,
 }
 
 impl Action {
+    /// As `server/tool`.
+    pub fn mcp_tool(&self) -> Option<&str> {
+        match self {
+            Self::Mcp(name) => Some(name),
+            Self::Orchestrate(tool) => Some(&tool.name),
+            Self::Browser(browsing) => Some(&*browsing.tool).filter(|tool| tool.contains('/')),
+            _ => None,
+        }
+    }
+
     pub fn dispatches(&self) -> &[Dispatch] {
         match self {
             Self::Start(starts) | Self::Skill { starts, .. } => starts,
@@ -268,6 +280,9 @@ impl std::fmt::Display for Action {
                 write!(f, "MCP {}", tool.name)?;
                 tool.starts.iter().try_for_each(|start| write!(f, ", start {start}"))?;
                 if tool.command.is_empty() { Ok(()) } else { write!(f, ", as `{}`", tool.command) }
+            }
+            Self::Browser(browsing) => {
+                write!(f, "browse {}", browsing.url.as_ref().unwrap_or(&browsing.tool))
             }
             Self::Other => f.write_str("(a tool with no known effect)"),
         }

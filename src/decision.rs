@@ -36,6 +36,8 @@ pub struct Rewrite {
 pub enum Edit {
     /// Replaces bytes of the shell command.
     Splice(Range<usize>, String),
+    /// Makes the call this shell command.
+    Shell(String),
     /// For the call's nth dispatch.
     Model(usize, String),
     Effort(usize, String),

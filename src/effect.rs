@@ -1,5 +1,6 @@
 //! What a call would do. Rules match these, never the call's text.
 
+use crate::browser::Browsing;
 use crate::call::{Dispatch, Search};
 use crate::format::condition::{Database, Place, PushKind, Secret, Unknown, topic};
 use crate::marks::{self, plain};
@@ -41,6 +42,7 @@ pub enum Kind {
         name: String,
     },
     Start(Box<Dispatch>),
+    Browse(Box<Browsing>),
     Unknown(Unknown),
 }
 
@@ -127,6 +129,7 @@ impl Kind {
             Self::Push(_) => topic::PUSH,
             Self::Wipe { .. } => topic::WIPE,
             Self::Start(_) => topic::START,
+            Self::Browse(_) => topic::BROWSE,
             Self::Unknown(_) => topic::UNKNOWN,
         }
     }
@@ -176,6 +179,7 @@ impl fmt::Display for Effect {
                 write!(f, "wipe {} database {}", lowercase(database), plain(name))
             }
             Kind::Start(dispatch) => write!(f, "start {dispatch}"),
+            Kind::Browse(browsing) => write!(f, "use the native browser ({})", browsing.tool),
             Kind::Unknown(unknown) => write!(f, "do something unknown ({unknown:?})"),
         }
     }

@@ -1,6 +1,6 @@
 //! `hx-hook hook <host>`: one payload in, one reply out, one line in the log.
 
-use crate::call::Call;
+use crate::call::{Action, Call};
 use crate::consent;
 use crate::decision::{Decision, Verdict};
 use crate::facts::Facts;
@@ -11,6 +11,7 @@ use crate::judge::{Judgement, judge};
 use crate::log::Record;
 use crate::policy::{Policy, Sources};
 use crate::state::approval::{self, CODE_LENGTH};
+use crate::state::browser;
 use crate::system::{System, process};
 use crate::text::one_line;
 
@@ -35,6 +36,11 @@ pub fn run(name: HostName) -> ! {
                     process::refuse(format_args!("hx-hook: {}", one_line(&error.to_string())))
                 }
             }
+        }
+        Ok(Event::BrowserLost(call)) => answer.browser_lost(*call),
+        Ok(Event::UserSpoke { host, session }) => {
+            browser::forget_disconnected(&system, host, &session);
+            answer.send(&Reply::SILENT);
         }
         Ok(Event::Block(report)) => {
             let report = one_line(&report);
@@ -96,6 +102,9 @@ impl Answer<'_> {
             finish(&mut decision, abilities, print);
         }
         let record = Record::new(&decision);
+        if record.verdict < Verdict::Deny {
+            browser::note_opened(self.system, &call, &analysis.effects);
+        }
         let rewritten = decision.rewritten.as_ref().filter(|_| record.verdict < Verdict::Deny);
         let rewrite = rewritten.map(|after| (&call.action, after));
         self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
@@ -108,6 +117,16 @@ impl Answer<'_> {
         record.with_call(call, &analysis.file_text).append(self.system.state());
         // Ending here saves freeing everything above.
         process::exit(0)
+    }
+
+    /// Tells the agent at once what a retry would be told.
+    fn browser_lost(&self, mut call: Call) {
+        browser::note_disconnected(self.system, &call);
+        let Action::Browser(browsing) = &mut call.action else { return self.send(&Reply::SILENT) };
+        browsing.disconnected = true;
+        let policy = Policy::load(&Sources::of(&call), self.system);
+        let report = judge(&policy, &call, self.system).decision.report();
+        self.send(&Reply { report: &report, ..Reply::SILENT });
     }
 
     fn send(&self, reply: &Reply) {

@@ -1,6 +1,7 @@
 //! A guard for coding agents. `docs/architecture.md` shows how the modules fit together.
 
 pub mod analyse;
+pub mod browser;
 mod built_in;
 pub mod call;
 mod check;

@@ -41,12 +41,21 @@ fn our_group() -> Value {
     json!({"matcher": "*", "hooks": [our_entry()]})
 }
 
+/// For an event that must never block anything.
+fn informing(matcher: &str) -> Value {
+    let entry = json!({"type": "command", "command": our_entry()["command"], "timeout": 10});
+    json!([{"matcher": matcher, "hooks": [entry]}])
+}
+
 fn fresh_settings() -> Value {
     json!({"hooks": {
         "PreToolUse": [our_group()],
         "PreSkillShellCommand": [our_group()],
         "ConfigChange": [our_group()],
         "UserPromptExpansion": [{"matcher": "hx-approve", "hooks": [our_entry()]}],
+        "UserPromptSubmit": informing("*"),
+        "PostToolUse": informing("mcp__claude-in-chrome__.*"),
+        "PostToolUseFailure": informing("mcp__claude-in-chrome__.*"),
     }})
 }
 

@@ -121,6 +121,10 @@ impl<'a> Analyser<'a> {
                 self.earn(&tool.command);
                 self.child_shell(&tool.command, &[], &unknown(), &mut output);
             }
+            Action::Browser(browsing) => {
+                self.emit(Kind::Browse(browsing.clone()));
+                output = browsing.url.iter().map(|url| self.connect(url)).collect();
+            }
             Action::Mcp(_) | Action::Other => {}
         }
         self.reveal(&output, None);

@@ -58,6 +58,8 @@ pub enum Condition {
     Hosts(Patterns),
     /// The role of an agent that is started.
     Starts(Patterns),
+    /// Whether the native browser that is called has failed since the user last spoke.
+    Disconnected(bool),
     /// A file whose content reaches the agent or the network.
     Reads(Patterns),
     /// A file that is created, changed, moved or deleted.
@@ -72,6 +74,8 @@ pub enum Condition {
     Unless(List<Conditions>),
     /// A regular expression that the file's present content matches.
     Contains(Patterns),
+    /// Whether the playwright-cli session that the command names is not the caller's own.
+    OthersSession(bool),
     /// Whether git tracks the file, with no change since the last commit.
     Committed(bool),
     /// Whether a push goes to the remote's default branch.
@@ -174,6 +178,7 @@ pub mod topic {
     pub const PUSH: &str = " push";
     pub const WIPE: &str = " wipe";
     pub const START: &str = " start";
+    pub const BROWSE: &str = " browse";
     pub const UNKNOWN: &str = " unknown";
 }
 
@@ -195,6 +200,7 @@ impl Condition {
             Self::Pushes(_) | Self::DefaultBranch(_) => &[PUSH],
             Self::Wipes(_) => &[WIPE],
             Self::Starts(_) => &[START],
+            Self::Disconnected(_) => &[BROWSE],
             Self::Unknown(_) => &[UNKNOWN],
             _ => return None,
         })
@@ -232,9 +238,11 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
     }
     let about_a_run = conditions.iter().find_map(|condition| match condition {
         Condition::Command(commands) => Some(commands.iter().flat_map(program_keys).collect()),
-        Condition::Flags(_) | Condition::Args(_) | Condition::Env(_) | Condition::Place(_) => {
-            Some(vec![topic::RUN.to_owned()])
-        }
+        Condition::Flags(_)
+        | Condition::OthersSession(_)
+        | Condition::Args(_)
+        | Condition::Env(_)
+        | Condition::Place(_) => Some(vec![topic::RUN.to_owned()]),
         _ => None,
     });
     about_a_run.unwrap_or_else(|| vec![topic::CALL.to_owned()])

@@ -4,6 +4,7 @@
 //! `Debug`, which for these types is the Rust source of a static table. So one set of types
 //! serves built-in and users' data, and this module may use nothing else from the crate.
 
+pub mod browser;
 pub mod condition;
 pub mod index;
 pub mod list;

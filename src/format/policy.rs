@@ -76,6 +76,9 @@ pub struct Rule {
     /// Rewrite: a recursive search leaves out the files that other rules forbid reading.
     #[serde(default)]
     pub narrow_search: bool,
+    /// Rewrite: a call of the native browser goes to playwright-cli.
+    #[serde(default)]
+    pub switch_browser: bool,
     #[serde(default)]
     pub examples: Examples,
     #[serde(default)]
@@ -145,6 +148,10 @@ pub struct ExampleCall {
     pub skill: Option<Text>,
     /// As `server/tool`.
     pub mcp: Option<Text>,
+    /// An address to open in the native browser.
+    pub browse: Option<Text>,
+    /// Whether that browser has failed as not connected.
+    pub disconnected: bool,
     /// The role to dispatch.
     pub start: Option<Text>,
     /// The dispatch's prompt, or the text that is written.
@@ -172,6 +179,7 @@ const RULE: Section = Section {
         "ceiling",
         "effort",
         "narrow_search",
+        "switch_browser",
         "examples",
     ],
     rest: "when",
@@ -229,12 +237,15 @@ impl Rule {
     /// Where the rule is filed, or why it could never work.
     fn index_keys(&self) -> Result<Vec<String>, &'static str> {
         let edits_dispatch = self.ceiling.is_some() || self.effort.is_some();
-        let rewrites = self.edits_command() || edits_dispatch || self.narrow_search;
+        let rewrites =
+            self.edits_command() || edits_dispatch || self.narrow_search || self.switch_browser;
         let keys = index_keys(&self.when);
         if self.action == Verdict::Rewrite && !rewrites {
             Err("does not say how to rewrite; add `to`, `add`, `ceiling` or `effort`")
         } else if edits_dispatch {
             Ok(vec![topic::START.to_owned()])
+        } else if self.switch_browser {
+            Ok(vec![topic::BROWSE.to_owned()])
         } else if self.narrow_search {
             Ok(Vec::new())
         } else if self.when.is_empty() {

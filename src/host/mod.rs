@@ -11,7 +11,7 @@ mod opencode;
 pub mod paseo;
 pub mod patch;
 
-use crate::call::{Action, Call};
+use crate::call::{Action, Call, Route};
 use crate::decision::{Decision, Verdict};
 use crate::facts::Facts;
 use crate::fault::Fault;
@@ -36,6 +36,13 @@ pub enum Event {
         /// The root session.
         session: String,
         agent: String,
+    },
+    /// This call of the native browser has failed as not connected.
+    BrowserLost(Box<Call>),
+    /// The user has written to this root session.
+    UserSpoke {
+        host: HostName,
+        session: String,
     },
     /// Something other than a call that must be blocked, with the report.
     Block(String),
@@ -146,6 +153,19 @@ impl Abilities {
             }
         }
     }
+}
+
+/// `None` unless `tool` is a native browser's, with an equivalent in playwright-cli.
+fn browsing(
+    call: &Call,
+    tool: &str,
+    input: &Object,
+    route: Route,
+    facts: &dyn Facts,
+) -> Option<Action> {
+    let mut browsing = crate::browser::translate(tool, input, route)?;
+    browsing.disconnected = crate::state::browser::is_disconnected(facts, call);
+    Some(Action::Browser(Box::new(browsing)))
 }
 
 /// The hook's own folder stands in when the payload names none.

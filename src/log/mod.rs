@@ -81,6 +81,11 @@ impl Record {
         let texts: Vec<&mut String> = match &mut call.action {
             Action::Fetch(text) | Action::Mcp(text) => vec![text],
             Action::Orchestrate(tool) => vec![&mut tool.command],
+            Action::Browser(browsing) => {
+                browsing.steps.truncate(MOST_ITEMS);
+                let arguments = browsing.steps.iter_mut().map(|step| &mut step.arguments);
+                arguments.chain(&mut browsing.url).collect()
+            }
             Action::Search(search) => search.patterns.iter_mut().collect(),
             _ => Vec::new(),
         };

@@ -3,7 +3,7 @@
 use super::law::Ruling;
 use super::matching::{Matcher, Scene};
 use super::tiers::Tiers;
-use super::{Placed, Policy, Problem, paths, rewrite};
+use super::{Placed, Policy, Problem, browser, paths, rewrite};
 use crate::call::Call;
 use crate::decision::{Decision, Finding, Verdict};
 use crate::effect::{Data, Effect, Kind};
@@ -28,7 +28,7 @@ pub(super) struct Judge<'a> {
 /// It looks things up only through `facts`, and changes nothing.
 pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Facts) -> Decision {
     let anchors = paths::Anchors::new(facts, &policy.projects);
-    let scene = Scene { policy, call, facts, anchors, losses: Default::default() };
+    let scene = Scene { policy, call, effects, facts, anchors, losses: Default::default() };
     let mut judge = Judge {
         scene: &scene,
         tiers: OnceCell::new(),
@@ -93,6 +93,9 @@ impl<'a> Judge<'a> {
                 }
                 Kind::Start(dispatch) if ruling.action == Verdict::Rewrite => {
                     self.fill_effort(finding, rule.item, dispatch)
+                }
+                Kind::Browse(browsing) if rule.item.switch_browser => {
+                    Some(browser::switch(finding, browsing, self.scene))
                 }
                 _ if ruling.action == Verdict::Rewrite => {
                     rewrite::command(finding, rule.item, self.matcher(rule, effect))
@@ -176,7 +179,8 @@ impl<'a> Judge<'a> {
         if let Some((origin, refusal)) = ruling.refused {
             reason += &format!(" ({origin} is refused: {refusal}.)");
         }
-        let instead = instead.replace("{subject}", &subject);
+        let instead =
+            browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
         Finding {
             verdict: ruling.action,
             rule: id.0,

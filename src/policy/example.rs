@@ -1,14 +1,15 @@
 //! The call that a rule's example stands for.
 
+use crate::browser::{self, Browsing};
 use crate::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
 use crate::format::condition::HostName;
 use crate::format::list::Text;
 use crate::format::policy::{Example, ExampleCall};
-use crate::json::Json;
+use crate::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `skill`, `mcp` and `start`, or only a `tool`"
+    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `browse`, `skill`, `mcp` and `start`, or only a `tool`"
 )]
 pub struct NotOneCall;
 
@@ -51,12 +52,20 @@ impl ExampleCall {
             ("Read", owned(self.read).map(Action::Read)),
             ("Write", owned(self.write).map(write)),
             ("WebFetch", owned(self.fetch).map(Action::Fetch)),
+            ("execute", self.browse.and_then(|url| self.browsing(&url))),
             ("Skill", owned(self.skill).map(|name| Action::Skill { name, starts: Vec::new() })),
             ("", owned(self.mcp).map(Action::Mcp)),
             ("Agent", owned(self.start).map(|role| Action::Start(vec![self.dispatch(role)]))),
         ]
         .into_iter()
         .filter_map(|(tool, action)| Some((tool, action?)))
+    }
+
+    fn browsing(&self, url: &str) -> Option<Action> {
+        let mut input = Object::default();
+        input.set("url", url);
+        let browsing = browser::translate("browser_navigate", &input, Route::Input)?;
+        Some(Action::Browser(Box::new(Browsing { disconnected: self.disconnected, ..browsing })))
     }
 
     fn dispatch(&self, role: String) -> Dispatch {

@@ -1,7 +1,7 @@
 //! Whether an effect meets a rule's conditions.
 
 use super::loss::Loss;
-use super::{Policy, loss, paths};
+use super::{Policy, browser, loss, paths};
 use crate::call::{Action, Call};
 use crate::effect::{Data, Effect, Kind, Push, Target};
 use crate::facts::{Facts, git};
@@ -19,6 +19,7 @@ pub(super) const DEEPEST_LIST: usize = 4;
 pub struct Scene<'a> {
     pub policy: &'a Policy,
     pub call: &'a Call,
+    pub effects: &'a [Effect],
     pub facts: &'a dyn Facts,
     pub anchors: paths::Anchors<'a>,
     pub losses: loss::Losses,
@@ -56,10 +57,7 @@ impl Matcher<'_> {
             (Condition::Subagent(wanted), _) => call.caller.agent.is_some() == wanted,
             (Condition::Role(patterns), _) => named(patterns, call.caller.role()),
             (Condition::Tool(patterns), _) => named(patterns, Some(&call.tool)),
-            (Condition::Mcp(patterns), _) => {
-                matches!(&call.action, Action::Mcp(name) if named(patterns, Some(name)))
-                    || matches!(&call.action, Action::Orchestrate(tool) if named(patterns, Some(&tool.name)))
-            }
+            (Condition::Mcp(patterns), _) => named(patterns, call.action.mcp_tool()),
             (Condition::Skill(patterns), _) => {
                 matches!(&call.action, Action::Skill { name, .. } if named(patterns, Some(name)))
             }
@@ -115,6 +113,11 @@ impl Matcher<'_> {
                 };
                 self.path(patterns, target) && local_file().is_none_or(has_content)
             }
+            (Condition::Disconnected(wanted), Kind::Browse(browsing)) => {
+                browsing.disconnected == wanted
+            }
+            (Condition::OthersSession(wanted), _) => (self.effect.by.as_ref())
+                .is_some_and(|run| browser::names_others_session(self.scene, run) == wanted),
             (Condition::Any(choices), _) => choices.iter().any(|choice| self.all(choice)),
             (Condition::Unless(exceptions), _) => {
                 let flipped = Self { is_exception: !self.is_exception, ..self };

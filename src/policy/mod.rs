@@ -1,5 +1,6 @@
 //! The layered policy, and the decision that it gives on a call's effects.
 
+mod browser;
 mod cap;
 mod decide;
 pub mod example;

@@ -39,7 +39,8 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     if rule.to.is_none() && missing.is_empty() {
         return None;
     }
-    let added: String = missing.iter().map(|word| format!(" {}", shell_word(word))).collect();
+    let filled = |word| shell_word(&super::browser::with_session(word, matcher.scene.call));
+    let added: String = missing.iter().map(|word| format!(" {}", filled(word))).collect();
     let replaced = replaced_words(rule, run, matcher);
     let kept =
         run.words.iter().enumerate().filter(|(at, _)| rule.to.is_none() || !replaced.contains(at));
@@ -159,6 +160,7 @@ fn edited(mut action: Action, splices: Splices, others: Vec<Edit>) -> Action {
             (Edit::Effort(at, effort), Action::Orchestrate(tool)) => {
                 tool.starts[at].effort = Some(effort)
             }
+            (Edit::Shell(command), _) => action = Action::Shell(command),
             (Edit::LeaveOut(glob), Action::Search(search)) => search.globs.push(format!("!{glob}")),
             _ => {}
         }

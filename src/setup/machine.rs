@@ -74,7 +74,7 @@ impl Machine {
         is_ours && subcommand == "hook" && named_host == host
     }
 
-    fn binary_within_home(&self) -> Option<&Path> {
+    pub fn binary_within_home(&self) -> Option<&Path> {
         // Containers often have `/` for a home, and everything is within that.
         let home = self.home.canonicalize().ok().filter(|home| home.parent().is_some())?;
         self.binary.strip_prefix(home).ok()

@@ -2,6 +2,7 @@
 //! look-up is one system call and a change is atomic without locks.
 
 pub mod approval;
+pub mod browser;
 pub mod delivery;
 
 use crate::facts::Facts;

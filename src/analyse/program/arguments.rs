@@ -29,6 +29,9 @@ pub fn parse(words: Vec<Word>) -> (Run, Entries) {
 
 /// `/usr/bin/Git.exe` is `git`, and `prisma@6` is `prisma`.
 fn program_name(word: &str) -> String {
+    if word.starts_with("@playwright/cli") {
+        return crate::browser::PROGRAM.into();
+    }
     let name = path::name(word).to_ascii_lowercase();
     let bare = name.split('@').next().filter(|bare| !bare.is_empty()).unwrap_or(&name);
     let bare = bare.strip_suffix(".exe").unwrap_or(bare);

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod browser;
 mod definitions;
 pub mod transcript;
 mod workflow;
@@ -11,6 +12,7 @@ use crate::facts::Facts;
 use crate::fault::Fault;
 use crate::json::Object;
 use crate::path;
+pub use browser::TOOL_PREFIX as BROWSER_TOOL_PREFIX;
 use definitions::Definitions;
 use serde::Serialize;
 
@@ -57,6 +59,8 @@ impl Host for ClaudeCode {
                     )
                 }
             }
+            "PostToolUse" | "PostToolUseFailure" => browser::after_call(payload, facts)?,
+            "UserPromptSubmit" => browser::prompt(payload),
             "ConfigChange" => settings_change(payload, facts),
             _ => Event::Ignored,
         })
@@ -149,7 +153,11 @@ fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
             let name = input.require("skill")?.trim_start_matches('/').to_owned();
             Action::Skill { starts: Vec::from_iter(definitions.skill(&name)), name }
         }
-        tool => common::mcp_or_other(tool),
+        tool => {
+            let action = common::mcp_or_other(tool);
+            let browsing = |name| super::browsing(call, name, input, Route::Fixed, facts);
+            action.mcp_tool().and_then(browsing).unwrap_or(action)
+        }
     })
 }
 

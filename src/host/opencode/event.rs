@@ -3,40 +3,48 @@
 use super::dispatch::split_variant;
 use super::{Version, fact, tools};
 use crate::call::{Action, Call, Caller};
+use crate::facts::Facts;
 use crate::fault::Fault;
 use crate::host::{Abilities, Event, HostName, Prompt, cwd_or_own};
 use crate::json::Object;
 use crate::path;
+use serde_json::Value;
 
 /// The primary agent of a session that has chosen none.
 const DEFAULT_AGENT: &str = "build";
+const DISCONNECTED: &str = "[browser.disconnected]";
+const NEW_CHILD: &str = "You are a subagent";
 
-pub fn decode(payload: &Object) -> Result<Event, Fault> {
+pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     let version = Version::of(payload);
     let header = version.header(payload)?;
     let has = |key| header.get(key).is_some();
     Ok(match () {
         () if has("type") => idle(payload).unwrap_or(Event::Ignored),
+        () if has("error") && is_disconnect(&header) => {
+            Event::BrowserLost(tool_call(payload, &header, facts)?)
+        }
         () if has("tool") && (has("status") || has("args")) => {
             finished(payload, &header).unwrap_or(Event::Ignored)
         }
         () if has("action") => permission(payload)?,
-        () if has("kind") || has("prompt") || version == Version::One && !has("tool") => {
-            Event::Ignored
+        () if has("prompt") || version == Version::One && !has("tool") => {
+            message(payload, &header).unwrap_or(Event::Ignored)
         }
+        () if has("kind") => Event::Ignored,
         () => {
             // 2.x has a prompt, which `--auto` can answer.
             let can_ask = version == Version::Two && has("id");
             let prompt = if can_ask { Prompt::Machine } else { Prompt::None };
-            Event::Call(tool_call(payload, &header)?, Abilities { rewrites: true, prompt })
+            Event::Call(tool_call(payload, &header, facts)?, Abilities { rewrites: true, prompt })
         }
     })
 }
 
-fn tool_call(payload: &Object, header: &Object) -> Result<Box<Call>, Fault> {
+fn tool_call(payload: &Object, header: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     let mut call = call(payload, header, header.require("tool")?);
     call.input = Version::of(payload).tool_input(payload)?;
-    call.action = tools::action(&call, payload)?;
+    call.action = tools::action(&call, payload, facts)?;
     if let (Action::Shell(_), Some(folder)) = (&call.action, call.input.text("workdir")) {
         let cwd = path::normalise(&path::join(&call.cwd, &folder));
         let start = std::mem::replace(&mut call.cwd, cwd);
@@ -81,6 +89,30 @@ fn permission(payload: &Object) -> Result<Event, Fault> {
     let mut call = call(payload, payload, tool);
     call.action = action;
     Ok(Event::Call(call, Abilities { rewrites: false, prompt: Prompt::Machine }))
+}
+
+/// Only a browser tool's own error counts, since any other may quote a page or a file.
+fn is_disconnect(event: &Object) -> bool {
+    let message = event.require_object("error").ok().and_then(|error| error.text("message"));
+    event.text("tool").is_some_and(|tool| tool.starts_with("browser_"))
+        && message.is_some_and(|message| message.starts_with(DISCONNECTED))
+}
+
+/// A message is the user's unless it goes to a child, or the client wrote it.
+fn message(payload: &Object, header: &Object) -> Option<Event> {
+    let session = header.text("sessionID")?;
+    let is_written = match Version::of(payload) {
+        Version::One => {
+            let parts: Vec<Value> = fact(&payload.require_object("output").ok()?, "parts")?;
+            parts.iter().any(|part| part["synthetic"] != true)
+        }
+        Version::Two => {
+            let text = payload.require_object("prompt").ok()?.text("text");
+            !text.is_some_and(|text| text.starts_with(NEW_CHILD))
+        }
+    };
+    let is_root = root_session(payload, session.clone()) == session;
+    (is_written && is_root).then_some(Event::UserSpoke { host: HostName::Opencode, session })
 }
 
 /// The event after a tool call.

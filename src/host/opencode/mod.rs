@@ -4,6 +4,7 @@
 mod dispatch;
 mod event;
 mod reply;
+mod script;
 mod tools;
 
 use super::{Event, Host, Reply, paseo};
@@ -49,7 +50,7 @@ pub fn is_its_payload(payload: &Object) -> bool {
 
 impl Host for OpenCode {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
-        let mut event = event::decode(payload)?;
+        let mut event = event::decode(payload, facts)?;
         if let Event::Call(call, _) = &mut event {
             paseo::adopt_by_session(call, facts);
             paseo::describe_tool(call, facts);

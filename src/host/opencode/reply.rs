@@ -18,6 +18,9 @@ struct Output<'a> {
 
 #[derive(Default, Serialize)]
 struct Rewrite {
+    /// The tool to call instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<&'static str>,
     /// The tool's whole new input.
     #[serde(skip_serializing_if = "Option::is_none")]
     input: Option<Object>,
@@ -30,14 +33,16 @@ pub fn encode(payload: &Object, reply: &Reply) -> String {
     if reply.report.is_empty() {
         return String::new();
     }
-    let rewrite = reply.rewrite.map(|(_, after)| rewrite(payload, after)).unwrap_or_default();
+    let rewrite =
+        reply.rewrite.map(|(before, after)| rewrite(payload, before, after)).unwrap_or_default();
     serde_json::to_string(&Output { verdict: reply.verdict, report: reply.report, rewrite })
         .unwrap_or_default()
 }
 
-fn rewrite(payload: &Object, after: &Action) -> Rewrite {
+fn rewrite(payload: &Object, before: &Action, after: &Action) -> Rewrite {
+    let tool = matches!(before, Action::Browser(_)).then_some("shell");
     let version = Version::of(payload);
-    let mut input = version.tool_input(payload).unwrap_or_default();
+    let mut input = version.tool_input(payload).ok().filter(|_| tool.is_none()).unwrap_or_default();
     let mut model = None;
     match after {
         Action::Shell(command) => input.set("command", command.as_str()),
@@ -54,5 +59,5 @@ fn rewrite(payload: &Object, after: &Action) -> Rewrite {
         }
         _ => {}
     }
-    Rewrite { input: Some(input), model }
+    Rewrite { tool, input: Some(input), model }
 }

@@ -1,12 +1,13 @@
 //! What each of the client's tools does.
 
-use super::{Version, dispatch, fact};
+use super::{Version, dispatch, fact, script};
 use crate::call::{Action, Call, Change, FileChange, Route, Search};
+use crate::facts::Facts;
 use crate::fault::Fault;
-use crate::host::patch;
+use crate::host::{browsing, patch};
 use crate::json::Object;
 
-pub fn action(call: &Call, payload: &Object) -> Result<Action, Fault> {
+pub fn action(call: &Call, payload: &Object, facts: &dyn Facts) -> Result<Action, Fault> {
     let input = &call.input;
     let (file_key, other_key) = match Version::of(payload) {
         Version::One => ("filePath", "path"),
@@ -30,6 +31,15 @@ pub fn action(call: &Call, payload: &Object) -> Result<Action, Fault> {
         "skill" => {
             let name = input.require("id").or_else(|missing| input.text("name").ok_or(missing))?;
             Action::Skill { name, starts: Vec::new() }
+        }
+        // Any other script is judged by its inner calls, whose tool cannot be changed.
+        "execute" if Version::of(payload) == Version::Two => {
+            script::sole_browser_call(&input.require("code")?)
+                .and_then(|(tool, input)| browsing(call, &tool, &input, Route::Input, facts))
+                .unwrap_or(Action::Other)
+        }
+        tool if tool.starts_with("browser_") && Version::of(payload) == Version::Two => {
+            browsing(call, tool, input, Route::Fixed, facts).unwrap_or(Action::Other)
         }
         tool => mcp_name(tool, payload).map_or(Action::Other, Action::Mcp),
     })

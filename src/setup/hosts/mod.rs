@@ -6,6 +6,7 @@ mod cursor;
 mod dsh;
 mod gemini;
 mod hooks_file;
+mod opencode;
 
 use anyhow::Result;
 
@@ -16,6 +17,7 @@ use super::machine::Machine;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Host {
     ClaudeCode,
+    Opencode,
     Codex,
     Cursor,
     Gemini,
@@ -26,6 +28,7 @@ impl Host {
     pub fn setup(self) -> &'static dyn HostSetup {
         match self {
             Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::Opencode => &opencode::OpenCode,
             Self::Codex => &codex::Codex,
             Self::Cursor => &cursor::Cursor,
             Self::Gemini => &gemini::Gemini,

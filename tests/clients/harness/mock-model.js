@@ -1,7 +1,8 @@
 // A model that follows scripts, whatever the API.
 //
 // `scripts` maps a name to the tool calls, `{ tool, input }`, that an agent makes one a turn
-// before it says "done". An agent follows the script that its prompt names as `@@name`.
+// before it says "done". An agent follows the script that its prompt names as `@@name`. A call may be
+// a function of the results so far. `pages` maps paths to HTML that is served beside the API.
 //
 // A `protocol` speaks one API:
 //   decode(url, body) -> { model, turns: [{ role, text, toolResults }] }, or undefined if the
@@ -16,9 +17,10 @@ export class MockModel {
   #requests = [];
   #server = http.createServer((request, response) => this.#serve(request, response));
 
-  constructor(protocol, scripts) {
+  constructor(protocol, scripts, pages = {}) {
     this.protocol = protocol;
     this.scripts = scripts;
+    this.pages = pages;
   }
 
   async listen(socket) {
@@ -60,13 +62,16 @@ export class MockModel {
     const body = incoming.method === "POST" ? await json(incoming) : undefined;
     const request = body && this.protocol.decode(incoming.url, body);
     if (!request) {
-      response.writeHead(404).end();
+      const page = this.pages[incoming.url];
+      response.writeHead(page ? 200 : 404, { "content-type": "text/html" }).end(page);
       return;
     }
     const { script, step } = placeInScript(request.turns);
     const id = this.#requests.push({ ...request, script });
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(this.protocol.encode(request, this.scripts[script]?.[step], id));
+    const planned = this.scripts[script]?.[step];
+    const call = typeof planned === "function" ? planned(this.toolResultsOf(script)) : planned;
+    response.end(this.protocol.encode(request, call, id));
   }
 }
 

@@ -69,6 +69,13 @@ export class Sandbox {
     return fs.existsSync(path.resolve(this.project, file));
   }
 
+  /** The records in hx-hook's log, oldest first. */
+  log() {
+    const folder = path.join(this.home, ".local/state/hx-hook/log");
+    const lines = fs.readdirSync(folder).flatMap((file) => fs.readFileSync(path.join(folder, file), "utf8").trim().split("\n"));
+    return lines.map((line) => JSON.parse(line));
+  }
+
   /** Runs a client in the project. All that it can reach is `model`, at MODEL_URL. */
   async runClient({ command, env, model }) {
     const relay = [process.execPath, RELAY, String(MODEL_PORT), this.modelSocket];

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::HostSetup;
-use crate::host::claude_code::{APPROVE_SKILL, MANAGED_SETTINGS};
+use crate::host::claude_code::{APPROVE_SKILL, BROWSER_TOOL_PREFIX, MANAGED_SETTINGS};
 use crate::setup::doctor::Checkup;
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::json_file::JsonFile;
@@ -118,6 +118,13 @@ impl Files {
         let hooks = NestedHooks::new(&settings, machine, NAME);
         hooks.register(EVENTS, &entry)?;
         hooks.register_matching(APPROVE_EVENT, APPROVE_SKILL, &entry)?;
+        // These only keep the browser switch informed, so a failure must block nothing.
+        let informant =
+            json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
+        hooks.register(&["UserPromptSubmit"], &informant)?;
+        for event in ["PostToolUse", "PostToolUseFailure"] {
+            hooks.register_matching(event, &format!("{BROWSER_TOOL_PREFIX}.*"), &informant)?;
+        }
 
         let mut plan = Plan::default();
         if settings.is_true("disableAllHooks") {

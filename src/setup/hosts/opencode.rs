@@ -1,0 +1,132 @@
+//! OpenCode: one plugin file in the user's configuration folder, which both 2.x and 1.x load.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::HostSetup;
+use crate::setup::doctor::{Checkup, PROBE_COMMAND};
+use crate::setup::edit::{Plan, TextFile};
+use crate::setup::machine::{Machine, folder_from_env};
+use crate::text::shell_word;
+
+const NAME: &str = "opencode";
+const PLUGIN: &str = include_str!("../../../adapters/opencode/hx-hook.js");
+/// The line that names the binary, before and after the string.
+const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");
+/// How every version of the plugin starts.
+const SIGNATURE: &str = "// hx-hook's plugin for OpenCode";
+/// The entry of a 2.x `plugins` list that switches ours off.
+const SWITCHED_OFF: &str = "-hx-hook";
+
+pub struct OpenCode;
+
+impl HostSetup for OpenCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn is_present(&self, machine: &Machine) -> bool {
+        config_folder(machine).is_dir() || machine.has_program("opencode")
+    }
+
+    fn install(&self, machine: &Machine) -> Result<Plan> {
+        let file = plugin_file(machine)?;
+        ensure!(
+            file.text.is_none() || is_ours(&file),
+            "{} is not hx-hook's plugin, so nothing was changed; rename it",
+            file.path.display()
+        );
+        let binary = machine.binary_within_home().unwrap_or(machine.binary());
+        let binary = binary.to_str().with_context(|| {
+            format!("cannot register {}: the path is not valid UTF-8", machine.binary().display())
+        })?;
+        let mut plan = Plan::default();
+        plan.add(file.replace_with(plugin_calling(binary)));
+        for config in configs_that_switch_it_off(machine) {
+            let config = config.display();
+            plan.warn(format!(
+                "the plugin will not run until \"{SWITCHED_OFF}\" is removed from {config}"
+            ));
+        }
+        Ok(plan)
+    }
+
+    fn uninstall(&self, machine: &Machine) -> Result<Plan> {
+        let mut plan = Plan::default();
+        plan.add(Some(plugin_file(machine)?).filter(is_ours).and_then(TextFile::remove));
+        Ok(plan)
+    }
+
+    fn instruction_file(&self, machine: &Machine) -> Option<PathBuf> {
+        Some(config_folder(machine).join("AGENTS.md"))
+    }
+
+    fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
+        let file = plugin_file(machine)?;
+        let text = file.text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
+        let Some(binary) = binary_named_in(text) else { return Ok(()) };
+        let program = shell_word(&machine.home().join(&binary).to_string_lossy());
+        let probe = json!({ "tool": "shell", "input": { "command": PROBE_COMMAND } });
+        checkup.registered(&file.path, format!("{program} hook {NAME}"), probe);
+        // The client skips a plugin that does not load, without a word.
+        if !text.lines().eq(plugin_calling(&binary).lines()) {
+            checkup.needs_install(NAME, "the plugin was edited, or is another version's");
+        }
+        for config in configs_that_switch_it_off(machine) {
+            checkup.fault(
+                format!("{} switches the plugin off", config.display()),
+                format!("remove \"{SWITCHED_OFF}\" from its `plugins`"),
+            );
+        }
+        Ok(())
+    }
+}
+
+fn config_folder(machine: &Machine) -> PathBuf {
+    folder_from_env("XDG_CONFIG_HOME").unwrap_or_else(|| machine.home().join(".config")).join(NAME)
+}
+
+fn plugin_file(machine: &Machine) -> Result<TextFile> {
+    TextFile::read(config_folder(machine).join("plugins/hx-hook.js"))
+}
+
+fn is_ours(file: &TextFile) -> bool {
+    file.text.as_ref().is_some_and(|text| text.contains(SIGNATURE))
+}
+
+/// A JSON string is a JavaScript string too.
+fn plugin_calling(binary: &str) -> String {
+    let (before, after) = BINARY_LINE;
+    let fill_in = |line: &str| match line.starts_with(before) {
+        true => format!("{before}{}{after}\n", json!(binary)),
+        false => format!("{line}\n"),
+    };
+    PLUGIN.lines().map(fill_in).collect()
+}
+
+fn binary_named_in(plugin: &str) -> Option<String> {
+    let (before, after) = BINARY_LINE;
+    let string = plugin.lines().find_map(|line| line.strip_prefix(before)?.strip_suffix(after))?;
+    serde_json::from_str(string).ok()
+}
+
+/// Of the user's files and those that apply in the current folder.
+fn configs_that_switch_it_off(machine: &Machine) -> Vec<PathBuf> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let projects = here.ancestors().flat_map(|folder| [folder.into(), folder.join(".opencode")]);
+    let folders = [config_folder(machine)].into_iter().chain(projects);
+    let files = folders
+        .flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+    files.filter(|file| switches_it_off(file).unwrap_or(false)).collect()
+}
+
+fn switches_it_off(config: &Path) -> Option<bool> {
+    let text = std::fs::read_to_string(config).ok()?;
+    let text = text.trim_start_matches('\u{feff}');
+    let config: Value = jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?;
+    let mut entries =
+        ["plugins", "plugin"].iter().filter_map(|key| config[key].as_array()).flatten();
+    Some(entries.any(|entry| entry == SWITCHED_OFF))
+}

@@ -1,0 +1,24 @@
+// OpenAI's Chat Completions API, as a protocol for the mock model.
+
+export function decode(url, body) {
+  if (url.split("?")[0] !== "/v1/chat/completions") return undefined;
+  const turns = body.messages.map(({ role, content }) =>
+    role === "tool" ? { role, text: "", toolResults: [textOf(content)] } : { role, text: textOf(content), toolResults: [] },
+  );
+  const model = body.reasoning_effort ? `${body.model}#${body.reasoning_effort}` : body.model;
+  return { model, turns };
+}
+
+export function encode({ model }, call, id) {
+  const toolCall = call && { name: call.tool, arguments: JSON.stringify(call.input) };
+  const delta = call
+    ? { role: "assistant", tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: toolCall }] }
+    : { role: "assistant", content: "done" };
+  const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
+  const chunks = choices.map((choice) => JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }] }));
+  return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("");
+}
+
+function textOf(content) {
+  return Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : (content ?? "");
+}
