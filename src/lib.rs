@@ -27,6 +27,7 @@ pub mod run;
 pub mod sample;
 mod setup;
 mod state;
+mod sync;
 pub mod system;
 mod text;
 mod wildcard;

@@ -48,7 +48,8 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         }
     }
     report.rules = seen.len();
-    report.problems.extend(Tiers::load(facts).problem);
+    report.problems.extend(crate::sync::tier_problems(&Tiers::load(facts), facts));
+    report.problems.extend(crate::sync::override_lines::problems(cwd, facts));
     report.notes.extend(unread_runtime_files(facts));
     let key =
         |problem: &Problem| (problem.origin.file, problem.origin.line, problem.message.clone());

@@ -8,6 +8,7 @@ mod person;
 mod replay;
 mod rules;
 mod style;
+mod sync;
 mod test;
 mod trust;
 
@@ -36,6 +37,8 @@ enum Command {
     Uninstall(setup::InstallArgs),
     /// Prove that the hook runs in each of your coding agents
     Doctor(setup::DoctorArgs),
+    /// Render ~/.agents into each coding agent's own files
+    Sync(sync::SyncArgs),
     /// Judge a call and explain the verdict, without running or recording anything
     Test(test::TestArgs),
     /// Validate every policy file, and run each rule's examples
@@ -72,6 +75,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Install(arguments) => setup::install(arguments),
         Command::Uninstall(arguments) => setup::uninstall(arguments),
         Command::Doctor(arguments) => setup::doctor(arguments),
+        Command::Sync(arguments) => sync::run(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Check => check::run(),
         Command::Rules(arguments) => rules::run(arguments),

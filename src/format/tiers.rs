@@ -17,6 +17,34 @@ pub enum Tier {
 pub struct TiersFile {
     pub version: Option<u32>,
     pub providers: Table<Provider>,
+    pub routing: Table<Pair>,
+    /// For each provider, the id of the Paseo provider that runs its models.
+    pub paseo: Table<Text>,
+}
+
+/// One model that leads, and one that does the work.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pair {
+    pub lead: Seat,
+    pub work: Seat,
+    /// When to choose it.
+    #[serde(default)]
+    pub notes: Text,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Seat {
+    pub provider: Text,
+    pub tier: Tier,
+    pub effort: Option<Text>,
+}
+
+impl std::fmt::Display for Tier {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

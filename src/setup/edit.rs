@@ -39,6 +39,10 @@ impl Plan {
         &self.warnings
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.edits.iter().map(|edit| edit.file.path.as_path())
+    }
+
     pub fn changes_nothing(&self) -> bool {
         self.edits.is_empty()
     }
@@ -165,7 +169,7 @@ fn read_if_present(path: &Path) -> io::Result<Option<String>> {
 }
 
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
-fn follow_symlinks(path: &Path) -> Result<PathBuf> {
+pub fn follow_symlinks(path: &Path) -> Result<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MAX_SYMLINK_HOPS {
         if !path.is_symlink() {
@@ -179,7 +183,7 @@ fn follow_symlinks(path: &Path) -> Result<PathBuf> {
 }
 
 /// The file takes the owner and mode of `original`; a new file is private to the user.
-fn write_atomically(path: &Path, text: &str, original: Option<&Metadata>) -> Result<()> {
+pub fn write_atomically(path: &Path, text: &str, original: Option<&Metadata>) -> Result<()> {
     let folder = path.parent().context("it is not the path of a file")?;
     fs::create_dir_all(folder)?;
     let mut draft = NamedTempFile::with_prefix_in(".hx-hook-", folder)?;

@@ -77,6 +77,10 @@ pub fn member(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>> {
     Ok(first)
 }
 
+pub fn member_or(object: &CstObject, key: &str, empty: &Value) -> Result<CstObjectProp> {
+    Ok(member(object, key)?.unwrap_or_else(|| object.append(key, to_node(empty))))
+}
+
 pub fn to_node(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstArray, CstObject, CstObjectProp};
 use serde_json::{Value, json};
 
-use super::json_file::{JsonFile, member, to_node};
+use super::json_file::{JsonFile, member, member_or, to_node};
 use super::machine::Machine;
 
 pub struct NestedHooks<'a> {
@@ -137,10 +137,6 @@ impl Registration {
             group.remove();
         }
     }
-}
-
-fn member_or(object: &CstObject, key: &str, empty: &Value) -> Result<CstObjectProp> {
-    Ok(member(object, key)?.unwrap_or_else(|| object.append(key, to_node(empty))))
 }
 
 fn objects_in(list: &CstArray) -> impl Iterator<Item = CstObject> + use<> {

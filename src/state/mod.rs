@@ -16,10 +16,14 @@ pub fn trust_record(facts: &dyn Facts, pin: &str) -> String {
     [facts.state(), "/trusted/", pin].concat()
 }
 
+pub fn make_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
 /// Writes a private file. `text` is only for a person who looks into the folder.
 pub fn record(file: &str, text: &str) -> io::Result<()> {
     if let Some(folder) = Path::new(file).parent() {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        make_folder(folder)?;
     }
     fs::File::options()
         .write(true)

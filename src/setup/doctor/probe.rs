@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::checkup::Probe;
 use crate::redact::excerpt;
-use crate::setup::machine::Machine;
+use crate::setup::machine::{Machine, wait_at_most};
 
 /// What a host has when a desktop or a service starts it.
 const BARE_PATH: &str = "/usr/bin:/bin";
@@ -21,7 +21,7 @@ impl Probe {
         let (payload, answer) = (scratch.path().join("payload"), scratch.path().join("answer"));
         fs::write(&payload, self.payload.to_string())?;
         let output = File::create(&answer)?;
-        let mut hook = Command::new("/bin/sh")
+        let hook = Command::new("/bin/sh")
             .args(["-c", &format!("exec {}", self.command)])
             .env_clear()
             .env("HOME", machine.home())
@@ -32,15 +32,8 @@ impl Probe {
             .stdout(output.try_clone()?)
             .stderr(output)
             .spawn()?;
-        let started = Instant::now();
-        while hook.try_wait()?.is_none() {
-            if started.elapsed() > PATIENCE {
-                hook.kill()?;
-                hook.wait()?;
-                bail!("it gave no answer in {} s", PATIENCE.as_secs());
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        let status = wait_at_most(hook, PATIENCE)?;
+        ensure!(status.is_some(), "it gave no answer in {} s", PATIENCE.as_secs());
         let answer = fs::read(answer)?;
         let answer = String::from_utf8_lossy(&answer);
         ensure!(!answer.trim().is_empty(), "it raised no objection");
