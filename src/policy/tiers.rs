@@ -3,7 +3,7 @@
 use super::Problem;
 use crate::built_in::TIERS;
 use crate::facts::Facts;
-use crate::format::parse::with_suggestion;
+use crate::format::parse::{ParseError, expect_utf8, with_suggestion};
 use crate::format::policy::Origin;
 use crate::format::tiers::{Models, Tier, TiersFile};
 use crate::path;
@@ -27,18 +27,15 @@ pub struct Class {
 impl Tiers {
     pub fn load(facts: &dyn Facts) -> Self {
         let file = tiers_file(facts.home());
-        let (line, message) =
-            match facts.read(&file).map(|text| serde_json::from_str::<TiersFile>(&text)) {
-                Ok(Ok(own)) if own.version.is_none_or(|version| version == 1) => {
-                    return Self { own, problem: None };
-                }
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    return Self { own: TiersFile::default(), problem: None };
-                }
-                Ok(Ok(_)) => (1, "this hx-hook reads only version 1".to_owned()),
-                Ok(Err(error)) => (error.line().max(1), with_suggestion(&error.to_string(), &[])),
-                Err(error) => (1, format!("cannot read it: {error}")),
-            };
+        let parsed = match facts.read(&file) {
+            Ok(text) => parse(&text),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(TiersFile::default()),
+            Err(error) => Err(ParseError { line: 1, message: format!("cannot read it: {error}") }),
+        };
+        let ParseError { line, message } = match parsed {
+            Ok(own) => return Self { own, problem: None },
+            Err(error) => error,
+        };
         Self {
             own: TiersFile::default(),
             problem: Some(Problem { origin: Origin { file: file.into(), line }, message }),
@@ -110,6 +107,18 @@ impl Tiers {
                 self.classify(chosen).is_some_and(|found| found.tier <= ceiling)
             })
         })
+    }
+}
+
+fn parse(text: &str) -> Result<TiersFile, ParseError> {
+    expect_utf8(text)?;
+    let own: TiersFile = serde_json::from_str(text).map_err(|error| ParseError {
+        line: error.line().max(1),
+        message: with_suggestion(&error.to_string(), &[]),
+    })?;
+    match own.version {
+        None | Some(1) => Ok(own),
+        _ => Err(ParseError { line: 1, message: "this hx-hook reads only version 1".into() }),
     }
 }
 

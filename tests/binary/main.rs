@@ -2,11 +2,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod against_bash;
+mod approval;
 mod cap;
+mod check;
 mod claude_code;
 mod faults;
+mod history;
 mod judgement;
+mod law;
+mod layers;
 mod log_file;
 mod paseo;
+mod rewrites;
+mod terminal;
 mod test_command;
 mod world;

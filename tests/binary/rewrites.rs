@@ -1,0 +1,68 @@
+//! Users' own rewrites.
+
+use crate::layers::{ACCOUNT, rule};
+use crate::terminal::shows;
+use crate::world::World;
+
+fn world() -> World {
+    let world = World::new();
+    let rules = [
+        rule("pnpm", "rewrite", "command = 'npm install'\nto = 'pnpm add'"),
+        rule("quiet", "rewrite", "command = 'pytest'\nadd = ['-q', '--tag=a b']"),
+        rule("push", "rewrite", "command = 'ship'\nto = 'git push -f'"),
+        rule("ping", "rewrite", "command = 'tick'\nto = 'tock'"),
+        rule("pong", "rewrite", "command = 'tock'\nto = 'tick'"),
+    ];
+    world.file(ACCOUNT, rules.concat());
+    world
+}
+
+#[test]
+fn a_rewrite_changes_no_other_byte() {
+    let world = world();
+    for (command, after) in [
+        ("npm install left", "pnpm add left"),
+        (
+            "echo '한글'  &&\tsudo npm install \"$X\" # npm",
+            "echo '한글'  &&\tsudo pnpm add \"$X\" # npm",
+        ),
+        (
+            "npm install a; echo npm install\nnpm install b",
+            "pnpm add a; echo npm install\npnpm add b",
+        ),
+        ("A=1 /usr/bin/npm install >out 2>&1", "A=1 pnpm add >out 2>&1"),
+        ("for a in 1 2; do npm install $a; done", "for a in 1 2; do pnpm add $a; done"),
+        ("pytest tests | tail", "pytest tests -q '--tag=a b' | tail"),
+        ("pytest -q -- tests", "pytest -q '--tag=a b' -- tests"),
+        ("npm install && pytest", "pnpm add && pytest -q '--tag=a b'"),
+    ] {
+        let answer = world.bash(command);
+        assert_eq!((answer.verdict, answer.input["command"].as_str()), ("rewrite", Some(after)));
+    }
+}
+
+#[test]
+fn a_command_that_needs_no_change_passes() {
+    for command in ["npm test", "echo npm install", "pytest -q '--tag=a b'"] {
+        assert_eq!(world().bash(command).verdict, "allow", "{command}");
+    }
+}
+
+#[test]
+fn a_nested_command_is_denied_with_the_one_to_run() {
+    let world = world();
+    world.file("setup.sh", "npm install left\n");
+    for command in ["bash -c 'npm install left'", "sh setup.sh", "n=npm; $n install left"] {
+        shows(&world.bash(command).report, &["deny pnpm", "Run `pnpm add left`."]);
+    }
+}
+
+#[test]
+fn the_rewritten_command_is_judged_again() {
+    shows(&world().bash("ship").report, &["deny git.force-push"]);
+}
+
+#[test]
+fn rewrites_that_undo_each_other_come_to_an_end() {
+    assert_eq!(world().bash("tick").input["command"], "tick");
+}
