@@ -97,7 +97,10 @@ fn replaced_words(rule: &Rule, run: &Run, matcher: Matcher) -> Vec<usize> {
 /// the other finding is dropped, to be judged again on the result.
 pub fn apply(action: &Action, findings: &mut Vec<Finding>) -> Option<Action> {
     findings.sort_by_key(|finding| {
-        (finding.rewrite.as_ref().and_then(|rewrite| rewrite.tier), finding.rule)
+        let rewrite = finding.rewrite.as_ref();
+        // The text settles it between two rules that wrongly share an id.
+        let told = rewrite.map(|rewrite| rewrite.told.clone());
+        (rewrite.and_then(|rewrite| rewrite.tier), finding.rule, told)
     });
     let mut splices = Splices::new();
     let mut others: Vec<Edit> = Vec::new();

@@ -43,6 +43,7 @@ pub fn rewrite(rule: &Rule) -> String {
         "to": rule.to,
         "add": Some(rule.add).filter(|words| !words.is_empty()),
         "effort": rule.effort,
+        "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
     });
     with_conditions(&change, rule.when)

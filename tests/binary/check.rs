@@ -8,7 +8,7 @@ use serde_json::json;
 const TIERS: &str = "~/.agents/model-tiers.json";
 
 /// The lines about the user's own files.
-fn faults(world: &World) -> String {
+pub fn faults(world: &World) -> String {
     let output = String::from_utf8(world.command(&["check"]).output().unwrap().stdout).unwrap();
     let own = output.lines().filter(|line| line.starts_with(['/', ' ']));
     own.collect::<Vec<_>>().join("\n")

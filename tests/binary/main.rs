@@ -6,6 +6,7 @@ mod approval;
 mod cap;
 mod check;
 mod claude_code;
+mod docs;
 mod faults;
 mod history;
 mod judgement;

@@ -58,6 +58,15 @@ fn a_nested_command_is_denied_with_the_one_to_run() {
 }
 
 #[test]
+fn of_two_rewrites_with_one_id_the_same_wins_in_either_order() {
+    let [a, b] =
+        ["a", "b"].map(|to| rule("own", "rewrite", &format!("command = 'x'\nto = '{to}'")));
+    for text in [format!("{a}{b}"), format!("{b}{a}")] {
+        assert_eq!(World::new().file(ACCOUNT, text).bash("x").input["command"], "a");
+    }
+}
+
+#[test]
 fn the_rewritten_command_is_judged_again() {
     shows(&world().bash("ship").report, &["deny git.force-push"]);
 }

@@ -1,0 +1,31 @@
+//! The manual's policy examples work, and its reference is complete.
+
+use crate::check::faults;
+use crate::layers::ACCOUNT;
+use crate::world::World;
+use serde_json::Value;
+
+const REFERENCE: &str = include_str!("../../docs/policy.md");
+
+#[test]
+fn the_toml_examples_pass_check() {
+    let world = World::new();
+    let first_rule = include_str!("../../docs/first-rule.md");
+    for page in [first_rule, REFERENCE, include_str!("../../docs/layers.md")] {
+        let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+        let policy: String = blocks.collect();
+        assert!(policy.contains("[["));
+        assert_eq!(faults(world.file(ACCOUNT, policy)), "");
+    }
+}
+
+#[test]
+fn the_reference_names_every_key() {
+    let schema: Value = include_str!("../../docs/policy.schema.json").parse().unwrap();
+    let tables = ["Rule", "Override", "ExampleCall"].map(|name| &schema["definitions"][name]);
+    for table in tables.into_iter().chain([&schema]) {
+        for key in table["properties"].as_object().unwrap().keys() {
+            assert!(REFERENCE.contains(&format!("`{key}`")), "docs/policy.md lacks `{key}`");
+        }
+    }
+}
