@@ -7,12 +7,14 @@ pub mod json_file;
 pub mod machine;
 pub mod marked_block;
 mod nested_hooks;
+mod plugin;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::text::one_line;
 pub use doctor::{DoctorArgs, doctor};
 use edit::Plan;
 use hosts::{Host, HostSetup};
@@ -41,7 +43,15 @@ pub fn install(args: InstallArgs) -> Result<ExitCode> {
         "found no supported host on this machine; name one, as in `hx-hook install claude-code`"
     );
     let wording = Wording { changed: "installed", unchanged: "already installed" };
-    args.carry_out(&hosts, wording, |host| host.install(&machine))
+    let status = args.carry_out(&hosts, wording, |host| host.install(&machine))?;
+    for host in hosts.iter().filter(|_| !args.dry_run) {
+        let mut checkup = doctor::Checkup::default();
+        host.examine_others(&machine, &mut checkup);
+        for (problem, fix) in checkup.faults() {
+            writeln!(anstream::stderr(), "warning: {}; {}", one_line(problem), one_line(fix))?;
+        }
+    }
+    Ok(status)
 }
 
 /// Removes the hook from each chosen host, whichever copy of hx-hook registered it.

@@ -7,6 +7,7 @@ mod cap;
 mod check;
 mod claude_code;
 mod docs;
+mod doctor;
 mod faults;
 mod history;
 mod judgement;

@@ -14,8 +14,15 @@ pub struct Checkup {
 pub(super) struct Probe {
     pub command: String,
     pub payload: Value,
-    /// Part of the report that a working hook gives.
-    pub expected: &'static str,
+    pub tries: Trial,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trial {
+    /// The payload asks for [`PROBE_COMMAND`].
+    Command,
+    /// It starts a top-tier agent. The user's policy may allow that, so it is left out.
+    Dispatch,
 }
 
 pub(super) enum Remark {
@@ -27,23 +34,31 @@ pub(super) enum Remark {
 impl Checkup {
     /// The host runs the shell line `command`, as `place` says. `payload` asks for [`PROBE_COMMAND`].
     pub fn registered(&mut self, place: &std::path::Path, command: String, payload: Value) {
-        self.registered_to(place, command, payload, "deny guard.person-only");
+        self.registered_to(place, command, payload, Trial::Command);
     }
 
-    /// For a hook that sees no shell commands, and answers `payload` with `expected`.
+    /// For a hook that sees no shell commands.
     pub fn registered_to(
         &mut self,
         place: &std::path::Path,
         command: String,
         payload: Value,
-        expected: &'static str,
+        tries: Trial,
     ) {
         self.fine(format!("registered in {}", place.display()));
-        self.probes.push(Probe { command, payload, expected });
+        self.probes.push(Probe { command, payload, tries });
     }
 
     pub fn is_registered(&self) -> bool {
         !self.probes.is_empty()
+    }
+
+    /// Each problem with its fix.
+    pub fn faults(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Fault { problem, fix } => Some((&**problem, &**fix)),
+            _ => None,
+        })
     }
 
     pub fn fine(&mut self, text: impl Into<String>) {

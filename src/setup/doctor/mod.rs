@@ -18,7 +18,7 @@ use crate::log::{Record, files};
 use crate::system::System;
 use crate::text::one_line;
 use checkup::Remark;
-pub use checkup::{Checkup, PROBE_COMMAND};
+pub use checkup::{Checkup, PROBE_COMMAND, Trial};
 pub use hook_file::HookFile;
 
 #[derive(Debug, clap::Args)]
@@ -39,10 +39,9 @@ pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
     let mut is_healthy = true;
     for host in hosts {
         writeln!(out, "{}", host.name())?;
-        for remark in examine(host, &machine).remarks {
-            is_healthy &= !matches!(remark, Remark::Fault { .. });
-            print(&remark, &mut out)?;
-        }
+        let checkup = examine(host, &machine);
+        is_healthy &= checkup.faults().next().is_none();
+        checkup.remarks.iter().try_for_each(|remark| print(remark, &mut out))?;
     }
     Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -53,6 +52,7 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
         checkup.fault(format!("{error:#}"), "correct that, and run `hx-hook doctor` again");
         return checkup;
     }
+    host.examine_others(machine, &mut checkup);
     if !checkup.is_registered() {
         checkup.needs_install(host.name(), "the hook is not registered");
         return checkup;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::checkup::Probe;
+use super::checkup::{Probe, Trial};
 use crate::redact::excerpt;
 use crate::setup::machine::{Machine, wait_at_most};
 
@@ -20,11 +20,15 @@ impl Probe {
         let scratch = tempfile::tempdir()?;
         let (payload, answer) = (scratch.path().join("payload"), scratch.path().join("answer"));
         fs::write(&payload, self.payload.to_string())?;
+        let (home, expected) = match self.tries {
+            Trial::Command => (machine.home(), "deny guard.person-only"),
+            Trial::Dispatch => (scratch.path(), "deny model.cap"),
+        };
         let output = File::create(&answer)?;
         let hook = Command::new("/bin/sh")
             .args(["-c", &format!("exec {}", self.command)])
             .env_clear()
-            .env("HOME", machine.home())
+            .env("HOME", home)
             .env("PATH", BARE_PATH)
             .env("XDG_STATE_HOME", scratch.path())
             .current_dir(scratch.path())
@@ -37,7 +41,7 @@ impl Probe {
         let answer = fs::read(answer)?;
         let answer = String::from_utf8_lossy(&answer);
         ensure!(!answer.trim().is_empty(), "it raised no objection");
-        ensure!(answer.contains(self.expected), "it said: {}", excerpt(answer.trim(), 300));
+        ensure!(answer.contains(expected), "it said: {}", excerpt(answer.trim(), 300));
         Ok(())
     }
 }

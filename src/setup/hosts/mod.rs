@@ -7,6 +7,7 @@ mod dsh;
 mod gemini;
 mod hooks_file;
 mod opencode;
+mod paseo;
 
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ use super::machine::Machine;
 pub enum Host {
     ClaudeCode,
     Opencode,
+    Paseo,
     Codex,
     Cursor,
     Gemini,
@@ -29,6 +31,7 @@ impl Host {
         match self {
             Self::ClaudeCode => &claude_code::ClaudeCode,
             Self::Opencode => &opencode::OpenCode,
+            Self::Paseo => &paseo::Paseo,
             Self::Codex => &codex::Codex,
             Self::Cursor => &cursor::Cursor,
             Self::Gemini => &gemini::Gemini,
@@ -60,9 +63,10 @@ pub trait HostSetup {
 
     /// For `doctor`: tells `checkup` of the registered command, with a probe payload, and of any
     /// setting or other hook that works against it. `doctor` runs the probe and reads the log.
-    fn examine(&self, _: &Machine, _: &mut Checkup) -> Result<()> {
-        anyhow::bail!("`doctor` cannot examine this host")
-    }
+    fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()>;
+
+    /// For `doctor`, and after `install`: the faults of other hosts that this one relies on.
+    fn examine_others(&self, _: &Machine, _: &mut Checkup) {}
 
     /// For `sync`: the file of instructions that the host reads in every project, if it has one.
     fn instruction_file(&self, _: &Machine) -> Option<std::path::PathBuf> {

@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::HostSetup;
 use crate::setup::doctor::{Checkup, PROBE_COMMAND};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::machine::{Machine, folder_from_env};
-use crate::text::shell_word;
+use crate::setup::plugin::Plugin;
 
 const NAME: &str = "opencode";
-const PLUGIN: &str = include_str!("../../../adapters/opencode/hx-hook.js");
-/// The line that names the binary, before and after the string.
-const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");
+const PLUGIN: Plugin =
+    Plugin { host: NAME, source: include_str!("../../../adapters/opencode/hx-hook.js") };
 /// How every version of the plugin starts.
 const SIGNATURE: &str = "// hx-hook's plugin for OpenCode";
 /// The entry of a 2.x `plugins` list that switches ours off.
@@ -38,12 +37,8 @@ impl HostSetup for OpenCode {
             "{} is not hx-hook's plugin, so nothing was changed; rename it",
             file.path.display()
         );
-        let binary = machine.binary_within_home().unwrap_or(machine.binary());
-        let binary = binary.to_str().with_context(|| {
-            format!("cannot register {}: the path is not valid UTF-8", machine.binary().display())
-        })?;
         let mut plan = Plan::default();
-        plan.add(file.replace_with(plugin_calling(binary)));
+        plan.add(file.replace_with(PLUGIN.text(machine)?));
         for config in configs_that_switch_it_off(machine) {
             let config = config.display();
             plan.warn(format!(
@@ -65,15 +60,9 @@ impl HostSetup for OpenCode {
 
     fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
         let file = plugin_file(machine)?;
-        let text = file.text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
-        let Some(binary) = binary_named_in(text) else { return Ok(()) };
-        let program = shell_word(&machine.home().join(&binary).to_string_lossy());
+        let Some(command) = PLUGIN.examine(&file, machine, checkup) else { return Ok(()) };
         let probe = json!({ "tool": "shell", "input": { "command": PROBE_COMMAND } });
-        checkup.registered(&file.path, format!("{program} hook {NAME}"), probe);
-        // The client skips a plugin that does not load, without a word.
-        if !text.lines().eq(plugin_calling(&binary).lines()) {
-            checkup.needs_install(NAME, "the plugin was edited, or is another version's");
-        }
+        checkup.registered(&file.path, command, probe);
         for config in configs_that_switch_it_off(machine) {
             checkup.fault(
                 format!("{} switches the plugin off", config.display()),
@@ -94,22 +83,6 @@ fn plugin_file(machine: &Machine) -> Result<TextFile> {
 
 fn is_ours(file: &TextFile) -> bool {
     file.text.as_ref().is_some_and(|text| text.contains(SIGNATURE))
-}
-
-/// A JSON string is a JavaScript string too.
-fn plugin_calling(binary: &str) -> String {
-    let (before, after) = BINARY_LINE;
-    let fill_in = |line: &str| match line.starts_with(before) {
-        true => format!("{before}{}{after}\n", json!(binary)),
-        false => format!("{line}\n"),
-    };
-    PLUGIN.lines().map(fill_in).collect()
-}
-
-fn binary_named_in(plugin: &str) -> Option<String> {
-    let (before, after) = BINARY_LINE;
-    let string = plugin.lines().find_map(|line| line.strip_prefix(before)?.strip_suffix(after))?;
-    serde_json::from_str(string).ok()
 }
 
 /// Of the user's files and those that apply in the current folder.

@@ -54,6 +54,12 @@ export class MockModel {
     return read.flatMap((turn) => [turn.text, ...turn.toolResults]).join("\n");
   }
 
+  /** Whether the last answer to that agent was "done". */
+  hasEndedTurn(script) {
+    const last = this.#requestsOf(script).at(-1);
+    return last !== undefined && !this.scripts[script][placeInScript(last.turns).step];
+  }
+
   #requestsOf(script) {
     return this.#requests.filter((request) => request.script === script);
   }

@@ -22,8 +22,11 @@ const ISOLATE = [
   ...["--user", "--map-user=1000", "--map-group=1000", "--keep-caps"],
   ...["--net", "--pid", "--kill-child", "--mount-proc"],
   ...["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"],
-  ...["setpriv", "--inh-caps=-all", "--ambient-caps=-all"],
 ];
+const DROP_RIGHTS = ["setpriv", "--inh-caps=-all", "--ambient-caps=-all"];
+
+/** Inside a mount namespace, puts `folder` in place of /etc for the command that follows. */
+const withEtc = (folder) => ["sh", "-c", 'mount --bind "$0" /etc && exec "$@"', folder];
 
 function releaseBinary() {
   const tuple = execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
@@ -58,6 +61,14 @@ export class Sandbox {
     return this.#prepare(this.hookBinary, args);
   }
 
+  /** The same as root with a strict umask. From then on the sandbox has an /etc of its own. */
+  hxHookAsRoot(...args) {
+    this.etc = path.join(this.root, "etc");
+    this.write(path.join(this.etc, "passwd"), `dev:x:1000:1000::${this.home}:/bin/bash\n`);
+    const command = ["sh", "-c", 'umask 077 && exec "$0" "$@"', this.hookBinary, ...args];
+    return this.#prepare("unshare", ["--map-root-user", "--mount", ...withEtc(this.etc), ...command]);
+  }
+
   /** `file` is relative to the project, unless it is absolute. */
   write(file, content) {
     const target = path.resolve(this.project, file);
@@ -76,21 +87,27 @@ export class Sandbox {
     return lines.map((line) => JSON.parse(line));
   }
 
-  /** Runs a client in the project. All that it can reach is `model`, at MODEL_URL. */
-  async runClient({ command, env, model }) {
+  /**
+   * Runs a client in the project. All that it can reach is `model`, at MODEL_URL.
+   * `input` is a stream for its stdin, and `signal` ends it.
+   */
+  async runClient({ command, env, model, input, signal }) {
     const relay = [process.execPath, RELAY, String(MODEL_PORT), this.modelSocket];
     await model.listen(this.modelSocket);
     try {
-      const child = spawn("unshare", [...ISOLATE, ...relay, ...command], {
+      const etc = this.etc ? withEtc(this.etc) : [];
+      const child = spawn("unshare", [...ISOLATE, ...etc, ...DROP_RIGHTS, ...relay, ...command], {
         cwd: this.project,
         env: { ...this.env, ...env },
-        stdio: ["ignore", "pipe", "pipe"],
+        stdio: [input ? "pipe" : "ignore", "pipe", "pipe"],
         timeout: TIME_LIMIT_MS,
         killSignal: "SIGKILL",
       });
+      input?.pipe(child.stdin).on("error", () => {});
+      signal?.addEventListener("abort", () => child.kill("SIGKILL"));
       const ended = [text(child.stdout), text(child.stderr), once(child, "close")];
       const [stdout, stderr, [status]] = await Promise.all(ended);
-      if (status === null) throw new Error(`the client was killed:\n${stdout}${stderr}`);
+      if (status === null && !signal?.aborted) throw new Error(`the client was killed:\n${stdout}${stderr}`);
       return { status, stdout, stderr };
     } finally {
       await model.close();

@@ -1,0 +1,58 @@
+//! A JavaScript plugin from `adapters/`, one line of which names the binary.
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::doctor::Checkup;
+use super::edit::TextFile;
+use super::machine::Machine;
+use crate::text::shell_word;
+
+/// The line that names the binary, before and after the string.
+const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");
+
+pub struct Plugin {
+    pub host: &'static str,
+    pub source: &'static str,
+}
+
+impl Plugin {
+    /// The text to install, which calls this binary.
+    pub fn text(&self, machine: &Machine) -> Result<String> {
+        let binary = machine.binary_within_home().unwrap_or(machine.binary());
+        let binary = binary.to_str().with_context(|| {
+            format!("cannot register {}: the path is not valid UTF-8", machine.binary().display())
+        })?;
+        Ok(self.calling(binary))
+    }
+
+    /// The shell command for what the installed plugin runs. Any other text than ours is a fault,
+    /// since a host skips a plugin that does not load, without a word.
+    pub fn examine(
+        &self,
+        file: &TextFile,
+        machine: &Machine,
+        checkup: &mut Checkup,
+    ) -> Option<String> {
+        let (before, after) = BINARY_LINE;
+        let text = file.text.as_deref()?.trim_start_matches('\u{feff}');
+        let string =
+            text.lines().find_map(|line| line.strip_prefix(before)?.strip_suffix(after))?;
+        let binary: String = serde_json::from_str(string).ok()?;
+        if !text.lines().eq(self.calling(&binary).lines()) {
+            checkup.needs_install(self.host, "the plugin was edited, or is another version's");
+        }
+        let program = shell_word(&machine.home().join(binary).to_string_lossy());
+        Some(format!("{program} hook {}", self.host))
+    }
+
+    /// A JSON string is a JavaScript string too.
+    fn calling(&self, binary: &str) -> String {
+        let (before, after) = BINARY_LINE;
+        let fill_in = |line: &str| match line.starts_with(before) {
+            true => format!("{before}{}{after}\n", json!(binary)),
+            false => format!("{line}\n"),
+        };
+        self.source.lines().map(fill_in).collect()
+    }
+}

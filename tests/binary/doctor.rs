@@ -1,0 +1,194 @@
+//! `hx-hook doctor`, and what `install` sets up for Paseo.
+
+use crate::world::World;
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::contains;
+use serde_json::{Value, json};
+use std::fs;
+
+const SETTINGS: &str = "~/.claude/settings.json";
+const PASEO_CONFIG: &str = "~/.paseo/config.json";
+const HOSTS: [&str; 7] = ["claude-code", "opencode", "paseo", "codex", "cursor", "gemini", "dsh"];
+
+/// With no programs on its PATH, so that this machine's own hosts are not found.
+fn run(world: &World, arguments: &str) -> Assert {
+    world.command(&arguments.split(' ').collect::<Vec<_>>()).env("PATH", "/nonexistent").assert()
+}
+
+fn installed(host: &str) -> World {
+    let world = World::new();
+    run(&world, &format!("install {host}")).success();
+    world
+}
+
+fn read(world: &World, file: &str) -> String {
+    fs::read_to_string(file.replacen('~', &world.home, 1)).unwrap()
+}
+
+fn edit(world: &World, file: &str, change: impl FnOnce(&mut Value)) {
+    let mut settings = serde_json::from_str(&read(world, file)).unwrap();
+    change(&mut settings);
+    world.file(file, settings.to_string());
+}
+
+#[track_caller]
+fn assert_fault(world: &World, problem: &str, fix: &str) {
+    let output = run(world, "doctor").code(1).get_output().stdout.clone();
+    let output = String::from_utf8(output).unwrap();
+    let lines: Vec<_> = output.lines().map(str::trim).collect();
+    let is_it = |pair: &[&str]| {
+        pair[0].starts_with("fault") && pair[0].contains(problem) && pair[1].contains(fix)
+    };
+    assert!(lines.windows(2).any(is_it), "{problem} / {fix}:\n{output}");
+}
+
+#[test]
+fn every_host_is_probed_and_the_probe_leaves_no_trace() {
+    for host in HOSTS {
+        let world = World::new();
+        let doctor = format!("doctor {host}");
+        run(&world, &doctor).code(1).stdout(contains(format!("run `hx-hook install {host}`")));
+        run(&world, &format!("install {host}")).success();
+        for _ in 0..2 {
+            run(&world, &doctor)
+                .stdout(contains("denies a probe").and(contains("no call from it")));
+        }
+        assert!(world.log().is_empty());
+    }
+}
+
+#[test]
+fn it_tells_when_each_host_last_fired() {
+    let world = installed("claude-code opencode");
+    world.bash(r#"echo '"host":"opencode"'"#);
+    run(&world, "doctor claude-code").success().stdout(contains("last fired"));
+    run(&world, "doctor opencode").success().stdout(contains("no call from it"));
+}
+
+#[test]
+fn a_command_that_does_not_deny_is_a_fault() {
+    for (command, cause) in [
+        ("hx-hook hook claude-code", "not found"),
+        ("/moved/hx-hook hook claude-code", "not found"),
+        ("$HOME/stub/hx-hook hook claude-code", "no objection"),
+    ] {
+        let world = installed("claude-code");
+        fs::create_dir(format!("{}/stub", world.home)).unwrap();
+        std::os::unix::fs::symlink("/usr/bin/true", format!("{}/stub/hx-hook", world.home))
+            .unwrap();
+        edit(&world, SETTINGS, |it| {
+            it["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = command.into()
+        });
+        assert_fault(&world, cause, "hx-hook install claude-code");
+        run(&world, "install").success();
+        run(&world, "doctor").success();
+    }
+}
+
+#[test]
+fn a_weakened_registration_is_a_fault_that_install_cures() {
+    for (pointer, value, problem) in [
+        ("/PreToolUse/0/matcher", json!("Bash"), "PreToolUse is hooked only in part"),
+        ("/PreToolUse/0/hooks/0/onFailure", json!("allow"), "goes on if the hook fails"),
+        ("/ConfigChange", json!([]), "ConfigChange is not hooked"),
+        ("/UserPromptExpansion/0/matcher", json!("other"), "UserPromptExpansion is hooked only"),
+    ] {
+        let world = installed("claude-code");
+        edit(&world, SETTINGS, |it| *it["hooks"].pointer_mut(pointer).unwrap() = value);
+        assert_fault(&world, problem, "hx-hook install claude-code");
+        run(&world, "install").success();
+        run(&world, "doctor").success();
+    }
+}
+
+#[test]
+fn a_setting_that_switches_the_hook_off_is_a_fault() {
+    for (text, problem, fix) in [
+        ("\u{feff}{\"disableAllHooks\": true}\r\n", "disableAllHooks", "install --managed"),
+        (r#"{"env": {"CLAUDE_CODE_SIMPLE": "1"}}"#, "CLAUDE_CODE_SIMPLE", "remove it"),
+        ("{\n\"a\": 1,\n}", "line 3", "correct the file"),
+    ] {
+        let world = installed("claude-code");
+        assert_fault(world.file(".claude/settings.local.json", text), problem, fix);
+    }
+    let world = installed("claude-code");
+    edit(&world, SETTINGS, |it| it["model"] = 5.into());
+    assert_fault(&world, "drops the hooks", "in quotes");
+}
+
+#[test]
+fn another_hook_is_a_fault_only_if_it_rewrites_the_same_calls() {
+    let hooks = |matcher: &str, command: &str| {
+        let entry = json!({ "type": "command", "command": command });
+        json!({ "hooks": { "PreToolUse": [{ "matcher": matcher, "hooks": [entry] }] } }).to_string()
+    };
+    let world = installed("claude-code");
+    let theirs = "sh \"$CLAUDE_PROJECT_DIR\"/.claude/theirs.sh";
+    world.file(".claude/settings.json", hooks("Bash|Read", theirs));
+    world.file(".claude/theirs.sh", "touch ran");
+    run(&world, "doctor").success().stdout(contains("theirs.sh"));
+    world.file(".claude/theirs.sh", "touch ran; jq '{updatedInput: .tool_input}'");
+    assert_fault(&world, "theirs.sh", "remove that hook");
+    world.file(".claude/settings.json", hooks("Edit|Write", theirs));
+    run(&world, "doctor").success().stdout(contains("theirs.sh").not());
+    assert!(!fs::exists(format!("{}/ran", world.project)).unwrap());
+
+    let plugin = "~/.claude/plugins/cache/shop/short/1.0.0/hooks";
+    world.file(
+        &format!("{plugin}/hooks.json"),
+        hooks("mcp__.*", "${CLAUDE_PLUGIN_ROOT}/hooks/cut.py"),
+    );
+    world.file(&format!("{plugin}/cut.py"), "updatedInput");
+    edit(&world, SETTINGS, |it| it["enabledPlugins"] = json!({ "short@shop": true }));
+    assert_fault(&world, "cut.py", "remove that hook");
+}
+
+#[test]
+fn managed_settings_are_only_for_claude_code() {
+    let refusal = contains("`--managed` is not for paseo");
+    run(&World::new(), "install --managed --dry-run paseo").code(2).stderr(refusal);
+}
+
+#[test]
+fn a_new_paseo_config_keeps_the_relay_off() {
+    let world = installed("paseo");
+    let config: Value = serde_json::from_str(&read(&world, PASEO_CONFIG)).unwrap();
+    assert_eq!(config["daemon"]["relay"]["enabled"], false);
+    run(&world, "install").success().stdout(contains("paseo: already installed"));
+    run(&world, "doctor").success();
+}
+
+#[test]
+fn uninstall_restores_paseos_config_and_other_plugins_stay_off() {
+    let world = World::new();
+    let plain = "{\r\n  \"version\": 1\r\n}\r\n";
+    let with_others = "{\n  \"plugins\": {\n    \"notes\": {}\n  }\n}\n";
+    for original in [plain, with_others] {
+        world.file(PASEO_CONFIG, original);
+        run(&world, "install paseo").success();
+        if original == with_others {
+            assert_fault(&world, "plugins switched off", "pluginsEnabled");
+        }
+        run(&world, "uninstall paseo").success();
+        assert_eq!(read(&world, PASEO_CONFIG), original);
+        assert!(!fs::exists(format!("{}/.paseo/plugins/hx-hook", world.home)).unwrap());
+    }
+}
+
+#[test]
+fn paseos_providers_need_hooks_of_their_own() {
+    let world = World::new();
+    world
+        .file(PASEO_CONFIG, world.fixture("payloads/paseo/config.built.json"))
+        .file(SETTINGS, "{}");
+    run(&world, "install paseo").success().stderr(contains("provider claude has no hook"));
+    run(&world, "install").success().stderr(contains("provider claude has no hook").not());
+    assert_fault(&world, "claude-work", ".claude-work hx-hook install claude-code");
+    let mut install = world.command(&["install", "claude-code"]);
+    install.env("CLAUDE_CONFIG_DIR", format!("{}/.claude-work", world.home)).ok().unwrap();
+    run(&world, "doctor").success();
+
+    edit(&world, PASEO_CONFIG, |it| it["plugins"]["hx-hook"]["enabled"] = false.into());
+    assert_fault(&world, "disabled", "hx-hook install paseo");
+}
