@@ -11,6 +11,7 @@ mod rules {
         Condition::*, Database::*, HostName::*, Place::*, PushKind::*, Secret::*, Unknown::*,
     };
     use crate::format::policy::{Ceiling::*, Example::*, Verdict::*, *};
+    use crate::format::team::{Owned::*, Resumed::*, *};
     use crate::format::{index::Index, list::*};
 
     pub static RULES: PolicyFile = include!(concat!(env!("OUT_DIR"), "/rules.rs"));

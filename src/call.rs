@@ -64,15 +64,21 @@ pub struct Caller {
     /// The ids of the agents above it, nearest first and ending with the root, where the host tells.
     #[serde(skip_serializing_if = "is_default")]
     pub ancestors: Vec<String>,
+    /// The id of the call that started it, where the host tells.
+    #[serde(skip)]
+    pub dispatch: Option<String>,
+    /// Its host does not tell a sub-agent from the root.
+    #[serde(skip_serializing_if = "is_default")]
+    pub anonymous: bool,
     /// Whether Paseo runs the agent.
     #[serde(skip_serializing_if = "is_default")]
     pub orchestrated: bool,
 }
 
 impl Caller {
-    /// `None` for a sub-agent whose host does not reveal its role.
+    /// `None` where the host does not reveal it.
     pub fn role(&self) -> Option<&str> {
-        self.role.as_deref().or(self.agent.is_none().then_some("main"))
+        self.role.as_deref().or((self.agent.is_none() && !self.anonymous).then_some("main"))
     }
 }
 
@@ -94,6 +100,8 @@ pub enum Action {
     },
     /// As `server/tool`.
     Mcp(String),
+    /// The caller ends, with this last message. It is never logged.
+    End(String),
     Orchestrate(Box<Orchestration>),
     Browser(Box<Browsing>),
     Other,
@@ -107,6 +115,13 @@ impl Action {
             Self::Orchestrate(tool) => Some(&tool.name),
             Self::Browser(browsing) => Some(&*browsing.tool).filter(|tool| tool.contains('/')),
             _ => None,
+        }
+    }
+
+    pub fn dispatches_mut(&mut self) -> &mut [Dispatch] {
+        match self {
+            Self::Start(starts) | Self::Skill { starts, .. } => starts,
+            _ => &mut [],
         }
     }
 
@@ -208,6 +223,9 @@ pub struct Dispatch {
     pub route: Route,
     #[serde(skip)]
     pub prompt: String,
+    /// The id of its call, where the started agent can be traced back to it.
+    #[serde(skip)]
+    pub id: Option<String>,
 }
 
 /// The model that a started agent would run on.
@@ -284,6 +302,7 @@ impl std::fmt::Display for Action {
             Self::Browser(browsing) => {
                 write!(f, "browse {}", browsing.url.as_ref().unwrap_or(&browsing.tool))
             }
+            Self::End(_) => f.write_str("end"),
             Self::Other => f.write_str("(a tool with no known effect)"),
         }
     }

@@ -52,6 +52,7 @@ pub struct Decision {
     pub rewritten: Option<Action>,
     /// For the log only.
     pub notes: Vec<String>,
+    pub changes: crate::state::team::Changes,
     /// What a person passes to `approve`.
     pub code: Option<String>,
 }

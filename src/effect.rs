@@ -43,6 +43,8 @@ pub enum Kind {
     },
     Start(Box<Dispatch>),
     Browse(Box<Browsing>),
+    /// The caller ends.
+    End,
     Unknown(Unknown),
 }
 
@@ -130,6 +132,7 @@ impl Kind {
             Self::Wipe { .. } => topic::WIPE,
             Self::Start(_) => topic::START,
             Self::Browse(_) => topic::BROWSE,
+            Self::End => topic::END,
             Self::Unknown(_) => topic::UNKNOWN,
         }
     }
@@ -161,6 +164,7 @@ impl fmt::Display for Effect {
         let by = self.by.as_ref().map(|run| run.to_string()).unwrap_or_default();
         match &self.kind {
             Kind::Call => f.write_str("call a tool"),
+            Kind::End => f.write_str("end"),
             Kind::Run => write!(f, "run {by}"),
             Kind::Reveal { data, to: None } => write!(f, "reveal {data}"),
             Kind::Reveal { data, to: Some(host) } => write!(f, "send {data} to {}", plain(host)),

@@ -12,8 +12,10 @@ use crate::log::Record;
 use crate::policy::{Policy, Sources};
 use crate::state::approval::{self, CODE_LENGTH};
 use crate::state::browser;
+use crate::state::team;
 use crate::system::{System, process};
 use crate::text::one_line;
+use std::fs::File;
 
 pub fn run(name: HostName) -> ! {
     process::guard();
@@ -52,7 +54,8 @@ pub fn run(name: HostName) -> ! {
             .append(system.state());
             process::refuse(format_args!("{report}"))
         }
-        Ok(Event::AgentEnded { .. } | Event::Ignored) => answer.send(&Reply::SILENT),
+        Ok(Event::AgentEnded(call)) => answer.end(*call),
+        Ok(Event::Ignored) => answer.send(&Reply::SILENT),
         Err(fault) => fail(fault, &system),
     }
     process::exit(0)
@@ -91,9 +94,31 @@ struct Answer<'a> {
 }
 
 impl Answer<'_> {
-    fn call(&self, call: Call, abilities: Abilities) {
-        let policy = Policy::load(&Sources::of(&call), self.system);
-        let Judgement { analysis, mut decision } = judge(&policy, &call, self.system);
+    /// A decision that changes scopes is made again under their lock, so that of racing calls one wins.
+    fn judge(&self, call: &mut Call) -> (Judgement, Option<File>) {
+        let policy = Policy::load(&Sources::of(call), self.system);
+        if policy.is_for_a_team() {
+            self.host.trace(self.payload, call, self.system);
+            policy.name_dispatch(call);
+        }
+        let judgement = judge(&policy, call, self.system);
+        match judgement.decision.changes.scopes.as_ref().and_then(|_| team::lock(self.system).ok())
+        {
+            Some(lock) => (judge(&policy, call, self.system), Some(lock)),
+            None => (judgement, None),
+        }
+    }
+
+    fn end(&self, mut call: Call) {
+        // Whatever goes wrong from here on must not keep the agent from ending.
+        self.send(&Reply::SILENT);
+        let (judgement, _lock) = self.judge(&mut call);
+        let _ = judgement.decision.changes.store(self.system);
+    }
+
+    fn call(&self, mut call: Call, abilities: Abilities) {
+        let (Judgement { analysis, mut decision }, lock) = self.judge(&mut call);
+        let changes = std::mem::take(&mut decision.changes);
         let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
         if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
             let print = fingerprint.insert(approval::fingerprint(&call));
@@ -101,6 +126,12 @@ impl Answer<'_> {
             lifted = approved.map(|_| rule.to_owned());
             finish(&mut decision, abilities, print);
         }
+        if decision.verdict() < Verdict::Deny
+            && let Err(error) = changes.store(self.system)
+        {
+            decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
+        }
+        drop(lock);
         let record = Record::new(&decision);
         if record.verdict < Verdict::Deny {
             browser::note_opened(self.system, &call, &analysis.effects);

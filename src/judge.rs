@@ -21,7 +21,8 @@ pub fn judge(policy: &Policy, call: &Call, facts: &dyn Facts) -> Judgement {
         Err(fault) => return Judgement { analysis: Analysis::default(), decision: fault.into() },
     };
     let mut latest = decide(policy, call, &analysis.effects, facts);
-    let mut decision = Decision::default();
+    let mut decision =
+        Decision { changes: std::mem::take(&mut latest.changes), ..Decision::default() };
     for round in 0..=MOST_REWRITES {
         // A rule that adds to a command would match its own result for ever.
         let has_applied = |finding: &Finding| {

@@ -115,6 +115,7 @@ impl Run {
             match wanted.next() {
                 None => return Some(last),
                 Some("**") => skips_any = true,
+                Some("$") => return operands.is_empty().then_some(last),
                 Some(flag) if flag.starts_with('-') && !self.has_flag(flag) => return None,
                 Some(flag) if flag.starts_with('-') => {}
                 Some(pattern) => break pattern,

@@ -107,6 +107,7 @@ impl<'a> Analyser<'a> {
                     }
                 }
             }
+            Action::End(_) => self.emit(Kind::End),
             Action::Fetch(urls) => output = urls.lines().map(|url| self.connect(url)).collect(),
             Action::Start(starts) | Action::Skill { starts, .. } => {
                 starts.iter().for_each(|start| self.emit(Kind::Start(Box::new(start.clone()))));

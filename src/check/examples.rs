@@ -5,7 +5,8 @@ use crate::call::Call;
 use crate::facts::Facts;
 use crate::fault::Fault;
 use crate::format::condition::{Condition, HostName};
-use crate::format::policy::{ExampleCall, PolicyFile, Rule};
+use crate::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
+use crate::format::team::ROLE_PREFIX;
 use crate::policy::example::NotOneCall;
 use crate::policy::{Layer, Placed, Policy, Problem, decide};
 use crate::system::System;
@@ -43,6 +44,8 @@ impl<'a> Trial<'a> {
         let matching = examples.matching.iter().map(|example| (example.described(), true));
         let passing = examples.passing.iter().map(|example| (example.described(), false));
         let failure = |(example, should_match): (ExampleCall, bool)| {
+            let own_role = policy.roles().find(|role| role.origin == origin).map(|role| role.name);
+            let example = ExampleCall { role: example.role.or(own_role), ..example };
             let call = example.call(own_host.unwrap_or(host), &self.sample.project);
             let shown = call.as_ref().map_or("{ … }".into(), |call| call.action.to_string());
             let outcome = call
@@ -69,8 +72,8 @@ impl<'a> Trial<'a> {
     fn alone(&self, policy: &Policy, rule: &Rule) -> Policy {
         // A search is narrowed by what other rules forbid.
         let is_kept = |other: &&Rule| {
-            other.origin == rule.origin && other.id == rule.id
-                || rule.narrow_search && !other.narrow_search
+            is_part_of(rule, other.origin, &other.id)
+                || rule.narrow_search && other.origin.is_built_in()
         };
         let reduced = |file: &PolicyFile| {
             let rules = file.rules.iter().filter(is_kept).copied().collect();
@@ -99,8 +102,19 @@ impl<'a> Trial<'a> {
         let fresh = (!added.0.is_empty()).then(|| System::isolated(&self.sample.home));
         let system = fresh.as_ref().unwrap_or(&self.system);
         system.next_call();
-        let decision = decide(policy, call, &analyse(call, system)?.effects, system);
-        Ok(decision.findings.iter().any(|finding| finding.rule == rule.id.0))
+        let judge = |mut call: Call| {
+            policy.name_dispatch(&mut call);
+            analyse(&call, system).map(|analysis| decide(policy, &call, &analysis.effects, system))
+        };
+        for earlier in example.after.iter() {
+            judge(earlier.described().call(call.host, &call.cwd)?)?.changes.store(system)?;
+        }
+        let decision = judge(call.clone());
+        if !example.after.is_empty() {
+            let _ = fs::remove_dir_all(crate::state::team::folder(system));
+        }
+        let decision = decision?;
+        Ok(decision.findings.iter().any(|finding| is_part_of(rule, finding.origin, finding.rule)))
     }
 }
 
@@ -134,4 +148,9 @@ impl Drop for AddedFiles {
             };
         }
     }
+}
+
+/// A role's rules share its examples.
+fn is_part_of(rule: &Rule, origin: Origin, id: &str) -> bool {
+    origin == rule.origin && (*id == *rule.id || id.starts_with(ROLE_PREFIX))
 }

@@ -3,7 +3,7 @@
 mod examples;
 
 use crate::facts::Facts;
-use crate::format::condition::{self, Condition, HostName};
+use crate::format::condition::{self, HostName};
 use crate::format::parse::closest;
 use crate::format::policy::Origin;
 use crate::policy::tiers::Tiers;
@@ -65,8 +65,8 @@ fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (layer, origin, when) in rules.chain(overrides).filter(|found| !found.1.is_built_in()) {
         condition::for_each(&when, &mut |condition| {
-            if let Condition::Contains(patterns) = condition {
-                let written = policy.spelled_out(*patterns, layer, origin).into_iter().flatten();
+            if let Some(patterns) = condition.regexes() {
+                let written = policy.spelled_out(patterns, layer, origin).into_iter().flatten();
                 problems.extend(written.filter_map(|pattern| invalid_regex(pattern, origin)));
             }
         });

@@ -7,6 +7,7 @@ mod log;
 mod person;
 mod replay;
 mod rules;
+mod scopes;
 mod style;
 mod sync;
 mod test;
@@ -53,6 +54,8 @@ enum Command {
     Approve(approve::ApproveArgs),
     /// Let this project's policy loosen and rewrite (for a person only)
     Trust,
+    /// List or release the files and browser sessions that agents hold
+    Scopes(scopes::ScopesArgs),
     /// List the names in an env file, without their values
     Keys(keys::KeysArgs),
     /// Answer one payload on stdin; this is what hosts call
@@ -83,6 +86,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Replay(arguments) => replay::run(arguments),
         Command::Approve(arguments) => approve::run(arguments),
         Command::Trust => trust::run(),
+        Command::Scopes(arguments) => scopes::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Hook { host } => crate::hook::run(host),
     };

@@ -47,8 +47,10 @@ pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
     let system = System::new();
     let judgement = match arguments.call(&system)? {
         None => Judgement { analysis: Default::default(), decision: Decision::default() },
-        Some((call, abilities)) => {
-            let mut judgement = judge(&Policy::load(&Sources::of(&call), &system), &call, &system);
+        Some((mut call, abilities)) => {
+            let policy = Policy::load(&Sources::of(&call), &system);
+            policy.name_dispatch(&mut call);
+            let mut judgement = judge(&policy, &call, &system);
             abilities.into_iter().for_each(|abilities| abilities.limit(&mut judgement.decision));
             judgement
         }
@@ -83,28 +85,29 @@ impl TestArgs {
         let cwd = absolute(self.cwd.as_deref())?;
         // `{ ls; }` is shell.
         let after_brace = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
-        let (mut call, abilities) = if after_brace
-            .is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
-        {
-            let mut payload = hook::parse(text)?;
-            self.amend(&mut payload, &cwd);
-            let host = self.host.unwrap_or_else(|| HostName::guess(&payload));
-            let Event::Call(call, abilities) = host.adapter(&payload).decode(&payload, system)?
-            else {
-                return Ok(None);
+        let (mut call, abilities) =
+            if after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
+                let mut payload = hook::parse(text)?;
+                self.amend(&mut payload, &cwd);
+                let host = self.host.unwrap_or_else(|| HostName::guess(&payload));
+                let Event::Call(mut call, abilities) =
+                    host.adapter(&payload).decode(&payload, system)?
+                else {
+                    return Ok(None);
+                };
+                host.adapter(&payload).trace(&payload, &mut call, system);
+                (*call, Some(abilities))
+            } else {
+                (
+                    Call::new(
+                        self.host.unwrap_or(HostName::ClaudeCode),
+                        "Bash".into(),
+                        &cwd,
+                        Action::Shell(text),
+                    ),
+                    None,
+                )
             };
-            (*call, Some(abilities))
-        } else {
-            (
-                Call::new(
-                    self.host.unwrap_or(HostName::ClaudeCode),
-                    "Bash".into(),
-                    &cwd,
-                    Action::Shell(text),
-                ),
-                None,
-            )
-        };
         if self.cwd.is_some() {
             (call.cwd, call.started_in) = (cwd, None);
         }

@@ -6,6 +6,7 @@ pub mod tree;
 
 use crate::fault::FILE_LIMIT;
 use std::io;
+use std::time::SystemTime;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileKind {
@@ -29,6 +30,9 @@ pub trait Facts {
     fn list(&self, folder: &str) -> Vec<(String, FileKind)>;
     /// Up to `limit` bytes from the start of a regular file.
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>>;
+    fn modified(&self, path: &str) -> Option<SystemTime>;
+    /// Seconds since 1970.
+    fn now(&self) -> u64;
     /// What git prints, or `None` if it fails or takes too long.
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String>;
 

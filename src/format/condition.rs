@@ -1,7 +1,8 @@
 //! What a rule or an override can ask about an effect.
 
 use super::index::spellings;
-use super::list::{Keys, List, Text};
+use super::list::{Keys, List, Table, Text};
+use super::team::{Mark, Resumed};
 use serde::{Deserialize, Serialize};
 
 pub type Conditions = Keys<Condition>;
@@ -16,6 +17,8 @@ pub enum Condition {
     Host(List<HostName>),
     /// Whether the caller is a sub-agent.
     Subagent(bool),
+    /// The caller is at least this many levels below the root agent.
+    Depth(u32),
     /// The caller's role. The top-level agent has the role `main` unless its host names one.
     Role(Patterns),
     /// The host's own name for the tool.
@@ -60,6 +63,10 @@ pub enum Condition {
     Starts(Patterns),
     /// Whether the native browser that is called has failed since the user last spoke.
     Disconnected(bool),
+    /// Whom a dispatch wakes, if it starts no new agent.
+    Resumes(List<Resumed>),
+    /// The role of a sub-agent that has just ended. For milestones.
+    Ends(Patterns),
     /// A file whose content reaches the agent or the network.
     Reads(Patterns),
     /// A file that is created, changed, moved or deleted.
@@ -68,6 +75,10 @@ pub enum Condition {
     Deletes(Patterns),
     /// An existing file whose whole content is replaced or deleted.
     Overwrites(Patterns),
+    /// Whether the path is there before the call.
+    Exists(bool),
+    /// A milestone that the session has reached.
+    Reached(Patterns),
     /// At least one of these sets of conditions holds.
     Any(List<Conditions>),
     /// None of these sets of conditions holds.
@@ -76,6 +87,14 @@ pub enum Condition {
     Contains(Patterns),
     /// Whether the playwright-cli session that the command names is not the caller's own.
     OthersSession(bool),
+    /// A regular expression that a dispatch's prompt, or an ended agent's last message, matches.
+    Says(Patterns),
+    /// A regular expression that a newly written line matches. A shell command's write may be anything.
+    Adds(Patterns),
+    /// A file of the project that holds a mark.
+    Marked(Mark),
+    /// A record in the YAML `file` whose other fields match these patterns.
+    Evidence(Table<Patterns>),
     /// Whether git tracks the file, with no change since the last commit.
     Committed(bool),
     /// Whether a push goes to the remote's default branch.
@@ -179,6 +198,7 @@ pub mod topic {
     pub const WIPE: &str = " wipe";
     pub const START: &str = " start";
     pub const BROWSE: &str = " browse";
+    pub const END: &str = " end";
     pub const UNKNOWN: &str = " unknown";
 }
 
@@ -193,27 +213,64 @@ impl Condition {
             Self::Hosts(_) | Self::Sent(_) => &[CONNECT, FILE, VARIABLE, SECRET],
             Self::Writes(_) | Self::Overwrites(_) => &[WRITE, DELETE],
             Self::Deletes(_) | Self::Recursive(_) => &[DELETE],
-            Self::Known(_) | Self::Contains(_) | Self::Committed(_) => &[FILE, WRITE, DELETE],
+            Self::Known(_) | Self::Exists(_) | Self::Contains(_) | Self::Committed(_) => {
+                &[FILE, WRITE, DELETE]
+            }
             Self::LosesEdits(_) | Self::LosesUntracked(_) | Self::LosesIgnored(_) => {
                 &[DELETE, DISCARD]
             }
             Self::Pushes(_) | Self::DefaultBranch(_) => &[PUSH],
             Self::Wipes(_) => &[WIPE],
-            Self::Starts(_) => &[START],
+
             Self::Disconnected(_) => &[BROWSE],
+            Self::Starts(_) | Self::Resumes(_) => &[START],
+            Self::Ends(_) => &[END],
+            Self::Says(_) => &[START, END],
+            Self::Adds(_) => &[WRITE],
             Self::Unknown(_) => &[UNKNOWN],
             _ => return None,
         })
+    }
+
+    /// The patterns that are regular expressions, and not globs.
+    pub fn regexes(&self) -> Option<Patterns> {
+        match *self {
+            Self::Contains(all)
+            | Self::Says(all)
+            | Self::Adds(all)
+            | Self::Marked(Mark { text: all, .. }) => Some(all),
+            _ => None,
+        }
     }
 
     /// The patterns that may name a shared list.
     pub fn patterns(&self) -> Option<Patterns> {
         use Condition::*;
         match *self {
-            Role(all) | Tool(all) | Mcp(all) | Skill(all) | Command(all) | Flags(all)
-            | Args(all) | Env(all) | Variables(all) | Hosts(all) | Starts(all) | Reads(all)
-            | Writes(all) | Deletes(all) | Overwrites(all) | Contains(all) | LosesEdits(all)
-            | LosesUntracked(all) | LosesIgnored(all) | Cwd(all) => Some(all),
+            Role(all)
+            | Tool(all)
+            | Mcp(all)
+            | Skill(all)
+            | Command(all)
+            | Flags(all)
+            | Args(all)
+            | Env(all)
+            | Variables(all)
+            | Hosts(all)
+            | Starts(all)
+            | Reads(all)
+            | Writes(all)
+            | Deletes(all)
+            | Overwrites(all)
+            | Contains(all)
+            | LosesEdits(all)
+            | Marked(Mark { text: all, .. })
+            | Ends(all)
+            | Says(all)
+            | Adds(all)
+            | LosesUntracked(all)
+            | LosesIgnored(all)
+            | Cwd(all) => Some(all),
             _ => None,
         }
     }

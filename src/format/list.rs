@@ -117,7 +117,7 @@ impl<'de, T: Deserialize<'de> + Ord> Deserialize<'de> for Keys<T> {
 }
 
 /// A table with free-form keys.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Table<T: 'static>(pub List<(Text, T)>);
 
 impl<T> Default for Table<T> {
@@ -154,5 +154,11 @@ impl<T: Serialize> Serialize for Keys<T> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let tables = self.iter().filter_map(|key| serde_json::json!(key).as_object().cloned());
         out.collect_map(tables.flatten())
+    }
+}
+
+impl<T: Serialize> Serialize for Table<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.entries().iter().map(|(key, value)| (key, value)))
     }
 }

@@ -13,4 +13,5 @@ pub mod policy;
 pub mod program;
 #[cfg(test)]
 mod schema;
+pub mod team;
 pub mod tiers;

@@ -46,16 +46,27 @@ impl<'a> Document<'a> {
         self.root.get_ref().get(key).map_or(1, |value| line_at(&self.line_ends, value.span().start))
     }
 
+    /// The lines of the tables in an array.
+    pub fn lines_of(&self, name: &str) -> Vec<usize> {
+        let tables = self.root.get_ref().get(name).and_then(|value| value.get_ref().as_array());
+        tables
+            .into_iter()
+            .flatten()
+            .map(|table| line_at(&self.line_ends, table.span().start))
+            .collect()
+    }
+
     /// Moves each table's other keys under `section.rest`, and returns the tables' lines.
     /// serde's `flatten` would do this, but it forgets where a key was written.
     pub fn gather(&mut self, section: &Section) -> Vec<usize> {
         self.own_keys.extend(section.own_keys);
+        let lines = self.lines_of(section.name);
         let entry = self.root.get_mut().get_mut(section.name).map(Spanned::get_mut);
         let Some(DeValue::Array(tables)) = entry else { return Vec::new() };
-        let mut lines = Vec::new();
+
         for value in tables.iter_mut() {
             let span = value.span();
-            lines.push(line_at(&self.line_ends, span.start));
+
             let DeValue::Table(table) = value.get_mut() else { continue };
             let (own, rest): (DeTable, DeTable) = std::mem::take(table)
                 .into_iter()

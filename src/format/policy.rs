@@ -1,9 +1,10 @@
 //! A policy file.
 
-use super::condition::{Conditions, Patterns, index_keys, topic};
+use super::condition::{self, Condition, Conditions, Patterns, index_keys, topic};
 use super::index::Index;
-use super::list::{List, Table, Text};
+use super::list::{Keys, List, Table, Text};
 use super::parse::{Document, ParseError, Section};
+use super::team::{DispatchNames, Milestone, Owned, Resumed, TeamRole};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +45,15 @@ pub struct PolicyFile {
     pub rules: List<Rule>,
     #[serde(default, rename = "override")]
     pub overrides: List<Override>,
+    #[serde(default, rename = "role")]
+    pub roles: List<TeamRole>,
+    #[serde(default, rename = "milestone")]
+    pub milestones: List<Milestone>,
+    #[serde(default)]
+    pub dispatch: DispatchNames,
+    /// Whether it needs to know how agents are related.
+    #[serde(skip)]
+    pub is_for_a_team: bool,
     #[serde(skip)]
     pub index: Index,
 }
@@ -79,6 +89,10 @@ pub struct Rule {
     /// Rewrite: a call of the native browser goes to playwright-cli.
     #[serde(default)]
     pub switch_browser: bool,
+    /// It objects when another live agent holds what the call uses.
+    pub owns: Option<Owned>,
+    /// It objects only when at least this many commands of one call match.
+    pub times: Option<usize>,
     #[serde(default)]
     pub examples: Examples,
     #[serde(default)]
@@ -161,6 +175,16 @@ pub struct ExampleCall {
     pub tool: Option<Text>,
     /// The caller's role.
     pub role: Option<Text>,
+    /// The caller's id, where two agents of one role take part.
+    pub agent: Option<Text>,
+    /// How far below the root the caller is.
+    pub depth: Option<u32>,
+    /// Whom the dispatch wakes.
+    pub resumes: Option<Resumed>,
+    /// The last message of the caller, who ends.
+    pub ends: Option<Text>,
+    /// Calls that the session has made before.
+    pub after: List<Example>,
     /// Files to put in the sample project first, by relative path.
     pub files: Table<Text>,
 }
@@ -180,6 +204,8 @@ const RULE: Section = Section {
         "effort",
         "narrow_search",
         "switch_browser",
+        "owns",
+        "times",
         "examples",
     ],
     rest: "when",
@@ -192,12 +218,17 @@ const OVERRIDE: Section = Section {
     nested: NESTED,
 };
 
+const MILESTONE: Section =
+    Section { name: "milestone", own_keys: &["name", "undo"], rest: "when", nested: NESTED };
+
 impl PolicyFile {
     pub fn parse(text: &str, file: Text) -> Result<Self, ParseError> {
         let mut document = Document::parse(text)?;
         let origins = |lines: Vec<usize>| lines.into_iter().map(move |line| Origin { file, line });
         let rule_origins = origins(document.gather(&RULE));
         let override_origins = origins(document.gather(&OVERRIDE));
+        let milestone_origins = origins(document.gather(&MILESTONE));
+        let role_origins = origins(document.lines_of("role"));
         let version_line = document.line_of("version");
         let parsed: Self = document.finish()?;
         if let Some(version) = parsed.version.filter(|&version| version != 1) {
@@ -207,8 +238,27 @@ impl PolicyFile {
         }
         let rules = parsed.rules.iter().zip(rule_origins);
         let overrides = parsed.overrides.iter().zip(override_origins);
+        let milestones = parsed.milestones.iter().zip(milestone_origins);
+        let roles: List<_> = parsed
+            .roles
+            .iter()
+            .zip(role_origins)
+            .map(|(&role, origin)| TeamRole { origin, ..role })
+            .collect();
+        let rules = rules.map(|(&rule, origin)| Rule { origin, ..rule });
         Self {
-            rules: rules.map(|(&rule, origin)| Rule { origin, ..rule }).collect(),
+            rules: rules.chain(roles.iter().flat_map(|role| role.rules(&roles))).collect(),
+            lists: Table(
+                parsed
+                    .lists
+                    .entries()
+                    .iter()
+                    .copied()
+                    .chain(roles.iter().map(TeamRole::names))
+                    .collect(),
+            ),
+            milestones: milestones.map(|(&entry, origin)| Milestone { origin, ..entry }).collect(),
+            roles,
             overrides: overrides.map(|(&entry, origin)| Override { origin, ..entry }).collect(),
             ..parsed
         }
@@ -225,11 +275,46 @@ impl PolicyFile {
             let keys = rule.index_keys().map_err(fault)?;
             entries.extend(keys.into_iter().map(|key| (key, at)));
         }
-        Ok(Self { index: Index::new(entries.into_iter()), ..self })
+        Ok(Self {
+            index: Index::new(entries.into_iter()),
+            is_for_a_team: self.uses_team_features(),
+            ..self
+        })
+    }
+
+    fn uses_team_features(&self) -> bool {
+        let names_dispatches =
+            !self.dispatch.models.entries().is_empty() || self.dispatch.role_label.is_some();
+        let mut uses = names_dispatches || !self.milestones.is_empty();
+        for rule in self.rules.iter() {
+            uses |= rule.owns.is_some();
+            condition::for_each(&rule.when, &mut |one| {
+                uses |= matches!(one, Condition::Depth(_) | Condition::Resumes(_))
+            });
+        }
+        uses
     }
 }
 
 impl Rule {
+    pub const BLANK: Self = Self {
+        id: Text(""),
+        action: Verdict::Rewrite,
+        sealed: false,
+        reason: Text(""),
+        instead: Text(""),
+        to: None,
+        add: List(&[]),
+        ceiling: None,
+        effort: None,
+        narrow_search: false,
+        switch_browser: false,
+        owns: None,
+        times: None,
+        examples: Examples { matching: List(&[]), passing: List(&[]) },
+        when: Keys(List(&[])),
+        origin: Origin { file: Text(""), line: 0 },
+    };
     pub fn edits_command(&self) -> bool {
         self.to.is_some() || !self.add.is_empty()
     }
@@ -246,7 +331,7 @@ impl Rule {
             Ok(vec![topic::START.to_owned()])
         } else if self.switch_browser {
             Ok(vec![topic::BROWSE.to_owned()])
-        } else if self.narrow_search {
+        } else if self.narrow_search || self.owns.is_some() {
             Ok(Vec::new())
         } else if self.when.is_empty() {
             Err("has no condition; add one such as `command`, or `tool = \"*\"` for every call")

@@ -135,6 +135,7 @@ pub enum Handler {
     JoinPath,
     ExpandHome,
     Printenv,
+    Which,
     ApplyPatch,
     PaseoModels,
     PaseoKeys,

@@ -22,7 +22,7 @@ impl<T: JsonSchema> JsonSchema for List<T> {
         let item = generator.subschema_for::<T>();
         let many = json_schema!({ "type": "array", "items": item });
         match &*T::schema_name() {
-            "Rule" | "Override" => many,
+            "Rule" | "Override" | "TeamRole" | "Milestone" => many,
             "Example" => json_schema!({ "anyOf": [{ "type": "string" }, many] }),
             _ => json_schema!({ "anyOf": [item, many] }),
         }
@@ -72,7 +72,7 @@ fn schema() -> Value {
     schema["title"] = "hx-hook policy".into();
     let conditions = schema["definitions"]["Conditions"]["properties"].clone();
     // Conditions are stored under `when`, but written beside a table's own keys.
-    for table in ["Rule", "Override"] {
+    for table in ["Rule", "Override", "Milestone"] {
         let keys = &mut schema["definitions"][table]["properties"];
         keys.as_object_mut().and_then(|keys| keys.shift_remove("when"));
         for (key, condition) in conditions.as_object().into_iter().flatten() {

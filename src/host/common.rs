@@ -10,9 +10,25 @@ use crate::path;
 
 /// Everything but the action.
 pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
-    let cwd = cwd_or_own(payload.text("cwd"));
-    let mut call = Box::new(Call::new(host, payload.require("tool_name")?, &cwd, Action::Other));
+    let mut call = by_caller(host, payload, Action::Other, facts);
+    call.tool = payload.require("tool_name")?;
     call.input = payload.require_object("tool_input")?;
+    Ok(call)
+}
+
+/// The end of a sub-agent, from a `SubagentStop` event.
+pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    by_caller(
+        host,
+        payload,
+        Action::End(payload.text("last_assistant_message").unwrap_or_default()),
+        facts,
+    )
+}
+
+fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {
+    let mut call =
+        Box::new(Call::new(host, String::new(), &cwd_or_own(payload.text("cwd")), action));
     call.session = payload.text("session_id").unwrap_or_default();
     let marks_children = matches!(host, HostName::ClaudeCode | HostName::Codex);
     call.caller = Caller {
@@ -20,10 +36,11 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
         role: payload.text("agent_type"),
         model: payload.text("model"),
         depth: (marks_children && payload.get("agent_id").is_none()).then_some(0),
+        anonymous: !marks_children,
         ..Caller::default()
     };
     super::paseo::adopt(&mut call, facts);
-    Ok(call)
+    call
 }
 
 /// A payload that names no event is taken for a call, so that it is judged.

@@ -39,6 +39,7 @@ impl Host for Cursor {
         call.session = payload.text("conversation_id").unwrap_or_default();
         call.caller.model = payload.text("model_id").or_else(|| payload.text("model"));
         super::paseo::adopt(&mut call, facts);
+        call.caller.anonymous = true;
         call.delivery = payload.text("tool_use_id");
         call.input = input;
         call.action = action(&call, payload, facts)?;

@@ -22,6 +22,8 @@ pub trait Host {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
     /// What goes to stdout, with status 0.
     fn encode(&self, payload: &Object, reply: &Reply) -> String;
+    /// Adds what only team rules need and takes further look-ups: how agents are related.
+    fn trace(&self, _payload: &Object, _call: &mut Call, _facts: &dyn Facts) {}
 }
 
 pub enum Event {
@@ -32,11 +34,7 @@ pub enum Event {
         words: String,
     },
     /// A sub-agent's dispatch has ended. It may be told more than once.
-    AgentEnded {
-        /// The root session.
-        session: String,
-        agent: String,
-    },
+    AgentEnded(Box<Call>),
     /// This call of the native browser has failed as not connected.
     BrowserLost(Box<Call>),
     /// The user has written to this root session.
@@ -44,6 +42,7 @@ pub enum Event {
         host: HostName,
         session: String,
     },
+
     /// Something other than a call that must be blocked, with the report.
     Block(String),
     Ignored,

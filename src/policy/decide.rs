@@ -4,7 +4,8 @@ use super::law::Ruling;
 use super::matching::{Matcher, Scene};
 use super::tiers::Tiers;
 use super::{Placed, Policy, Problem, browser, paths, rewrite};
-use crate::call::Call;
+
+use crate::call::{Action, Call};
 use crate::decision::{Decision, Finding, Verdict};
 use crate::effect::{Data, Effect, Kind};
 use crate::facts::Facts;
@@ -13,6 +14,7 @@ use crate::format::tiers::Tier;
 use crate::marks::plain;
 use crate::{path, redact};
 use once_cell::unsync::OnceCell;
+use std::collections::BTreeSet;
 
 const BROKEN_FILE_RULE: &str = "policy.broken";
 const LONGEST_SUBJECT: usize = 120;
@@ -23,6 +25,8 @@ pub(super) struct Judge<'a> {
     pub decision: Decision,
     /// How many dispatches have been judged.
     pub dispatches: usize,
+    /// The commands that rules with `times` have matched, by their place in the call.
+    counted: BTreeSet<(&'static str, usize)>,
 }
 
 /// It looks things up only through `facts`, and changes nothing.
@@ -34,12 +38,16 @@ pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Fact
         tiers: OnceCell::new(),
         decision: Decision::default(),
         dispatches: 0,
+        counted: BTreeSet::new(),
     };
     for effect in effects {
         match &effect.kind {
             Kind::Reveal { data: Data::Search(search), to } => judge.search(effect, search, to),
             _ => judge.effect(effect),
         }
+    }
+    if policy.is_for_a_team() {
+        judge.team(effects);
     }
     let tiers_problem = judge.tiers.get().and_then(|tiers| tiers.problem.as_ref());
     let problem = policy
@@ -86,6 +94,9 @@ impl<'a> Judge<'a> {
 
     fn effect(&mut self, effect: &Effect) {
         for (rule, ruling) in self.rulings(effect) {
+            if !self.is_often_enough(rule.item, effect) {
+                continue;
+            }
             let finding = self.finding(rule, ruling, effect);
             let finding = match &effect.kind {
                 Kind::Start(dispatch) if rule.item.ceiling.is_some() => {
@@ -107,10 +118,19 @@ impl<'a> Judge<'a> {
         self.dispatches += usize::from(matches!(effect.kind, Kind::Start(_)));
     }
 
+    fn is_often_enough(&mut self, rule: &Rule, effect: &Effect) -> bool {
+        let Some(times) = rule.times else { return true };
+        // A command that is followed once for each possible folder is still one command.
+        let place = effect.by.as_ref().and_then(|run| Some(run.words[0].span.as_ref()?.start));
+        self.counted.insert((rule.id.0, place.unwrap_or(usize::MAX - self.counted.len())));
+        self.counted.range((rule.id.0, 0)..=(rule.id.0, usize::MAX)).take(times).count() == times
+    }
+
     /// One objection a rule is enough, but each of its rewrites is needed.
     pub fn add(&mut self, finding: Finding) {
         let is_same = |known: &Finding| {
             known.origin == finding.origin
+                && known.rule == finding.rule
                 && known.verdict == finding.verdict
                 && known.sealed == finding.sealed
         };
@@ -119,7 +139,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn matcher<'m>(&'m self, rule: Placed<Rule>, effect: &'m Effect) -> Matcher<'m> {
+    pub fn matcher<'m>(&'m self, rule: Placed<Rule>, effect: &'m Effect) -> Matcher<'m> {
         Matcher {
             scene: self.scene,
             effect,
@@ -181,6 +201,7 @@ impl<'a> Judge<'a> {
         }
         let instead =
             browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
+        let instead = self.spell_out_lists(&instead, rule);
         Finding {
             verdict: ruling.action,
             rule: id.0,
@@ -191,6 +212,25 @@ impl<'a> Judge<'a> {
             instead,
             rewrite: None,
         }
+    }
+
+    /// A role's advice names its lists; the agent needs what is in them.
+    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>) -> String {
+        let mut parts = advice.split("list:");
+        let mut spelled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let name = part.split([',', ' ']).next().unwrap_or(part).trim_end_matches('.');
+            let list = self
+                .scene
+                .policy
+                .list(name, rule.layer, rule.item.origin)
+                .filter(|list| list.len() <= 8);
+            spelled += &list.map_or(name.replace('-', " "), |list| {
+                list.iter().map(|one| one.0).collect::<Vec<_>>().join(", ").replace("list:", "")
+            });
+            spelled += &part[name.len()..];
+        }
+        spelled
     }
 
     /// What matched, as briefly as the agent would write it.
@@ -214,7 +254,10 @@ impl<'a> Judge<'a> {
                 dispatch.role.clone().unwrap_or_else(|| "the agent".into())
             }
             (_, _, Some(run)) => run.to_string().lines().next().unwrap_or_default().to_owned(),
-            _ => call.tool.clone(),
+            _ => match &call.action {
+                Action::Skill { name, .. } => name.clone(),
+                action => action.mcp_tool().unwrap_or(&call.tool).to_owned(),
+            },
         }
     }
 }

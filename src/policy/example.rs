@@ -5,13 +5,16 @@ use crate::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
 use crate::format::condition::HostName;
 use crate::format::list::Text;
 use crate::format::policy::{Example, ExampleCall};
+use crate::format::team::Resumed;
 use crate::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `browse`, `skill`, `mcp` and `start`, or only a `tool`"
+    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `browse`, `skill`, `mcp`, `start` and `ends`, or only a `tool`"
 )]
 pub struct NotOneCall;
+
+const ANCESTOR: &str = "ancestor";
 
 impl Example {
     pub fn described(self) -> ExampleCall {
@@ -36,7 +39,9 @@ impl ExampleCall {
         };
         let mut call = Call::new(host, owned(self.tool).unwrap_or(tool), cwd, action);
         call.caller.role = owned(self.role);
-        call.caller.agent = self.role.filter(|role| role.0 != "main").map(|_| "example".into());
+        call.caller.agent = owned(self.agent.or(self.role.filter(|role| role.0 != "main")));
+        call.caller.depth = self.depth;
+        call.caller.ancestors = vec![ANCESTOR.into()];
         Ok(call)
     }
 
@@ -51,6 +56,7 @@ impl ExampleCall {
             ("PowerShell", owned(self.powershell).map(Action::Powershell)),
             ("Read", owned(self.read).map(Action::Read)),
             ("Write", owned(self.write).map(write)),
+            ("", owned(self.ends).map(Action::End)),
             ("WebFetch", owned(self.fetch).map(Action::Fetch)),
             ("execute", self.browse.and_then(|url| self.browsing(&url))),
             ("Skill", owned(self.skill).map(|name| Action::Skill { name, starts: Vec::new() })),
@@ -70,6 +76,12 @@ impl ExampleCall {
 
     fn dispatch(&self, role: String) -> Dispatch {
         Dispatch {
+            resumes: match self.resumes {
+                Some(Resumed::Ancestor) => Some(ANCESTOR.into()),
+                // An example's agent is named after its role.
+                Some(Resumed::Other) => Some(role.clone()),
+                _ => None,
+            },
             role: Some(role),
             model: owned(self.model).map_or(Model::Exempt, Model::Known),
             takes_effort: true,

@@ -115,7 +115,9 @@ impl Policy {
 }
 
 fn needs_trust(file: &PolicyFile) -> bool {
-    !file.overrides.is_empty() || file.rules.iter().any(Rule::waits_for_trust)
+    let names_dispatches =
+        !file.dispatch.models.entries().is_empty() || file.dispatch.role_label.is_some();
+    names_dispatches || !file.overrides.is_empty() || file.rules.iter().any(Rule::waits_for_trust)
 }
 
 /// The same for all worktrees of a repository, so that they share its trust and no other does.

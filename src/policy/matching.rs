@@ -7,6 +7,7 @@ use crate::effect::{Data, Effect, Kind, Push, Target};
 use crate::facts::{Facts, git};
 use crate::format::condition::{Condition, Patterns, Place};
 use crate::format::policy::Origin;
+use crate::format::team::Resumed;
 use crate::run::Run;
 use crate::{marks, wildcard};
 
@@ -54,7 +55,37 @@ impl Matcher<'_> {
         };
         match (*condition, kind) {
             (Condition::Host(hosts), _) => hosts.contains(&call.host),
-            (Condition::Subagent(wanted), _) => call.caller.agent.is_some() == wanted,
+            (Condition::Subagent(wanted), _) => {
+                !call.caller.anonymous && call.caller.agent.is_some() == wanted
+            }
+            (Condition::Depth(least), _) => call.caller.depth.is_some_and(|depth| depth >= least),
+            (Condition::Resumes(wanted), Kind::Start(dispatch)) => {
+                wanted.contains(&match &dispatch.resumes {
+                    None => Resumed::Nobody,
+                    Some(agent)
+                        if *agent == call.session || call.caller.ancestors.contains(agent) =>
+                    {
+                        Resumed::Ancestor
+                    }
+                    Some(_) => Resumed::Other,
+                })
+            }
+            (Condition::Ends(patterns), Kind::End) => {
+                named(patterns, call.caller.role().or(Some("")))
+            }
+            (Condition::Says(patterns), Kind::Start(dispatch)) => {
+                self.finds(patterns, &dispatch.prompt)
+            }
+            (Condition::Says(patterns), Kind::End) => {
+                matches!(&call.action, Action::End(message) if self.finds(patterns, message))
+            }
+            (Condition::Adds(patterns), Kind::Write { target, .. }) => self.adds(patterns, target),
+            (Condition::Exists(wanted), _) => {
+                local_file().is_some_and(|file| facts.exists(file) == wanted)
+            }
+            (Condition::Reached(names), _) => self.has_reached(names),
+            (Condition::Marked(mark), _) => self.is_marked(mark),
+            (Condition::Evidence(record), _) => self.has_evidence(record),
             (Condition::Role(patterns), _) => named(patterns, call.caller.role()),
             (Condition::Tool(patterns), _) => named(patterns, Some(&call.tool)),
             (Condition::Mcp(patterns), _) => named(patterns, call.action.mcp_tool()),
@@ -92,7 +123,7 @@ impl Matcher<'_> {
             (Condition::Hosts(patterns), Kind::Reveal { to, .. }) => named(patterns, to.as_deref()),
             (Condition::Hosts(patterns), Kind::Connect(host)) => named(patterns, Some(host)),
             (Condition::Starts(patterns), Kind::Start(dispatch)) => {
-                named(patterns, dispatch.role.as_deref())
+                named(patterns, dispatch.role.as_deref().or(Some("")))
             }
             (Condition::Reads(patterns), Kind::Reveal { data: Data::File(target), .. })
             | (
@@ -123,15 +154,9 @@ impl Matcher<'_> {
                 let flipped = Self { is_exception: !self.is_exception, ..self };
                 !exceptions.iter().any(|exception| flipped.all(exception))
             }
-            (Condition::Contains(patterns), _) => {
-                local_file().and_then(|file| facts.read(file).ok()).is_some_and(|text| {
-                    // A pattern that does not compile must not open the guard; `check` reports it.
-                    self.any(patterns, &|pattern| {
-                        regex::Regex::new(pattern)
-                            .map_or(!self.is_exception, |regex| regex.is_match(&text))
-                    })
-                })
-            }
+            (Condition::Contains(patterns), _) => local_file()
+                .and_then(|file| facts.read(file).ok())
+                .is_some_and(|text| self.finds(patterns, &text)),
             (Condition::Committed(wanted), _) => {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }

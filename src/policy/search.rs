@@ -6,6 +6,7 @@ use crate::call::{Route, Search};
 use crate::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::effect::{Data, Effect, Kind, Target};
 use crate::facts::{Facts, FileKind, git, tree};
+use crate::format::team::ROLE_PREFIX;
 use crate::{path, wildcard};
 use once_cell::unsync::Lazy;
 use regex::{Regex, RegexBuilder};
@@ -51,7 +52,10 @@ impl Judge<'_> {
                     && !is_excluded(search, entry.path)
             });
         }
-        match self.narrowed(search, &forbidden).filter(|_| to.is_none()) {
+        // What a role may not read is the very thing that it is searching for.
+        let may_narrow =
+            to.is_none() && !objections.iter().any(|one| one.rule.starts_with(ROLE_PREFIX));
+        match self.narrowed(search, &forbidden).filter(|_| may_narrow) {
             Some(finding) => self.add(finding),
             None => objections.into_iter().for_each(|finding| self.add(finding)),
         }

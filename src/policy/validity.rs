@@ -40,7 +40,7 @@ impl Policy {
     fn pattern_fault(&self, condition: &Condition, layer: usize, user: Origin) -> Option<String> {
         match self.spelled_out(condition.patterns()?, layer, user) {
             Err(fault) => Some(fault.to_string()),
-            Ok(_) if matches!(condition, Condition::Contains(_)) => None,
+            Ok(_) if condition.regexes().is_some() => None,
             Ok(globs) => globs.into_iter().find_map(|glob| {
                 let error = fast_glob::validate(glob).err()?;
                 Some(format!("the pattern `{glob}` is invalid: {error}"))

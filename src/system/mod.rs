@@ -10,6 +10,7 @@ use once_cell::unsync::OnceCell;
 use std::fs::{self, FileType};
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
+use std::time::SystemTime;
 
 pub struct System {
     home: String,
@@ -100,6 +101,14 @@ impl Facts for System {
         let mut bytes = Vec::with_capacity(limit.min(found.len() as usize) + 1);
         file.take(limit as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn modified(&self, path: &str) -> Option<SystemTime> {
+        fs::metadata(path).and_then(|found| found.modified()).ok()
+    }
+
+    fn now(&self) -> u64 {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
     }
 
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {

@@ -17,5 +17,6 @@ mod log_file;
 mod paseo;
 mod rewrites;
 mod terminal;
+mod teams;
 mod test_command;
 mod world;

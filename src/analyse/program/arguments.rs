@@ -68,6 +68,11 @@ impl Parser {
                 } else {
                     at = self.option(&word, at);
                 }
+            } else if at == 1
+                && word.text.starts_with('+')
+                && self.entries.iter().flatten().any(|entry| entry.options.contains("+toolchain"))
+            {
+                self.push("+toolchain", "+toolchain", None, at);
             } else {
                 self.run.operands.push(at);
                 in_subcommands = in_subcommands && self.descend(at);

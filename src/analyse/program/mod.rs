@@ -152,6 +152,7 @@ impl Analyser<'_> {
                 let changes = patch::changes(operands.first().unwrap_or(&step.input));
                 self.action(&crate::call::Action::Change(changes));
             }
+            Handler::Which => *printed += &self.which(&first),
             Handler::Printenv => {
                 for name in operands {
                     *printed += &self.value_of(name);
@@ -159,6 +160,18 @@ impl Analyser<'_> {
             }
             _ => self.git_handler(step, handler, printed),
         }
+    }
+
+    /// Where the shell finds a program.
+    fn which(&mut self, name: &str) -> String {
+        if name == "hx-hook" {
+            return self.facts.binary().to_owned();
+        }
+        let folders = self.environment("PATH").unwrap_or_default();
+        let mut places = folders.split(':').map(|folder| path::join(folder, name));
+        places
+            .find(|place| self.facts.exists(place))
+            .unwrap_or_else(|| path::join(&unknown(), name))
     }
 
     fn each(&mut self, step: &Step, from: Selectors, mut apply: impl FnMut(&mut Self, &str)) {

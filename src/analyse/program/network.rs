@@ -49,6 +49,11 @@ pub fn is_loopback(host: &str) -> bool {
             .is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
+/// Every spelling of loopback is `localhost`, so that one pattern trusts them all.
+fn canonical(host: &str) -> &str {
+    if is_loopback(host) { "localhost" } else { host }
+}
+
 impl Analyser<'_> {
     /// Returns what the address answers.
     pub(in crate::analyse) fn connect(&mut self, address: &str) -> String {
@@ -59,7 +64,7 @@ impl Analyser<'_> {
         let (_, named, path) = split_address(address);
         let is_whole_host = self.origins.sole(named.trim_end_matches(marks::UNKNOWN)).is_some();
         self.send_in_address(&[if is_whole_host { "" } else { named }, path].concat(), &host);
-        self.emit(Kind::Connect(host.clone()));
+        self.emit(Kind::Connect(canonical(&host).to_owned()));
         if is_loopback(&host) { marks::UNKNOWN } else { self.mark(Origin::Download) }.into()
     }
 
@@ -94,7 +99,7 @@ impl Analyser<'_> {
 
     pub(super) fn upload(&mut self, step: &Step, file: &str, host: &str) {
         let content = self.content_or_input(step, file, true);
-        self.emit(Kind::Connect(host.to_owned()));
+        self.emit(Kind::Connect(canonical(host).to_owned()));
         self.send(&content, host);
     }
 
@@ -111,8 +116,7 @@ impl Analyser<'_> {
         self.send(&others, host);
     }
 
-    /// Every spelling of loopback is `localhost`, so that one pattern trusts them all.
     pub(super) fn send(&mut self, text: &str, host: &str) {
-        self.reveal(text, Some(if is_loopback(host) { "localhost" } else { host }));
+        self.reveal(text, Some(canonical(host)));
     }
 }

@@ -159,6 +159,7 @@ impl Analyser<'_> {
     /// that overrides the others.
     pub(super) fn start_agents(&mut self, step: &Step, selectors: Selectors) {
         let run = step.run;
+        let effects_before = self.analysis.effects.len();
         for choices in selectors.iter() {
             let Some(chosen) = self.select_first(step, choices).pop() else { continue };
             let name = choices.split('|').next().filter(|name| name.starts_with('-'));
@@ -182,6 +183,9 @@ impl Analyser<'_> {
             };
             let route = slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot]));
             self.emit(Kind::Start(Box::new(Dispatch { model, route, ..Dispatch::default() })));
+        }
+        if self.analysis.effects.len() == effects_before {
+            self.emit(Kind::Start(Box::default()));
         }
     }
 }

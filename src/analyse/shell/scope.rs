@@ -99,6 +99,15 @@ impl Scope {
         self.variables.get(name).cloned().unwrap_or_default()
     }
 
+    /// What a parent shell has not exported is, here, as if it had never been set.
+    fn as_seen(&self, variable: &Variable) -> Variable {
+        if variable.exported || variable.level == self.level {
+            variable.clone()
+        } else {
+            Variable::default()
+        }
+    }
+
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint(self.journal.len())
     }
@@ -118,7 +127,9 @@ impl Scope {
     pub fn widen(&mut self, since: Checkpoint) {
         let mut changes = self.changes_since(since);
         for (name, earlier) in &self.journal[since.0..] {
-            changes.entry(Rc::clone(name)).and_modify(|variable| variable.merge(earlier));
+            changes
+                .entry(Rc::clone(name))
+                .and_modify(|variable| variable.merge(&self.as_seen(earlier)));
         }
         self.roll_back(since);
         self.apply(changes);
@@ -134,7 +145,7 @@ impl Scope {
         }
         for (name, (mut variable, count)) in joined {
             if count < branches.len() {
-                variable.merge(&self.state(name));
+                variable.merge(&self.as_seen(&self.state(name)));
             }
             self.put(name, variable);
         }

@@ -2,6 +2,7 @@
 
 mod browser;
 mod definitions;
+mod lineage;
 pub mod transcript;
 mod workflow;
 
@@ -61,9 +62,17 @@ impl Host for ClaudeCode {
             }
             "PostToolUse" | "PostToolUseFailure" => browser::after_call(payload, facts)?,
             "UserPromptSubmit" => browser::prompt(payload),
+            "SubagentStop" => Event::AgentEnded(in_project(
+                common::end(HostName::ClaudeCode, payload, facts),
+                facts,
+            )),
             "ConfigChange" => settings_change(payload, facts),
             _ => Event::Ignored,
         })
+    }
+
+    fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
+        lineage::trace(payload, call, facts);
     }
 
     fn encode(&self, payload: &Object, reply: &Reply) -> String {
@@ -113,14 +122,18 @@ struct Specific<'a> {
 }
 
 fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
-    let mut call = common::call(HostName::ClaudeCode, payload, facts)?;
+    let mut call = in_project(common::call(HostName::ClaudeCode, payload, facts)?, facts);
     // Registered in both managed and user settings, the hook gets each call twice.
-    call.delivery = payload.text("tool_use_id");
-    let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
-    call.started_in = start.filter(|folder| *folder != call.cwd);
+    call.delivery = facts.exists(MANAGED_SETTINGS).then(|| payload.text("tool_use_id")).flatten();
     call.action = action(&call, facts)?;
     paseo::describe_tool(&mut call, facts);
     Ok(call)
+}
+
+fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
+    let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
+    call.started_in = start.filter(|folder| *folder != call.cwd);
+    call
 }
 
 fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {

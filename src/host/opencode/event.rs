@@ -126,7 +126,13 @@ fn finished(payload: &Object, header: &Object) -> Option<Event> {
         metadata.text("status").as_deref() == Some("running") || metadata.is_true("background");
     let agent = metadata.text("sessionID").or_else(|| metadata.text("sessionId"))?;
     let session = root_session(payload, header.text("sessionID")?);
-    (!is_running).then_some(Event::AgentEnded { session, agent })
+    let input = header.get("input").or(header.get("args"))?.object().ok()?;
+    let role = input.text("agent").or_else(|| input.text("subagent_type"));
+    let output =
+        result.text("output").or_else(|| result.require_object("output").ok()?.text("output"));
+    (!is_running).then(|| {
+        ended(payload, session, Caller { agent: Some(agent), role, ..Caller::default() }, output)
+    })
 }
 
 /// A child that failed, or ran in the background, only shows its end by going idle.
@@ -134,5 +140,16 @@ fn idle(payload: &Object) -> Option<Event> {
     payload.text("type").filter(|name| name == "session.idle")?;
     let agent = payload.require_object("properties").ok()?.text("sessionID")?;
     let session = root_session(payload, agent.clone());
-    (session != agent).then_some(Event::AgentEnded { session, agent })
+    (session != agent)
+        .then(|| ended(payload, session, Caller { agent: Some(agent), ..Caller::default() }, None))
+}
+
+fn ended(payload: &Object, session: String, caller: Caller, last_words: Option<String>) -> Event {
+    let (cwd, action) =
+        (cwd_or_own(payload.text("cwd")), Action::End(last_words.unwrap_or_default()));
+    Event::AgentEnded(Box::new(Call {
+        session,
+        caller,
+        ..Call::new(HostName::Opencode, String::new(), &cwd, action)
+    }))
 }

@@ -16,7 +16,7 @@ use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::nested_hooks::NestedHooks;
 
 const NAME: &str = "claude-code";
-const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
+const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange", "SubagentStop"];
 const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../../adapters/claude-code/hx-approve/SKILL.md");
 

@@ -1,0 +1,249 @@
+//! Who holds which paths. A plain table: `state::team` stores it.
+
+use crate::call::{Call, Dispatch};
+use crate::{path, text};
+use serde::{Deserialize, Serialize};
+
+/// An agent that has been silent this long is taken to have crashed.
+const LIFETIME: u64 = 30 * 60;
+/// A dispatch whose agent would have shown up by now was refused, or failed.
+const START_TIME: u64 = 3 * 60;
+/// How long an ended scope is kept, for an agent that is woken again.
+const MEMORY: u64 = 24 * 3600;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scopes {
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    pub id: String,
+    pub session: String,
+    /// `None` until the dispatched agent shows up.
+    pub agent: Option<String>,
+    /// The id of the call that declared it.
+    pub dispatch: Option<String>,
+    pub role: Option<String>,
+    pub paths: Vec<String>,
+    /// Declared at dispatch, and not gathered by writing first.
+    pub declared: bool,
+    /// Seconds since 1970. After that it holds nothing.
+    pub until: u64,
+}
+
+pub enum Objection {
+    Held { by: Scope, path: String },
+    Outside(Vec<String>),
+}
+
+impl Scope {
+    fn overlap(&self, other: &str) -> Option<&String> {
+        self.paths.iter().find(|own| path::below(own, other).or(path::below(other, own)).is_some())
+    }
+
+    fn covers(&self, file: &str) -> bool {
+        self.paths.iter().any(|own| path::below(own, file).is_some())
+    }
+
+    fn belongs_to(&self, session: &str, agent: Option<&str>) -> bool {
+        self.session == session && agent.is_some() && self.agent.as_deref() == agent
+    }
+
+    /// Whether the caller may be the agent that this dispatch started.
+    fn awaits(&self, call: &Call) -> bool {
+        let is_role = |role: &String| {
+            call.caller.role.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(role))
+        };
+        self.session == call.session
+            && self.agent.is_none()
+            && call.caller.agent.is_some()
+            && match &call.caller.dispatch {
+                Some(id) => self.dispatch.as_ref() == Some(id),
+                None => self.role.as_ref().is_none_or(is_role),
+            }
+    }
+}
+
+/// The table, as one call sees and changes it.
+pub struct Ledger<'a> {
+    pub table: Scopes,
+    pub call: &'a Call,
+    pub now: u64,
+}
+
+impl Ledger<'_> {
+    fn own(&self, declared: bool) -> Option<usize> {
+        let agent = self.call.caller.agent.as_deref();
+        self.table.scopes.iter().position(|scope| {
+            scope.declared == declared && scope.belongs_to(&self.call.session, agent)
+        })
+    }
+
+    fn holder(&self, wanted: &str, is_other: impl Fn(&Scope) -> bool) -> Result<(), Objection> {
+        let mut live =
+            self.table.scopes.iter().filter(|scope| scope.until > self.now && is_other(scope));
+        let held = live.find_map(|scope| {
+            Some(Objection::Held { path: scope.overlap(wanted)?.clone(), by: scope.clone() })
+        });
+        held.map_or(Ok(()), Err)
+    }
+
+    /// Makes a scope live. It is recorded even when it collides, in case a person approves the call.
+    fn take(&mut self, at: usize, lifetime: u64) -> Result<(), Objection> {
+        let scope = &self.table.scopes[at];
+        let is_other = |other: &Scope| {
+            other.id != scope.id && !other.belongs_to(&scope.session, scope.agent.as_deref())
+        };
+        let free = match scope.until > self.now {
+            true => Ok(()),
+            false => scope.paths.iter().try_for_each(|wanted| self.holder(wanted, is_other)),
+        };
+        // Renewing on every call would rewrite the table on every call.
+        if scope.until + 60 < self.now + lifetime {
+            self.table.scopes[at].until = self.now + lifetime;
+        }
+        free
+    }
+
+    fn add(&mut self, scope: Scope) -> usize {
+        let now = self.now;
+        self.table
+            .scopes
+            .retain(|scope| scope.until + if scope.declared { MEMORY } else { 0 } > now);
+        let seed = format!("{now} {} {scope:?}", self.table.scopes.len());
+        self.table.scopes.push(Scope { id: text::digest([&*seed])[..6].to_owned(), ..scope });
+        self.table.scopes.len() - 1
+    }
+
+    fn blank(&self) -> Scope {
+        let (session, role, agent) = (
+            self.call.session.clone(),
+            self.call.caller.role.clone(),
+            self.call.caller.agent.clone(),
+        );
+        Scope {
+            id: String::new(),
+            session,
+            agent,
+            dispatch: None,
+            role,
+            paths: Vec::new(),
+            declared: false,
+            until: 0,
+        }
+    }
+
+    /// Any call shows that its agent is alive, and which dispatch it came from.
+    pub fn note_alive(&mut self) {
+        if self.call.caller.dispatch.is_some()
+            && let Some(scope) = self.table.scopes.iter_mut().find(|scope| scope.awaits(self.call))
+        {
+            scope.agent.clone_from(&self.call.caller.agent);
+        }
+        for at in [self.own(true), self.own(false)].into_iter().flatten() {
+            if self.table.scopes[at].until > self.now {
+                let _ = self.take(at, LIFETIME);
+            }
+        }
+    }
+
+    /// `paths` is empty if the dispatch declares none; a resumed agent then gets its old scope back.
+    pub fn dispatch(&mut self, dispatch: &Dispatch, paths: Vec<String>) -> Result<(), Objection> {
+        let session = &self.call.session;
+        let is_earlier = |scope: &Scope| {
+            scope.declared && scope.belongs_to(session, dispatch.resumes.as_deref())
+                || scope.session == *session
+                    && dispatch.id.is_some()
+                    && scope.dispatch == dispatch.id
+        };
+        let at = match self.table.scopes.iter().position(is_earlier) {
+            Some(at) if paths.is_empty() => at,
+            None if paths.is_empty() => return Ok(()),
+            Some(at) => {
+                (self.table.scopes[at].paths, self.table.scopes[at].until) = (paths, 0);
+                at
+            }
+            None => {
+                let (agent, role) = (dispatch.resumes.clone(), dispatch.role.clone());
+                self.add(Scope {
+                    agent,
+                    role,
+                    dispatch: dispatch.id.clone(),
+                    paths,
+                    declared: true,
+                    ..self.blank()
+                })
+            }
+        };
+        let will_show_up = dispatch.id.is_some() && dispatch.resumes.is_none();
+        self.take(at, if will_show_up { START_TIME } else { LIFETIME })
+    }
+
+    /// A write under declared scopes. Without `tree`, a folder above a scope may still be made.
+    pub fn write(&mut self, file: &str, tree: bool) -> Result<(), Objection> {
+        let scopes = &self.table.scopes;
+        // Where the host does not link an agent to its dispatch, the first write does.
+        let waiting = |covering: bool| {
+            scopes.iter().rposition(|scope| {
+                scope.awaits(self.call)
+                    && if covering { scope.covers(file) } else { scope.until > self.now }
+            })
+        };
+        let Some(at) = self.own(true).or_else(|| waiting(true)).or_else(|| waiting(false)) else {
+            return self.holder(file, |scope| tree || scope.covers(file));
+        };
+        if !scopes[at].covers(file) {
+            let is_above = !tree && scopes[at].overlap(file).is_some();
+            return if is_above {
+                Ok(())
+            } else {
+                Err(Objection::Outside(scopes[at].paths.clone()))
+            };
+        }
+        self.table.scopes[at].agent.clone_from(&self.call.caller.agent);
+        self.take(at, LIFETIME)
+    }
+
+    /// The first sub-agent to use a path holds it. One that it has started may use it too.
+    pub fn use_first(&mut self, wanted: &str, tree: bool) -> Result<(), Objection> {
+        let Call { session, caller, .. } = self.call;
+        let is_kin = |scope: &Scope| {
+            caller
+                .agent
+                .iter()
+                .chain(&caller.ancestors)
+                .any(|id| scope.belongs_to(session, Some(id)))
+        };
+        let free = self.holder(wanted, |scope| !is_kin(scope) && (tree || scope.covers(wanted)));
+        if caller.agent.is_some() && free.is_ok() {
+            let at = self
+                .own(false)
+                .filter(|&at| self.table.scopes[at].until > self.now)
+                .unwrap_or_else(|| self.add(self.blank()));
+            let scope = &mut self.table.scopes[at];
+            if !scope.covers(wanted) {
+                scope.paths.push(wanted.to_owned());
+                scope.until = self.now + LIFETIME;
+            }
+        }
+        free
+    }
+
+    /// The caller has ended.
+    pub fn end(&mut self) {
+        let waiting: Vec<_> = (0..self.table.scopes.len())
+            .filter(|&at| {
+                self.table.scopes[at].awaits(self.call) && self.table.scopes[at].until > self.now
+            })
+            .collect();
+        let never_wrote = waiting
+            .first()
+            .copied()
+            .filter(|_| waiting.len() == 1 && self.call.caller.role.is_some());
+        for at in [self.own(true).or(never_wrote), self.own(false)].into_iter().flatten() {
+            let scope = &mut self.table.scopes[at];
+            scope.until = scope.until.min(self.now);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The parts of a decision that remember: ownership and milestones.
+
+use super::decide::Judge;
+use super::matching::Matcher;
+use super::scopes::{Ledger, Objection};
+use super::{Placed, Policy};
+use crate::call::{Action, Call, Dispatch, Model, Route};
+use crate::decision::{Finding, Verdict};
+use crate::effect::{Effect, Kind};
+use crate::format::condition::{self, Condition, Place};
+use crate::format::policy::Rule;
+use crate::format::team::{Milestone, Owned, TeamRole};
+use crate::{marks, path, state};
+
+const SCOPE_LABEL: &str = "write_set";
+
+impl Policy {
+    /// Without team rules, none of this costs anything.
+    pub fn is_for_a_team(&self) -> bool {
+        self.files().any(|(_, file)| file.is_for_a_team)
+    }
+
+    pub fn roles(&self) -> impl Iterator<Item = &'static TeamRole> {
+        self.files().flat_map(|(_, file)| file.roles.0)
+    }
+
+    pub fn milestones(&self) -> impl Iterator<Item = Placed<Milestone>> {
+        self.files().flat_map(|(layer, file)| {
+            file.milestones.0.iter().map(move |item| Placed { layer, item })
+        })
+    }
+
+    /// How many levels of agents the rules allow below the root.
+    pub fn max_depth(&self) -> Option<u32> {
+        let mut depths = Vec::new();
+        for rule in self
+            .rules()
+            .filter(|rule| rule.item.when.iter().any(|one| matches!(one, Condition::Starts(_))))
+        {
+            condition::for_each(&rule.item.when, &mut |one| {
+                if let Condition::Depth(depth) = one {
+                    depths.push(*depth);
+                }
+            });
+        }
+        depths.into_iter().min()
+    }
+
+    /// Fills in what `[dispatch]` knows and the host does not. The highest layer's word counts.
+    pub fn name_dispatch(&self, call: &mut Call) {
+        let trusted = || {
+            self.files()
+                .filter(|(layer, _)| self.layers[*layer].trusted)
+                .map(|(_, file)| file.dispatch)
+        };
+        if let Some(model) = trusted().find_map(|names| names.models.get(&call.tool)) {
+            if call.action.dispatches().is_empty() {
+                let prompt = call.input.text("prompt").unwrap_or_default();
+                call.action = Action::Start(vec![Dispatch { prompt, ..Dispatch::default() }]);
+            }
+            for dispatch in call.action.dispatches_mut() {
+                (dispatch.model, dispatch.route) = (Model::Known(model.to_string()), Route::Fixed);
+            }
+        }
+        let Some(label) = trusted().find_map(|names| names.role_label) else { return };
+        for dispatch in
+            call.action.dispatches_mut().iter_mut().filter(|dispatch| dispatch.role.is_none())
+        {
+            let named =
+                dispatch.prompt.trim_start().lines().next().and_then(|line| labelled(line, &label));
+            dispatch.role = named.and_then(|rest| {
+                Some(rest.split_whitespace().next()?.trim_matches(DECORATION).to_owned())
+            });
+        }
+    }
+}
+
+/// What Markdown puts round a word.
+const DECORATION: [char; 9] = ['*', '`', '"', '\'', '[', ']', '#', ' ', '\t'];
+
+/// The rest of a line such as `- **label:** rest`.
+fn labelled<'t>(line: &'t str, label: &str) -> Option<&'t str> {
+    let (name, rest) = line.split_once(':')?;
+    let name = name.trim_start_matches([' ', '-']).trim_matches(DECORATION);
+    name.eq_ignore_ascii_case(label).then(|| rest.strip_prefix("**").unwrap_or(rest).trim())
+}
+
+/// The paths after `write_set:`, on its line or as a list below it. A glob stands for its folder.
+fn declared_paths(prompt: &str) -> Vec<&str> {
+    let mut lines = prompt.lines().skip_while(|line| labelled(line, SCOPE_LABEL).is_none());
+    let same_line = lines.next().and_then(|line| labelled(line, SCOPE_LABEL)).unwrap_or_default();
+    let below = lines
+        .map_while(|line| line.trim_start().strip_prefix("- ").filter(|_| same_line.is_empty()));
+    let written =
+        same_line.split(',').chain(below).map(|entry| entry.trim_matches(&DECORATION[1..]));
+    let literal = |entry: &'_ str| {
+        entry.find(['*', '?', '{']).map_or(entry.len(), |at| entry[..at].rfind('/').unwrap_or(0))
+    };
+    written.filter(|entry| !entry.is_empty()).map(|entry| &entry[..literal(entry)]).collect()
+}
+
+impl Judge<'_> {
+    pub(super) fn team(&mut self, effects: &[Effect]) {
+        let scene = self.scene;
+        for milestone in scene.policy.milestones() {
+            let matcher = |effect| Matcher {
+                scene,
+                effect,
+                layer: milestone.layer,
+                origin: milestone.item.origin,
+                is_exception: false,
+            };
+            if let Some(met) =
+                effects.iter().map(matcher).find(|matcher| matcher.all(&milestone.item.when))
+            {
+                self.decision
+                    .changes
+                    .milestones
+                    .push((met.milestone_file(milestone), !milestone.item.undo));
+            }
+        }
+        let rules: Vec<_> = scene.policy.rules().filter(|rule| rule.item.owns.is_some()).collect();
+        let is_concerned = |effect: &Effect| {
+            matches!(
+                effect.kind,
+                Kind::Start(_) | Kind::Write { .. } | Kind::Delete { .. } | Kind::Run
+            )
+        };
+        if rules.is_empty()
+            || scene.call.caller.agent.is_none() && !effects.iter().any(is_concerned)
+        {
+            return;
+        }
+        let before = state::team::scopes(scene.facts);
+        let mut ledger = Ledger { table: before.clone(), call: scene.call, now: scene.facts.now() };
+        ledger.note_alive();
+        if matches!(scene.call.action, Action::End(_)) {
+            ledger.end();
+        }
+        for (effect, &rule) in
+            effects.iter().flat_map(|effect| rules.iter().map(move |rule| (effect, rule)))
+        {
+            self.own(&mut ledger, rule, effect);
+        }
+        self.decision.changes.scopes = Some(ledger.table).filter(|after| *after != before);
+    }
+
+    fn own(&mut self, ledger: &mut Ledger, rule: Placed<Rule>, effect: &Effect) {
+        let ruling = self.ruling(rule, effect);
+        if ruling.action == Verdict::Allow || !self.matcher(rule, effect).all(&rule.item.when) {
+            return;
+        }
+        let scene = self.scene;
+        let root = scene.policy.projects.last().unwrap_or(&scene.call.cwd);
+        let is_scratch = |file: &str| {
+            file.starts_with("/dev/")
+                || path::below_temp(file).is_some() && path::below(root, file).is_none()
+        };
+        let written = effect.kind.target().filter(|target| {
+            !matches!(effect.kind, Kind::Reveal { .. })
+                && effect.place == Place::ThisMachine
+                && !is_scratch(target.resolved())
+        });
+        let outcome = match (rule.item.owns, &effect.kind, written) {
+            (Some(Owned::DeclaredScope), Kind::Start(dispatch), _) => {
+                let paths = declared_paths(&dispatch.prompt).into_iter();
+                ledger.dispatch(
+                    dispatch,
+                    paths.map(|entry| scene.facts.real_path(&path::join(root, entry))).collect(),
+                )
+            }
+            (Some(Owned::DeclaredScope), _, Some(target)) => {
+                ledger.write(target.resolved(), target.tree)
+            }
+            // `mkdir` would claim all that others put into the folder.
+            (Some(Owned::WrittenFile), _, Some(target))
+                if target.is_known()
+                    && effect.by.as_ref().is_none_or(|run| run.program != "mkdir")
+                    && (target.tree || !scene.facts.is_folder(target.resolved())) =>
+            {
+                ledger.use_first(target.resolved(), target.tree)
+            }
+            (Some(Owned::BrowserSession), Kind::Run, _) => {
+                let run = effect.by.as_ref().filter(|run| run.program == "playwright-cli");
+                let name = run.and_then(|run| run.values("-s").last());
+                name.map_or(Ok(()), |name| {
+                    ledger.use_first(&format!("browser session {}", marks::plain(name)), false)
+                })
+            }
+            _ => Ok(()),
+        };
+        let brief = |full: &str| {
+            path::below(root, full).filter(|inside| !inside.is_empty()).unwrap_or(full).to_owned()
+        };
+        let detail = match outcome {
+            Ok(()) => return,
+            Err(Objection::Outside(paths)) => {
+                format!(
+                    "This agent's scope is {}.",
+                    paths.iter().map(|path| brief(path)).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Err(Objection::Held { by, path }) => {
+                let (role, agent) = (
+                    by.role.as_deref().unwrap_or("an agent"),
+                    by.agent.as_deref().unwrap_or("starting"),
+                );
+                format!("{} is held by {role} ({agent}) as scope {}.", brief(&path), by.id)
+            }
+        };
+        let finding = self.finding(rule, ruling, effect);
+        self.add(Finding {
+            reason: format!("{} {}", finding.reason, crate::redact::excerpt(&detail, 400)),
+            ..finding
+        });
+    }
+}

@@ -1,0 +1,62 @@
+//! Stores scopes and milestones. A kill at any moment leaves them whole: the table is replaced by
+//! a rename, and the lock ends with its process.
+
+use super::{forget_older, record};
+use crate::facts::Facts;
+use crate::policy::scopes::Scopes;
+use crate::text::digest;
+use std::fs::{self, File};
+use std::io;
+use std::time::Duration;
+
+const MILESTONE_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// What a decision wants remembered if its call goes ahead.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    /// Each milestone's file, and whether it is reached or taken back.
+    pub milestones: Vec<(String, bool)>,
+    pub scopes: Option<Scopes>,
+}
+
+pub fn folder(facts: &dyn Facts) -> String {
+    [facts.state(), "/team"].concat()
+}
+
+pub fn milestone_file(facts: &dyn Facts, session: &str, name: &str) -> String {
+    format!("{}/milestones/{}", folder(facts), digest([session, name]))
+}
+
+/// A table that cannot be read holds nothing, so that nobody is stuck behind it.
+pub fn scopes(facts: &dyn Facts) -> Scopes {
+    let text = facts.read(&format!("{}/scopes.json", folder(facts))).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+/// Must be held from reading the scopes until they are stored.
+pub fn lock(facts: &dyn Facts) -> io::Result<File> {
+    let name = format!("{}/lock", folder(facts));
+    record(&name, "")?;
+    let file = File::open(name)?;
+    file.lock().map(|()| file)
+}
+
+impl Changes {
+    pub fn store(mut self, facts: &dyn Facts) -> io::Result<()> {
+        let folder = folder(facts);
+        // If one call does both, taking it back wins.
+        self.milestones.sort_by_key(|&(_, is_reached)| !is_reached);
+        for (file, is_reached) in self.milestones {
+            if is_reached {
+                forget_older(&format!("{folder}/milestones"), MILESTONE_LIFETIME);
+                record(&file, "")?;
+            } else {
+                let _ = fs::remove_file(file);
+            }
+        }
+        let Some(scopes) = self.scopes else { return Ok(()) };
+        let draft = format!("{folder}/scopes.new");
+        record(&draft, &serde_json::to_string(&scopes)?)?;
+        fs::rename(draft, format!("{folder}/scopes.json"))
+    }
+}
