@@ -16,7 +16,7 @@ mod layers;
 mod log_file;
 mod paseo;
 mod rewrites;
-mod terminal;
 mod teams;
+mod terminal;
 mod test_command;
 mod world;
