@@ -63,6 +63,7 @@ fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
         "web_fetch" => {
             let text = input.text("url").map_or_else(|| input.require("prompt"), Ok)?;
             let urls = text.split_whitespace().filter(|word| word.contains("://"));
+            let urls = urls.map(|url| url.trim_matches(['(', ')', '<', '>', '"', '\'', ',', '.']));
             Action::Fetch(urls.collect::<Vec<_>>().join("\n"))
         }
         "activate_skill" => Action::Skill { name: input.require("name")?, starts: Vec::new() },

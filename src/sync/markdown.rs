@@ -5,7 +5,7 @@ const SEALS: [&str; 2] = ["[sealed]", "[봉인]"];
 pub struct Section {
     level: usize,
     /// As it is compared: see [`plain`].
-    pub title: String,
+    title: String,
     /// Sealed itself, inside a sealed section, or holding something sealed.
     pub is_sealed: bool,
 }
@@ -62,6 +62,11 @@ pub fn plain(title: &str) -> String {
 }
 
 impl Section {
+    /// The title without its number.
+    pub fn words(&self) -> &str {
+        numbered(&self.title).1
+    }
+
     /// `## 3. Safety` answers to `3. safety`, `3 safety`, `3` and `safety`.
     pub fn is_called(&self, name: &str) -> bool {
         let ((number, words), (own_number, own_words)) = (numbered(name), numbered(&self.title));

@@ -109,7 +109,7 @@ fn check(claim: &str, folders: &[&str], facts: &dyn Facts) -> Result<(), Flaw> {
     let Some((section, reason)) = readings.iter().rfind(|(name, _)| !called(name).is_empty())
     else {
         let section = readings.swap_remove(0).0;
-        let near = closest(&section, sections.iter().map(|section| section.title.as_str()));
+        let near = closest(&section, sections.iter().map(Section::words));
         let hint = near.map(|title| format!("; did you mean `{title}`?")).unwrap_or_default();
         return Err(Flaw::NoSection { document, section, hint });
     };

@@ -4,7 +4,7 @@
 
 use super::{Content, Piece, Sources};
 use crate::decision::Verdict;
-use crate::format::condition::{Condition, Patterns};
+use crate::format::condition::Condition;
 use crate::host::HostName;
 use crate::policy::Policy;
 use crate::setup::hosts::Host;
@@ -33,23 +33,19 @@ fn projected(policy: &Policy) -> Vec<(&'static [&'static str], String)> {
             Verdict::Ask => &["permissions", "ask"],
             Verdict::Allow | Verdict::Rewrite => continue,
         };
-        let spell = |patterns| policy.spelled_out(patterns, rule.layer, rule.item.origin).ok();
-        let found = entries_for(&rule.item.when, &spell).unwrap_or_default();
+        let found = entries_for(&rule.item.when).unwrap_or_default();
         entries.extend(found.into_iter().map(|entry| (list, entry)));
     }
     entries
 }
 
 /// `None` unless all of the rule can be said.
-fn entries_for(
-    conditions: &[Condition],
-    spell: &impl Fn(Patterns) -> Option<Vec<&'static str>>,
-) -> Option<Vec<String>> {
+fn entries_for(conditions: &[Condition]) -> Option<Vec<String>> {
     let always_holds = |condition: &&Condition| matches!(condition, Condition::Host(hosts) if hosts.contains(&HostName::ClaudeCode));
     let others: Vec<_> = conditions.iter().filter(|one| !always_holds(one)).collect();
     let (patterns, entry): (_, fn(&str) -> Option<String>) = match others[..] {
         [Condition::Any(choices)] => {
-            let each = choices.iter().map(|choice| entries_for(choice, spell));
+            let each = choices.iter().map(|choice| entries_for(choice));
             return each.collect::<Option<Vec<_>>>().map(|all| all.concat());
         }
         [Condition::Tool(all)] => (all, |name| tool(name).map(str::to_owned)),
@@ -59,10 +55,10 @@ fn entries_for(
         [Condition::Writes(all)] => (all, edit),
         _ => return None,
     };
-    spell(*patterns)?.into_iter().map(entry).collect()
+    patterns.iter().map(|pattern| entry(pattern)).collect()
 }
 
-/// With no wildcard, exception or sign that means something in an entry.
+/// With no wildcard, exception, list or sign that means something in an entry.
 fn plain(text: &str) -> Option<&str> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./".contains(c);
     Some(text).filter(|text| !text.is_empty() && text.chars().all(is_plain))

@@ -34,6 +34,12 @@ impl World {
         self
     }
 
+    /// Reads a file, named in the same way.
+    pub fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(format!("{}/{}", self.project, name.replacen("~/", "../", 1)))
+            .unwrap()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hx-hook"));
         command.env_clear().env("HOME", &self.home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
