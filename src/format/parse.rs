@@ -37,7 +37,7 @@ impl<'a> Document<'a> {
                     message: "unresolved merge conflict; keep one side and delete the markers"
                         .into(),
                 },
-                None => locate(&line_ends, &error, error.message().to_owned()),
+                None => with_pasted_sign(locate(&line_ends, &error, error.message().into()), text),
             }),
         }
     }
@@ -83,6 +83,15 @@ impl<'a> Document<'a> {
             locate(&self.line_ends, &error, with_suggestion(error.message(), &self.own_keys))
         })
     }
+}
+
+/// Text from a web page or a word processor has signs that only look like TOML's.
+fn with_pasted_sign(mut error: ParseError, text: &str) -> ParseError {
+    let line = text.lines().nth(error.line - 1).unwrap_or_default();
+    if line.contains(['\u{a0}', '“', '”', '‘', '’']) {
+        error.message += "; retype the line's no-break spaces or curly quotes";
+    }
+    error
 }
 
 /// Files are read leniently, and a pattern with a replaced letter would silently match nothing.
@@ -134,7 +143,7 @@ fn locate(line_ends: &[usize], error: &toml::de::Error, message: String) -> Pars
 pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let Some(written) = quoted.next().filter(|_| message.starts_with("unknown ")) else {
-        return message.to_owned();
+        return message.replace("expected u32", "expected a whole number without quotes");
     };
     let mut known: Vec<_> = quoted.collect();
     let is_condition = known.contains(&"unless");

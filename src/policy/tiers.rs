@@ -114,7 +114,10 @@ fn parse(text: &str) -> Result<TiersFile, ParseError> {
     expect_utf8(text)?;
     let own: TiersFile = serde_json::from_str(text).map_err(|error| ParseError {
         line: error.line().max(1),
-        message: with_suggestion(&error.to_string(), &[]),
+        message: match error.is_data() {
+            true => with_suggestion(&error.to_string(), &[]),
+            false => format!("it is not plain JSON, without comments: {error}"),
+        },
     })?;
     match own.version {
         None | Some(1) => Ok(own),
