@@ -1,6 +1,7 @@
 //! Judges past calls again, against the machine as it is now.
 
 pub mod history;
+mod snapshot;
 
 use crate::decision::{Decision, Verdict};
 use crate::host::{Abilities, Prompt};
@@ -8,10 +9,11 @@ use crate::judge::judge;
 use crate::log::Record;
 use crate::policy::{Policy, Sources};
 use crate::system::System;
+use snapshot::Snapshot;
 use std::collections::BTreeMap;
 
 pub struct Replay<'a> {
-    system: &'a System,
+    machine: Snapshot<'a>,
     candidate: Option<String>,
     policies: BTreeMap<Sources, Policy>,
 }
@@ -27,7 +29,7 @@ pub struct Difference {
 
 impl<'a> Replay<'a> {
     pub fn new(system: &'a System, candidate: Option<String>) -> Self {
-        Self { system, candidate, policies: BTreeMap::new() }
+        Self { machine: Snapshot::new(system), candidate, policies: BTreeMap::new() }
     }
 
     pub fn difference(&mut self, past: Record) -> Option<Difference> {
@@ -37,9 +39,9 @@ impl<'a> Replay<'a> {
         };
         let sources = Sources { candidate: self.candidate.clone(), ..Sources::of(call) };
         let policy = (self.policies.entry(sources))
-            .or_insert_with_key(|sources| Policy::load(sources, self.system));
-        self.system.next_call();
-        let judgement = judge(policy, call, self.system);
+            .or_insert_with_key(|sources| Policy::load(sources, &self.machine));
+        self.machine.system.next_call();
+        let judgement = judge(policy, call, &self.machine);
         let is_same = is_same(&past, &judgement.decision);
         if is_same && !is_unjudgeable {
             return None;

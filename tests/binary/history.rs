@@ -1,7 +1,7 @@
 //! `hx-hook log` and `hx-hook replay`.
 
 use crate::layers::{ACCOUNT, allow, rule};
-use crate::terminal::shows;
+use crate::terminal::{Terminal, shows};
 use crate::world::World;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
@@ -116,6 +116,29 @@ fn replay_lists_only_the_verdicts_that_change() {
         json!(["allow", "ask", "own"])
     );
     assert_eq!(world.log(), logged);
+}
+
+#[test]
+fn replay_follows_links_and_searches_folders_as_the_hook_does() {
+    let world = World::new();
+    for (target, link) in [(".env", "notes"), ("../.ssh", "keys")] {
+        std::os::unix::fs::symlink(target, format!("{}/{link}", world.project)).unwrap();
+    }
+    world.file("~/.ssh/deploy", "placeholder");
+    let commands = ["cat notes", "cat keys/deploy", "cat keys/config", "grep -r API_KEY ."];
+    for _ in 0..2 {
+        let verdicts = commands.map(|command| world.bash(command).verdict);
+        assert_eq!(verdicts, ["deny", "deny", "allow", "rewrite"]);
+    }
+    assert_eq!(world.prints(&["replay"], 0), "0 of 8 calls would change.\n");
+}
+
+#[test]
+fn replay_shows_progress_on_a_long_run() {
+    let world = world();
+    world.file("long.jsonl", format!("{}\n", json!({ "text": "x".repeat(1 << 20) })).repeat(3));
+    let command = ["env", "TERM=xterm", env!("CARGO_BIN_EXE_hx-hook"), "replay", "long.jsonl"];
+    shows(&Terminal::start(&world, &command).ends(), &["%, ", "0 of 0 calls"]);
 }
 
 #[test]
