@@ -165,6 +165,8 @@ async function setup(ctx) {
   const running = new Recent();
   /** @type {Recent<string[]>} */
   const servers = new Recent();
+  /** @type {Set<string>} */
+  const watched = new Set();
   /** A call inside a script shares the script's key. @param {Fields} source */
   const keyOf = (source) => `${source.messageID} ${source.id}`;
 
@@ -234,6 +236,18 @@ async function setup(ctx) {
     if (answer.model) await ctx.session.switchModel({ sessionID, model: parseModel(answer.model) });
   }
 
+  /**
+   * No tool result tells of the end of a child that fails or runs in the background.
+   * @param {string} sessionID
+   */
+  async function watchChild(sessionID) {
+    if (watched.has(sessionID)) return;
+    watched.add(sessionID);
+    await ctx.session.wait({ sessionID }).catch(() => {});
+    watched.delete(sessionID);
+    await sessions.reportIdle(sessionID);
+  }
+
   await ctx.tool.hook("execute.before", async (/** @type {Fields} */ event) => {
     const { tool, input, sessionID } = event;
     const script = running.get(keyOf(event));
@@ -273,8 +287,10 @@ async function setup(ctx) {
     if (verdict === "ask" || verdict === "deny") Object.assign(event, { effect: verdict, message: report });
   });
 
-  await ctx.session.hook("model.request", (/** @type {Fields} */ event) => {
-    if (event.kind === "primary") sessions.noteTurn(event.sessionID, event);
+  await ctx.session.hook("model.request", async (/** @type {Fields} */ event) => {
+    if (event.kind !== "primary") return;
+    sessions.noteTurn(event.sessionID, event);
+    if ((await sessions.ancestors(event.sessionID)).length) void watchChild(event.sessionID);
   });
 
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
@@ -282,7 +298,7 @@ async function setup(ctx) {
     const [parent] = ancestors;
     if (!parent) return void (await consult({ sessionID, prompt: {}, ancestors }));
     const isJudged = [...running.values()].some(
-      (call) => call.tool === "subagent" && call.sessionID === parent && prompt.text.endsWith(call.input.prompt),
+      (call) => call.tool === "subagent" && call.sessionID === parent && `\n${prompt.text}`.endsWith(`\n${call.input.prompt}`),
     );
     // Any other prompt to a child is a person's, on a model of their own choice.
     if (!isJudged && prompt.text.startsWith("You are a subagent")) await judgeCommandChild(sessionID, parent, prompt.text);
@@ -404,7 +420,7 @@ async function server({ client, directory }) {
     },
 
     async event(/** @type {Fields} */ { event }) {
-      if (event.type === "session.idle") await sessions.reportIdle(event.properties.sessionID);
+      if (event.type === "session.idle") await sessions.reportIdle(event.properties.sessionID).catch(() => {});
     },
   };
 }

@@ -32,7 +32,16 @@ pub fn named_by(run: &Run) -> Option<&str> {
     run.values("--session").last().or_else(exported)
 }
 
-pub fn is_opening(run: &Run) -> bool {
+/// Whether a rule's rewrite could make the effect start the caller's own session.
+pub fn may_open_own(effect: &Effect) -> bool {
+    match (&effect.kind, &effect.by) {
+        (Kind::Browse(browsing), _) => browsing.steps.iter().any(|step| step.opens),
+        (Kind::Run, Some(run)) => is_opening(run) && named_by(run).is_none(),
+        _ => false,
+    }
+}
+
+fn is_opening(run: &Run) -> bool {
     run.program == PROGRAM
         && !run.rehearsal
         && run.match_command("playwright-cli {open,attach}").is_some()

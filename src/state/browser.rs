@@ -52,7 +52,8 @@ fn opener_file(facts: &dyn Facts, name: &str) -> String {
 }
 
 pub fn note_opened(facts: &dyn Facts, call: &Call, effects: &[Effect]) {
-    for name in session::opened_by(effects) {
+    let own = effects.iter().any(session::may_open_own).then(|| session::own_name(call));
+    for name in session::opened_by(effects).chain(own.as_deref()) {
         forget_older(&folder(facts), LIFETIME);
         let _ = record(&opener_file(facts, name), &agent(call));
     }

@@ -3,6 +3,7 @@
 
 mod against_bash;
 mod approval;
+mod browser;
 mod cap;
 mod check;
 mod claude_code;
@@ -18,6 +19,7 @@ mod law;
 mod layers;
 mod log_file;
 mod override_lines;
+mod opencode;
 mod paseo;
 mod rewrites;
 mod teams;

@@ -128,7 +128,9 @@ for (const version of [V2, V1]) {
 
     test("a slash command's child is capped", async (t) => {
       const commands = { review: { template: "@@child", agent: "plain", model: "mock/claude-fable-5" } };
-      const { model } = await run(guarded(t), {}, { commands, args: ["--command", "review"] });
+      const sandbox = guarded(t);
+      const args = version.slashCommand(sandbox, "review");
+      const { model } = await run(sandbox, { main: [shell("sleep 2")] }, { commands, args });
       assert.deepEqual(model.modelsOf("child").filter((name) => name.includes("fable")), []);
       assert.ok(model.modelsOf("child").includes("claude-opus-5"));
     });

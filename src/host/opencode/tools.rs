@@ -34,15 +34,23 @@ pub fn action(call: &Call, payload: &Object, facts: &dyn Facts) -> Result<Action
         }
         // Any other script is judged by its inner calls, whose tool cannot be changed.
         "execute" if Version::of(payload) == Version::Two => {
-            script::sole_browser_call(&input.require("code")?)
-                .and_then(|(tool, input)| browsing(call, &tool, &input, Route::Input, facts))
-                .unwrap_or(Action::Other)
+            browser_script(call, &input.require("code")?, facts).unwrap_or(Action::Other)
         }
         tool if tool.starts_with("browser_") && Version::of(payload) == Version::Two => {
             browsing(call, tool, input, Route::Fixed, facts).unwrap_or(Action::Other)
         }
         tool => mcp_name(tool, payload).map_or(Action::Other, Action::Mcp),
     })
+}
+
+fn browser_script(call: &Call, code: &str, facts: &dyn Facts) -> Option<Action> {
+    let (tool, input) = script::sole_browser_call(code)?;
+    let mut action = browsing(call, &tool, &input, Route::Input, facts)?;
+    // The inner call or the shell command is judged for its address, and one prompt is enough.
+    if let Action::Browser(browsing) = &mut action {
+        browsing.url = None;
+    }
+    Some(action)
 }
 
 fn search(input: &Object) -> Result<Search, Fault> {

@@ -37,6 +37,13 @@ export const V2 = {
     tool: "subagent",
     input: { agent, description: "Do a task", prompt: `@@${script}`, sessionID, ...rest },
   }),
+  // `run` cannot send one, so a plugin does, through the API that the terminal uses.
+  slashCommand(sandbox, name) {
+    const send = `({ sessionID }) => ctx.session.command({ sessionID, name: "${name}", text: "" })`;
+    const plugin = `export default { id: "slash", async setup(ctx) { await ctx.tool.hook("execute.before", ${send}); } };`;
+    sandbox.write(path.join(sandbox.home, ".config/opencode/plugins/slash.js"), plugin);
+    return ["@@main"];
+  },
   config: ({ agents, commands, servers }) => {
     const model = (variants) => ({ variants: variants.map((id) => ({ id, body: { reasoning_effort: id } })) });
     return {
@@ -59,6 +66,7 @@ export const V1 = {
     tool: "task",
     input: { subagent_type, description: "Do a task", prompt: `@@${script}`, task_id },
   }),
+  slashCommand: (_, name) => ["--command", name],
   config: ({ agents, commands, servers }) => {
     const model = (variants) => ({ variants: Object.fromEntries(variants.map((id) => [id, { reasoningEffort: id }])) });
     const agent = (fields) => {
