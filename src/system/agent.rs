@@ -40,11 +40,30 @@ const MOST_ANCESTORS: usize = 256;
 pub fn sign() -> Option<String> {
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     VARIABLES.into_iter().find(is_set).map(|name| format!("{name} is set")).or_else(|| {
-        let parent = process(std::os::unix::process::parent_id());
-        let ancestors = std::iter::successors(parent, |(parent, _)| process(*parent));
-        let host = ancestors.take(MOST_ANCESTORS).find_map(|(_, words)| host_in(&words))?;
+        let host = lineage(std::os::unix::process::parent_id()).find_map(|(_, host)| host)?;
         Some(format!("it was started under {host}"))
     })
+}
+
+/// Whether an agent started this client, which it can give a terminal and its own conversation.
+pub fn started(client: u32) -> bool {
+    let mut above = lineage(client).skip(1).peekable();
+    // A launcher, such as npm's, is part of the client.
+    let launchers = std::iter::from_fn(|| above.next_if(|(_, host)| host.is_some()));
+    let first = launchers.last().map_or(client, |(id, _)| id);
+    // A client that has left its parent still has the variables that it was started with.
+    let environment = std::fs::read(format!("/proc/{first}/environ")).unwrap_or_default();
+    let environment = String::from_utf8_lossy(&environment);
+    let mut pairs = environment.split('\0').filter_map(|pair| pair.split_once('='));
+    pairs.any(|(name, value)| VARIABLES.contains(&name) && !value.is_empty())
+        || above.any(|(_, host)| host.is_some())
+}
+
+/// A process and its ancestors, each with the host that it is.
+fn lineage(id: u32) -> impl Iterator<Item = (u32, Option<&'static str>)> {
+    let look_up = |id| Some((id, process(id)?));
+    let all = std::iter::successors(look_up(id), move |(_, (parent, _))| look_up(*parent));
+    all.take(MOST_ANCESTORS).map(|(id, (_, words))| (id, host_in(&words)))
 }
 
 fn host_in(words: &[String]) -> Option<&'static str> {

@@ -51,12 +51,14 @@ impl Host for ClaudeCode {
             "UserPromptExpansion"
                 if payload.text("command_name").as_deref() == Some(APPROVE_SKILL) =>
             {
-                if is_attended() && payload.get("agent_id").is_none() {
+                let client = facts.env("CLAUDE_PID").and_then(|id| id.parse().ok());
+                let is_nested = client.is_some_and(crate::system::agent::started);
+                if is_attended() && payload.get("agent_id").is_none() && !is_nested {
                     let words = payload.text("command_args").unwrap_or_default();
                     Event::Approve { session: payload.require("session_id")?, words }
                 } else {
                     Event::Block(
-                        "hx-hook: only a person at the terminal can approve a call.".into(),
+                        "hx-hook: only a person can approve a call, in a terminal session that no agent started.".into(),
                     )
                 }
             }
