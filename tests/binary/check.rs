@@ -15,6 +15,11 @@ pub fn faults(world: &World) -> String {
 }
 
 #[test]
+fn the_built_in_rules_pass_their_examples() {
+    shows(&World::new().prints(&["check"], 0), &["ok: checked"]);
+}
+
+#[test]
 fn a_fault_shows_its_place_its_text_and_the_fix() {
     let world = World::new();
     let deny = |keys: &str| rule("own", "deny", keys);
@@ -80,10 +85,7 @@ fn examples_are_judged_by_their_rule_alone_with_their_own_files() {
         allow("drafts", ""),
     ];
     world.file(PROJECT, rules.concat());
-    assert_eq!(faults(&world), "");
-    let output = world.command(&["check"]).output().unwrap();
-    shows(&String::from_utf8_lossy(&output.stdout), &["note:", "is not trusted"]);
-    assert_eq!(output.status, World::new().command(&["check"]).output().unwrap().status);
+    shows(&world.prints(&["check"], 0), &["note:", "is not trusted", "ok: checked"]);
 }
 
 #[test]
