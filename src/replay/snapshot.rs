@@ -87,6 +87,14 @@ impl Facts for Snapshot<'_> {
         self.system.head(path, limit)
     }
 
+    fn modified(&self, path: &str) -> Option<std::time::SystemTime> {
+        self.system.modified(path)
+    }
+
+    fn now(&self) -> u64 {
+        self.system.now()
+    }
+
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
         self.system.git(folder, arguments)
     }
