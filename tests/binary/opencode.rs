@@ -176,7 +176,7 @@ fn a_child_has_ended_when_its_result_is_final_or_it_goes_idle() {
         let payload = hx_hook::hook::parse(event.to_string()).unwrap();
         let system = hx_hook::system::System::isolated(&world.home);
         match HostName::Opencode.adapter(&payload).decode(&payload, &system).unwrap() {
-            Event::AgentEnded { session, agent } => Some(format!("{session} {agent}")),
+            Event::AgentEnded(call) => Some(format!("{} {}", call.session, call.caller.agent?)),
             _ => None,
         }
     };
