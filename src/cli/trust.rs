@@ -61,6 +61,17 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
         println!("        {}", one_line(&written::rewrite(rule.item)));
         println!("        {}", style::dim(one_line(&rule.item.origin.to_string())));
     }
+    for names in layer.files.iter().map(|file| file.dispatch) {
+        for (tool, model) in names.models.entries() {
+            println!("  {}", one_line(&format!("take {tool} to start agents on {model}")));
+        }
+        if let Some(label) = names.role_label {
+            println!(
+                "  {}",
+                one_line(&format!("take an agent's role from `{label}` in its prompt"))
+            );
+        }
+    }
     for (name, patterns) in layer.files.iter().flat_map(|file| file.lists.entries()) {
         let patterns = written::value(&serde_json::json!(patterns));
         println!("  define {}", one_line(&format!("list:{name} = {patterns}")));

@@ -90,6 +90,15 @@ fn an_untrusted_project_tightens_but_neither_loosens_nor_rewrites() {
 }
 
 #[test]
+fn trust_shows_the_lists_and_dispatch_names_that_it_pins() {
+    let world = World::new();
+    world
+        .file(PROJECT, "lists.own = 'a'\ndispatch = { models.spawn = 'haiku', role_label = 'as' }");
+    let screen = Terminal::hx_hook(&world, &["trust"]).types("n").ends();
+    shows(&screen, &["list:own = \"a\"", "spawn to start agents on haiku", "role from `as`"]);
+}
+
+#[test]
 fn no_other_layer_starts_an_untrusted_rewrite() {
     let world = World::new();
     world.file(PROJECT, PNPM).file(RUNTIME, allow("pnpm", "").replace("allow", "rewrite"));
