@@ -121,6 +121,7 @@ impl Answer<'_> {
         let changes = std::mem::take(&mut decision.changes);
         let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
         if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
+            call.delivery = call.delivery.or_else(|| self.host.delivery(self.payload, self.system));
             let print = fingerprint.insert(approval::fingerprint(&call));
             approved = approval::apply(self.system, &call, print, &mut decision);
             lifted = approved.map(|_| rule.to_owned());

@@ -52,7 +52,7 @@ fn fresh_settings() -> Value {
         "PreToolUse": [our_group()],
         "PreSkillShellCommand": [our_group()],
         "ConfigChange": [our_group()],
-        "SubagentStop": [our_group()],
+        "SubagentStop": informing("*"),
         "UserPromptExpansion": [{"matcher": "hx-approve", "hooks": [our_entry()]}],
         "UserPromptSubmit": informing("*"),
         "PostToolUse": informing("mcp__claude-in-chrome__.*"),

@@ -22,6 +22,10 @@ pub trait Host {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
     /// What goes to stdout, with status 0.
     fn encode(&self, payload: &Object, reply: &Reply) -> String;
+    /// [`Call::delivery`], where that takes a look-up which only a stopped call should pay for.
+    fn delivery(&self, _payload: &Object, _facts: &dyn Facts) -> Option<String> {
+        None
+    }
     /// Adds what only team rules need and takes further look-ups: how agents are related.
     fn trace(&self, _payload: &Object, _call: &mut Call, _facts: &dyn Facts) {}
 }

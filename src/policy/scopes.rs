@@ -55,7 +55,9 @@ impl Scope {
         let is_role = |role: &String| {
             call.caller.role.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(role))
         };
-        self.session == call.session
+        // Paseo gives each agent a session of its own.
+        let parent = call.record.as_ref().and_then(|record| record.parent_session.as_ref());
+        (self.session == call.session || parent == Some(&self.session))
             && self.agent.is_none()
             && call.caller.agent.is_some()
             && match &call.caller.dispatch {
@@ -202,6 +204,7 @@ impl Ledger<'_> {
             };
         }
         self.table.scopes[at].agent.clone_from(&self.call.caller.agent);
+        self.table.scopes[at].session.clone_from(&self.call.session);
         self.take(at, LIFETIME)
     }
 

@@ -2,31 +2,21 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::models::{lineup, model_of};
 use super::{Content, Piece, Sources};
 use crate::format::list::Text;
 use crate::format::tiers::{Seat, TiersFile};
-use crate::setup::machine::{Machine, folder_from_env, wait_at_most};
+pub use crate::setup::hosts::paseo::{config_file, new_config};
+use crate::setup::machine::{Machine, wait_at_most};
 
 pub const PROFILES: &[&str] = &["daemon", "agentProfiles"];
 const USUAL_PROVIDERS: [(&str, &str); 2] = [("anthropic", "claude"), ("openai", "codex")];
 const PATIENCE: Duration = Duration::from_secs(20);
-
-pub fn config_file(machine: &Machine) -> PathBuf {
-    let folder = folder_from_env("PASEO_HOME").unwrap_or_else(|| machine.home().join(".paseo"));
-    folder.join("config.json")
-}
-
-/// What Paseo itself starts a file with. Left out, the relay would be on.
-pub fn new_config() -> [(&'static str, Value); 2] {
-    [("version", json!(1)), ("daemon", json!({ "relay": { "enabled": false } }))]
-}
 
 pub(super) fn profiles(sources: &Sources, notes: &mut Vec<String>) -> Vec<Piece> {
     let path = config_file(&sources.machine);

@@ -357,3 +357,19 @@ fn codex_is_capped_and_a_host_that_cannot_rewrite_is_stopped() {
         assert!(reply.contains("deny model.cap"), "{host}: {reply}");
     }
 }
+
+#[test]
+fn a_child_gets_the_write_scope_that_its_parent_declared() {
+    let paseo = Paseo::new();
+    paseo.policy("[[rule]]\nid = 'scopes'\naction = 'deny'\nowns = 'declared-scope'\nreason = 'x'");
+    let dispatch = json!({ "provider": "claude/opus", "initialPrompt": "write_set: api/" });
+    assert_eq!(paseo.tool("create_agent", dispatch).verdict, "allow");
+    let child_writes = |file: &str| {
+        let mut payload = paseo.0.payload("Bash", json!({ "command": format!("touch {file}") }));
+        payload["session_id"] = "the-childs-own".into();
+        Answer::of(&mut paseo.hook("claude-code", CHILD, &payload))
+    };
+    assert_eq!(child_writes("api/a.js").verdict, "allow");
+    assert_denied(&child_writes("web/a.js"), "scopes");
+    assert_denied(&paseo.bash("touch api/a.js"), "scopes");
+}

@@ -19,6 +19,9 @@ pub struct Agent {
     pub session: Option<String>,
     /// The model that last ran, then the configured one if that differs.
     pub models: Vec<String>,
+    /// How many agents stand above it.
+    pub depth: u32,
+    pub parent_session: Option<String>,
 }
 
 /// A blank label means no parent.
@@ -48,15 +51,18 @@ impl Agent {
             .find(|agent| agent.session.as_deref() == Some(session))
     }
 
-    /// How many agents stand above this one. A parent with no record here is the last.
-    pub fn depth(&self, facts: &dyn Facts) -> u32 {
-        let near = self.cwd.as_deref().unwrap_or_default();
-        let (mut depth, mut parent) = (0, self.parent.clone());
-        while let Some(id) = parent.filter(|_| depth < DEEPEST) {
-            depth += 1;
-            parent = Self::with_id(facts, &id, near).and_then(|agent| agent.parent);
+    /// Fills in `depth` and `parent_session`. A parent with no record here is the last.
+    pub fn trace_parents(&mut self, facts: &dyn Facts) {
+        let mut next = self.parent.clone();
+        while let Some(id) = next.filter(|_| self.depth < DEEPEST) {
+            let above = Self::with_id(facts, &id, self.cwd.as_deref().unwrap_or_default());
+            let (session, parent) = above.map(|it| (it.session, it.parent)).unwrap_or_default();
+            if self.depth == 0 {
+                self.parent_session = session;
+            }
+            self.depth += 1;
+            next = parent;
         }
-        depth
     }
 
     fn parse(text: String) -> Option<Self> {
@@ -74,6 +80,8 @@ impl Agent {
             parent: parent_in(&labels),
             session: part("persistence").text("sessionId"),
             models,
+            depth: 0,
+            parent_session: None,
         })
     }
 }

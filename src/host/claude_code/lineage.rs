@@ -16,7 +16,9 @@ pub fn trace(payload: &Object, call: &mut Call, facts: &dyn Facts) {
     };
     if let Some(own) = call.caller.agent.as_deref().and_then(record) {
         call.caller.dispatch = own.text("toolUseId");
-        call.caller.depth = own.get("spawnDepth").and_then(|depth| depth.decode().ok());
+        let within_paseo = call.record.as_ref().map_or(0, |record| record.depth);
+        let depth = own.get("spawnDepth").and_then(|depth| depth.decode::<u32>().ok());
+        call.caller.depth = depth.map(|depth| depth.saturating_add(within_paseo));
         let parents = std::iter::successors(own.text("parentAgentId"), |child| {
             record(child)?.text("parentAgentId")
         });

@@ -73,6 +73,11 @@ impl Host for ClaudeCode {
         })
     }
 
+    /// Registered in both managed and user settings, the hook gets each call twice.
+    fn delivery(&self, payload: &Object, facts: &dyn Facts) -> Option<String> {
+        payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
+    }
+
     fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
         lineage::trace(payload, call, facts);
     }
@@ -125,8 +130,6 @@ struct Specific<'a> {
 
 fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     let mut call = in_project(common::call(HostName::ClaudeCode, payload, facts)?, facts);
-    // Registered in both managed and user settings, the hook gets each call twice.
-    call.delivery = facts.exists(MANAGED_SETTINGS).then(|| payload.text("tool_use_id")).flatten();
     call.action = action(&call, facts)?;
     paseo::describe_tool(&mut call, facts);
     Ok(call)

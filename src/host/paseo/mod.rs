@@ -36,13 +36,13 @@ pub fn adopt_by_session(call: &mut Call, facts: &dyn Facts) {
     }
 }
 
-fn place_under(call: &mut Call, agent: Agent, is_itself: bool, facts: &dyn Facts) {
+fn place_under(call: &mut Call, mut agent: Agent, is_itself: bool, facts: &dyn Facts) {
     let caller = &mut call.caller;
     caller.orchestrated = true;
     let is_top_level = caller.agent.is_none();
-    let depth = agent.depth(facts);
-    if depth > 0 {
-        caller.depth = Some(depth + caller.depth.unwrap_or(u32::from(!is_top_level)));
+    agent.trace_parents(facts);
+    if agent.depth > 0 {
+        caller.depth = Some(agent.depth + caller.depth.unwrap_or(u32::from(!is_top_level)));
         caller.agent.get_or_insert_with(|| agent.id.clone());
     }
     if is_top_level {

@@ -7,7 +7,7 @@ mod dsh;
 mod gemini;
 mod hooks_file;
 mod opencode;
-mod paseo;
+pub mod paseo;
 
 use anyhow::Result;
 

@@ -10,7 +10,7 @@ use crate::facts::paseo::Providers;
 use crate::host::claude_code::MANAGED_SETTINGS;
 use crate::setup::doctor::{Checkup, HookFile, Trial};
 use crate::setup::edit::{Plan, TextFile};
-use crate::setup::json_file::{JsonFile, member, to_node};
+use crate::setup::json_file::{JsonFile, member, member_or, to_node};
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::plugin::Plugin;
 use crate::system::System;
@@ -152,12 +152,11 @@ impl HostSetup for Paseo {
 fn register(config: &JsonFile, folder: &Path, plan: &mut Plan) -> Result<()> {
     let root = config.root();
     if root.properties().is_empty() {
-        // With no config Paseo keeps its relay off, but with one that is silent it turns it on.
-        root.append("version", to_node(&json!(1)));
-        root.append("daemon", to_node(&json!({ "relay": { "enabled": false } })));
+        for (key, value) in new_config() {
+            root.append(key, to_node(&value));
+        }
     }
-    let plugins =
-        member(&root, "plugins")?.unwrap_or_else(|| root.append("plugins", to_node(&json!({}))));
+    let plugins = member_or(&root, "plugins", &json!({}))?;
     let plugins = plugins.object_value().context("`plugins` is not an object")?;
     let folder = folder.to_str().context("the plugin's path is not valid UTF-8")?;
     let set = |object: &jsonc_parser::cst::CstObject, key, value: Value| -> Result<()> {
@@ -186,7 +185,12 @@ fn home(machine: &Machine) -> PathBuf {
     }
 }
 
-fn config_file(machine: &Machine) -> PathBuf {
+/// What Paseo itself starts a file with. Left out, the relay would be on.
+pub fn new_config() -> [(&'static str, Value); 2] {
+    [("version", json!(1)), ("daemon", json!({ "relay": { "enabled": false } }))]
+}
+
+pub fn config_file(machine: &Machine) -> PathBuf {
     home(machine).join("config.json")
 }
 

@@ -16,7 +16,7 @@ use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::nested_hooks::NestedHooks;
 
 const NAME: &str = "claude-code";
-const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange", "SubagentStop"];
+const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
 const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../../adapters/claude-code/hx-approve/SKILL.md");
 
@@ -118,10 +118,10 @@ impl Files {
         let hooks = NestedHooks::new(&settings, machine, NAME);
         hooks.register(EVENTS, &entry)?;
         hooks.register_matching(APPROVE_EVENT, APPROVE_SKILL, &entry)?;
-        // These only keep the browser switch informed, so a failure must block nothing.
+        // These only keep the browser switch and write scopes informed, so a failure blocks nothing.
         let informant =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
-        hooks.register(&["UserPromptSubmit"], &informant)?;
+        hooks.register(&["UserPromptSubmit", "SubagentStop"], &informant)?;
         for event in ["PostToolUse", "PostToolUseFailure"] {
             hooks.register_matching(event, &format!("{BROWSER_TOOL_PREFIX}.*"), &informant)?;
         }
