@@ -150,17 +150,18 @@ fn calls_within_the_ceiling_pass_in_silence() {
 fn the_cli_is_rewritten_in_place() {
     let paseo = Paseo::new();
     for template in [
-        "cd api  &&  paseo --json run --provider claude-work/@ '한글 $x'  # go",
-        "\"$PASEO_CLI\" agent run --provider=claude/@ --model @ --thinking max hi | cat",
-        "\"${PASEO_CLI:-paseo}\" run --model=@ --provider claude hi",
-        "paseo --host h:1 schedule create hi --every 1h --provider claude/@",
-        "paseo schedule update s1 --model @",
-        "paseo send a1 '/model @'",
-        "paseo agent send a1 --prompt '/model @'",
-        "for n in 1 2; do paseo run --provider claude/@ \"task $n\"; done",
+        "cd api  &&  paseo --json run --provider claude-work/% '한글 $x'  # go",
+        "\"$PASEO_CLI\" agent run --provider=claude/% --model % --thinking max hi | cat",
+        "\"${PASEO_CLI:-paseo}\" run --model=% --provider claude hi",
+        "paseo --host h:1 schedule create hi --every 1h --provider claude/%",
+        "npx -y @getpaseo/cli run --provider claude/% hi",
+        "paseo schedule update s1 --model %",
+        "paseo send a1 '/model %'",
+        "paseo agent send a1 --prompt '/model %'",
+        "for n in 1 2; do paseo run --provider claude/% \"task $n\"; done",
     ] {
-        let answer = paseo.bash(&template.replace('@', "claude-fable-5"));
-        assert_eq!(answer.input["command"], template.replace('@', "opus"), "{answer:?}");
+        let answer = paseo.bash(&template.replace('%', "claude-fable-5"));
+        assert_eq!(answer.input["command"], template.replace('%', "opus"), "{answer:?}");
     }
 }
 

@@ -32,6 +32,9 @@ fn program_name(word: &str) -> String {
     if word.starts_with("@playwright/cli") {
         return crate::browser::PROGRAM.into();
     }
+    if word.starts_with("@getpaseo/cli") {
+        return "paseo".into();
+    }
     let name = path::name(word).to_ascii_lowercase();
     let bare = name.split('@').next().filter(|bare| !bare.is_empty()).unwrap_or(&name);
     let bare = bare.strip_suffix(".exe").unwrap_or(bare);
