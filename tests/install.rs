@@ -52,9 +52,9 @@ fn fresh_settings() -> Value {
         "PreToolUse": [our_group()],
         "PreSkillShellCommand": [our_group()],
         "ConfigChange": [our_group()],
-        "SubagentStop": informing("*"),
         "UserPromptExpansion": [{"matcher": "hx-approve", "hooks": [our_entry()]}],
         "UserPromptSubmit": informing("*"),
+        "SubagentStop": informing("*"),
         "PostToolUse": informing("mcp__claude-in-chrome__.*"),
         "PostToolUseFailure": informing("mcp__claude-in-chrome__.*"),
     }})

@@ -53,17 +53,25 @@ class Guarded extends Sandbox {
   }
 }
 
+/** The call is refused and approved, and then made twice more. `hooks` is how many hooks judge each. */
+async function assertApprovedOnce(sandbox, hooks = 1) {
+  const model = await converseWithClaude(sandbox, { main: [REFUSED, DONE, REFUSED, REFUSED] }, async (type) => {
+    await until(() => sandbox.verdicts().length === hooks);
+    await type(`/hx-approve ${sandbox.code()}`);
+    await until(() => sandbox.verdicts().length === 3 * hooks);
+  });
+  assert.deepEqual(sandbox.verdicts(), ["deny", "allow", "deny"].flatMap((verdict) => Array(hooks).fill(verdict)));
+  assert.equal(sandbox.read("runs"), "x");
+  assert.match(model.textReadBy("main"), /is approved: the same call may run once/);
+}
+
 describe("a person", () => {
-  test("approves a call by typing /hx-approve, for one run", async (t) => {
+  test("approves a call by typing /hx-approve, for one run", (t) => assertApprovedOnce(Guarded.installed(t)));
+
+  test("needs only one approval where both user and managed settings have the hook", async (t) => {
     const sandbox = Guarded.installed(t);
-    const model = await converseWithClaude(sandbox, { main: [REFUSED, DONE, REFUSED, REFUSED] }, async (type) => {
-      await until(() => sandbox.verdicts().length === 1);
-      await type(`/hx-approve ${sandbox.code()}`);
-      await until(() => sandbox.verdicts().length === 3);
-    });
-    assert.deepEqual(sandbox.verdicts(), ["deny", "allow", "deny"]);
-    assert.equal(sandbox.read("runs"), "x");
-    assert.match(model.textReadBy("main"), /is approved: the same call may run once/);
+    sandbox.hxHookAsRoot("install", "--managed");
+    await assertApprovedOnce(sandbox, 2);
   });
 });
 
@@ -153,12 +161,7 @@ describe("disableAllHooks", () => {
     }
     assert.match(sandbox.hxHookAsRoot("doctor", "claude-code"), /registered in \/etc\/claude-code/);
 
-    await converseWithClaude(sandbox, { main: [REFUSED, DONE, REFUSED, REFUSED] }, async (type) => {
-      await until(() => sandbox.verdicts().length === 1);
-      await type(`/hx-approve ${sandbox.code()}`);
-      await until(() => sandbox.verdicts().length === 3);
-    });
-    assert.deepEqual(sandbox.verdicts(), ["deny", "allow", "deny"]);
+    await assertApprovedOnce(sandbox);
 
     sandbox.hxHookAsRoot("uninstall", "--managed");
     await runClaude(sandbox, { main: [REFUSED] });
