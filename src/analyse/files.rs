@@ -265,9 +265,9 @@ impl Analyser<'_> {
     }
 
     /// A fresh path, as from `mktemp`.
-    pub(super) fn temp_path(&mut self) -> String {
+    pub(super) fn temp_path(&mut self, made: Made) -> String {
         let path = format!("/tmp/tmp.{}", self.made.len());
-        self.made.insert(path.clone(), Made::Folder);
+        self.made.insert(path.clone(), made);
         path
     }
 

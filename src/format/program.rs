@@ -118,7 +118,8 @@ pub enum Emitted {
     StoredCredential,
     Download,
     Decoded,
-    TempPath,
+    TempFile,
+    TempFolder,
     RepositoryRoot,
 }
 
@@ -127,6 +128,7 @@ pub enum Emitted {
 #[serde(rename_all = "kebab-case")]
 pub enum Handler {
     Find,
+    Fd,
     Xargs,
     Parallel,
     Dirname,

@@ -8,6 +8,9 @@ use crate::format::condition::{Database, Place};
 use crate::format::program::Act;
 use crate::{marks, path};
 
+const MONGO_WIPES: [&str; 5] =
+    [".dropdatabase(", ".drop()", ".deletemany({})", ".deletemany()", ".remove({})"];
+
 impl Analyser<'_> {
     pub(super) fn database_act(&mut self, step: &Step, act: Act) {
         let texts = match act {
@@ -108,11 +111,17 @@ fn is_test_name(name: &str) -> bool {
 
 /// One entry for each destructive statement: the database that it drops by name, if it does.
 fn wipes_in(script: &str) -> Vec<Option<String>> {
-    let mut wipes = Vec::new();
-    for statement in statements(script) {
-        let words: Vec<_> = statement.iter().map(String::as_str).collect();
+    let code = without_text(script).to_lowercase();
+    let dense: String = code.split_whitespace().collect();
+    let mut wipes =
+        Vec::from_iter(MONGO_WIPES.iter().any(|call| dense.contains(call)).then_some(None));
+    for statement in code.split(';') {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_' || marks::is_unknown(c);
+        let all: Vec<_> =
+            statement.split(|c| !is_word(c)).filter(|word| !word.is_empty()).collect();
+        let words = all.rsplit(|&word| word == "begin").next().unwrap_or_default();
         let has = |word| words.contains(&word);
-        match words.as_slice() {
+        match words {
             ["drop", "database" | "keyspace", rest @ ..] => {
                 wipes.push(
                     rest.iter()
@@ -121,11 +130,11 @@ fn wipes_in(script: &str) -> Vec<Option<String>> {
                 );
             }
             ["drop", "schema" | "table" | "owned", ..]
-            | ["truncate" | "flushall" | "flushdb", ..]
+            | ["truncate", ..]
             | ["delete", "from", .., "where", "1", "1"]
             | ["delete", "from", .., "where", "true" | "1"] => wipes.push(None),
             ["delete", "from", ..] if !has("where") && !has("limit") => wipes.push(None),
-            _ if has("dropdatabase") || has("db") && is_mongo_wipe(script) => wipes.push(None),
+            _ if has("flushall") || has("flushdb") => wipes.push(None),
             _ => {}
         }
     }
@@ -133,41 +142,22 @@ fn wipes_in(script: &str) -> Vec<Option<String>> {
     wipes
 }
 
-fn is_mongo_wipe(script: &str) -> bool {
-    let dense: String = script.split_whitespace().collect();
-    [".drop()", ".deleteMany({})", ".deleteMany()", ".remove({})"]
-        .iter()
-        .any(|call| dense.contains(call))
-}
-
-/// The lower-case words of each statement, without strings and comments.
-fn statements(script: &str) -> Vec<Vec<String>> {
-    let mut statements = vec![Vec::new()];
+/// Without its strings and comments, and without a client's own commands such as `\c name`.
+fn without_text(script: &str) -> String {
+    let mut code = String::new();
     let mut rest = script;
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || marks::is_unknown(c);
     while let Some(c) = rest.chars().next() {
-        let skip_to = |ending: &str, from: usize| {
-            rest[from..].find(ending).map_or(rest.len(), |at| from + at + ending.len())
+        let after = |ending: &str| rest[1..].split_once(ending).map_or("", |(_, after)| after);
+        let kept;
+        (kept, rest) = match c {
+            '\'' => ('?', after("'")),
+            '/' if rest.starts_with("/*") => (' ', after("*/")),
+            _ if c == '\\' || rest.starts_with("--") || rest.starts_with("//") => {
+                (' ', after("\n"))
+            }
+            _ => (c, &rest[c.len_utf8()..]),
         };
-        let length = match c {
-            '\'' => skip_to("'", 1),
-            '-' if rest.starts_with("--") => skip_to("\n", 2),
-            '/' if rest.starts_with("/*") => skip_to("*/", 2),
-            // A client's own commands, such as `\c name`, end with their line.
-            '\\' => skip_to("\n", 1),
-            _ if is_word(c) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
-            _ => c.len_utf8(),
-        };
-        let word = if is_word(c) { rest[..length].to_lowercase() } else { String::new() };
-        if c == ';' || matches!(&*word, "begin" | "flushall" | "flushdb") {
-            statements.push(Vec::new());
-        }
-        if let Some(statement) =
-            statements.last_mut().filter(|_| !word.is_empty() && word != "begin")
-        {
-            statement.push(word);
-        }
-        rest = &rest[length..];
+        code.push(kept);
     }
-    statements
+    code
 }

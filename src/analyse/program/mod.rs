@@ -12,7 +12,7 @@ mod wrappers;
 
 pub use arguments::{acts_for, parse};
 
-use super::files::Transfer;
+use super::files::{Made, Transfer};
 use super::origin::Origin;
 use super::shell::Exit;
 use super::{Analyser, unknown};
@@ -129,7 +129,11 @@ impl Analyser<'_> {
         let operands: Vec<_> = step.run.arguments().map(|word| word.text.as_str()).collect();
         let first = self.origins.resolve(operands.first().unwrap_or(&"")).into_owned();
         match handler {
-            Handler::Find => self.find(step, printed),
+            Handler::Find => self.find(&step.run.words, printed),
+            Handler::Fd => self.find(
+                &Vec::from_iter(find::fd::as_find(step.run).into_iter().map(Into::into)),
+                printed,
+            ),
             Handler::Xargs => self.xargs(step, printed),
             Handler::PaseoModels => self.paseo_models(step),
             Handler::PaseoKeys => self.paseo_keys(step),
@@ -210,7 +214,8 @@ impl Analyser<'_> {
             }
             Emitted::Download => self.mark(Origin::Download).into(),
             Emitted::Decoded => self.mark(Origin::Decoded).into(),
-            Emitted::TempPath => self.temp_path(),
+            Emitted::TempFile => self.temp_path(Made::Text(String::new())),
+            Emitted::TempFolder => self.temp_path(Made::Folder),
             Emitted::RepositoryRoot => {
                 facts::git::root(self.facts, self.cwd()).map_or_else(unknown, str::to_owned)
             }

@@ -60,6 +60,17 @@ impl Analyser<'_> {
             _ => match selector.split_once(':') {
                 Some(("dotenv", name)) => single(self.dotenv_value(name)),
                 Some(("json", location)) => single(self.json_value(location)),
+                Some(("put", inner)) => {
+                    let scripts = self.select_one(step, inner).into_iter();
+                    let commands: Vec<_> =
+                        scripts.map(|script| self.text_or_file(&script.text)).collect();
+                    commands
+                        .iter()
+                        .flat_map(|script| script.split(['\n', ';']))
+                        .filter_map(uploaded_by)
+                        .map(Word::from)
+                        .collect()
+                }
                 Some(("name", inner)) => {
                     let urls = self.select_one(step, inner).into_iter();
                     urls.map(|url| {
@@ -116,4 +127,13 @@ fn attached_file(value: &str) -> Option<&str> {
     let is_attachment = is_field(field.trim_end_matches(['=', ':']))
         && (field.ends_with('=') || value[field.len()..].starts_with('@'));
     is_attachment.then(|| file.split(';').next().unwrap_or(file))
+}
+
+/// The file in an FTP client's `put -r file`.
+fn uploaded_by(command: &str) -> Option<String> {
+    let mut words = shlex::split(command)?.into_iter();
+    words.next().filter(|verb| matches!(&**verb, "put" | "mput" | "reput"))?;
+    words
+        .find(|word| !word.starts_with('-'))
+        .map(|file| file.chars().map(marks::wildcard).collect())
 }

@@ -1,11 +1,12 @@
 //! `find`: which paths each of its actions would get.
 
 mod expression;
+pub mod fd;
 
-use super::Step;
 use crate::analyse::Analyser;
 use crate::analyse::origin::Origin;
 use crate::facts::{Facts, FileKind, tree};
+use crate::run::Word;
 use crate::{marks, path};
 use expression::{Action, Candidate, Expression, Parser, Truth};
 use std::rc::Rc;
@@ -112,11 +113,11 @@ impl Selection {
 }
 
 impl Analyser<'_> {
-    pub(super) fn find(&mut self, step: &Step, printed: &mut String) {
-        let is_global = |word: &&crate::run::Word| {
+    pub(super) fn find(&mut self, words: &[Word], printed: &mut String) {
+        let is_global = |word: &&Word| {
             matches!(&*word.text, "-H" | "-L" | "-P" | "-E" | "-x" | "-X" | "-s" | "-d" | "--")
         };
-        let words = &step.run.words[1..];
+        let words = &words[1..];
         let words = &words[words.iter().take_while(is_global).count()..];
         let named = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
         let mut roots: Vec<_> =
