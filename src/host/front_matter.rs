@@ -34,6 +34,10 @@ impl FrontMatter {
         })
     }
 
+    pub fn has_line(&self, line: &str) -> bool {
+        self.0.lines().any(|own| own == line)
+    }
+
     pub fn get(&self, key: &str) -> Option<String> {
         let mut lines =
             self.0.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);

@@ -19,7 +19,7 @@ impl Judge<'_> {
         dispatch: &Dispatch,
     ) -> Option<Finding> {
         let ceiling = ruling.ceiling.filter(|&ceiling| ceiling < Tier::Top)?;
-        let name = format!("{ceiling:?}").to_lowercase();
+        let name = ceiling.to_string();
         let model = match &dispatch.model {
             Model::Exempt => return None,
             Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling, &name)),

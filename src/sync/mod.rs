@@ -13,6 +13,7 @@ pub mod override_lines;
 mod paseo;
 mod permissions;
 mod reconcile;
+mod roles;
 mod sources;
 
 use std::io::Write;
@@ -64,6 +65,8 @@ impl<'a> Update<'a> {
         pieces.extend(links::skills(sources));
         pieces.extend(models::table(sources));
         pieces.extend(paseo::profiles(sources, &mut notes));
+        pieces.extend(roles::for_claude_code(sources, &mut notes));
+        pieces.extend(roles::for_opencode(sources, &mut notes)?);
         if permissions {
             pieces.extend(permissions::pieces(sources, &mut notes));
         }

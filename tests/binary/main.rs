@@ -23,6 +23,7 @@ mod override_lines;
 mod paseo;
 mod rewrites;
 mod sync;
+mod sync_roles;
 mod teams;
 mod terminal;
 mod test_command;

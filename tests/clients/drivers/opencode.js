@@ -86,7 +86,7 @@ export const V1 = {
 /** Runs one session, whose first agent follows `scripts.main`. */
 export async function runOpenCode(version, sandbox, scripts, options = {}) {
   const { model: mainModel = "claude-opus-5", agents = {}, commands = {}, servers = {} } = options;
-  const { args = ["@@main"], env = {}, pages } = options;
+  const { args = ["@@main"], env = {}, pages, onceConfigured } = options;
   const folder = path.join(sandbox.home, ".config/opencode");
   const config = { model: `mock/${mainModel}`, ...version.config({ agents, commands, servers }) };
   sandbox.write(path.join(folder, "opencode.json"), JSON.stringify(config));
@@ -94,6 +94,8 @@ export async function runOpenCode(version, sandbox, scripts, options = {}) {
   const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
   sandbox.write(path.join(folder, "package-lock.json"), JSON.stringify(lock));
   sandbox.write(path.join(folder, "node_modules/.keep"), "");
+
+  onceConfigured?.(path.join(folder, "opencode.json"));
 
   const model = new MockModel(chat, scripts, pages);
   const command = [...version.run, "--title", "A test", ...args];

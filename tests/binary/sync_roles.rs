@@ -1,0 +1,62 @@
+//! The agent definitions that `hx-hook sync` writes.
+
+use crate::sync::{home, json_of, sync};
+use crate::world::World;
+use predicates::str::contains;
+use serde_json::json;
+
+const POLICY: &str = "~/.agents/policy.toml";
+const TEAM: &str = "include = 'preset:specialist-team'";
+
+fn defined(world: &World, host: &str) -> Vec<String> {
+    let files = std::fs::read_dir(format!("{}/{host}/agents", world.home)).unwrap();
+    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> =
+        names.filter_map(|name| Some(name.strip_suffix(".md")?.into())).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_host_gets_only_the_roles_that_it_lacks_and_loses_them_with_the_policy() {
+    let world = home();
+    let own_config = "{\n  // Mine\n  \"agent\": { \"design\": {} }\n}\n";
+    world.file(POLICY, TEAM).file("~/.config/opencode/opencode.jsonc", own_config);
+    world.file("~/.claude/agents/mine.md", "---\nname: Critic\n---\n");
+    sync(&world, &[]).success();
+    sync(&world, &["--check"]).success();
+    assert_eq!(defined(&world, ".claude"), ["design", "engineer", "general", "mine", "research"]);
+    assert_eq!(defined(&world, ".config/opencode"), ["critic", "engineer", "plan", "research"]);
+    let config = world.text("~/.config/opencode/opencode.jsonc");
+    assert_eq!(config.matches("\"subagent_depth\": 3").count(), 2, "{config}");
+
+    let edited = world.text("~/.claude/agents/design.md") + "Use our colours.\n";
+    world.file("~/.claude/agents/design.md", &edited);
+    sync(&world, &[]).success().stdout(contains("design.md is yours"));
+    sync(world.file(POLICY, ""), &[]).success();
+    assert_eq!(defined(&world, ".claude"), ["design", "mine"]);
+    assert_eq!(world.text("~/.claude/agents/design.md"), edited);
+    assert!(defined(&world, ".config/opencode").is_empty());
+    assert_eq!(world.text("~/.config/opencode/opencode.jsonc"), own_config);
+}
+
+#[test]
+fn the_users_own_depth_stays() {
+    let (world, config) = (home(), "~/.config/opencode/opencode.json");
+    world.file(POLICY, TEAM).file(config, r#"{"experimental":{"subagent_depth":1}}"#);
+    sync(&world, &[]).success().stdout(contains("`experimental.subagent_depth` in"));
+    assert_eq!(json_of(&world, config)["experimental"], json!({ "subagent_depth": 1 }));
+}
+
+#[test]
+fn a_roles_words_stay_text() {
+    let world = home();
+    let roles = "[[role]]\nname = 'qa'\nmodel = 'anthropic/claude-sonnet-5'\neffort = 'low'\n\
+                 description = \"a: b\\nmodel: fable\"\n[[role]]\nname = '../out'";
+    sync(world.file(POLICY, roles), &[]).success().stdout(contains("`../out` gets no definition"));
+    let description = r#"description: "a: b\nmodel: fable""#;
+    let claude = format!("{description}\nmodel: \"claude-sonnet-5\"\neffort: \"low\"\n---\n");
+    assert!(world.text("~/.claude/agents/qa.md").contains(&claude));
+    let opencode = "model: \"anthropic/claude-sonnet-5\"\nvariant: \"low\"\n---\n";
+    assert!(world.text("~/.config/opencode/agents/qa.md").ends_with(opencode));
+}
