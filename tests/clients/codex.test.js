@@ -1,6 +1,7 @@
 // The real Codex, guarded by a hook that `hx-hook install` registered and the user trusted.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { describe, test } from "node:test";
 
 import { configureCodex, runBesideCodex, runCodex, trustHooks } from "./drivers/codex.js";
@@ -97,6 +98,15 @@ describe("the model cap", () => {
     assert.match(model.toolResultsOf("main")[0], /hx-hook: deny model\.cap/);
     assert.deepEqual(model.modelsOf("child"), []);
   });
+});
+
+test("a child's file is free again once the child has ended", async (t) => {
+  const sandbox = await guarded(t);
+  sandbox.write("../.agents/policy.toml", '[[rule]]\nid = "one-owner"\naction = "deny"\nowns = "written-file"');
+  const start = (name) => spawn({ task_name: name, message: `@@${name}`, model: "gpt-5.5", fork_turns: "none" });
+  const scripts = { main: [...start("one"), ...start("two")], one: [shell("echo 1 >> file")], two: [shell("echo 2 >> file")] };
+  await runCodex(sandbox, scripts, { model: HIGH });
+  assert.equal(fs.readFileSync(`${sandbox.project}/file`, "utf8"), "1\n2\n");
 });
 
 test("doctor fails until the hook is trusted", async (t) => {

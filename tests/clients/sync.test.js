@@ -10,14 +10,14 @@ import { runOpenCode, V1, V2 } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
 
 const CORE = "Always answer in haiku form.";
-const SKILL = "Checks the lighthouse lamp";
+const SKILL = "lighthouse-lamp";
 const ROLE = '[[role]]\nname = "scout"\nmodel = "mock/claude-opus-5"\neffort = "low"\n';
 
 function withSources(t, policy = "") {
   const sandbox = new Sandbox(t);
   sandbox.write("../.agents/core.md", CORE);
   sandbox.write("../.agents/adapters/claude-code.md", "Only for Claude Code.");
-  sandbox.write("../.agents/skills/lamp/SKILL.md", `---\nname: lamp\ndescription: ${SKILL}\n---\nLook.\n`);
+  sandbox.write(`../.agents/skills/${SKILL}/SKILL.md`, `---\nname: ${SKILL}\ndescription: Checks it\n---\nLook.\n`);
   sandbox.write("../.agents/policy.toml", policy);
   return sandbox;
 }
@@ -48,10 +48,10 @@ describe("Claude Code", () => {
   });
 
   test("enforces projected rules with no hook installed", async (t) => {
-    const rule = '[[rule]]\nid = "own"\naction = "deny"\nany = [{ writes = "~/notes/**" }, { skill = "lamp" }]';
+    const rule = '[[rule]]\nid = "own"\naction = "deny"\nany = [{ writes = "~/notes/**" }, { skill = "lighthouse-lamp" }]';
     const sandbox = synced(t, rule, "--permissions");
     const write = (file) => ({ tool: "Write", input: { file_path: `${sandbox.home}/${file}`, content: "x" } });
-    const run = await runClaude(sandbox, { main: [{ tool: "Skill", input: { skill: "lamp" } }, write("notes/a"), write("b")] });
+    const run = await runClaude(sandbox, { main: [{ tool: "Skill", input: { skill: SKILL } }, write("notes/a"), write("b")] });
     assert.deepEqual([sandbox.has("../notes/a"), sandbox.has("../b")], [false, true]);
     assert.match(run.model.toolResultsOf("main")[0], /blocked|denied/);
   });

@@ -21,6 +21,9 @@ pub fn is_its_payload(payload: &Object) -> bool {
 
 impl Host for Codex {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+        if payload.text("hook_event_name").as_deref() == Some("SubagentStop") {
+            return Ok(Event::AgentEnded(common::end(HostName::Codex, payload, facts)));
+        }
         if !common::is_event(payload, EVENT) {
             return Ok(Event::Ignored);
         }

@@ -58,6 +58,6 @@ export async function runCodex(sandbox, scripts, { model: mainModel = "gpt-5.5" 
   const command = [CODEX, "exec", "-s", "danger-full-access", "-m", mainModel, "@@main"];
   const { status, stdout, stderr } = await runBesideCodex(sandbox, command, model);
   assert.equal(status, 0, `Codex failed:\n${stdout}${stderr}`);
-  assert.doesNotMatch(stderr, /hook: PreToolUse Failed/);
+  assert.doesNotMatch(stderr, /hook: \w+ Failed/);
   return { model };
 }

@@ -41,6 +41,10 @@ impl HostSetup for Codex {
             "onFailure": "block",
         });
         CONTRACT.hooks(&file, machine).register(&[CONTRACT.event], &entry)?;
+        // It frees what the child held. A failure there must not keep the child from ending.
+        let entry =
+            json!({ "type": "command", "command": entry["command"], "timeout": TIMEOUT_SECONDS });
+        CONTRACT.hooks(&file, machine).register(&["SubagentStop"], &entry)?;
         let mut plan = saving(file);
         if !plan.changes_nothing() {
             plan.warn(format!("Codex skips a new or changed hook until you {}", trust::STEP));

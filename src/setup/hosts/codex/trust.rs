@@ -24,8 +24,9 @@ pub fn examine(
     checkup: &mut Checkup,
 ) {
     let listed = machine.find_program("codex").and_then(|codex| list_hooks(&codex, machine.home()));
-    let mut hooks = listed.iter().filter_map(Value::as_array).flatten();
-    match hooks.find(|hook| hook["command"] == entry["command"]) {
+    let hooks = listed.iter().filter_map(Value::as_array).flatten();
+    let ours = hooks.filter(|hook| hook["command"] == entry["command"]);
+    match ours.min_by_key(|hook| hook["enabled"] != false && hook["trustStatus"] == "trusted") {
         Some(hook) if hook["enabled"] == false => {
             checkup.fault("the hook is switched off", "start Codex and switch it on in /hooks");
         }
