@@ -1,14 +1,15 @@
 // hx-hook's plugin for OpenCode 2.x and 1.x. `hx-hook install opencode` overwrites this file.
 // It adds facts to the client's events, hands them to the binary and applies the answer.
 
-import { spawn } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 
 // `install` fills in the path, which is absolute or relative to the home folder.
 const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
-// Well past the binary's own deadline, so that its deny, which names the cause, comes first.
-const TIMEOUT_MS = 10_000;
+// Past the binary's own deadline, so that its deny, which names the cause, comes first.
+const TIMEOUT_MS = 5000;
+const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
 
 /**
@@ -24,15 +25,24 @@ const MOST_REMEMBERED = 1000;
  */
 
 /**
- * A binary that is missing, hangs or crashes gives a deny. It never rejects.
+ * A binary that is missing, hangs or crashes gives a deny. Waiting for it in place is cheaper
+ * than setting up streams, and it hears of events in the order they happened.
  * @param {Fields} payload
- * @returns {Promise<Answer>}
+ * @returns {Answer}
  */
-async function consult(payload) {
+function consult(payload) {
   try {
-    const { status, stdout, stderr } = await runBinary(JSON.stringify(payload));
+    const { status, signal, stdout, stderr, error } = spawnSync(BINARY, ["hook", "opencode"], {
+      input: JSON.stringify(payload),
+      encoding: "utf8",
+      timeout: TIMEOUT_MS,
+      killSignal: "SIGKILL",
+      maxBuffer: LONGEST_REPLY,
+    });
+    // It may refuse before it has read everything, which is an error too.
     if (status === 2 && stderr) return { verdict: "deny", report: stderr.trim() };
-    if (status !== 0) throw new Error(`it ended with ${status}`);
+    if (error) throw error;
+    if (status !== 0) throw new Error(`it ended with ${status ?? signal}`);
     if (!stdout) return { verdict: "allow" };
     const answer = JSON.parse(stdout);
     if (!["allow", "rewrite", "ask", "deny"].includes(answer.verdict)) throw new Error("it gave no verdict");
@@ -42,33 +52,6 @@ async function consult(payload) {
     const fix = "Ask the user to reinstall hx-hook and run `hx-hook install opencode`.";
     return { verdict: "deny", report: `hx-hook: deny guard.fault: ${BINARY} failed (${cause}). ${fix}` };
   }
-}
-
-/**
- * @param {string} input
- * @returns {Promise<{ status: number | string | null, stdout: string, stderr: string }>}
- */
-function runBinary(input) {
-  return new Promise((done, fail) => {
-    const child = spawn(BINARY, ["hook", "opencode"]);
-    const timer = setTimeout(() => {
-      child.kill("SIGKILL");
-      fail(new Error(`no answer in ${TIMEOUT_MS / 1000} seconds`));
-    }, TIMEOUT_MS);
-    let [stdout, stderr] = ["", ""];
-    child.on("error", (error) => {
-      clearTimeout(timer);
-      fail(error);
-    });
-    child.on("close", (status, signal) => {
-      clearTimeout(timer);
-      done({ status: status ?? signal, stdout, stderr });
-    });
-    child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
-    child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
-    // The binary may refuse before it has read everything; its status tells.
-    child.stdin.on("error", () => {}).end(input);
-  });
 }
 
 /**
@@ -136,7 +119,7 @@ class Sessions {
   /** @param {string} id A child that has stopped working. */
   async reportIdle(id) {
     const ancestors = await this.ancestors(id);
-    if (ancestors.length) await consult({ type: "session.idle", properties: { sessionID: id }, ancestors });
+    if (ancestors.length) consult({ type: "session.idle", properties: { sessionID: id }, cwd: this.cwd, ancestors });
   }
 }
 
@@ -269,9 +252,7 @@ async function setup(ctx) {
       if (report) call?.reports.add(report);
     }
     if (event.tool === "subagent" && event.status === "completed") {
-      const { tool, sessionID, status, result } = event;
-      const ancestors = await sessions.ancestors(sessionID);
-      await consult({ tool, sessionID, status, result: { metadata: result.metadata }, ancestors });
+      consult({ ...(await sessions.facts(event.sessionID)), ...event });
     }
     if (!call || (call.tool === "execute" && event.tool !== "execute")) return;
     running.delete(keyOf(event));
@@ -296,7 +277,7 @@ async function setup(ctx) {
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
     const ancestors = await sessions.ancestors(sessionID);
     const [parent] = ancestors;
-    if (!parent) return void (await consult({ sessionID, prompt: {}, ancestors }));
+    if (!parent) return void consult({ sessionID, prompt: {}, ancestors });
     const isJudged = [...running.values()].some(
       (call) => call.tool === "subagent" && call.sessionID === parent && `\n${prompt.text}`.endsWith(`\n${call.input.prompt}`),
     );
@@ -359,7 +340,7 @@ async function server({ client, directory }) {
    */
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
-    const answer = await consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
+    const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
     const earlier = reports.get(keyOf(input));
     if (answer.report) reports.set(keyOf(input), earlier ? `${earlier}\n${answer.report}` : answer.report);
     if (answer.verdict === "deny" || answer.verdict === "ask") throw new Error(answer.report);
@@ -387,6 +368,8 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.before"(/** @type {Fields} */ input, /** @type {Fields} */ { args }) {
+      // Some providers use a call's id again.
+      if (!input.callID.includes("/")) reports.delete(keyOf(input));
       // A slash command's own model shows only in the child's prompt, so it is judged there.
       const answer = input.tool === "task" && args.command ? undefined : await judge(input, args);
       if (input.tool === "task") tasks.set(keyOf(input), { input, args, answer });
@@ -394,10 +377,7 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
-      if (input.tool === "task" && output) {
-        const ancestors = await sessions.ancestors(input.sessionID);
-        await consult({ input: { ...input, args: {} }, output: { metadata: output.metadata }, ancestors });
-      }
+      if (input.tool === "task" && output) consult({ ...(await sessions.facts(input.sessionID)), input, output });
       const text = reports.get(keyOf(input));
       if (!text || !output || input.callID.includes("/")) return;
       reports.delete(keyOf(input));
@@ -416,7 +396,7 @@ async function server({ client, directory }) {
         message.model = { modelID, ...rest };
       }
       sessions.noteTurn(sessionID, message);
-      if (!parent && written) await consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, ancestors: [] });
+      if (!parent && written) consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, ancestors: [] });
     },
 
     async event(/** @type {Fields} */ { event }) {

@@ -1,6 +1,6 @@
 // A plugin that loads hx-hook's, and repeats the first tool call's hooks with a clock running.
 
-import { spawn } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 
 const WARM_UP_ROUNDS = 30;
@@ -12,12 +12,7 @@ const { rounds, measured, binary, empty, results } = JSON.parse(process.env.BENC
  * @param {string} input
  */
 function call(program, input) {
-  return new Promise((done) => {
-    const child = spawn(program, ["hook", "opencode"]).on("close", done);
-    child.stdout.resume();
-    child.stderr.resume();
-    child.stdin.on("error", () => {}).end(input);
-  });
+  return spawnSync(program, ["hook", "opencode"], { input });
 }
 
 /**

@@ -119,11 +119,13 @@ for (const version of [V2, V1]) {
       fs.renameSync(sandbox.hookBinary, `${sandbox.hookBinary}.real`);
       fs.writeFileSync(sandbox.hookBinary, `#!/bin/sh\n{ cat; echo; } | tee -a ${heard} | "$0.real" "$@"\n`, { mode: 0o755 });
       const start = dispatch("quick", "child", undefined, { background: true });
-      const { model } = await run(sandbox, { main: [start, shell("sleep 2"), shell("echo last")] });
+      const { model } = await run(sandbox, { main: [start, shell("sleep 2"), shell("echo last"), dispatch("quick", "other")] });
       const child = childIn(model.toolResultsOf("main")[0]);
       const events = fs.readFileSync(heard, "utf8").trim().split("\n");
       const ended = events.findIndex((event) => event.includes("session.idle") && event.includes(child));
       assert.ok(ended >= 0 && ended < events.findIndex((event) => event.includes("echo last")), events.join("\n"));
+      const result = events.findLast((event) => !event.includes("session.idle"));
+      for (const part of ["@@other", "done", `"cwd":"${sandbox.project}"`]) assert.ok(result.includes(part), result);
     });
 
     test("a slash command's child is capped", async (t) => {
