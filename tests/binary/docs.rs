@@ -11,7 +11,8 @@ const REFERENCE: &str = include_str!("../../docs/policy.md");
 fn the_toml_examples_pass_check() {
     let world = World::new();
     let first_rule = include_str!("../../docs/first-rule.md");
-    for page in [first_rule, REFERENCE, include_str!("../../docs/layers.md")] {
+    let browser = include_str!("../../docs/browser.md");
+    for page in [first_rule, browser, REFERENCE, include_str!("../../docs/layers.md")] {
         let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         let policy: String = blocks.collect();
         assert!(policy.contains("[["));

@@ -1,5 +1,5 @@
 // Usage: echo-server.js TOOL...
-// An MCP server on stdio whose tools only say that they were called, or what $ANSWER holds.
+// An MCP server on stdio whose tools only say that they were called.
 
 import readline from "node:readline";
 
@@ -8,7 +8,7 @@ const tools = process.argv.slice(2).map((name) => ({ name, description: name, in
 const METHODS = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "echo", version: "1" } }),
   "tools/list": () => ({ tools }),
-  "tools/call": ({ name }) => ({ content: [{ type: "text", text: process.env.ANSWER ?? `called ${name}` }] }),
+  "tools/call": ({ name }) => ({ content: [{ type: "text", text: `called ${name}` }] }),
 };
 
 for await (const line of readline.createInterface(process.stdin)) {
