@@ -144,6 +144,7 @@ pub struct Examples {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a shell command, or a table with the keys of an example call")]
+#[allow(clippy::large_enum_variant, reason = "a static table cannot hold a box")]
 pub enum Example {
     Shell(Text),
     Described(ExampleCall),
