@@ -18,7 +18,7 @@ const RULES = [
   { id: "test.rewrite", action: "rewrite", command: "echo old", to: "echo new" },
   { id: "test.ask", action: "ask", writes: "asked" },
   { id: "test.locked", action: "deny", writes: "locked.txt" },
-  { id: "test.host", action: "deny", hosts: "127.0.0.1" },
+  { id: "test.host", action: "deny", hosts: "localhost" },
   { id: "test.mcp", action: "deny", mcp: "my_notes/erase" },
 ];
 const AGENTS = { deep: { model: "mock/claude-fable-5#xhigh" }, plain: {}, quick: { model: "mock/claude-haiku-5" } };
