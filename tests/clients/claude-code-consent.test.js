@@ -53,14 +53,14 @@ class Guarded extends Sandbox {
   }
 }
 
-/** The call is refused and approved, and then made twice more. `hooks` is how many hooks judge each. */
+/** The call is refused and approved, and then made twice more. A managed hook's deny spares the user's hook. */
 async function assertApprovedOnce(sandbox, hooks = 1) {
   const model = await converseWithClaude(sandbox, { main: [REFUSED, DONE, REFUSED, REFUSED] }, async (type) => {
-    await until(() => sandbox.verdicts().length === hooks);
+    await until(() => sandbox.verdicts().length === 1);
     await type(`/hx-approve ${sandbox.code()}`);
-    await until(() => sandbox.verdicts().length === 3 * hooks);
+    await until(() => sandbox.verdicts().length === 2 + hooks);
   });
-  assert.deepEqual(sandbox.verdicts(), ["deny", "allow", "deny"].flatMap((verdict) => Array(hooks).fill(verdict)));
+  assert.deepEqual(sandbox.verdicts(), ["deny", ...Array(hooks).fill("allow"), "deny"]);
   assert.equal(sandbox.read("runs"), "x");
   assert.match(model.textReadBy("main"), /is approved: the same call may run once/);
 }

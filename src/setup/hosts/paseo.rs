@@ -26,8 +26,10 @@ const ENTRY_FILE: &str = "index.server.ts";
 const MANIFEST_FILE: &str = "paseo-plugin.json";
 const SWITCH: &str = "pluginsEnabled";
 
-/// A built-in provider, and the variable and file by which one can have settings of its own.
-const PROVIDERS: [(&str, Host, Option<(&str, &str)>); 3] = [
+/// The variable that gives a provider a settings folder of its own, and the file of hooks in it.
+type OwnSettings = Option<(&'static str, &'static str)>;
+
+const PROVIDERS: [(&str, Host, OwnSettings); 3] = [
     ("claude", Host::ClaudeCode, Some(("CLAUDE_CONFIG_DIR", "settings.json"))),
     ("codex", Host::Codex, Some(("CODEX_HOME", "hooks.json"))),
     ("opencode", Host::Opencode, None),
