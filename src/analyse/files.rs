@@ -14,6 +14,7 @@ pub enum Made {
     Text(String),
     Folder,
     CopyOf(String),
+    MovedFrom(String),
     LinkTo(String),
 }
 
@@ -36,11 +37,17 @@ impl MadeFiles {
         self.0.len()
     }
 
+    fn below(&self, folder: &str) -> impl Iterator<Item = (&String, &Made)> {
+        self.0.range(format!("{folder}/")..format!("{folder}0"))
+    }
+
     /// The path that `path` stands for, through the links and perhaps the copies made so far.
     fn source(&self, path: &str, through_copies: bool) -> Option<String> {
         path::ancestors(path).find_map(|above| match self.0.get(above)? {
             Made::LinkTo(source) => Some([source, &path[above.len()..]].concat()),
-            Made::CopyOf(source) if through_copies => Some([source, &path[above.len()..]].concat()),
+            Made::CopyOf(source) | Made::MovedFrom(source) if through_copies => {
+                Some([source, &path[above.len()..]].concat())
+            }
             _ => None,
         })
     }
@@ -139,7 +146,7 @@ impl Analyser<'_> {
         }
         let mut content = String::new();
         if deep {
-            let inside = self.made.0.range(format!("{path}/")..format!("{path}0"));
+            let inside = self.made.below(&path);
             for file in inside.map(|(file, _)| file.clone()).collect::<Vec<_>>() {
                 content += &marks::blur(&self.content_at(&file, false));
             }
@@ -168,7 +175,9 @@ impl Analyser<'_> {
                 let mut whole = match self.made.0.remove(&path) {
                     _ if replaces => String::new(),
                     Some(Made::Text(earlier)) => earlier,
-                    Some(Made::CopyOf(source)) => self.content_at(&source, false),
+                    Some(Made::CopyOf(source) | Made::MovedFrom(source)) => {
+                        self.content_at(&source, false)
+                    }
                     _ => self.mark_data(Data::File(Target::file(path.clone())), None).into(),
                 };
                 whole.push_str(text);
@@ -204,17 +213,38 @@ impl Analyser<'_> {
             let source = path::normalise(&location);
             if how == Transfer::Move {
                 self.emit_write(&location, false, true);
+            }
+            // What is moved or copied first is not lost, nor is a file that its own filtered text replaces.
+            if how != Transfer::Link {
                 self.assume_absent(&source);
             }
-            self.emit_write(&destination, replaces, false);
+            let is_edit = self
+                .made
+                .text(&source)
+                .is_some_and(|text| self.comes_from(text, &path::normalise(&destination)));
+            self.emit_write(&destination, replaces && !is_edit, false);
             let source = self.made.source(&source, how != Transfer::Link).unwrap_or(source);
             let made = match (how, self.made.0.get(&source)) {
                 (Transfer::Link, _) => Made::LinkTo(source),
                 (_, Some(Made::Text(text))) => Made::Text(text.clone()),
+                (Transfer::Move, _) => Made::MovedFrom(source),
                 _ => Made::CopyOf(source),
             };
             self.made.insert(path::normalise(&destination), made);
         }
+    }
+
+    fn comes_from(&self, text: &str, file: &str) -> bool {
+        self.origins.within(text).any(|origin| matches!(origin, Origin::Data { data: Data::File(source), .. } if source.path == file))
+    }
+
+    /// Whether the folder is one that the call itself makes, and so holds nothing older.
+    pub(super) fn is_new_folder(&self, path: &str) -> bool {
+        let is_made = |folder: &str| matches!(self.made.0.get(folder), Some(Made::Folder));
+        self.is_local()
+            && path::ancestors(path).any(|folder| {
+                is_made(folder) && marks::is_known(folder) && !self.facts.exists(folder)
+            })
     }
 
     pub(super) fn delete(&mut self, word: &str, recursive: bool) {
@@ -252,7 +282,18 @@ impl Analyser<'_> {
         let made_link = matches!(self.made.0.get(&path), Some(Made::LinkTo(_)));
         let kind = self.is_local().then(|| self.facts.kind(location)).flatten();
         let is_link = !follows && (made_link || kind == Some(FileKind::Symlink));
-        let recursive = (recursive || swept) && !is_link;
+        let inside = self.made.0.get_key_value(&path).into_iter().chain(self.made.below(&path));
+        let moved = inside.filter_map(|(_, made)| match made {
+            Made::MovedFrom(source) => Some(source.clone()),
+            _ => None,
+        });
+        for source in moved.take_while(|_| recursive).collect::<Vec<_>>() {
+            let target = self.target(&source, true);
+            self.emit(Kind::Delete { target, recursive: self.facts.is_folder(&source) });
+        }
+        let holds_nothing_older =
+            self.is_new_folder(&path) && self.made.source(&path, false).is_none();
+        let recursive = (recursive || swept) && !is_link && !holds_nothing_older;
         let tree = recursive && (swept || kind != Some(FileKind::File));
         let target = match path::parent(location).filter(|_| is_link) {
             Some(folder) => {

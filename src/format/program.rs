@@ -37,6 +37,7 @@ pub enum Act {
     Args(List<Text>),
     Env(List<Text>),
     Operands(usize),
+    NamesOnly(bool),
     /// The first case whose conditions hold adds its acts.
     Cases(List<Keys<Act>>),
 
@@ -135,6 +136,7 @@ pub enum Handler {
     Basename,
     Realpath,
     JoinPath,
+    MappingKeys,
     ExpandHome,
     Printenv,
     Which,

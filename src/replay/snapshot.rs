@@ -1,7 +1,6 @@
 //! The machine with its folders remembered, since thousands of calls look at the same few.
 
 use crate::facts::{Facts, FileKind};
-use crate::path;
 use crate::system::System;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -11,35 +10,13 @@ const MOST_NAMES: usize = 100_000;
 
 pub struct Snapshot<'a> {
     pub system: &'a System,
-    real_folders: RefCell<HashMap<String, String>>,
     listings: RefCell<HashMap<String, Vec<(String, FileKind)>>>,
     names: Cell<usize>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn new(system: &'a System) -> Self {
-        let (real_folders, listings, names) = Default::default();
-        Self { system, real_folders, listings, names }
-    }
-
-    fn remembered<T: Clone>(
-        &self,
-        answers: &RefCell<HashMap<String, T>>,
-        folder: &str,
-        look_up: impl FnOnce() -> (T, usize),
-    ) -> T {
-        if let Some(answer) = answers.borrow().get(folder) {
-            return answer.clone();
-        }
-        if self.names.get() > MOST_NAMES {
-            self.real_folders.take();
-            self.listings.take();
-            self.names.take();
-        }
-        let (answer, names) = look_up();
-        self.names.set(self.names.get() + 1 + names);
-        answers.borrow_mut().insert(folder.to_owned(), answer.clone());
-        answer
+        Self { system, listings: RefCell::default(), names: Cell::default() }
     }
 }
 
@@ -65,22 +42,21 @@ impl Facts for Snapshot<'_> {
     }
 
     fn real_path(&self, path: &str) -> String {
-        let Some(folder) =
-            path::parent(path).filter(|_| self.kind(path) != Some(FileKind::Symlink))
-        else {
-            return self.system.real_path(path);
-        };
-        let real =
-            self.remembered(&self.real_folders, folder, || (self.system.real_path(folder), 1));
-        path::normalise(&path::join(&real, path::name(path)))
+        self.system.real_path(path)
     }
 
     fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        self.remembered(&self.listings, folder, || {
+        let mut listings = self.listings.borrow_mut();
+        if self.names.get() > MOST_NAMES {
+            listings.clear();
+            self.names.take();
+        }
+        let look_up = || {
             let entries = self.system.list(folder);
-            let count = entries.len();
-            (entries, count)
-        })
+            self.names.set(self.names.get() + 1 + entries.len());
+            entries
+        };
+        listings.entry(folder.to_owned()).or_insert_with(look_up).clone()
     }
 
     fn head(&self, path: &str, limit: usize) -> std::io::Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod git;
+mod links;
 pub mod process;
 
 use crate::facts::{Facts, FileKind};
@@ -19,6 +20,7 @@ pub struct System {
     /// Off for a sample world, which must not depend on who runs it.
     sees_environment: bool,
     git: git::Git,
+    links: links::Links,
 }
 
 impl System {
@@ -42,6 +44,7 @@ impl System {
             binary: OnceCell::new(),
             sees_environment: false,
             git: git::Git::default(),
+            links: links::Links::default(),
         }
     }
 
@@ -80,7 +83,7 @@ impl Facts for System {
     }
 
     fn real_path(&self, path: &str) -> String {
-        follow(path, 8)
+        self.links.follow(path)
     }
 
     fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
@@ -114,26 +117,6 @@ impl Facts for System {
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
         self.git.ask(&self.home, folder, arguments)
     }
-}
-
-/// Unlike `canonicalize`, this also resolves a path that does not exist yet, and a dangling link.
-fn follow(path: &str, links_left: u8) -> String {
-    if path.len() > libc::PATH_MAX as usize {
-        return path::normalise(path);
-    }
-    for existing in path::ancestors(path.trim_end_matches('/')) {
-        let rest = &path[existing.len()..];
-        if let Ok(real) = fs::canonicalize(existing) {
-            return path::normalise(&[&real.to_string_lossy(), "/", rest].concat());
-        }
-        if links_left > 0
-            && let Ok(target) = fs::read_link(existing)
-        {
-            let folder = path::parent(existing).unwrap_or("/");
-            return follow(&(path::join(folder, &target.to_string_lossy()) + rest), links_left - 1);
-        }
-    }
-    path::normalise(path)
 }
 
 fn kind_of(file_type: FileType) -> FileKind {

@@ -4,7 +4,7 @@ use super::tokens::{
     self,
     Token::{self, Command, Name, Symbol, Text},
 };
-use super::{Arguments, Reader};
+use super::{Arguments, EVERY_NAME, Reader};
 use crate::analyse::origin::Origin;
 use crate::analyse::unknown;
 use crate::effect::Data;
@@ -173,7 +173,9 @@ impl Reader<'_, '_> {
         self.rounds = self.rounds.max(elements.len());
         let element = match self.analyser.origins.sole(list) {
             // Looping over the environment itself gives only its names.
-            Some(Origin::Data { data: Data::Secret(Secret::Environment), .. }) => unknown(),
+            Some(Origin::Data { data: Data::Secret(Secret::Environment), .. }) => {
+                format!("{EVERY_NAME}{}", unknown())
+            }
             _ => elements[self.round % elements.len()].to_owned(),
         };
         self.variables.insert(name.into(), element);
@@ -290,11 +292,23 @@ impl Reader<'_, '_> {
                 return self.analyser.value_of(&name);
             }
             [Symbol('.'), Name(name), ..] if name.starts_with(char::is_uppercase) => (*name, 2),
+            [Symbol('['), Name(key), Symbol(']'), ..] => {
+                *rest = &rest[3..];
+                return match self.variables.get(*key).cloned() {
+                    Some(name) if name.starts_with(EVERY_NAME) => self.whole_environment(),
+                    Some(name) => self.analyser.value_of(&name),
+                    None => unknown(),
+                };
+            }
             [Symbol('['), ..] => return unknown(),
-            _ => return self.analyser.mark_data(Data::Secret(Secret::Environment), None).into(),
+            _ => return self.whole_environment(),
         };
         *rest = &rest[used..];
         self.analyser.value_of(name)
+    }
+
+    fn whole_environment(&mut self) -> String {
+        self.analyser.mark_data(Data::Secret(Secret::Environment), None).into()
     }
 
     fn arguments(&mut self, rest: &mut Tokens, is_bracketed: bool) -> Arguments {

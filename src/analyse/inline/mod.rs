@@ -13,6 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The code is read once for each element of its longest literal list, up to this many.
 const MOST_ROUNDS: usize = 32;
 
+/// It starts a value that stands for each of the environment's names.
+pub const EVERY_NAME: char = '\u{3}';
+
 impl Analyser<'_> {
     pub(super) fn inline(&mut self, language: Language, code: &str, printed: &mut String) {
         self.context.code = Code::Inline;

@@ -254,6 +254,7 @@ fn holds(run: &Run, act: &Act) -> Option<bool> {
         Act::Without(any) => !any.iter().any(|flag| run.has_flag(flag)),
         Act::Args(any) => any.iter().any(|pattern| run.has_argument(pattern)),
         Act::Env(any) => any.iter().any(|pattern| run.has_export(pattern)),
+        Act::NamesOnly(wanted) => super::names_only::holds_for(run) == *wanted,
         Act::Operands(least) => run.arguments().count() >= *least,
         _ => return None,
     })

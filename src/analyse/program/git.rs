@@ -90,7 +90,16 @@ impl Analyser<'_> {
         runs.filter(move |run| run.match_command(command).is_some())
     }
 
+    /// A new folder inside an old repository is no repository of its own, unless it is cloned into.
+    fn is_new_repository(&self) -> bool {
+        let is_cloned = self.earlier_git("git {clone,init,worktree}").next().is_some();
+        is_cloned && self.is_new_folder(self.cwd())
+    }
+
     fn discard(&mut self, what: Discarded) {
+        if self.is_new_repository() {
+            return;
+        }
         self.emit(Kind::Discard(Discard { folder: self.cwd().to_owned(), what }));
     }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod database;
 pub mod find;
 mod git;
+mod names_only;
 pub mod network;
 mod paseo;
 mod search;
@@ -150,6 +151,7 @@ impl Analyser<'_> {
             }
             Handler::Realpath if marks::any_in(&first) => *printed += &first,
             Handler::Realpath => *printed += &self.facts.real_path(&self.absolute(&first)),
+            Handler::MappingKeys => printed.extend([super::inline::EVERY_NAME, marks::UNKNOWN]),
             Handler::JoinPath => *printed += &operands.join("/"),
             Handler::ExpandHome => *printed += &path::expand_home(self.facts.home(), &first),
             Handler::ApplyPatch => {

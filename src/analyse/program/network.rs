@@ -82,8 +82,11 @@ impl Analyser<'_> {
                     }
                     Act::Headers(from) => self.each(step, from, |this, header| {
                         let name = header.split(':').next().unwrap_or_default().to_lowercase();
-                        if marks::is_known(&name)
-                            && !AUTH_HEADERS.iter().any(|word| name.contains(word))
+                        // HTTPie takes `name=value` data in the same place.
+                        let is_header = !name.contains('=');
+                        if !is_header
+                            || marks::is_known(&name)
+                                && !AUTH_HEADERS.iter().any(|word| name.contains(word))
                         {
                             this.send(header, &host);
                         }

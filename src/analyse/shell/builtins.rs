@@ -171,6 +171,9 @@ impl Analyser<'_> {
             if option.contains('e') || named == Some(&"errexit") {
                 self.set_stops_on_error(turns_on);
             }
+            if option.contains('x') || named == Some(&"xtrace") {
+                self.shell.scope.set(super::XTRACE, if turns_on { "on" } else { "" }, false);
+            }
             if option.contains('a') || named == Some(&"allexport") {
                 self.shell.scope.set("-a", if turns_on { "on" } else { "" }, false);
             }

@@ -48,6 +48,7 @@ impl Analyser<'_> {
             return Exit { surely_succeeds: is_literal, ..Exit::default() };
         }
 
+        words.iter().for_each(|word| self.trace(&word.text));
         let exports = (!assignments.is_empty()).then(|| self.shell.exports());
         let mut hidden = Vec::new();
         for written in assignments {

@@ -26,6 +26,8 @@ use syntax::{Node, SyntaxError};
 
 /// Kept among the variables, so that it branches and merges as they do.
 const CWD: &str = "PWD";
+/// Set while the shell prints each command that it runs.
+const XTRACE: &str = "-x";
 /// Rules on the environment see this many of the latest exports.
 const MOST_EXPORTS: usize = 32;
 
@@ -135,6 +137,13 @@ impl Analyser<'_> {
         self.shell.scope.apply(notes);
         (self.shell.exports, self.shell.jumps, self.shell.scope.level) = (exports, jumps, level);
         result
+    }
+
+    /// Under `set -x`, whatever a command is given is printed.
+    fn trace(&mut self, text: &str) {
+        if self.shell.scope.certain(XTRACE) == Some("on") {
+            self.reveal(text, None);
+        }
     }
 
     pub(super) fn cwd(&self) -> &str {

@@ -22,6 +22,14 @@ impl Analyser<'_> {
         let frames = std::mem::take(&mut self.shell.frames);
         self.subshell(|this| {
             this.shell.scope.level += 1;
+            if this
+                .context
+                .by
+                .as_ref()
+                .is_some_and(|run| SHELLS.contains(&&*run.program) && run.has_flag("-x"))
+            {
+                this.shell.scope.set(super::XTRACE, "on", false);
+            }
             this.shell.scope.set("0", arguments.first().unwrap_or(&"sh"), false);
             this.shell.scope.set("@", &array(arguments.iter().skip(1).copied()), false);
             this.run_text_or_file(code, input, output);
@@ -101,6 +109,7 @@ impl Analyser<'_> {
             self.shell.scope.set("@", &array(arguments.iter().copied()), false);
         }
         self.shell.scope.set("BASH_SOURCE", file, false);
+        self.trace(&code);
         let is_on_disk = self.file_behind(&code).is_some();
         self.run_text_or_file(&code, input, output);
         self.shell.jumps = jumps;

@@ -1,0 +1,101 @@
+//! Filters that keep only the names of `NAME=value` lines: the careful way to look at secrets.
+
+use crate::analyse::tokens::{self, Token};
+use crate::format::program::Language;
+use crate::marks::plain;
+use crate::run::Run;
+
+pub fn holds_for(run: &Run) -> bool {
+    let given: Vec<_> = run.values("-e").collect();
+    let first = run.arguments().next().map(|word| word.text.as_str());
+    let programs: Vec<_> = if given.is_empty() { Vec::from_iter(first) } else { given };
+    let mut programs = programs.into_iter().map(plain);
+    match &*run.program {
+        name if name.ends_with("awk") => programs.all(|code| awk(&code, run.has_flag("-F=="))),
+        "sed" | "gsed" | "perl" => {
+            let prints_all = !run.has_flag("-n");
+            programs.any(|script| {
+                script.split(';').any(|command| substitution(command.trim(), prints_all))
+            })
+        }
+        _ => {
+            run.has_flag("--only-matching")
+                && programs
+                    .all(|pattern| is_name(pattern.trim_end_matches("(?==)").trim_end_matches('=')))
+        }
+    }
+}
+
+/// Whether a regular expression, anchored at the line's start, can never get past an `=`.
+fn is_name(pattern: &str) -> bool {
+    let Some(mut rest) = pattern.strip_prefix('^') else { return false };
+    let mut outside = String::new();
+    while let Some((before, class)) = rest.split_once('[') {
+        let (class, after) = class.split_once(']').unwrap_or((class, ""));
+        if class.starts_with('^') != class.contains('=') {
+            return false;
+        }
+        outside.push_str(before);
+        rest = after;
+    }
+    outside.push_str(rest);
+    !outside.contains(['.', '=']) && !outside.contains("\\S") && !outside.contains("\\W")
+}
+
+/// `s/=.*/=***/` and the like. If every line is printed, it must apply to every name.
+fn substitution(command: &str, prints_all: bool) -> bool {
+    let command =
+        command.split_once("/s/").map_or(command, |(address, _)| &command[address.len() + 1..]);
+    let Some(delimiter) = command.strip_prefix('s').and_then(|rest| rest.chars().next()) else {
+        return false;
+    };
+    let [_, pattern, replacement, _] = command.split(delimiter).collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    let value = [".*", ".+", ".\\+"]
+        .iter()
+        .find_map(|rest| pattern.trim_end_matches('$').strip_suffix(rest));
+    let name = value.and_then(|before| before.trim_end_matches([')', '\\']).strip_suffix('='));
+    name.is_some_and(|name| {
+        let mut unbracketed = name.split(['[', ']']).step_by(2);
+        let is_general = unbracketed.all(|part| !part.contains(char::is_uppercase));
+        is_name(&format!(
+            "^{}",
+            name.replacen(
+                '^',
+                "",
+                usize::from(name.trim_start_matches(['(', '\\']).starts_with('^'))
+            )
+        )) && !replacement.contains('&')
+            && (is_general || !prints_all)
+    })
+}
+
+/// Whether every print is explicit, and shows no field but the name and lengths.
+fn awk(code: &str, splits_at_equals: bool) -> bool {
+    let splits_at_equals = splits_at_equals || code.replace(' ', "").contains("FS=\"=\"");
+    let tokens: Vec<_> =
+        tokens::scan(Language::Awk, code).into_iter().map(|(token, _)| token).collect();
+    let mut depth = 0;
+    let is_safe = |(at, token): (usize, &Token)| {
+        depth += i32::from(*token == Token::Symbol('{')) - i32::from(*token == Token::Symbol('}'));
+        let is_compared = matches!(
+            tokens[at + 1..],
+            [Token::Symbol('='), Token::Symbol('='), ..] | [Token::Symbol('!' | '~' | '?'), ..]
+        );
+        let is_measured = tokens[..at].ends_with(&[Token::Name("length"), Token::Symbol('(')]);
+        match token {
+            Token::Name("print") => {
+                !matches!(tokens.get(at + 1), None | Some(Token::Symbol(';' | '}' | '\n' | '>')))
+            }
+            Token::Name("$1") if splits_at_equals => true,
+            Token::Name(name) if name.starts_with('$') => depth == 0 || is_compared || is_measured,
+            // A pattern with no action prints its whole line.
+            Token::Symbol(';' | '\n') if depth == 0 => {
+                at == 0 || matches!(tokens[at - 1], Token::Symbol('}' | '\n'))
+            }
+            _ => true,
+        }
+    };
+    tokens.iter().enumerate().all(is_safe) && code.trim_end().ends_with('}')
+}
