@@ -100,7 +100,7 @@ pub enum Action {
     },
     /// As `server/tool`.
     Mcp(String),
-    /// The caller ends, with this last message. It is never logged.
+    /// The caller ends, with this last message, which is never logged.
     End(String),
     Orchestrate(Box<Orchestration>),
     Browser(Box<Browsing>),
@@ -223,6 +223,9 @@ pub struct Dispatch {
     pub route: Route,
     #[serde(skip)]
     pub prompt: String,
+    /// The host has encrypted the prompt.
+    #[serde(skip)]
+    pub prompt_is_hidden: bool,
     /// The id of its call, where the started agent can be traced back to it.
     #[serde(skip)]
     pub id: Option<String>,

@@ -112,8 +112,13 @@ impl Answer<'_> {
     fn end(&self, mut call: Call) {
         // Whatever goes wrong from here on must not keep the agent from ending.
         self.send(&Reply::SILENT);
-        let (judgement, _lock) = self.judge(&mut call);
-        let _ = judgement.decision.changes.store(self.system);
+        let (Judgement { decision, .. }, _lock) = self.judge(&mut call);
+        let Decision { changes, notes, .. } = decision;
+        if !changes.is_empty() && changes.store(self.system).is_ok() {
+            call.action = Action::End(String::new());
+            let record = Record::new(&Decision { notes, ..Decision::default() });
+            record.with_call(call, &[]).append(self.system.state());
+        }
     }
 
     fn call(&self, mut call: Call, abilities: Abilities) {

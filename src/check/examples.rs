@@ -75,7 +75,12 @@ impl<'a> Trial<'a> {
             is_part_of(rule, other.origin, &other.id)
                 || rule.narrow_search && other.origin.is_built_in()
         };
+        // A preset's examples are about the preset as it is shipped, and not as it is adapted.
+        let is_preset = rule.origin.file.starts_with("preset:");
         let reduced = |file: &PolicyFile| {
+            if is_preset && !file.is_shipped() {
+                return None;
+            }
             let rules = file.rules.iter().filter(is_kept).copied().collect();
             PolicyFile { rules, overrides: Default::default(), ..*file }.indexed().ok()
         };

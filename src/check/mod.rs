@@ -1,6 +1,7 @@
 //! Finds every fault in the policy files that can apply in a folder.
 
 mod examples;
+mod team;
 
 use crate::facts::Facts;
 use crate::format::condition::{self, HostName};
@@ -33,7 +34,8 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         let policy = Policy::load(&Sources { orchestrated: true, ..alone }, facts);
         report.problems.extend(policy.broken.iter().cloned().chain(policy.contradictions()));
         report.problems.extend(invalid_regexes(&policy));
-        report.notes.extend(untrusted(&policy));
+        report.problems.extend(team::problems(&policy));
+        report.notes.extend(untrusted(&policy).chain(team::misspelt_lists(&policy)));
         for rule in policy.rules() {
             let (id, origin) = (rule.item.id, rule.item.origin);
             if !seen.insert((origin.file, origin.line, id)) {
@@ -62,8 +64,11 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
 fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
     let rules = policy.rules().map(|rule| (rule.layer, rule.item.origin, rule.item.when));
     let overrides = policy.overrides().map(|one| (one.layer, one.item.origin, one.item.when));
+    let milestones = policy.milestones().map(|one| (one.layer, one.item.origin, one.item.when));
     let mut problems = Vec::new();
-    for (layer, origin, when) in rules.chain(overrides).filter(|found| !found.1.is_built_in()) {
+    for (layer, origin, when) in
+        rules.chain(overrides).chain(milestones).filter(|found| !found.1.is_built_in())
+    {
         condition::for_each(&when, &mut |condition| {
             if let Some(patterns) = condition.regexes() {
                 let written = policy.spelled_out(patterns, layer, origin).into_iter().flatten();

@@ -89,7 +89,7 @@ pub enum Condition {
     OthersSession(bool),
     /// A regular expression that a dispatch's prompt, or an ended agent's last message, matches.
     Says(Patterns),
-    /// A regular expression that a newly written line matches. A shell command's write may be anything.
+    /// A regular expression that the file matches more often after the write. A shell command's write may be anything.
     Adds(Patterns),
     /// A file of the project that holds a mark.
     Marked(Mark),
@@ -240,6 +240,15 @@ impl Condition {
             | Self::Adds(all)
             | Self::Marked(Mark { text: all, .. }) => Some(all),
             _ => None,
+        }
+    }
+
+    /// The globs inside a gate's table, which may name a shared list too.
+    pub fn gate_globs(&self) -> Vec<Patterns> {
+        match self {
+            Self::Marked(mark) => vec![mark.file],
+            Self::Evidence(record) => record.entries().iter().map(|&(_, all)| all).collect(),
+            _ => Vec::new(),
         }
     }
 

@@ -190,6 +190,11 @@ pub struct ExampleCall {
     pub files: Table<Text>,
 }
 
+const NO_CONDITION: &str =
+    "has no condition; add one such as `command`, or `tool = \"*\"` for every call";
+const NEVER_TOGETHER: &str =
+    "has conditions that never hold together; list them as `any = [{ … }, { … }]`";
+
 const NESTED: &[&str] = &["any", "unless"];
 const RULE: Section = Section {
     name: "rule",
@@ -276,6 +281,17 @@ impl PolicyFile {
             let keys = rule.index_keys().map_err(fault)?;
             entries.extend(keys.into_iter().map(|key| (key, at)));
         }
+        for Milestone { name, when, origin, .. } in self.milestones.iter() {
+            let problem = match () {
+                () if when.is_empty() => NO_CONDITION,
+                () if index_keys(when).is_empty() => NEVER_TOGETHER,
+                () => continue,
+            };
+            return Err(ParseError {
+                line: origin.line,
+                message: format!("milestone `{name}` {problem}"),
+            });
+        }
         Ok(Self {
             index: Index::new(entries.into_iter()),
             is_for_a_team: self.uses_team_features(),
@@ -283,10 +299,22 @@ impl PolicyFile {
         })
     }
 
+    /// Of every rule, override and milestone.
+    pub fn conditions(&self) -> impl Iterator<Item = (Origin, Conditions)> {
+        let rules = self.rules.iter().map(|rule| (rule.origin, rule.when));
+        let overrides = self.overrides.iter().map(|entry| (entry.origin, entry.when));
+        rules.chain(overrides).chain(self.milestones.iter().map(|entry| (entry.origin, entry.when)))
+    }
+
+    /// Whether it is a preset or the built-in rules.
+    pub fn is_shipped(&self) -> bool {
+        self.rules.first().is_some_and(|rule| !rule.origin.file.starts_with('/'))
+    }
+
     fn uses_team_features(&self) -> bool {
         let names_dispatches =
             !self.dispatch.models.entries().is_empty() || self.dispatch.role_label.is_some();
-        let mut uses = names_dispatches || !self.milestones.is_empty();
+        let mut uses = names_dispatches || !self.milestones.is_empty() || !self.roles.is_empty();
         for rule in self.rules.iter() {
             uses |= rule.owns.is_some();
             condition::for_each(&rule.when, &mut |one| {
@@ -335,9 +363,9 @@ impl Rule {
         } else if self.narrow_search || self.owns.is_some() {
             Ok(Vec::new())
         } else if self.when.is_empty() {
-            Err("has no condition; add one such as `command`, or `tool = \"*\"` for every call")
+            Err(NO_CONDITION)
         } else if keys.is_empty() {
-            Err("has conditions that never hold together; list them as `any = [{ … }, { … }]`")
+            Err(NEVER_TOGETHER)
         } else {
             Ok(keys)
         }

@@ -25,7 +25,7 @@ pub struct TeamRole {
     pub effort: Option<Text>,
     /// The highest model tier that it may be started on.
     pub ceiling: Option<Ceiling>,
-    /// The only roles that it may start.
+    /// The only roles that it may start or wake.
     pub starts: Option<Patterns>,
     /// It writes nothing but `writes`, and runs only reading commands and `commands`.
     #[serde(default)]
@@ -122,6 +122,22 @@ fn all(conditions: impl IntoIterator<Item = Condition>) -> Conditions {
     Keys(sorted.into_iter().collect())
 }
 
+fn unless(allowed: Condition) -> Condition {
+    Condition::Unless(List::from_iter([all([allowed])]))
+}
+
+/// Holds for what is among `everything`, but not `allowed`.
+fn outside(about: fn(Patterns) -> Condition, everything: &[&str], allowed: Patterns) -> Conditions {
+    all([about(list(everything.iter().copied())), unless(about(allowed))])
+}
+
+fn advice(verb: &str, allowed: Patterns) -> String {
+    match Vec::from_iter(allowed.iter().map(|one| one.0)).join(", ") {
+        names if names.is_empty() => "Do without it, or hand the work back.".to_owned(),
+        names => format!("It may {verb}: {names}."),
+    }
+}
+
 impl TeamRole {
     /// The list `role.<name>` of its names, which an including file can redefine.
     pub fn names(&self) -> (Text, Patterns) {
@@ -133,112 +149,98 @@ impl TeamRole {
 
     /// `team` is every role of the same file.
     pub fn rules(&self, team: &[Self]) -> Vec<Rule> {
-        use Condition::*;
-        let mut rules = Vec::new();
-        let anything = || list(["*"]);
-        let unless = |allowed| Unless(List::from_iter([all([allowed])]));
-        let only = |allowed: Patterns| match allowed.is_empty() {
-            true => "Hand that work back.".to_owned(),
-            false => format!(
-                "It may use: {}.",
-                allowed.iter().map(|one| one.0).collect::<Vec<_>>().join(", ")
-            ),
-        };
-        let mut limit = |key: &str, verb: &str, instead: String, forbidden: Vec<Conditions>| {
-            rules.push(Rule {
-                action: Verdict::Deny,
-                reason: format!("The {} role may not {verb} {{subject}}.", self.name).into(),
-                instead: instead.into(),
-                ..self
-                    .rule(key, all([Role(self.reference()), Any(forbidden.into_iter().collect())]))
-            });
-        };
-        if let Some(allowed) = self.starts {
-            let named = |name: &Text| {
-                team.iter()
-                    .find(|role| role.name == *name)
-                    .map_or(*name, |role| role.reference()[0])
-            };
-            let is_fresh = Resumes(List::from_iter([Resumed::Nobody]));
-            let forbidden = all([
-                Starts(anything()),
-                is_fresh,
-                unless(Starts(allowed.iter().map(named).collect())),
-            ]);
-            limit(
-                "starts",
-                "start",
-                only(allowed)
-                    .replace("Hand that work back", "Do the work yourself, or hand it back"),
-                vec![forbidden],
-            );
-        }
-        if let Some(allowed) = self.reads {
-            limit(
-                "reads",
-                "read",
-                only(allowed),
-                vec![all([Reads(list(["/**"])), unless(Reads(allowed))])],
-            );
-        }
-        if let Some(allowed) = self.writes.or(self.read_only.then(List::default)) {
-            let forbidden =
-                all([Writes(list(["/**", "!/dev/**", "!$TEMP/**"])), unless(Writes(allowed))]);
-            limit("writes", "change", self.who_may_write(allowed, team), vec![forbidden]);
-        }
-        if let Some(own) = self.commands.or(self.read_only.then(List::default)) {
-            let allowed = own
-                .iter()
-                .copied()
-                .chain(self.read_only.then_some(Text("list:read-only-commands")))
-                .collect();
-            let computed =
-                all([Condition::Unknown(List::from_iter([self::Unknown::ComputedCode]))]);
-            limit(
-                "commands",
-                "run",
-                only(allowed),
-                vec![all([Command(anything()), unless(Command(allowed))]), computed],
-            );
-        }
-        if let Some(allowed) = self.skills {
-            limit(
-                "skills",
-                "load",
-                only(allowed),
-                vec![all([Skill(anything()), unless(Skill(allowed))])],
-            );
-        }
-        if let Some(allowed) = self.mcp {
-            limit("mcp", "call", only(allowed), vec![all([Mcp(anything()), unless(Mcp(allowed))])]);
-        }
-        if let Some(allowed) = self.hosts {
-            let contact = all([Hosts(list(["!list:trusted-hosts"])), unless(Hosts(allowed))]);
-            limit(
-                "hosts",
-                "reach",
-                only(allowed),
-                vec![contact, all([Tool(list(["list:web-search-tools"]))])],
-            );
-        }
         let started = |key, what| Rule {
             reason: format!("The {} role has {what}.", self.name).into(),
-            ..self.rule(key, all([Starts(self.reference())]))
+            ..self.rule(key, all([Condition::Starts(self.reference())]))
         };
-        rules.extend(
-            self.ceiling
-                .map(|_| Rule { ceiling: self.ceiling, ..started("ceiling", "its own ceiling") }),
-        );
-        rules.extend(
-            self.effort
-                .map(|_| Rule { effort: self.effort, ..started("effort", "a default effort") }),
-        );
+        let ceiling = self
+            .ceiling
+            .map(|_| Rule { ceiling: self.ceiling, ..started("ceiling", "its own ceiling") });
+        let effort = self
+            .effort
+            .map(|_| Rule { effort: self.effort, ..started("effort", "a default effort") });
+        let rules = self.limits(team).into_iter().chain([ceiling, effort]);
+        let mut rules: Vec<_> = rules.flatten().collect();
         // `check` judges them by all of the role's rules.
         rules.iter_mut().take(1).for_each(|first| first.examples = self.examples);
         rules
     }
 
-    fn reference(&self) -> Patterns {
+    fn limits(&self, team: &[Self]) -> [Option<Rule>; 7] {
+        use Condition::*;
+        let or_none = |allowed: Option<Patterns>| allowed.or(self.read_only.then(List::default));
+        [
+            self.starts.map(|allowed| {
+                let named = |name: &Text| {
+                    let role = team.iter().find(|role| role.name == *name);
+                    role.map_or(*name, |role| role.reference()[0])
+                };
+                let forbidden = outside(Starts, &["*"], allowed.iter().map(named).collect());
+                self.limit("starts", "start", advice("start", allowed), [forbidden])
+            }),
+            self.reads.map(|allowed| {
+                self.limit(
+                    "reads",
+                    "read",
+                    advice("read", allowed),
+                    [outside(Reads, &["/**"], allowed)],
+                )
+            }),
+            or_none(self.writes).map(|allowed| {
+                let forbidden = outside(Writes, &["/**", "!/dev/**", "!$TEMP/**"], allowed);
+                self.limit("writes", "change", self.who_may_write(allowed, team), [forbidden])
+            }),
+            or_none(self.commands).map(|own| {
+                let reading = self.read_only.then_some(Text("list:read-only-commands"));
+                let allowed = own.iter().copied().chain(reading).collect();
+                let computed =
+                    all([Condition::Unknown(List::from_iter([self::Unknown::ComputedCode]))]);
+                self.limit(
+                    "commands",
+                    "run",
+                    advice("run", allowed),
+                    [outside(Command, &["*"], allowed), computed],
+                )
+            }),
+            self.skills.map(|allowed| {
+                self.limit(
+                    "skills",
+                    "load",
+                    advice("load", allowed),
+                    [outside(Skill, &["*"], allowed)],
+                )
+            }),
+            self.mcp.map(|allowed| {
+                self.limit("mcp", "call", advice("call", allowed), [outside(Mcp, &["*"], allowed)])
+            }),
+            self.hosts.map(|allowed| {
+                let contact = outside(Hosts, &["!list:trusted-hosts"], allowed);
+                let search = all([Tool(list(["list:web-search-tools"])), unless(Hosts(allowed))]);
+                self.limit("hosts", "reach", advice("reach", allowed), [contact, search])
+            }),
+        ]
+    }
+
+    fn limit(
+        &self,
+        key: &str,
+        verb: &str,
+        instead: String,
+        forbidden: impl IntoIterator<Item = Conditions>,
+    ) -> Rule {
+        let when = all([
+            Condition::Role(self.reference()),
+            Condition::Any(forbidden.into_iter().collect()),
+        ]);
+        Rule {
+            action: Verdict::Deny,
+            reason: format!("The {} role may not {verb} {{subject}}.", self.name).into(),
+            instead: instead.into(),
+            ..self.rule(key, when)
+        }
+    }
+
+    pub fn reference(&self) -> Patterns {
         list([format!("list:{ROLE_PREFIX}{}", self.name)])
     }
 
@@ -248,22 +250,18 @@ impl TeamRole {
     }
 
     fn who_may_write(&self, allowed: Patterns, team: &[Self]) -> String {
-        let writes = |role: &&Self| {
-            role.name != self.name
-                && !role.read_only
-                && role.writes.is_none_or(|own| !own.is_empty())
+        let others = |is_fit: fn(&Self) -> bool| {
+            let fit = team.iter().filter(|role| role.name != self.name && is_fit(role));
+            Some(Vec::from_iter(fit.map(|role| role.name.0)).join(", "))
+                .filter(|all| !all.is_empty())
         };
-        let others: Vec<_> = team.iter().filter(writes).map(|role| role.name.0).collect();
-        let own: Vec<_> = allowed.iter().map(|pattern| pattern.0).collect();
-        let own = if own.is_empty() {
-            "It is read-only.".to_owned()
-        } else {
-            format!("It may change: {}.", own.join(", "))
-        };
-        if others.is_empty() {
-            own
-        } else {
-            format!("{own} Hand the change to one of: {}.", others.join(", "))
+        let own =
+            if allowed.is_empty() { "It is read-only.".into() } else { advice("change", allowed) };
+        let unlimited = others(|role| !role.read_only && role.writes.is_none());
+        match (unlimited, others(|role| role.writes.is_some_and(|own| !own.is_empty()))) {
+            (Some(roles), _) => format!("{own} Hand the change to one of: {roles}."),
+            (None, Some(roles)) => format!("{own} Other files belong to one of: {roles}."),
+            (None, None) => own,
         }
     }
 }

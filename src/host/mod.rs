@@ -5,6 +5,7 @@ mod codex;
 mod common;
 mod cursor;
 mod dsh;
+pub mod edit;
 pub mod front_matter;
 mod gemini;
 mod opencode;
@@ -17,6 +18,7 @@ use crate::facts::Facts;
 use crate::fault::Fault;
 pub use crate::format::condition::HostName;
 use crate::json::Object;
+use crate::policy::needs::Need;
 
 pub trait Host {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
@@ -101,6 +103,15 @@ impl HostName {
             Self::Cursor => "cursor",
             Self::Gemini => "gemini",
             Self::Dsh => "dsh",
+        }
+    }
+
+    /// Paseo's agents reveal what their own clients do.
+    pub fn reveals(self, need: Need) -> bool {
+        match self {
+            Self::ClaudeCode | Self::Opencode | Self::Paseo => true,
+            Self::Codex => !matches!(need, Need::Depth | Need::Waking),
+            Self::Cursor | Self::Gemini | Self::Dsh => need == Need::Moment,
         }
     }
 

@@ -201,7 +201,7 @@ impl<'a> Judge<'a> {
         }
         let instead =
             browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
-        let instead = self.spell_out_lists(&instead, rule);
+        let instead = self.spell_out_lists(&instead, rule, 2);
         Finding {
             verdict: ruling.action,
             rule: id.0,
@@ -214,20 +214,22 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A role's advice names its lists; the agent needs what is in them.
-    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>) -> String {
+    /// A role's advice names its lists; the agent needs what is in them, unless they are long.
+    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>, levels: usize) -> String {
         let mut parts = advice.split("list:");
         let mut spelled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let name = part.split([',', ' ']).next().unwrap_or(part).trim_end_matches('.');
-            let list = self
-                .scene
-                .policy
-                .list(name, rule.layer, rule.item.origin)
-                .filter(|list| list.len() <= 8);
-            spelled += &list.map_or(name.replace('-', " "), |list| {
-                list.iter().map(|one| one.0).collect::<Vec<_>>().join(", ").replace("list:", "")
-            });
+            let list = self.scene.policy.list(name, rule.layer, rule.item.origin);
+            spelled += &match list
+                .filter(|list| list.len() <= 8 && levels > 0 && !spelled.ends_with('!'))
+            {
+                Some(list) => {
+                    let items = Vec::from_iter(list.iter().map(|one| one.0)).join(", ");
+                    self.spell_out_lists(&items, rule, levels - 1)
+                }
+                None => format!("<{name}>"),
+            };
             spelled += &part[name.len()..];
         }
         spelled

@@ -1,42 +1,43 @@
 //! The conditions that a gate waits on: a mark in a file, an evidence record, a milestone.
 
-use super::matching::Matcher;
+use super::matching::{Matcher, Scene};
+use super::needs::needs_of;
 use super::{LayerKind, Placed};
-use crate::call::{Action, Change};
-use crate::effect::{Kind, Target};
+use crate::call::Action;
+use crate::effect::Target;
 use crate::facts::tree;
 use crate::format::condition::Patterns;
 use crate::format::list::Table;
 use crate::format::team::{Mark, Milestone};
+use crate::host::edit;
 use crate::{marks, path, state, wildcard};
+use regex::{Regex, RegexBuilder};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use yaml_rust2::{Yaml, YamlLoader};
 
 impl Matcher<'_> {
-    /// A pattern that does not compile must not open the guard; `check` reports it.
     pub(super) fn finds(self, patterns: Patterns, text: &str) -> bool {
+        self.any_regex(patterns, |regex| regex.is_match(text))
+    }
+
+    /// A pattern that does not compile must not open the guard; `check` reports it.
+    fn any_regex(self, patterns: Patterns, holds: impl Fn(Regex) -> bool) -> bool {
         self.any(patterns, &|pattern| {
-            let regex = regex::RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
-            regex.map_or(!self.is_exception, |regex| regex.is_match(text))
+            let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+            regex.map_or(!self.is_exception, &holds)
         })
     }
 
-    /// Whether a write brings in a matching line. What a shell command writes may be anything.
+    /// Whether a write leaves more matches than there were. A shell command may write anything.
     pub(super) fn adds(self, patterns: Patterns, target: &Target) -> bool {
         let (call, facts) = (self.scene.call, self.scene.facts);
-        let Action::Change(changes) = &call.action else {
-            return !self.is_exception && matches!(self.effect.kind, Kind::Write { .. });
-        };
+        let Action::Change(changes) = &call.action else { return !self.is_exception };
         let before = facts.read(target.resolved()).unwrap_or_default();
-        let known: BTreeSet<_> = before.lines().map(str::trim).collect();
-        let own = changes.iter().filter(|change| {
-            change.how != Change::Delete && path::name(&change.path) == path::name(&target.path)
-        });
-        own.filter_map(|change| change.text.as_ref()).any(|text| {
-            let text = text.decode::<String>().unwrap_or_else(|_| text.raw().to_owned());
-            let new: Vec<_> = text.lines().filter(|line| !known.contains(line.trim())).collect();
-            self.finds(patterns, &new.join("\n"))
+        let own =
+            changes.iter().filter(|change| path::name(&change.path) == path::name(&target.path));
+        let after = own.fold(before.clone(), |text, change| edit::applied(call, change, text));
+        self.any_regex(patterns, |regex| {
+            regex.find_iter(&after).count() > regex.find_iter(&before).count()
         })
     }
 
@@ -91,16 +92,18 @@ impl Matcher<'_> {
         facts.read(&candidates.into_inner().into_iter().max()?.1).ok()
     }
 
-    /// A rule sees its own layer's milestones, or else the account's.
+    /// A milestone that the host can never show reached, or taken back, makes no rule object.
     pub(super) fn has_reached(self, names: Patterns) -> bool {
-        let policy = self.scene.policy;
-        self.any(names, &|name| {
-            let defined_in = |layer| {
-                policy.milestones().find(|one| one.layer == layer && *one.item.name == *name)
-            };
-            let milestone = defined_in(self.layer).or_else(|| defined_in(0));
-            milestone
-                .is_some_and(|milestone| self.scene.facts.exists(&self.milestone_file(milestone)))
+        let Scene { policy, call, facts, .. } = *self.scene;
+        names.iter().any(|name| {
+            let entries = policy.milestones_named(name, self.layer);
+            let mut needs = entries.iter().flat_map(|entry| needs_of(&entry.item.when));
+            match needs.all(|need| call.host.reveals(need)) {
+                true => {
+                    entries.first().is_some_and(|&entry| facts.exists(&self.milestone_file(entry)))
+                }
+                false => self.is_exception,
+            }
         })
     }
 

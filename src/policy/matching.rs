@@ -74,7 +74,12 @@ impl Matcher<'_> {
                 named(patterns, call.caller.role().or(Some("")))
             }
             (Condition::Says(patterns), Kind::Start(dispatch)) => {
-                self.finds(patterns, &dispatch.prompt)
+                // What cannot be read never makes a rule object.
+                if dispatch.prompt_is_hidden {
+                    self.is_exception
+                } else {
+                    self.finds(patterns, &dispatch.prompt)
+                }
             }
             (Condition::Says(patterns), Kind::End) => {
                 matches!(&call.action, Action::End(message) if self.finds(patterns, message))
@@ -122,6 +127,10 @@ impl Matcher<'_> {
             }
             (Condition::Hosts(patterns), Kind::Reveal { to, .. }) => named(patterns, to.as_deref()),
             (Condition::Hosts(patterns), Kind::Connect(host)) => named(patterns, Some(host)),
+            // A web search may reach any host, so only an exception for all of them covers it.
+            (Condition::Hosts(patterns), Kind::Call) => {
+                self.is_exception && named(patterns, Some("*"))
+            }
             (Condition::Starts(patterns), Kind::Start(dispatch)) => {
                 named(patterns, dispatch.role.as_deref().or(Some("")))
             }

@@ -6,10 +6,12 @@ mod decide;
 pub mod example;
 pub mod exception;
 mod gates;
+mod hand_off;
 pub mod law;
 mod load;
 mod loss;
 mod matching;
+pub mod needs;
 mod paths;
 pub mod rewrite;
 pub mod scopes;
@@ -125,7 +127,7 @@ impl Policy {
 
     /// A layer sees its own lists, then those above it. Nothing redefines a built-in rule's lists,
     /// and a project's stay its own, or a clone could empty a list that a runtime rule uses.
-    fn list(&self, name: &str, layer: usize, user: Origin) -> Option<Patterns> {
+    pub fn list(&self, name: &str, layer: usize, user: Origin) -> Option<Patterns> {
         if user.is_built_in() {
             return RULES.lists.get(name).copied();
         }

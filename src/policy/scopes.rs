@@ -37,6 +37,34 @@ pub enum Objection {
     Outside(Vec<String>),
 }
 
+impl Objection {
+    pub fn explained(&self, root: &str, now: u64) -> String {
+        let brief = |full: &String| match path::below(root, full) {
+            Some("") => "the whole project".to_owned(),
+            inside => inside.unwrap_or(full).to_owned(),
+        };
+        match self {
+            Self::Outside(paths) if paths.is_empty() => {
+                "This agent's `write_set` names no path.".into()
+            }
+            Self::Outside(paths) => {
+                format!(
+                    "This agent's scope is {}.",
+                    Vec::from_iter(paths.iter().map(brief)).join(", ")
+                )
+            }
+            Self::Held { by: Scope { id, role, agent, until, .. }, path } => {
+                let role = role.as_deref().unwrap_or("an agent");
+                let minutes = until.saturating_sub(now).div_ceil(60);
+                let state = agent
+                    .clone()
+                    .unwrap_or_else(|| format!("starting; free in {minutes} min if it never does"));
+                format!("{} is held by {role} ({state}) as scope {id}.", brief(path))
+            }
+        }
+    }
+}
+
 impl Scope {
     fn overlap(&self, other: &str) -> Option<&String> {
         self.paths.iter().find(|own| path::below(own, other).or(path::below(other, own)).is_some())
@@ -136,12 +164,30 @@ impl Ledger<'_> {
         }
     }
 
+    /// The live scopes whose dispatch may have started the caller.
+    fn awaited(&self) -> Vec<usize> {
+        let scopes = self.table.scopes.iter().enumerate();
+        scopes
+            .filter(|(_, scope)| scope.until > self.now && scope.awaits(self.call))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
     /// Any call shows that its agent is alive, and which dispatch it came from.
     pub fn note_alive(&mut self) {
         if self.call.caller.dispatch.is_some()
             && let Some(scope) = self.table.scopes.iter_mut().find(|scope| scope.awaits(self.call))
         {
             scope.agent.clone_from(&self.call.caller.agent);
+        }
+        // Where the host does not tell, its role does, unless several of that role are awaited.
+        if self.call.caller.role.is_some() && self.own(true).is_none() {
+            let mut awaited = self.awaited();
+            awaited.retain(|&at| self.table.scopes[at].role.is_some());
+            if let [only] = awaited[..] {
+                self.table.scopes[only].agent.clone_from(&self.call.caller.agent);
+            }
+            awaited.into_iter().for_each(|at| drop(self.take(at, LIFETIME)));
         }
         for at in [self.own(true), self.own(false)].into_iter().flatten() {
             if self.table.scopes[at].until > self.now {
@@ -150,8 +196,12 @@ impl Ledger<'_> {
         }
     }
 
-    /// `paths` is empty if the dispatch declares none; a resumed agent then gets its old scope back.
-    pub fn dispatch(&mut self, dispatch: &Dispatch, paths: Vec<String>) -> Result<(), Objection> {
+    /// Without `paths`, a resumed agent gets its old scope back.
+    pub fn dispatch(
+        &mut self,
+        dispatch: &Dispatch,
+        paths: Option<Vec<String>>,
+    ) -> Result<(), Objection> {
         let session = &self.call.session;
         let is_earlier = |scope: &Scope| {
             scope.declared && scope.belongs_to(session, dispatch.resumes.as_deref())
@@ -159,14 +209,14 @@ impl Ledger<'_> {
                     && dispatch.id.is_some()
                     && scope.dispatch == dispatch.id
         };
-        let at = match self.table.scopes.iter().position(is_earlier) {
-            Some(at) if paths.is_empty() => at,
-            None if paths.is_empty() => return Ok(()),
-            Some(at) => {
+        let at = match (self.table.scopes.iter().position(is_earlier), paths) {
+            (Some(at), None) => at,
+            (None, None) => return Ok(()),
+            (Some(at), Some(paths)) => {
                 (self.table.scopes[at].paths, self.table.scopes[at].until) = (paths, 0);
                 at
             }
-            None => {
+            (None, Some(paths)) => {
                 let (agent, role) = (dispatch.resumes.clone(), dispatch.role.clone());
                 self.add(Scope {
                     agent,
@@ -178,8 +228,7 @@ impl Ledger<'_> {
                 })
             }
         };
-        let will_show_up = dispatch.id.is_some() && dispatch.resumes.is_none();
-        self.take(at, if will_show_up { START_TIME } else { LIFETIME })
+        self.take(at, START_TIME)
     }
 
     /// A write under declared scopes. Without `tree`, a folder above a scope may still be made.
@@ -235,16 +284,7 @@ impl Ledger<'_> {
 
     /// The caller has ended.
     pub fn end(&mut self) {
-        let waiting: Vec<_> = (0..self.table.scopes.len())
-            .filter(|&at| {
-                self.table.scopes[at].awaits(self.call) && self.table.scopes[at].until > self.now
-            })
-            .collect();
-        let never_wrote = waiting
-            .first()
-            .copied()
-            .filter(|_| waiting.len() == 1 && self.call.caller.role.is_some());
-        for at in [self.own(true).or(never_wrote), self.own(false)].into_iter().flatten() {
+        for at in [self.own(true), self.own(false)].into_iter().flatten() {
             let scope = &mut self.table.scopes[at];
             scope.until = scope.until.min(self.now);
         }

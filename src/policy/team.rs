@@ -3,7 +3,7 @@
 use super::decide::Judge;
 use super::matching::Matcher;
 use super::scopes::{Ledger, Objection};
-use super::{Placed, Policy};
+use super::{Placed, Policy, hand_off};
 use crate::call::{Action, Call, Dispatch, Model, Route};
 use crate::decision::{Finding, Verdict};
 use crate::effect::{Effect, Kind};
@@ -11,8 +11,7 @@ use crate::format::condition::{self, Condition, Place};
 use crate::format::policy::Rule;
 use crate::format::team::{Milestone, Owned, TeamRole};
 use crate::{marks, path, state};
-
-const SCOPE_LABEL: &str = "write_set";
+use std::collections::BTreeMap;
 
 impl Policy {
     /// Without team rules, none of this costs anything.
@@ -22,6 +21,11 @@ impl Policy {
 
     pub fn roles(&self) -> impl Iterator<Item = &'static TeamRole> {
         self.files().flat_map(|(_, file)| file.roles.0)
+    }
+
+    pub fn placed_roles(&self) -> impl Iterator<Item = Placed<TeamRole>> {
+        self.files()
+            .flat_map(|(layer, file)| file.roles.0.iter().map(move |item| Placed { layer, item }))
     }
 
     pub fn milestones(&self) -> impl Iterator<Item = Placed<Milestone>> {
@@ -66,59 +70,48 @@ impl Policy {
         for dispatch in
             call.action.dispatches_mut().iter_mut().filter(|dispatch| dispatch.role.is_none())
         {
-            let named =
-                dispatch.prompt.trim_start().lines().next().and_then(|line| labelled(line, &label));
-            dispatch.role = named.and_then(|rest| {
-                Some(rest.split_whitespace().next()?.trim_matches(DECORATION).to_owned())
-            });
+            dispatch.role = hand_off::role(&dispatch.prompt, &label).map(str::to_owned);
         }
     }
 }
 
-/// What Markdown puts round a word.
-const DECORATION: [char; 9] = ['*', '`', '"', '\'', '[', ']', '#', ' ', '\t'];
-
-/// The rest of a line such as `- **label:** rest`.
-fn labelled<'t>(line: &'t str, label: &str) -> Option<&'t str> {
-    let (name, rest) = line.split_once(':')?;
-    let name = name.trim_start_matches([' ', '-']).trim_matches(DECORATION);
-    name.eq_ignore_ascii_case(label).then(|| rest.strip_prefix("**").unwrap_or(rest).trim())
-}
-
-/// The paths after `write_set:`, on its line or as a list below it. A glob stands for its folder.
-fn declared_paths(prompt: &str) -> Vec<&str> {
-    let mut lines = prompt.lines().skip_while(|line| labelled(line, SCOPE_LABEL).is_none());
-    let same_line = lines.next().and_then(|line| labelled(line, SCOPE_LABEL)).unwrap_or_default();
-    let below = lines
-        .map_while(|line| line.trim_start().strip_prefix("- ").filter(|_| same_line.is_empty()));
-    let written =
-        same_line.split(',').chain(below).map(|entry| entry.trim_matches(&DECORATION[1..]));
-    let literal = |entry: &'_ str| {
-        entry.find(['*', '?', '{']).map_or(entry.len(), |at| entry[..at].rfind('/').unwrap_or(0))
-    };
-    written.filter(|entry| !entry.is_empty()).map(|entry| &entry[..literal(entry)]).collect()
-}
-
 impl Judge<'_> {
     pub(super) fn team(&mut self, effects: &[Effect]) {
+        self.milestones(effects);
+        // Where all agents look alike, each would be refused its own scope.
+        if !self.scene.call.caller.anonymous {
+            self.ownership(effects);
+        }
+    }
+
+    fn milestones(&mut self, effects: &[Effect]) {
         let scene = self.scene;
+        let mut wanted = BTreeMap::new();
         for milestone in scene.policy.milestones() {
+            let Milestone { name, undo, when, origin } = *milestone.item;
             let matcher = |effect| Matcher {
                 scene,
                 effect,
                 layer: milestone.layer,
-                origin: milestone.item.origin,
+                origin,
                 is_exception: false,
             };
-            if let Some(met) =
-                effects.iter().map(matcher).find(|matcher| matcher.all(&milestone.item.when))
-            {
-                self.decision
-                    .changes
-                    .milestones
-                    .push((met.milestone_file(milestone), !milestone.item.undo));
+            if let Some(met) = effects.iter().map(matcher).find(|matcher| matcher.all(&when)) {
+                // If one call does both, taking it back wins.
+                *wanted.entry((met.milestone_file(milestone), name)).or_insert(true) &= !undo;
             }
         }
+        for ((file, name), is_reached) in wanted {
+            if scene.facts.exists(&file) != is_reached {
+                let verb = if is_reached { "reaches" } else { "takes back" };
+                self.decision.notes.push(format!("{verb} the milestone {name}"));
+                self.decision.changes.milestones.push((file, is_reached));
+            }
+        }
+    }
+
+    fn ownership(&mut self, effects: &[Effect]) {
+        let scene = self.scene;
         let rules: Vec<_> = scene.policy.rules().filter(|rule| rule.item.owns.is_some()).collect();
         let is_concerned = |effect: &Effect| {
             matches!(
@@ -163,14 +156,22 @@ impl Judge<'_> {
         });
         let outcome = match (rule.item.owns, &effect.kind, written) {
             (Some(Owned::DeclaredScope), Kind::Start(dispatch), _) => {
-                let paths = declared_paths(&dispatch.prompt).into_iter();
-                ledger.dispatch(
-                    dispatch,
-                    paths.map(|entry| scene.facts.real_path(&path::join(root, entry))).collect(),
-                )
+                let resolved = |entry: &&str| {
+                    scene.facts.real_path(&path::normalise(&path::join(root, entry)))
+                };
+                let paths = hand_off::declared_paths(&dispatch.prompt);
+                ledger.dispatch(dispatch, paths.map(|paths| paths.iter().map(resolved).collect()))
             }
             (Some(Owned::DeclaredScope), _, Some(target)) => {
-                ledger.write(target.resolved(), target.tree)
+                // An agent in a worktree of its own has its scope from the session's checkout.
+                let in_checkout = || {
+                    let [checkout, worktree] = &scene.policy.projects[..] else { return None };
+                    Some(path::join(checkout, path::below(worktree, target.resolved())?))
+                };
+                match (ledger.write(target.resolved(), target.tree), in_checkout()) {
+                    (Err(Objection::Outside(_)), Some(file)) => ledger.write(&file, target.tree),
+                    (outcome, _) => outcome,
+                }
             }
             // `mkdir` would claim all that others put into the folder.
             (Some(Owned::WrittenFile), _, Some(target))
@@ -189,25 +190,8 @@ impl Judge<'_> {
             }
             _ => Ok(()),
         };
-        let brief = |full: &str| {
-            path::below(root, full).filter(|inside| !inside.is_empty()).unwrap_or(full).to_owned()
-        };
-        let detail = match outcome {
-            Ok(()) => return,
-            Err(Objection::Outside(paths)) => {
-                format!(
-                    "This agent's scope is {}.",
-                    paths.iter().map(|path| brief(path)).collect::<Vec<_>>().join(", ")
-                )
-            }
-            Err(Objection::Held { by, path }) => {
-                let (role, agent) = (
-                    by.role.as_deref().unwrap_or("an agent"),
-                    by.agent.as_deref().unwrap_or("starting"),
-                );
-                format!("{} is held by {role} ({agent}) as scope {}.", brief(&path), by.id)
-            }
-        };
+        let Err(objection) = outcome else { return };
+        let detail = objection.explained(root, ledger.now);
         let finding = self.finding(rule, ruling, effect);
         self.add(Finding {
             reason: format!("{} {}", finding.reason, crate::redact::excerpt(&detail, 400)),

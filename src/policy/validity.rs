@@ -5,7 +5,8 @@ use super::{Policy, Problem};
 use crate::built_in::RULES;
 use crate::format::condition::{self, Condition, Patterns};
 use crate::format::parse::closest;
-use crate::format::policy::Origin;
+use crate::format::policy::{Origin, PolicyFile};
+use std::collections::BTreeSet;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ListFault {
@@ -23,24 +24,82 @@ impl Policy {
     /// In the first `own_files` files of the lowest layer so far.
     pub(super) fn invalid_patterns(&self, own_files: usize) -> Vec<Problem> {
         let layer = self.layers.len() - 1;
-        let mut problems = Vec::new();
-        for file in &self.layers[layer].files[..own_files] {
-            let rules = file.rules.iter().map(|rule| (rule.origin, rule.when));
-            let users = rules.chain(file.overrides.iter().map(|entry| (entry.origin, entry.when)));
-            for (origin, when) in users.filter(|(origin, _)| !origin.file.starts_with("preset:")) {
-                condition::for_each(&when, &mut |condition| {
-                    let fault = self.pattern_fault(condition, layer, origin);
-                    problems.extend(fault.map(|message| Problem { origin, message }));
+        let written =
+            self.layers[layer].files[..own_files].iter().filter(|file| !file.is_shipped());
+        written.flat_map(|file| self.faults_in(file, layer)).collect()
+    }
+
+    /// Those that come from a redefined list. Presets are large, so only `check` looks.
+    pub fn invalid_patterns_of_presets(&self) -> Vec<Problem> {
+        let presets = self.files().filter(|(_, file)| file.is_shipped() && file.is_for_a_team);
+        presets.flat_map(|(layer, file)| self.faults_in(file, layer)).collect()
+    }
+
+    /// Every list that a condition or another list names.
+    pub fn list_names_in_use(&self) -> BTreeSet<&'static str> {
+        let mut users = Vec::new();
+        for (_, file) in self.files() {
+            users.extend(file.lists.entries().iter().map(|&(_, list)| list));
+            for (_, when) in file.conditions() {
+                condition::for_each(&when, &mut |one| {
+                    users.extend(one.patterns().into_iter().chain(one.gate_globs()))
                 });
             }
+        }
+        let patterns = users.into_iter().flat_map(|list| list.0);
+        patterns.filter_map(|one| one.0.trim_start_matches('!').strip_prefix("list:")).collect()
+    }
+
+    fn faults_in(&self, file: &PolicyFile, layer: usize) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (origin, when) in file.conditions() {
+            condition::for_each(&when, &mut |one| {
+                let own = one.patterns().map(|all| (all, one.regexes().is_some()));
+                let patterns =
+                    own.into_iter().chain(one.gate_globs().into_iter().map(|all| (all, false)));
+                let faults = patterns.filter_map(|(all, are_regexes)| {
+                    self.pattern_fault(all, are_regexes, layer, origin)
+                });
+                problems.extend(
+                    faults
+                        .chain(self.gate_fault(one, layer))
+                        .map(|message| Problem { origin, message }),
+                );
+            });
         }
         problems
     }
 
-    fn pattern_fault(&self, condition: &Condition, layer: usize, user: Origin) -> Option<String> {
-        match self.spelled_out(condition.patterns()?, layer, user) {
+    fn gate_fault(&self, condition: &Condition, layer: usize) -> Option<String> {
+        match condition {
+            Condition::Evidence(record) if record.get("file").is_none() => {
+                Some("`evidence` names no `file`; add the one that holds the records".into())
+            }
+            Condition::Reached(names) => {
+                let name =
+                    names.iter().find(|name| self.milestones_named(name, layer).is_empty())?;
+                let known =
+                    self.milestones().map(|one| one.item.name.0).filter(|known| *known != name.0);
+                let fix = closest(name, known)
+                    .map_or("define it as a [[milestone]]".into(), |likely| {
+                        format!("did you mean `{likely}`?")
+                    });
+                Some(format!("unknown milestone `{name}`; {fix}"))
+            }
+            _ => None,
+        }
+    }
+
+    fn pattern_fault(
+        &self,
+        patterns: Patterns,
+        are_regexes: bool,
+        layer: usize,
+        user: Origin,
+    ) -> Option<String> {
+        match self.spelled_out(patterns, layer, user) {
             Err(fault) => Some(fault.to_string()),
-            Ok(_) if condition.regexes().is_some() => None,
+            Ok(_) if are_regexes => None,
             Ok(globs) => globs.into_iter().find_map(|glob| {
                 let error = fast_glob::validate(glob).err()?;
                 Some(format!("the pattern `{glob}` is invalid: {error}"))

@@ -41,8 +41,12 @@ impl<'a> Replay<'a> {
         let policy = (self.policies.entry(sources))
             .or_insert_with_key(|sources| Policy::load(sources, &self.machine));
         self.machine.system.next_call();
-        let judgement = judge(policy, call, &self.machine);
-        let is_same = is_same(&past, &judgement.decision);
+        let mut judgement = judge(policy, call, &self.machine);
+        // Gates and scopes cannot be judged after the fact, so their verdicts stand.
+        judgement.decision.findings.retain(|finding| !policy.needs_the_moment(finding.rule));
+        let stands = |rule| policy.needs_the_moment(rule) && judgement.decision.verdict() <= before;
+        let is_same =
+            is_same(&past, &judgement.decision) || past.rule.as_deref().is_some_and(stands);
         if is_same && !is_unjudgeable {
             return None;
         }

@@ -42,10 +42,12 @@ pub fn lock(facts: &dyn Facts) -> io::Result<File> {
 }
 
 impl Changes {
-    pub fn store(mut self, facts: &dyn Facts) -> io::Result<()> {
+    pub fn is_empty(&self) -> bool {
+        self.milestones.is_empty() && self.scopes.is_none()
+    }
+
+    pub fn store(self, facts: &dyn Facts) -> io::Result<()> {
         let folder = folder(facts);
-        // If one call does both, taking it back wins.
-        self.milestones.sort_by_key(|&(_, is_reached)| !is_reached);
         for (file, is_reached) in self.milestones {
             if is_reached {
                 forget_older(&format!("{folder}/milestones"), MILESTONE_LIFETIME);

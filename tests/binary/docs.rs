@@ -12,11 +12,20 @@ fn the_toml_examples_pass_check() {
     let world = World::new();
     let first_rule = include_str!("../../docs/first-rule.md");
     let browser = include_str!("../../docs/browser.md");
-    for page in [first_rule, browser, REFERENCE, include_str!("../../docs/layers.md")] {
+    let teams = include_str!("../../docs/teams.md");
+    for page in [first_rule, browser, REFERENCE, include_str!("../../docs/layers.md"), teams] {
         let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         let policy: String = blocks.collect();
         assert!(policy.contains("[["));
         assert_eq!(faults(world.file(ACCOUNT, policy)), "");
+    }
+}
+
+#[test]
+fn each_way_to_adapt_a_preset_passes_check() {
+    let world = World::new();
+    for rest in include_str!("../../docs/presets.md").split("```toml\n").skip(1) {
+        assert_eq!(faults(world.file(ACCOUNT, rest.split_once("```").unwrap().0)), "");
     }
 }
 

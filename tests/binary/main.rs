@@ -24,6 +24,7 @@ mod paseo;
 mod rewrites;
 mod sync;
 mod sync_roles;
+mod team_authoring;
 mod teams;
 mod terminal;
 mod test_command;

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-fn with_preset(name: &str) -> World {
+pub fn with_preset(name: &str) -> World {
     let world = World::new();
     world.file("~/.agents/policy.toml", format!("include = ['preset:{name}']\n"));
     world.file("PLAN.md", "Status: confirmed\n");
@@ -213,4 +213,90 @@ fn a_tools_name_can_fix_the_model_and_a_prompt_the_role() {
         write.verdict, "allow",
         "its sub-agents look like the main one, so roles are not enforced"
     );
+}
+
+#[test]
+fn a_read_only_role_writes_through_no_listed_command() {
+    let world = with_preset("orchestrated-plan");
+    let verdict = |command: &str| {
+        world
+            .hook(&by_child(&world, "a", "explorer", "Bash", json!({ "command": command })))
+            .verdict
+    };
+    for line in world.fixture("read-only-commands.txt").lines().filter(|line| !line.is_empty()) {
+        let (expected, command) = line.split_once(' ').unwrap();
+        assert_eq!(verdict(command), expected, "{command}");
+    }
+}
+
+#[test]
+fn an_edit_is_judged_by_the_lines_that_it_leaves() {
+    let world = with_preset("orchestrated-plan");
+    world.file("PLAN.md", "Status: draft\r\nRun on: no\r\n- [x] One\r\n- [ ] Two\r\n");
+    let edit = |old, new| json!({ "file_path": "PLAN.md", "old_string": old, "new_string": new });
+    for (old, new, expected) in [
+        ("draft", "confirmed", "ask"),
+        ("no\n", "yes\n", "ask"),
+        (" ] Two", "x] Two", "deny"),
+        ("- [x] One", "- [x] One, done", "allow"),
+        ("Two", "confirmed", "allow"),
+    ] {
+        assert_eq!(world.hook(&world.payload("Edit", edit(old, new))).verdict, expected, "{new}");
+        let several = json!({ "file_path": "PLAN.md", "edits": [edit(old, new)] });
+        assert_eq!(world.hook(&world.payload("MultiEdit", several)).verdict, expected, "{new}");
+    }
+}
+
+#[test]
+fn an_agent_in_its_own_worktree_keeps_its_scope() {
+    let world = with_preset("orchestrated-plan");
+    world.git(&["worktree", "add", "--quiet", "../tree"]).unwrap();
+    world.hook(&dispatch(&world, "a", "src"));
+    for (file, expected) in [("src/new.js", "allow"), ("docs/new.md", "deny")] {
+        let mut call = by_child(&world, "a", "writer", "Write", json!({ "file_path": file }));
+        call["cwd"] = format!("{}/tree", world.home).into();
+        let mut hook = world.command(&["hook", "claude-code"]);
+        hook.env("CLAUDE_PROJECT_DIR", &world.project).write_stdin(call.to_string());
+        assert_eq!(Answer::of(&mut hook).verdict, expected, "{file}");
+    }
+}
+
+fn on(host: &str, world: &World, payload: &Value) -> Answer {
+    Answer::of(world.command(&["hook", host]).write_stdin(payload.to_string()))
+}
+
+#[test]
+fn what_a_host_hides_leaves_nobody_stuck() {
+    let world = with_preset("orchestrated-plan");
+    let start = ("subagent", json!({ "prompt": "Role: writer\nwrite_set: src" }));
+    let write = |file, text| ("write", json!({ "file_path": file, "content": text }));
+    let tick = write("PLAN.md", "Status: confirmed\n- [x] One");
+    for (tool, input) in [start.clone(), write("src/app.js", ""), tick, start] {
+        assert_eq!(on("dsh", &world, &world.payload(tool, input)).report, "");
+    }
+    let spawn = |message| {
+        let input = json!({ "task_name": "a", "agent_type": "writer", "reasoning_effort": "low", "message": message });
+        on("codex", &world, &world.payload("spawn_agent", input)).verdict
+    };
+    assert_eq!((spawn("gAAAAABencrypted=="), spawn("Fix it.")), ("allow", "deny"));
+}
+
+#[test]
+fn the_log_tells_of_milestones_and_a_replay_leaves_gates_as_they_were() {
+    let world = with_preset("orchestrated-plan");
+    world.hook(&dispatch(&world, "a", "src"));
+    assert_eq!(world.hook(&dispatch(&world, "b", "src")).verdict, "deny");
+    assert_eq!(write(&world, "a", "src/a.js").verdict, "allow");
+    let mut verdict = by_child(&world, "r", "code-reviewer", "", Value::Null);
+    verdict["hook_event_name"] = "SubagentStop".into();
+    verdict["last_assistant_message"] = "Private words.\nVerdict: pass".into();
+    world.hook(&verdict);
+    let last = world.log().pop().unwrap();
+    assert_eq!(last["notes"], json!(["reaches the milestone reviewed"]));
+    assert!(!last.to_string().contains("Private"));
+
+    world.file("PLAN.md", "Status: draft");
+    world.command(&["replay"]).assert().stdout(contains("0 of 4 calls would change"));
+    world.file("~/.agents/policy.toml", "[[role]]\nname = 'writer'\nread_only = true\n");
+    world.command(&["replay"]).assert().stdout(contains("2 of 4 calls would change"));
 }

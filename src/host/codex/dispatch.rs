@@ -51,6 +51,7 @@ pub fn of(call: &Call, facts: &dyn Facts) -> Dispatch {
         .or_else(|| configured(&["agents", "default_subagent_model"]));
     let implied_effort = configured(&["agents", "default_subagent_reasoning_effort"])
         .or_else(|| configured(&["model_reasoning_effort"]).filter(|_| chosen.is_none()));
+    let prompt = call.input.text("message").unwrap_or_default();
     Dispatch {
         role: Some(role),
         model: chosen.or_else(|| call.caller.model.clone()).map_or(Model::Hidden, Model::Known),
@@ -58,7 +59,10 @@ pub fn of(call: &Call, facts: &dyn Facts) -> Dispatch {
         effort: fixed_effort.or_else(|| call.input.text("reasoning_effort")),
         implied_effort,
         route: if fixed_model.is_some() { Route::Fixed } else { Route::Input },
-        prompt: call.input.text("message").unwrap_or_default(),
+        // The service encrypts the message of the tool that has a `task_name`, into one word.
+        prompt_is_hidden: call.input.get("task_name").is_some()
+            && !prompt.contains(char::is_whitespace),
+        prompt,
         ..Dispatch::default()
     }
 }

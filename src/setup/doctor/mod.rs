@@ -2,7 +2,9 @@
 
 mod checkup;
 mod hook_file;
+mod inventory;
 mod probe;
+mod team;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -65,6 +67,7 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
                 .needs_install(host.name(), format!("`{command}` did not deny a probe: {error:#}")),
         }
     }
+    team::examine(host, machine, &mut checkup);
     match last_fired(host.name()) {
         Some(ago) => checkup.fine(format!("last fired {} ago", roughly(ago))),
         None => {

@@ -44,14 +44,14 @@ export const V2 = {
     sandbox.write(path.join(sandbox.home, ".config/opencode/plugins/slash.js"), plugin);
     return ["@@main"];
   },
-  config: ({ agents, commands, servers }) => {
+  config: ({ agents, commands, servers, depth = 2 }) => {
     const model = (variants) => ({ variants: variants.map((id) => ({ id, body: { reasoning_effort: id } })) });
     return {
       providers: { mock: { package: "aisdk:@ai-sdk/openai-compatible", settings: CONNECTION, models: mapValues(MODELS, model) } },
       agents: mapValues(agents, (agent) => ({ mode: "subagent", description: "For a test", ...agent })),
       commands: mapValues(commands, (command) => ({ subagent: true, ...command })),
       mcp: { servers: mapValues(servers, (command) => ({ type: "local", command })) },
-      experimental: { subagent_depth: 2 },
+      experimental: { subagent_depth: depth },
     };
   },
 };
@@ -88,7 +88,7 @@ export async function runOpenCode(version, sandbox, scripts, options = {}) {
   const { model: mainModel = "claude-opus-5", agents = {}, commands = {}, servers = {} } = options;
   const { args = ["@@main"], env = {}, pages, onceConfigured } = options;
   const folder = path.join(sandbox.home, ".config/opencode");
-  const config = { model: `mock/${mainModel}`, ...version.config({ agents, commands, servers }) };
+  const config = { model: `mock/${mainModel}`, ...version.config({ agents, commands, servers, depth: options.depth }) };
   sandbox.write(path.join(folder, "opencode.json"), JSON.stringify(config));
   // Otherwise 1.x spends a minute trying to install its plugin types.
   const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };

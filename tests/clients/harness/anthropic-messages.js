@@ -10,10 +10,10 @@ export function decode(url, body) {
   return { model: body.model, turns };
 }
 
-export function encode({ model }, call, id) {
+export function encode({ model }, call, id, words = "done") {
   const usage = { input_tokens: 10, output_tokens: 1 };
   const message = { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage };
-  const { block, delta, stop_reason } = call ? toolUse(call, id) : DONE;
+  const { block, delta, stop_reason } = call ? toolUse(call, id) : ending(words);
   return [
     { type: "message_start", message },
     { type: "content_block_start", index: 0, content_block: block },
@@ -26,11 +26,11 @@ export function encode({ model }, call, id) {
     .join("");
 }
 
-const DONE = {
+const ending = (text) => ({
   block: { type: "text", text: "" },
-  delta: { type: "text_delta", text: "done" },
+  delta: { type: "text_delta", text },
   stop_reason: "end_turn",
-};
+});
 
 function toolUse({ tool, input }, id) {
   return {

@@ -2,12 +2,13 @@
 //
 // `scripts` maps a name to the tool calls, `{ tool, input }`, that an agent makes one a turn
 // before it says "done". An agent follows the script that its prompt names as `@@name`. A call may be
-// a function of the results so far. `pages` maps paths to HTML that is served beside the API.
+// a function of the results so far, and a last `{ say }` is said in place of "done".
+// `pages` maps paths to HTML that is served beside the API.
 //
 // A `protocol` speaks one API:
 //   decode(url, body) -> { model, turns: [{ role, text, toolResults }] }, or undefined if the
 //                        request is not for a completion
-//   encode(request, call, id) -> the event stream for a tool call, or for "done" without one
+//   encode(request, call, id, words) -> the event stream for a tool call, or for words without one
 
 import { once } from "node:events";
 import http from "node:http";
@@ -77,7 +78,7 @@ export class MockModel {
     response.writeHead(200, { "content-type": "text/event-stream" });
     const planned = this.scripts[script]?.[step];
     const call = typeof planned === "function" ? planned(this.toolResultsOf(script)) : planned;
-    response.end(this.protocol.encode(request, call, id));
+    response.end(this.protocol.encode(request, call?.say ? undefined : call, id, call?.say));
   }
 }
 

@@ -9,11 +9,11 @@ export function decode(url, body) {
   return { model, turns };
 }
 
-export function encode({ model }, call, id) {
+export function encode({ model }, call, id, words = "done") {
   const toolCall = call && { name: call.tool, arguments: JSON.stringify(call.input) };
   const delta = call
     ? { role: "assistant", tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: toolCall }] }
-    : { role: "assistant", content: "done" };
+    : { role: "assistant", content: words };
   const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
   const chunks = choices.map((choice) => JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }] }));
   return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("");

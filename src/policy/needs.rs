@@ -1,0 +1,67 @@
+//! What a rule must know that not every host, and no log, can tell.
+
+use super::{Placed, Policy};
+use crate::format::condition::{self, Condition};
+use crate::format::policy::Rule;
+use crate::format::team::{Milestone, Resumed};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// Which agent makes the call.
+    Caller,
+    Depth,
+    /// Whom a message wakes.
+    Waking,
+    /// That an agent has ended.
+    End,
+    /// A prompt, a written text or the team's state, as it was at the time of the call.
+    Moment,
+}
+
+impl Policy {
+    pub fn needs(&self, rule: Placed<Rule>) -> BTreeSet<Need> {
+        let mut needs = needs_of(&rule.item.when);
+        if rule.item.owns.is_some() {
+            needs.extend([Need::Caller, Need::End, Need::Moment]);
+        }
+        condition::for_each(&rule.item.when, &mut |one| {
+            if let Condition::Reached(names) = one {
+                let named = names.iter().flat_map(|name| self.milestones_named(name, rule.layer));
+                needs.extend(named.flat_map(|milestone| needs_of(&milestone.item.when)));
+            }
+        });
+        needs
+    }
+
+    /// Whether a logged call lacks what the rule with this id would need to judge it.
+    pub fn needs_the_moment(&self, id: &str) -> bool {
+        self.rules().any(|rule| *rule.item.id == *id && self.needs(rule).contains(&Need::Moment))
+    }
+
+    /// A rule sees its own layer's milestones, or else the account's.
+    pub fn milestones_named(&self, name: &str, layer: usize) -> Vec<Placed<Milestone>> {
+        let defined_in = |layer| {
+            Vec::from_iter(
+                self.milestones().filter(|one| one.layer == layer && *one.item.name == *name),
+            )
+        };
+        Some(defined_in(layer)).filter(|own| !own.is_empty()).unwrap_or_else(|| defined_in(0))
+    }
+}
+
+pub(super) fn needs_of(conditions: &[Condition]) -> BTreeSet<Need> {
+    use Condition::*;
+    let mut needs = BTreeSet::new();
+    condition::for_each(conditions, &mut |one| {
+        needs.extend(match one {
+            Role(_) | Subagent(_) => Some(Need::Caller),
+            Depth(_) => Some(Need::Depth),
+            Resumes(whom) if !whom.contains(&Resumed::Nobody) => Some(Need::Waking),
+            Ends(_) => Some(Need::End),
+            Says(_) | Adds(_) | Reached(_) | Marked(_) | Evidence(_) => Some(Need::Moment),
+            _ => None,
+        });
+    });
+    needs
+}
