@@ -164,6 +164,12 @@ impl Ledger<'_> {
         }
     }
 
+    fn link(&mut self, at: usize) {
+        let scope = &mut self.table.scopes[at];
+        scope.agent.clone_from(&self.call.caller.agent);
+        scope.session.clone_from(&self.call.session);
+    }
+
     /// The live scopes whose dispatch may have started the caller.
     fn awaited(&self) -> Vec<usize> {
         let scopes = self.table.scopes.iter().enumerate();
@@ -176,16 +182,16 @@ impl Ledger<'_> {
     /// Any call shows that its agent is alive, and which dispatch it came from.
     pub fn note_alive(&mut self) {
         if self.call.caller.dispatch.is_some()
-            && let Some(scope) = self.table.scopes.iter_mut().find(|scope| scope.awaits(self.call))
+            && let Some(at) = self.table.scopes.iter().position(|scope| scope.awaits(self.call))
         {
-            scope.agent.clone_from(&self.call.caller.agent);
+            self.link(at);
         }
         // Where the host does not tell, its role does, unless several of that role are awaited.
         if self.call.caller.role.is_some() && self.own(true).is_none() {
             let mut awaited = self.awaited();
             awaited.retain(|&at| self.table.scopes[at].role.is_some());
             if let [only] = awaited[..] {
-                self.table.scopes[only].agent.clone_from(&self.call.caller.agent);
+                self.link(only);
             }
             awaited.into_iter().for_each(|at| drop(self.take(at, LIFETIME)));
         }
@@ -252,8 +258,7 @@ impl Ledger<'_> {
                 Err(Objection::Outside(scopes[at].paths.clone()))
             };
         }
-        self.table.scopes[at].agent.clone_from(&self.call.caller.agent);
-        self.table.scopes[at].session.clone_from(&self.call.session);
+        self.link(at);
         self.take(at, LIFETIME)
     }
 

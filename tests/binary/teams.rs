@@ -274,6 +274,7 @@ fn what_a_host_hides_leaves_nobody_stuck() {
     for (tool, input) in [start.clone(), write("src/app.js", ""), tick, start] {
         assert_eq!(on("dsh", &world, &world.payload(tool, input)).report, "");
     }
+    let world = with_preset("orchestrated-plan");
     let spawn = |message| {
         let input = json!({ "task_name": "a", "agent_type": "writer", "reasoning_effort": "low", "message": message });
         on("codex", &world, &world.payload("spawn_agent", input)).verdict
