@@ -167,12 +167,14 @@ pub struct ExampleCall {
     pub browse: Option<Text>,
     /// Whether that browser has failed as not connected.
     pub disconnected: bool,
-    /// The role to dispatch.
+    /// The role to dispatch, or "" for a dispatch that names none.
     pub start: Option<Text>,
     /// The dispatch's prompt, or the text that is written.
     pub text: Option<Text>,
     /// The model that the dispatch names.
     pub model: Option<Text>,
+    /// The effort that the dispatch names.
+    pub effort: Option<Text>,
     pub tool: Option<Text>,
     /// The caller's role.
     pub role: Option<Text>,

@@ -33,7 +33,7 @@ pub struct Scope {
 }
 
 pub enum Objection {
-    Held { by: Scope, path: String },
+    Held { by: Box<Scope>, path: String },
     Outside(Vec<String>),
 }
 
@@ -53,7 +53,8 @@ impl Objection {
                     Vec::from_iter(paths.iter().map(brief)).join(", ")
                 )
             }
-            Self::Held { by: Scope { id, role, agent, until, .. }, path } => {
+            Self::Held { by, path } => {
+                let Scope { id, role, agent, until, .. } = &**by;
                 let role = role.as_deref().unwrap_or("an agent");
                 let minutes = until.saturating_sub(now).div_ceil(60);
                 let state = agent
@@ -114,7 +115,10 @@ impl Ledger<'_> {
         let mut live =
             self.table.scopes.iter().filter(|scope| scope.until > self.now && is_other(scope));
         let held = live.find_map(|scope| {
-            Some(Objection::Held { path: scope.overlap(wanted)?.clone(), by: scope.clone() })
+            Some(Objection::Held {
+                path: scope.overlap(wanted)?.clone(),
+                by: Box::new(scope.clone()),
+            })
         });
         held.map_or(Ok(()), Err)
     }
