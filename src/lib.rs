@@ -10,6 +10,7 @@ mod consent;
 pub mod decision;
 mod dotenv;
 pub mod effect;
+mod exception;
 pub mod facts;
 pub mod fault;
 pub mod format;

@@ -9,7 +9,7 @@ mod shell;
 pub use inline::tokens;
 pub use program::network::host_of;
 
-use crate::call::{Action, Call, Change};
+use crate::call::{Action, Call, Change, Dispatch};
 use crate::effect::{Effect, Kind};
 use crate::facts::{Facts, git};
 use crate::fault::{COMMAND_LIMIT, Fault, NESTING_LIMIT};
@@ -110,15 +110,13 @@ impl<'a> Analyser<'a> {
             Action::End(_) => self.emit(Kind::End),
             Action::Fetch(urls) => output = urls.lines().map(|url| self.connect(url)).collect(),
             Action::Start(starts) | Action::Skill { starts, .. } => {
-                starts.iter().for_each(|start| self.emit(Kind::Start(Box::new(start.clone()))));
+                self.emit_starts(starts);
             }
             Action::Orchestrate(tool) if tool.command.len() > COMMAND_LIMIT => {
                 self.fault = Some(Fault::CommandTooLarge);
             }
             Action::Orchestrate(tool) => {
-                tool.starts
-                    .iter()
-                    .for_each(|start| self.emit(Kind::Start(Box::new(start.clone()))));
+                self.emit_starts(&tool.starts);
                 self.earn(&tool.command);
                 self.child_shell(&tool.command, &[], &unknown(), &mut output);
             }
@@ -129,6 +127,12 @@ impl<'a> Analyser<'a> {
             Action::Mcp(_) | Action::Other => {}
         }
         self.reveal(&output, None);
+    }
+
+    fn emit_starts(&mut self, starts: &[Dispatch]) {
+        for start in starts {
+            self.emit(Kind::Start(Box::new(start.clone())));
+        }
     }
 
     fn emit(&mut self, kind: Kind) {

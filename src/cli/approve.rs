@@ -3,7 +3,7 @@
 use super::person::Person;
 use super::{log, status, style, trust};
 use crate::consent::{self, Refusal};
-use crate::policy::exception::Exception;
+use crate::exception::Exception;
 use crate::state::approval::Approval;
 use crate::system::System;
 use crate::text::one_line;

@@ -159,7 +159,8 @@ pub enum Handler {
 
 #[derive(Clone, Copy, Debug)]
 pub struct ProgramTable {
-    /// Each full name, with the position of its entry. A name that only leads to subcommands has none.
+    /// Each full name, with the position of its entry.
+    /// A name that only leads to subcommands has none.
     pub names: List<(Text, Option<usize>)>,
     pub index: Index,
     pub programs: List<Program>,

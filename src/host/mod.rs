@@ -5,7 +5,6 @@ mod codex;
 mod common;
 mod cursor;
 mod dsh;
-pub mod edit;
 pub mod front_matter;
 mod gemini;
 mod opencode;
@@ -18,7 +17,6 @@ use crate::facts::Facts;
 use crate::fault::Fault;
 pub use crate::format::condition::HostName;
 use crate::json::Object;
-use crate::policy::needs::Need;
 
 pub trait Host {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
@@ -48,7 +46,6 @@ pub enum Event {
         host: HostName,
         session: String,
     },
-
     /// Something other than a call that must be blocked, with the report.
     Block(String),
     Ignored,
@@ -84,41 +81,6 @@ impl Reply<'_> {
 }
 
 impl HostName {
-    pub const ALL: [Self; 7] = [
-        Self::ClaudeCode,
-        Self::Opencode,
-        Self::Paseo,
-        Self::Codex,
-        Self::Cursor,
-        Self::Gemini,
-        Self::Dsh,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Opencode => "opencode",
-            Self::Paseo => "paseo",
-            Self::Codex => "codex",
-            Self::Cursor => "cursor",
-            Self::Gemini => "gemini",
-            Self::Dsh => "dsh",
-        }
-    }
-
-    /// Paseo's agents reveal what their own clients do.
-    pub fn reveals(self, need: Need) -> bool {
-        match self {
-            Self::ClaudeCode | Self::Opencode | Self::Paseo => true,
-            Self::Codex => !matches!(need, Need::Depth | Need::Waking),
-            Self::Cursor | Self::Gemini | Self::Dsh => need == Need::Moment,
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|host| host.name() == name)
-    }
-
     /// The host that a payload most likely comes from.
     pub fn guess(payload: &Object) -> Self {
         match () {

@@ -15,9 +15,10 @@ const NEW_BROWSER: &str = "Tabs, refs and logins do not carry over.";
 
 /// A rule's text, with the name of the caller's own session filled in.
 pub(super) fn with_session(text: &str, call: &Call) -> String {
-    match text.contains(SESSION_PLACEHOLDER) {
-        true => text.replace(SESSION_PLACEHOLDER, &session::own_name(call)),
-        false => text.to_owned(),
+    if text.contains(SESSION_PLACEHOLDER) {
+        text.replace(SESSION_PLACEHOLDER, &session::own_name(call))
+    } else {
+        text.to_owned()
     }
 }
 

@@ -10,6 +10,9 @@ use crate::format::policy::Rule;
 use crate::format::tiers::Tier;
 use crate::redact;
 
+/// As a report quotes it.
+const LONGEST_MODEL: usize = 80;
+
 impl Judge<'_> {
     /// `None` if the dispatch stays within the ceiling.
     pub(super) fn cap(
@@ -25,7 +28,7 @@ impl Judge<'_> {
             Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling, &name)),
             Model::Known(model) => model,
         };
-        let shown = redact::excerpt(model, 80);
+        let shown = redact::excerpt(model, LONGEST_MODEL);
         let Some(class) = self.tiers().classify(model) else {
             self.decision
                 .notes
@@ -93,7 +96,8 @@ impl Judge<'_> {
         Finding { verdict, reason, instead, ..finding }
     }
 
-    /// A default is not worth stopping a dispatch for, so it is left out where it cannot be written.
+    /// A default is not worth stopping a dispatch for,
+    /// so it is left out where it cannot be written.
     pub(super) fn fill_effort(
         &self,
         finding: Finding,

@@ -3,21 +3,15 @@
 use super::law::Ruling;
 use super::matching::{Matcher, Scene};
 use super::tiers::Tiers;
-use super::{Placed, Policy, Problem, browser, paths, rewrite};
-
-use crate::call::{Action, Call};
+use super::{Placed, Policy, broken, browser, paths, rewrite};
+use crate::call::{BACKSTOP_TOOL, Call};
 use crate::decision::{Decision, Finding, Verdict};
 use crate::effect::{Data, Effect, Kind};
 use crate::facts::Facts;
 use crate::format::policy::{Ceiling, Rule};
 use crate::format::tiers::Tier;
-use crate::marks::plain;
-use crate::{path, redact};
 use once_cell::unsync::OnceCell;
 use std::collections::BTreeSet;
-
-const BROKEN_FILE_RULE: &str = "policy.broken";
-const LONGEST_SUBJECT: usize = 120;
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
@@ -50,41 +44,10 @@ pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Fact
         judge.team(effects);
     }
     let tiers_problem = judge.tiers.get().and_then(|tiers| tiers.problem.as_ref());
-    let problem = policy
-        .broken
-        .first()
-        .filter(|_| !only_reads_broken_files(policy, effects))
-        .or(tiers_problem);
-    judge.decision.findings.extend(problem.map(broken_file));
+    let problem =
+        policy.broken.first().filter(|_| !broken::is_only_read(policy, effects)).or(tiers_problem);
+    judge.decision.findings.extend(problem.map(broken::finding));
     judge.decision
-}
-
-fn broken_file(problem: &Problem) -> Finding {
-    let reason = format!(
-        "{}, so its rules are unknown.",
-        redact::excerpt(&problem.to_string(), 400).trim_end_matches('.')
-    );
-    let reason = reason.replace("?, so its", "? Until then its");
-    Finding {
-        origin: problem.origin,
-        ..Finding::fixed(
-            Verdict::Ask,
-            BROKEN_FILE_RULE,
-            reason,
-            "Fix that file; `hx-hook check` shows the place.",
-        )
-    }
-}
-
-fn only_reads_broken_files(policy: &Policy, effects: &[Effect]) -> bool {
-    let is_broken = |file: &str| policy.broken.iter().any(|problem| *problem.origin.file == *file);
-    let reads = |effect: &Effect| matches!(&effect.kind, Kind::Reveal { data: Data::File(file), to: None } if is_broken(&file.path));
-    let runs = effects.iter().filter(|effect| matches!(effect.kind, Kind::Run)).count();
-    runs <= 1
-        && effects.iter().any(reads)
-        && effects
-            .iter()
-            .all(|effect| reads(effect) || matches!(effect.kind, Kind::Call | Kind::Run))
 }
 
 impl<'a> Judge<'a> {
@@ -113,7 +76,9 @@ impl<'a> Judge<'a> {
                 }
                 _ => Some(finding),
             };
-            finding.into_iter().for_each(|finding| self.add(finding));
+            if let Some(finding) = finding {
+                self.add(finding);
+            }
         }
         self.dispatches += usize::from(matches!(effect.kind, Kind::Start(_)));
     }
@@ -161,7 +126,7 @@ impl<'a> Judge<'a> {
             .into_iter()
             .chain([effect.kind.topic()])
             .flat_map(|key| policy.rules_under(key));
-        let caps_only = self.scene.call.tool == crate::host::paseo::BACKSTOP_TOOL;
+        let caps_only = self.scene.call.tool == BACKSTOP_TOOL;
         let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());
         let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));
         matching
@@ -189,77 +154,5 @@ impl<'a> Judge<'a> {
             }
             .all(&entry.item.when)
         })
-    }
-
-    pub fn finding(&self, rule: Placed<Rule>, ruling: Ruling, effect: &Effect) -> Finding {
-        let subject = redact::excerpt(&self.subject(effect), LONGEST_SUBJECT);
-        let Rule { id, origin, reason, instead, .. } = *rule.item;
-        let mut reason = if reason.is_empty() { "{subject} matches this rule." } else { &reason }
-            .replace("{subject}", &subject);
-        if let Some((origin, refusal)) = ruling.refused {
-            reason += &format!(" ({origin} is refused: {refusal}.)");
-        }
-        let instead =
-            browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
-        let instead = self.spell_out_lists(&instead, rule, 2);
-        Finding {
-            verdict: ruling.action,
-            rule: id.0,
-            sealed: ruling.sealed,
-            origin,
-            subject,
-            reason,
-            instead,
-            rewrite: None,
-        }
-    }
-
-    /// A role's advice names its lists; the agent needs what is in them, unless they are long.
-    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>, levels: usize) -> String {
-        let mut parts = advice.split("list:");
-        let mut spelled = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let name = part.split([',', ' ']).next().unwrap_or(part).trim_end_matches('.');
-            let list = self.scene.policy.list(name, rule.layer, rule.item.origin);
-            spelled += &match list
-                .filter(|list| list.len() <= 8 && levels > 0 && !spelled.ends_with('!'))
-            {
-                Some(list) => {
-                    let items = Vec::from_iter(list.iter().map(|one| one.0)).join(", ");
-                    self.spell_out_lists(&items, rule, levels - 1)
-                }
-                None => format!("<{name}>"),
-            };
-            spelled += &part[name.len()..];
-        }
-        spelled
-    }
-
-    /// What matched, as briefly as the agent would write it.
-    fn subject(&self, effect: &Effect) -> String {
-        let Scene { call, facts, .. } = *self.scene;
-        let brief =
-            |full: &str| match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
-                (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
-                (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
-                _ => full.to_owned(),
-            };
-        match (&effect.kind, effect.kind.target(), &effect.by) {
-            (Kind::Reveal { to: Some(host), .. }, Some(target), _) => {
-                format!("{} to {}", plain(&brief(&target.path)), plain(host))
-            }
-            (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {}", plain(host)),
-            (_, Some(target), _) => plain(&brief(&target.path)).into(),
-            (Kind::Reveal { data, .. }, ..) => data.to_string(),
-            (Kind::Connect(host), ..) => plain(host).into(),
-            (Kind::Start(dispatch), ..) => {
-                dispatch.role.clone().unwrap_or_else(|| "the agent".into())
-            }
-            (_, _, Some(run)) => run.to_string().lines().next().unwrap_or_default().to_owned(),
-            _ => match &call.action {
-                Action::Skill { name, .. } => name.clone(),
-                action => action.mcp_tool().unwrap_or(&call.tool).to_owned(),
-            },
-        }
     }
 }

@@ -10,7 +10,8 @@ use crate::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `browse`, `skill`, `mcp`, `start` and `ends`, or only a `tool`"
+    "it needs exactly one of `command`, `powershell`, `read`, `write`, `fetch`, `browse`, \
+     `skill`, `mcp`, `start` and `ends`, or only a `tool`"
 )]
 pub struct NotOneCall;
 

@@ -3,13 +3,12 @@
 use super::matching::{Matcher, Scene};
 use super::needs::needs_of;
 use super::{LayerKind, Placed};
-use crate::call::Action;
+use crate::call::{Action, edit};
 use crate::effect::Target;
 use crate::facts::tree;
 use crate::format::condition::Patterns;
 use crate::format::list::Table;
 use crate::format::team::{Mark, Milestone};
-use crate::host::edit;
 use crate::{marks, path, state, wildcard};
 use regex::{Regex, RegexBuilder};
 use std::cell::RefCell;
@@ -67,7 +66,7 @@ impl Matcher<'_> {
     /// in a folder's name the latest folder counts, so a new run never sees an old run's file.
     fn latest(self, patterns: Patterns) -> Option<String> {
         let facts = self.scene.facts;
-        let root = self.scene.policy.projects.last().unwrap_or(&self.scene.call.cwd);
+        let root = self.scene.root();
         let candidates = RefCell::new(Vec::new());
         self.any(patterns, &|pattern| {
             let pattern: String =
@@ -77,14 +76,13 @@ impl Matcher<'_> {
             let dated = |file: String, folder: &str| {
                 (facts.modified(&file).max(facts.modified(folder)), file)
             };
-            let found: Vec<_> = match marks::any_in(folder) && !marks::any_in(name) {
-                true => tree::expand(facts, &format!("{folder}/"))
+            let found: Vec<_> = if marks::any_in(folder) && !marks::any_in(name) {
+                tree::expand(facts, &format!("{folder}/"))
                     .iter()
                     .map(|run| dated(path::join(run, name), run))
-                    .collect(),
-                false => {
-                    tree::expand(facts, &full).into_iter().map(|file| dated(file, "")).collect()
-                }
+                    .collect()
+            } else {
+                tree::expand(facts, &full).into_iter().map(|file| dated(file, "")).collect()
             };
             candidates.borrow_mut().extend(found);
             false
@@ -98,11 +96,10 @@ impl Matcher<'_> {
         names.iter().any(|name| {
             let entries = policy.milestones_named(name, self.layer);
             let mut needs = entries.iter().flat_map(|entry| needs_of(&entry.item.when));
-            match needs.all(|need| call.host.reveals(need)) {
-                true => {
-                    entries.first().is_some_and(|&entry| facts.exists(&self.milestone_file(entry)))
-                }
-                false => self.is_exception,
+            if needs.all(|need| call.host.reveals(need)) {
+                entries.first().is_some_and(|&entry| facts.exists(&self.milestone_file(entry)))
+            } else {
+                self.is_exception
             }
         })
     }

@@ -151,7 +151,8 @@ impl Policy {
             let Rule { id, origin, .. } = *rule.item;
             if let Some(impostor) = self.impostor_of(rule) {
                 let message = format!(
-                    "the id `{id}` is already used at {origin}; rename this rule, or use [[override]] with a reason"
+                    "the id `{id}` is already used at {origin}; rename this rule, or use \
+                     [[override]] with a reason"
                 );
                 problems.push(Problem { origin: impostor.item.origin, message });
             }

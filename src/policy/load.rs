@@ -20,6 +20,11 @@ pub fn project_file(root: &str) -> String {
     path::join(root, ".agents/policy.toml")
 }
 
+/// The reverse of [`project_file`].
+pub fn project_root(file: &str) -> Option<&str> {
+    path::parent(path::parent(file)?)
+}
+
 /// All that decides which files apply.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Sources {
@@ -115,14 +120,14 @@ impl Policy {
 }
 
 fn needs_trust(file: &PolicyFile) -> bool {
-    let names_dispatches =
-        !file.dispatch.models.entries().is_empty() || file.dispatch.role_label.is_some();
-    names_dispatches || !file.overrides.is_empty() || file.rules.iter().any(Rule::waits_for_trust)
+    file.names_dispatches()
+        || !file.overrides.is_empty()
+        || file.rules.iter().any(Rule::waits_for_trust)
 }
 
 /// The same for all worktrees of a repository, so that they share its trust and no other does.
 fn repository_of(facts: &dyn Facts, project_file: &str) -> String {
-    let root = path::ancestors(project_file).nth(2).unwrap_or("/");
+    let root = project_root(project_file).unwrap_or("/");
     let link = facts.read(&path::join(root, ".git")).unwrap_or_default();
     let shared = link.strip_prefix("gitdir: ").and_then(|folder| folder.rsplit_once("/worktrees/"));
     facts.real_path(&path::join(root, shared.map_or(".git", |(folder, _)| folder)))

@@ -26,6 +26,13 @@ pub struct Scene<'a> {
     pub losses: loss::Losses,
 }
 
+impl Scene<'_> {
+    /// The call's own project, or else its folder.
+    pub fn root(&self) -> &str {
+        self.policy.projects.last().unwrap_or(&self.call.cwd)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Matcher<'a> {
     pub scene: &'a Scene<'a>,
@@ -179,7 +186,8 @@ impl Matcher<'_> {
         }
     }
 
-    /// Some pattern matches, and none of those that start with `!`. With only such, all else matches.
+    /// Some pattern matches, and none of those that start with `!`. With only such,
+    /// all else matches.
     pub fn any(self, patterns: Patterns, matches: &dyn Fn(&str) -> bool) -> bool {
         self.any_within(patterns, &|pattern, _| matches(pattern), false, 0)
     }

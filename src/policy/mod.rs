@@ -1,10 +1,10 @@
 //! The layered policy, and the decision that it gives on a call's effects.
 
+mod broken;
 mod browser;
 mod cap;
 mod decide;
 pub mod example;
-pub mod exception;
 mod gates;
 mod hand_off;
 pub mod law;
@@ -14,18 +14,20 @@ mod matching;
 pub mod needs;
 mod paths;
 pub mod rewrite;
-pub mod scopes;
+mod scopes;
 mod search;
 mod team;
 pub mod tiers;
 mod validity;
+mod wording;
 pub mod written;
 
 pub use decide::decide;
-pub use load::{Sources, account_file, project_file};
+pub use load::{Sources, account_file, project_file, project_root};
 
 use crate::built_in::RULES;
 use crate::format::condition::Patterns;
+use crate::format::list::List;
 use crate::format::policy::{Origin, Override, PolicyFile, Rule};
 use std::fmt;
 
@@ -108,15 +110,19 @@ impl Policy {
             .flat_map(|(at, layer)| layer.files.iter().map(move |file| (at, file)))
     }
 
+    /// What `part` picks from each file, highest layer first.
+    fn placed<T>(&self, part: fn(&PolicyFile) -> List<T>) -> impl Iterator<Item = Placed<T>> {
+        self.files().flat_map(move |(layer, file)| {
+            part(file).0.iter().map(move |item| Placed { layer, item })
+        })
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = Placed<Rule>> {
-        self.files()
-            .flat_map(|(layer, file)| file.rules.0.iter().map(move |item| Placed { layer, item }))
+        self.placed(|file| file.rules)
     }
 
     pub fn overrides(&self) -> impl Iterator<Item = Placed<Override>> {
-        self.files().flat_map(|(layer, file)| {
-            file.overrides.0.iter().map(move |item| Placed { layer, item })
-        })
+        self.placed(|file| file.overrides)
     }
 
     fn rules_under(&self, key: &str) -> impl Iterator<Item = Placed<Rule>> {

@@ -1,7 +1,7 @@
 //! What a rule must know that not every host, and no log, can tell.
 
 use super::{Placed, Policy};
-use crate::format::condition::{self, Condition};
+use crate::format::condition::{self, Condition, HostName};
 use crate::format::policy::Rule;
 use crate::format::team::{Milestone, Resumed};
 use std::collections::BTreeSet;
@@ -17,6 +17,17 @@ pub enum Need {
     End,
     /// A prompt, a written text or the team's state, as it was at the time of the call.
     Moment,
+}
+
+impl HostName {
+    /// Paseo's agents reveal what their own clients do.
+    pub fn reveals(self, need: Need) -> bool {
+        match self {
+            Self::ClaudeCode | Self::Opencode | Self::Paseo => true,
+            Self::Codex => !matches!(need, Need::Depth | Need::Waking),
+            Self::Cursor | Self::Gemini | Self::Dsh => need == Need::Moment,
+        }
+    }
 }
 
 impl Policy {
@@ -46,7 +57,8 @@ impl Policy {
                 self.milestones().filter(|one| one.layer == layer && *one.item.name == *name),
             )
         };
-        Some(defined_in(layer)).filter(|own| !own.is_empty()).unwrap_or_else(|| defined_in(0))
+        let own = defined_in(layer);
+        if own.is_empty() { defined_in(0) } else { own }
     }
 }
 

@@ -11,6 +11,9 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+/// As a report quotes it.
+const LONGEST_COMMAND: usize = 200;
+
 /// What cannot be rewritten is stopped, with the finding's `instead`.
 pub(super) fn or_stop(finding: Finding, rewrite: Option<Rewrite>) -> Finding {
     let verdict = if rewrite.is_some() { Verdict::Rewrite } else { Verdict::Deny };
@@ -48,7 +51,7 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let result =
         rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect::<Vec<_>>().join(" ")
             + &added;
-    let result = crate::redact::excerpt(&result, 200);
+    let result = crate::redact::excerpt(&result, LONGEST_COMMAND);
 
     let call = matcher.scene.call;
     let replacements = rule.to.iter().flat_map(|to| {
@@ -139,7 +142,10 @@ fn overlaps(splices: &Splices, range: &Range<usize>, text: &str, names_model: bo
 }
 
 fn sets_the_same(one: &Edit, other: &Edit) -> bool {
-    matches!((one, other), (Edit::Model(a, _), Edit::Model(b, _)) | (Edit::Effort(a, _), Edit::Effort(b, _)) if a == b)
+    match (one, other) {
+        (Edit::Model(a, _), Edit::Model(b, _)) | (Edit::Effort(a, _), Edit::Effort(b, _)) => a == b,
+        _ => false,
+    }
 }
 
 fn edited(mut action: Action, splices: Splices, others: Vec<Edit>) -> Action {

@@ -1,8 +1,8 @@
-//! Who holds which paths. A plain table: `state::team` stores it.
+//! How a call takes, keeps and frees scopes, and when it collides with another agent's.
 
 use crate::call::{Call, Dispatch};
+use crate::state::scopes::{Scope, Scopes};
 use crate::{path, text};
-use serde::{Deserialize, Serialize};
 
 /// An agent that has been silent this long is taken to have crashed.
 const LIFETIME: u64 = 30 * 60;
@@ -10,27 +10,9 @@ const LIFETIME: u64 = 30 * 60;
 const START_TIME: u64 = 3 * 60;
 /// How long an ended scope is kept, for an agent that is woken again.
 const MEMORY: u64 = 24 * 3600;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Scopes {
-    pub scopes: Vec<Scope>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Scope {
-    pub id: String,
-    pub session: String,
-    /// `None` until the dispatched agent shows up.
-    pub agent: Option<String>,
-    /// The id of the call that declared it.
-    pub dispatch: Option<String>,
-    pub role: Option<String>,
-    pub paths: Vec<String>,
-    /// Declared at dispatch, and not gathered by writing first.
-    pub declared: bool,
-    /// Seconds since 1970. After that it holds nothing.
-    pub until: u64,
-}
+/// Renewing on every call would rewrite the table on every call.
+const LEAST_RENEWAL: u64 = 60;
+const ID_LENGTH: usize = 6;
 
 pub enum Objection {
     Held { by: Box<Scope>, path: String },
@@ -67,18 +49,6 @@ impl Objection {
 }
 
 impl Scope {
-    fn overlap(&self, other: &str) -> Option<&String> {
-        self.paths.iter().find(|own| path::below(own, other).or(path::below(other, own)).is_some())
-    }
-
-    fn covers(&self, file: &str) -> bool {
-        self.paths.iter().any(|own| path::below(own, file).is_some())
-    }
-
-    fn belongs_to(&self, session: &str, agent: Option<&str>) -> bool {
-        self.session == session && agent.is_some() && self.agent.as_deref() == agent
-    }
-
     /// Whether the caller may be the agent that this dispatch started.
     fn awaits(&self, call: &Call) -> bool {
         let is_role = |role: &String| {
@@ -123,18 +93,19 @@ impl Ledger<'_> {
         held.map_or(Ok(()), Err)
     }
 
-    /// Makes a scope live. It is recorded even when it collides, in case a person approves the call.
+    /// Makes a scope live. It is recorded even when it collides,
+    /// in case a person approves the call.
     fn take(&mut self, at: usize, lifetime: u64) -> Result<(), Objection> {
         let scope = &self.table.scopes[at];
         let is_other = |other: &Scope| {
             other.id != scope.id && !other.belongs_to(&scope.session, scope.agent.as_deref())
         };
-        let free = match scope.until > self.now {
-            true => Ok(()),
-            false => scope.paths.iter().try_for_each(|wanted| self.holder(wanted, is_other)),
+        let free = if scope.until > self.now {
+            Ok(())
+        } else {
+            scope.paths.iter().try_for_each(|wanted| self.holder(wanted, is_other))
         };
-        // Renewing on every call would rewrite the table on every call.
-        if scope.until + 60 < self.now + lifetime {
+        if scope.until + LEAST_RENEWAL < self.now + lifetime {
             self.table.scopes[at].until = self.now + lifetime;
         }
         free
@@ -146,22 +117,20 @@ impl Ledger<'_> {
             .scopes
             .retain(|scope| scope.until + if scope.declared { MEMORY } else { 0 } > now);
         let seed = format!("{now} {} {scope:?}", self.table.scopes.len());
-        self.table.scopes.push(Scope { id: text::digest([&*seed])[..6].to_owned(), ..scope });
+        self.table
+            .scopes
+            .push(Scope { id: text::digest([&*seed])[..ID_LENGTH].to_owned(), ..scope });
         self.table.scopes.len() - 1
     }
 
     fn blank(&self) -> Scope {
-        let (session, role, agent) = (
-            self.call.session.clone(),
-            self.call.caller.role.clone(),
-            self.call.caller.agent.clone(),
-        );
+        let Call { session, caller, .. } = self.call;
         Scope {
             id: String::new(),
-            session,
-            agent,
+            session: session.clone(),
+            agent: caller.agent.clone(),
             dispatch: None,
-            role,
+            role: caller.role.clone(),
             paths: Vec::new(),
             declared: false,
             until: 0,
@@ -197,7 +166,9 @@ impl Ledger<'_> {
             if let [only] = awaited[..] {
                 self.link(only);
             }
-            awaited.into_iter().for_each(|at| drop(self.take(at, LIFETIME)));
+            for at in awaited {
+                let _ = self.take(at, LIFETIME);
+            }
         }
         for at in [self.own(true), self.own(false)].into_iter().flatten() {
             if self.table.scopes[at].until > self.now {

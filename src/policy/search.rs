@@ -13,6 +13,7 @@ use regex::{Regex, RegexBuilder};
 
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
+const LARGEST_REGEX: usize = crate::fault::MIB;
 
 impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
@@ -70,7 +71,7 @@ impl Judge<'_> {
             .iter()
             .filter_map(|read| Some(name_glob(&read.kind.target()?.path)))
             .collect();
-        names.sort();
+        names.sort_unstable();
         names.dedup();
         let edits: Option<Vec<_>> = match &search.route {
             Route::Input => Some(names.iter().cloned().map(Edit::LeaveOut).collect()),
@@ -105,9 +106,10 @@ fn name_glob(file: &str) -> String {
 
 fn fits(glob: &str, file: &str) -> bool {
     let glob = glob.trim_start_matches("./").trim_end_matches('/');
-    match glob.contains('/') {
-        true => wildcard::matches_path(&format!("**/{}", glob.trim_start_matches('/')), file),
-        false => wildcard::matches_path(glob, path::name(file)),
+    if glob.contains('/') {
+        wildcard::matches_path(&format!("**/{}", glob.trim_start_matches('/')), file)
+    } else {
+        wildcard::matches_path(glob, path::name(file))
     }
 }
 
@@ -138,7 +140,7 @@ fn compile(search: &Search) -> Option<Vec<Regex>> {
             .case_insensitive(search.ignore_case)
             .multi_line(true)
             .crlf(true)
-            .size_limit(1 << 20)
+            .size_limit(LARGEST_REGEX)
             .build()
             .ok()
     };

@@ -3,6 +3,7 @@
 use super::decide::Judge;
 use super::matching::Matcher;
 use super::scopes::{Ledger, Objection};
+use super::wording::LONGEST_DETAIL;
 use super::{Placed, Policy, hand_off};
 use crate::call::{Action, Call, Dispatch, Model, Route};
 use crate::decision::{Finding, Verdict};
@@ -10,7 +11,7 @@ use crate::effect::{Effect, Kind};
 use crate::format::condition::{self, Condition, Place};
 use crate::format::policy::Rule;
 use crate::format::team::{Milestone, Owned, TeamRole};
-use crate::{marks, path, state};
+use crate::{marks, path, redact, state};
 use std::collections::BTreeMap;
 
 impl Policy {
@@ -24,23 +25,18 @@ impl Policy {
     }
 
     pub fn placed_roles(&self) -> impl Iterator<Item = Placed<TeamRole>> {
-        self.files()
-            .flat_map(|(layer, file)| file.roles.0.iter().map(move |item| Placed { layer, item }))
+        self.placed(|file| file.roles)
     }
 
     pub fn milestones(&self) -> impl Iterator<Item = Placed<Milestone>> {
-        self.files().flat_map(|(layer, file)| {
-            file.milestones.0.iter().map(move |item| Placed { layer, item })
-        })
+        self.placed(|file| file.milestones)
     }
 
     /// How many levels of agents the rules allow below the root.
     pub fn max_depth(&self) -> Option<u32> {
         let mut depths = Vec::new();
-        for rule in self
-            .rules()
-            .filter(|rule| rule.item.when.iter().any(|one| matches!(one, Condition::Starts(_))))
-        {
+        let is_about_starts = |one: &Condition| matches!(one, Condition::Starts(_));
+        for rule in self.rules().filter(|rule| rule.item.when.iter().any(is_about_starts)) {
             condition::for_each(&rule.item.when, &mut |one| {
                 if let Condition::Depth(depth) = one {
                     depths.push(*depth);
@@ -144,7 +140,7 @@ impl Judge<'_> {
             return;
         }
         let scene = self.scene;
-        let root = scene.policy.projects.last().unwrap_or(&scene.call.cwd);
+        let root = scene.root();
         let is_scratch = |file: &str| {
             file.starts_with("/dev/")
                 || path::below_temp(file).is_some() && path::below(root, file).is_none()
@@ -194,7 +190,7 @@ impl Judge<'_> {
         let detail = objection.explained(root, ledger.now);
         let finding = self.finding(rule, ruling, effect);
         self.add(Finding {
-            reason: format!("{} {}", finding.reason, crate::redact::excerpt(&detail, 400)),
+            reason: format!("{} {}", finding.reason, redact::excerpt(&detail, LONGEST_DETAIL)),
             ..finding
         });
     }

@@ -97,11 +97,10 @@ impl Tiers {
                 self.classify(choice) == Some(class)
                     && (choice.starts_with(prefix) || !choice.contains('/'))
             };
-            let chosen = match choices.is_empty() || choices.contains(&preferred) {
-                true => preferred,
-                false => {
-                    choices.iter().filter(is_fit).max_by_key(|choice| version(choice))?.clone()
-                }
+            let chosen = if choices.is_empty() || choices.contains(&preferred) {
+                preferred
+            } else {
+                choices.iter().filter(is_fit).max_by_key(|choice| version(choice))?.clone()
             };
             Some((chosen, class.tier)).filter(|(chosen, _)| {
                 self.classify(chosen).is_some_and(|found| found.tier <= ceiling)
@@ -114,9 +113,10 @@ fn parse(text: &str) -> Result<TiersFile, ParseError> {
     expect_utf8(text)?;
     let own: TiersFile = serde_json::from_str(text).map_err(|error| ParseError {
         line: error.line().max(1),
-        message: match error.is_data() {
-            true => with_suggestion(&error.to_string(), &[]),
-            false => format!("it is not plain JSON, without comments: {error}"),
+        message: if error.is_data() {
+            with_suggestion(&error.to_string(), &[])
+        } else {
+            format!("it is not plain JSON, without comments: {error}")
         },
     })?;
     match own.version {

@@ -4,7 +4,6 @@ use super::{approval, forget_older};
 use crate::call::Call;
 use crate::decision::Verdict;
 use crate::facts::Facts;
-use crate::format::condition::HostName;
 use crate::text::digest;
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -14,8 +13,9 @@ const REMEMBERED: Duration = Duration::from_secs(10 * 60);
 
 /// It costs a file a call, so it is only done on hosts where repeats are routine.
 pub fn is_repeat(facts: &dyn Facts, call: &Call, verdict: Verdict) -> bool {
-    let is_routine = matches!(call.host, HostName::Cursor | HostName::Codex);
-    let Some(delivery) = call.delivery.as_deref().filter(|_| is_routine) else { return false };
+    let Some(delivery) = call.delivery.as_deref().filter(|_| call.host.repeats_calls()) else {
+        return false;
+    };
     let name = digest([delivery, &approval::fingerprint(call), &verdict.to_string()]);
     let folder = [facts.state(), "/deliveries"].concat();
     // About one call in 32 clears up.

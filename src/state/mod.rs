@@ -4,6 +4,7 @@
 pub mod approval;
 pub mod browser;
 pub mod delivery;
+pub mod scopes;
 pub mod team;
 
 use crate::facts::Facts;

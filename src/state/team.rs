@@ -1,9 +1,9 @@
 //! Stores scopes and milestones. A kill at any moment leaves them whole: the table is replaced by
 //! a rename, and the lock ends with its process.
 
+use super::scopes::Scopes;
 use super::{forget_older, record};
 use crate::facts::Facts;
-use crate::policy::scopes::Scopes;
 use crate::text::digest;
 use std::fs::{self, File};
 use std::io;

@@ -57,7 +57,10 @@ impl Reader<'_, '_> {
         self.unaccounted.retain(|&mark| !inputs.contains(mark) || result.contains(mark));
         if acts.iter().any(|act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_))) {
             let origins = &self.analyser.origins;
-            let is_content = |&mark: &char| matches!(origins.of(mark), Some(Origin::Data { data, .. }) if !matches!(data, Data::Variable(_)));
+            let is_content = |&mark: &char| match origins.of(mark) {
+                Some(Origin::Data { data, .. }) => !matches!(data, Data::Variable(_)),
+                _ => false,
+            };
             self.unaccounted.extend(result.chars().filter(is_content));
         }
         result

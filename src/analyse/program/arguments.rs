@@ -212,9 +212,9 @@ pub fn acts_for(run: &mut Run, entries: &Entries) -> Vec<Act> {
         own.iter().for_each(|entry| collect(run, &entry.acts, &mut acts));
     }
     // Stable and by kind only, so that a case's setting stays after the entry's.
-    acts.sort_by(|a, b| match std::mem::discriminant(a) == std::mem::discriminant(b) {
-        true => std::cmp::Ordering::Equal,
-        false => a.cmp(b),
+    acts.sort_by(|a, b| {
+        let is_same_kind = std::mem::discriminant(a) == std::mem::discriminant(b);
+        if is_same_kind { std::cmp::Ordering::Equal } else { a.cmp(b) }
     });
     let declared = acts.iter().rev().find_map(|act| match act {
         Act::Rehearsal(is) => Some(*is),

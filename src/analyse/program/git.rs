@@ -167,19 +167,24 @@ impl Analyser<'_> {
             let repository = self.mark_data(Data::File(Target::file(folder.clone())), None);
             self.send(&repository.to_string(), &host_of(&url));
         }
-        let kind = match () {
-            () if run.has_flag("--force") || run.has_flag("--mirror") => PushKind::Force,
-            () if run.has_flag("--delete") => PushKind::Delete,
-            () if run.has_flag("--force-with-lease") => PushKind::Lease,
-            () => PushKind::Plain,
+        let kind = if run.has_flag("--force") || run.has_flag("--mirror") {
+            PushKind::Force
+        } else if run.has_flag("--delete") {
+            PushKind::Delete
+        } else if run.has_flag("--force-with-lease") {
+            PushKind::Lease
+        } else {
+            PushKind::Plain
         };
         let implied = [if run.has_flag("--all") { "*" } else { "HEAD" }];
         for refspec in if refspecs.is_empty() { &implied } else { refspecs } {
             let (source, branch) = refspec.split_once(':').unwrap_or((refspec, refspec));
-            let kind = match () {
-                () if refspec.starts_with('+') || branch.starts_with('+') => PushKind::Force,
-                () if source.is_empty() && !branch.is_empty() => PushKind::Delete,
-                () => kind,
+            let kind = if refspec.starts_with('+') || branch.starts_with('+') {
+                PushKind::Force
+            } else if source.is_empty() && !branch.is_empty() {
+                PushKind::Delete
+            } else {
+                kind
             };
             let branch = branch
                 .trim_start_matches('+')

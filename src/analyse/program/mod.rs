@@ -24,6 +24,9 @@ use crate::host::patch;
 use crate::run::Run;
 use crate::{facts, marks, path};
 
+/// Stands for a container's working folder, which is not known.
+const CONTAINER_FOLDER: &str = "/workdir";
+
 /// One run, with the acts that apply to it.
 pub struct Step<'s> {
     pub run: &'s Run,
@@ -41,6 +44,13 @@ macro_rules! setting {
     };
 }
 use setting;
+
+impl Step<'_> {
+    /// Whether a file that it writes loses what it held.
+    fn replaces(&self) -> bool {
+        setting!(self, Keeps) != Some(true)
+    }
+}
 
 impl Analyser<'_> {
     pub(super) fn perform(
@@ -73,17 +83,21 @@ impl Analyser<'_> {
         }
         let transfers = |act: &Act| matches!(act, Act::Copies(_) | Act::Moves(_) | Act::Links(_));
         if !step.acts.iter().any(transfers) {
-            let replaces = setting!(step, Keeps) != Some(true);
+            let replaces = step.replaces();
             let files = self.select_setting(step, setting!(step, To));
             if let Some(file) = files.last() {
                 printed = self.output_to(file, printed, replaces);
             }
         }
-        output.push_str(if printed.is_empty() { "\u{100000}" } else { &printed });
+        if printed.is_empty() {
+            output.push(marks::UNKNOWN);
+        } else {
+            output.push_str(&printed);
+        }
     }
 
     fn act(&mut self, step: &Step, act: Act, printed: &mut String) {
-        let replaces = setting!(step, Keeps) != Some(true);
+        let replaces = step.replaces();
         match act {
             Act::Chdir(from) => self.each(step, from, |this, folder| this.change_folder(folder)),
             Act::Exports(from) => self.each(step, from, |this, pair| {
@@ -131,10 +145,10 @@ impl Analyser<'_> {
         let first = self.origins.resolve(operands.first().unwrap_or(&"")).into_owned();
         match handler {
             Handler::Find => self.find(&step.run.words, printed),
-            Handler::Fd => self.find(
-                &Vec::from_iter(find::fd::as_find(step.run).into_iter().map(Into::into)),
-                printed,
-            ),
+            Handler::Fd => {
+                let words = Vec::from_iter(find::fd::as_find(step.run).into_iter().map(Into::into));
+                self.find(&words, printed);
+            }
             Handler::Xargs => self.xargs(step, printed),
             Handler::PaseoModels => self.paseo_models(step),
             Handler::PaseoKeys => self.paseo_keys(step),
@@ -200,7 +214,8 @@ impl Analyser<'_> {
         }
     }
 
-    /// What is left of a text after a filter. Part of a `find -name` list is no worse than all of it.
+    /// What is left of a text after a filter.
+    /// Part of a `find -name` list is no worse than all of it.
     fn filtered(&self, text: &str) -> String {
         match self.origins.sole(text) {
             Some(Origin::Found(selection)) if selection.is_by_name() => text.to_owned(),
@@ -244,13 +259,10 @@ impl Analyser<'_> {
                 };
                 let into = into || self.is_folder(&self.absolute(&to));
                 let name = source.rsplit(['/', ':']).next().unwrap_or_default();
-                *printed += &self.output_to(
-                    &if into { path::join(&to, name) } else { to.clone() },
-                    text,
-                    true,
-                );
+                let file = if into { path::join(&to, name) } else { to.clone() };
+                *printed += &self.output_to(&file, text, true);
             } else {
-                self.transfer(how, &source, &to, into, setting!(step, Keeps) != Some(true));
+                self.transfer(how, &source, &to, into, step.replaces());
             }
         }
     }
@@ -261,10 +273,7 @@ impl Analyser<'_> {
         if self.context.place != Place::OtherMachine {
             self.context.place = place;
         }
-        self.change_folder(if place == Place::OtherMachine {
-            self.facts.home()
-        } else {
-            "/workdir"
-        });
+        let is_remote = place == Place::OtherMachine;
+        self.change_folder(if is_remote { self.facts.home() } else { CONTAINER_FOLDER });
     }
 }

@@ -30,11 +30,14 @@ impl Analyser<'_> {
         let globs = run.options.iter().filter_map(|option| {
             let value = marks::plain(option.value.as_ref()?);
             let is = |name| option.is_named(name);
-            match () {
-                () if is("--include") || is("--glob") => Some(value.into_owned()),
-                () if is("--exclude") || is("--exclude-dir") => Some(format!("!{value}")),
-                () if is("--type") => Some(format!("*.{value}")),
-                () => None,
+            if is("--include") || is("--glob") {
+                Some(value.into_owned())
+            } else if is("--exclude") || is("--exclude-dir") {
+                Some(format!("!{value}"))
+            } else if is("--type") {
+                Some(format!("*.{value}"))
+            } else {
+                None
             }
         });
         let unrestricted =

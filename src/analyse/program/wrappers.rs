@@ -87,10 +87,9 @@ impl Analyser<'_> {
             }
             None => {
                 let size = run.values("--max-args").last().and_then(|size| size.parse().ok());
-                for batch in items
-                    .chunks(size.unwrap_or(usize::MAX).max(1))
-                    .chain(items.is_empty().then_some(&[][..]))
-                {
+                // With no items, the command still runs once.
+                let empty_batch = items.is_empty().then_some(&[][..]);
+                for batch in items.chunks(size.unwrap_or(usize::MAX).max(1)).chain(empty_batch) {
                     let words =
                         command.iter().cloned().chain(batch.iter().cloned().map(Word::from));
                     self.subshell(|this| this.command(words.collect(), &unknown(), printed));
@@ -107,9 +106,12 @@ impl Analyser<'_> {
         item: &str,
         printed: &mut String,
     ) {
-        let words = command.iter().map(|word| match word.text.contains(placeholder) {
-            true => word.text.replace(placeholder, item).into(),
-            false => word.clone(),
+        let words = command.iter().map(|word| {
+            if word.text.contains(placeholder) {
+                word.text.replace(placeholder, item).into()
+            } else {
+                word.clone()
+            }
         });
         self.subshell(|this| this.command(words.collect(), &unknown(), printed));
     }
@@ -117,8 +119,8 @@ impl Analyser<'_> {
     /// GNU parallel joins its command into shell code, and quotes each item into it.
     pub(super) fn parallel(&mut self, step: &Step, printed: &mut String) {
         let words: Vec<_> = step.run.arguments().map(|word| word.text.as_str()).collect();
-        let (command, listed) = words
-            .split_at(words.iter().position(|word| word.starts_with(":::")).unwrap_or(words.len()));
+        let list_start = words.iter().position(|word| word.starts_with(":::"));
+        let (command, listed) = words.split_at(list_start.unwrap_or(words.len()));
         let unknown = unknown();
         let items: Vec<_> = match listed {
             [] => step.input.lines().collect(),

@@ -1,7 +1,7 @@
 //! The plugin in Paseo's daemon, which can reject a new agent but not change it.
 
 use super::place_under;
-use crate::call::{Action, Call, Dispatch};
+use crate::call::{Action, BACKSTOP_TOOL, Call, Dispatch};
 use crate::facts::Facts;
 use crate::facts::paseo::{Agent, Choice, Providers, parent_in};
 use crate::fault::Fault;
@@ -11,8 +11,6 @@ use crate::log::files;
 use serde_json::json;
 use std::time::{Duration, SystemTime};
 
-/// The plugin sees too little of a dispatch for any rule but a model cap.
-pub const BACKSTOP_TOOL: &str = "agent.open";
 /// Time for the parent's own host to ask, and for Paseo to make a worktree.
 const APPROVAL_TO_START: Duration = Duration::from_secs(120);
 

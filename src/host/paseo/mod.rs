@@ -4,7 +4,7 @@
 mod backstop;
 mod tools;
 
-pub use backstop::{BACKSTOP_TOOL, Backstop, is_its_payload};
+pub use backstop::{Backstop, is_its_payload};
 pub use tools::{describe_tool, updated_input};
 
 use crate::call::{Action, Call};

@@ -1,6 +1,7 @@
 //! The text that a file would have after an edit tool's call.
 
-use crate::call::{Call, Change, FileChange};
+use super::{Call, Change, FileChange};
+use crate::fault::FILE_LIMIT;
 use serde::Deserialize;
 
 const OLD_TEXT_KEYS: [&str; 3] = ["old_string", "oldString", "old_str"];
@@ -25,10 +26,11 @@ pub fn applied(call: &Call, change: &FileChange, before: String) -> String {
     replacements.into_iter().fold(before.replace("\r\n", "\n"), |text, one| {
         let Replacement { old_string: old, new_string: new } = one;
         // A hostile input could otherwise multiply its size by the file's.
-        let fits = text.matches(&old).count().saturating_mul(new.len()) <= crate::fault::FILE_LIMIT;
-        match !old.is_empty() && text.contains(&old) && fits {
-            true => text.replace(&old, &new),
-            false => [text, new].join("\n"),
+        let fits = text.matches(&old).count().saturating_mul(new.len()) <= FILE_LIMIT;
+        if !old.is_empty() && text.contains(&old) && fits {
+            text.replace(&old, &new)
+        } else {
+            [text, new].join("\n")
         }
     })
 }

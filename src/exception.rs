@@ -1,11 +1,11 @@
 //! An override that lifts one rule for one call in one folder.
 
-use super::{LayerKind, Policy, Sources, written};
 use crate::call::Action;
 use crate::consent::Refusal;
 use crate::facts::Facts;
 use crate::format::policy::PolicyFile;
 use crate::judge::judge;
+use crate::policy::{LayerKind, Policy, Sources, project_root, written};
 use crate::{path, wildcard};
 use anyhow::{Context, bail};
 use std::io::{ErrorKind, Write};
@@ -27,7 +27,7 @@ impl Exception {
         let mut policy = Policy::load(&Sources::of(call), facts);
         let at = policy.rules().find(|rule| rule.item.id.0 == refusal.rule())?.layer;
         let layer = &mut policy.layers[at];
-        let root = path::ancestors(&layer.file).nth(2).filter(|_| layer.kind == LayerKind::Project);
+        let root = project_root(&layer.file).filter(|_| layer.kind == LayerKind::Project);
         // A cloned project's file may be a link to any other.
         if root.is_some_and(|root| {
             path::below(&facts.real_path(root), &facts.real_path(&layer.file)).is_none()

@@ -1,6 +1,13 @@
 //! What a rule or an override can ask about an effect.
 
-use super::index::spellings;
+mod host;
+mod keys;
+mod values;
+
+pub use host::HostName;
+pub use keys::{index_keys, topic};
+pub use values::{Database, Place, PushKind, Secret, Unknown};
+
 use super::list::{Keys, List, Table, Text};
 use super::team::{Mark, Resumed};
 use serde::{Deserialize, Serialize};
@@ -107,131 +114,7 @@ pub enum Condition {
     LosesIgnored(Patterns),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum HostName {
-    ClaudeCode,
-    Opencode,
-    Paseo,
-    Codex,
-    Cursor,
-    Gemini,
-    Dsh,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Place {
-    #[default]
-    ThisMachine,
-    /// A running container on this machine.
-    Container,
-    /// A container that the call itself starts.
-    NewContainer,
-    /// Behind ssh, in a cluster or on a cloud service.
-    OtherMachine,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Unknown {
-    /// Shell that does not parse.
-    Syntax,
-    Powershell,
-    /// Code that comes from the network.
-    DownloadedCode,
-    /// Code that is decoded first, as from base64.
-    DecodedCode,
-    /// A program or code whose text is only known when it runs.
-    ComputedCode,
-    /// More loop rounds and branches than the analysis follows.
-    TooComplex,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Database {
-    /// Local, and named as a test database or holding nothing.
-    Test,
-    Local,
-    Remote,
-    #[serde(rename = "unknown")]
-    Unidentified,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum PushKind {
-    Plain,
-    Lease,
-    Force,
-    Delete,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Secret {
-    /// Every environment variable at once.
-    Environment,
-    /// What a credential helper or a secret store prints.
-    Credential,
-}
-
-/// Index keys for the kinds of effect. No program's name starts with a space.
-pub mod topic {
-    pub const CALL: &str = " call";
-    pub const RUN: &str = " run";
-    pub const FILE: &str = " file";
-    pub const VARIABLE: &str = " variable";
-    pub const SECRET: &str = " secret";
-    pub const CONNECT: &str = " connect";
-    pub const WRITE: &str = " write";
-    pub const DELETE: &str = " delete";
-    pub const DISCARD: &str = " discard";
-    pub const PUSH: &str = " push";
-    pub const WIPE: &str = " wipe";
-    pub const START: &str = " start";
-    pub const BROWSE: &str = " browse";
-    pub const END: &str = " end";
-    pub const UNKNOWN: &str = " unknown";
-}
-
 impl Condition {
-    /// The kinds of effect that it can hold for, unless it can hold for any.
-    fn topics(&self) -> Option<&'static [&'static str]> {
-        use topic::*;
-        Some(match self {
-            Self::Reads(_) => &[FILE],
-            Self::Variables(_) => &[VARIABLE],
-            Self::Reveals(_) => &[SECRET],
-            Self::Hosts(_) | Self::Sent(_) => &[CONNECT, FILE, VARIABLE, SECRET],
-            Self::Writes(_) | Self::Overwrites(_) => &[WRITE, DELETE],
-            Self::Deletes(_) | Self::Recursive(_) => &[DELETE],
-            Self::Known(_) | Self::Exists(_) | Self::Contains(_) | Self::Committed(_) => {
-                &[FILE, WRITE, DELETE]
-            }
-            Self::LosesEdits(_) | Self::LosesUntracked(_) | Self::LosesIgnored(_) => {
-                &[DELETE, DISCARD]
-            }
-            Self::Pushes(_) | Self::DefaultBranch(_) => &[PUSH],
-            Self::Wipes(_) => &[WIPE],
-
-            Self::Disconnected(_) => &[BROWSE],
-            Self::Starts(_) | Self::Resumes(_) => &[START],
-            Self::Ends(_) => &[END],
-            Self::Says(_) => &[START, END],
-            Self::Adds(_) => &[WRITE],
-            Self::Unknown(_) => &[UNKNOWN],
-            _ => return None,
-        })
-    }
-
     /// The patterns that are regular expressions, and not globs.
     pub fn regexes(&self) -> Option<Patterns> {
         match *self {
@@ -282,45 +165,6 @@ impl Condition {
             | Cwd(all) => Some(all),
             _ => None,
         }
-    }
-}
-
-/// The index keys under which effects that can meet all of `conditions` are looked up.
-/// Empty when no single effect can.
-pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
-    let choice = conditions.iter().enumerate().find_map(|(at, condition)| match condition {
-        Condition::Any(choices) => Some((at, choices)),
-        _ => None,
-    });
-    if let Some((at, choices)) = choice {
-        let joined =
-            |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
-        return choices.iter().flat_map(|choice| index_keys(&joined(choice))).collect();
-    }
-    let topics: Vec<_> = conditions.iter().filter_map(Condition::topics).collect();
-    if let Some(first) = topics.first() {
-        let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
-        return shared.map(|&key| key.to_owned()).collect();
-    }
-    let about_a_run = conditions.iter().find_map(|condition| match condition {
-        Condition::Command(commands) => Some(commands.iter().flat_map(program_keys).collect()),
-        Condition::Flags(_)
-        | Condition::OthersSession(_)
-        | Condition::Args(_)
-        | Condition::Env(_)
-        | Condition::Place(_) => Some(vec![topic::RUN.to_owned()]),
-        _ => None,
-    });
-    about_a_run.unwrap_or_else(|| vec![topic::CALL.to_owned()])
-}
-
-fn program_keys(command: &Text) -> Vec<String> {
-    let program = command.split_whitespace().next().unwrap_or_default();
-    let plain = |c: char| c.is_alphanumeric() || "-_.+{,}".contains(c);
-    if program.chars().all(plain) && program.matches('{').count() <= 1 {
-        spellings(&program.to_lowercase())
-    } else {
-        vec![topic::RUN.to_owned()]
     }
 }
 

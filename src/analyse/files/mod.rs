@@ -1,64 +1,22 @@
-//! Reads, writes, copies and deletes, with a memory of what the call has made so far.
+//! Finds, reads and writes the files that a call names.
+
+mod delete;
+mod made;
+mod transfer;
+
+pub use made::{Made, MadeFiles};
+pub use transfer::Transfer;
 
 use super::origin::Origin;
 use super::{Analyser, unknown};
 use crate::call::Search;
 use crate::effect::{Data, Kind, Target};
-use crate::facts::{FileKind, tree};
-use crate::marks::{self, STAR, WILDCARDS};
+use crate::facts::tree;
+use crate::marks::{self, WILDCARDS};
 use crate::path;
-use std::collections::BTreeMap;
 
-#[derive(Clone)]
-pub enum Made {
-    Text(String),
-    Folder,
-    CopyOf(String),
-    MovedFrom(String),
-    LinkTo(String),
-}
-
-#[derive(Default)]
-pub struct MadeFiles(BTreeMap<String, Made>);
-
-impl MadeFiles {
-    pub fn insert(&mut self, path: String, made: Made) {
-        self.0.insert(path, made);
-    }
-
-    pub fn text(&self, path: &str) -> Option<&str> {
-        match self.0.get(path)? {
-            Made::Text(text) => Some(text),
-            _ => None,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn below(&self, folder: &str) -> impl Iterator<Item = (&String, &Made)> {
-        self.0.range(format!("{folder}/")..format!("{folder}0"))
-    }
-
-    /// The path that `path` stands for, through the links and perhaps the copies made so far.
-    fn source(&self, path: &str, through_copies: bool) -> Option<String> {
-        path::ancestors(path).find_map(|above| match self.0.get(above)? {
-            Made::LinkTo(source) => Some([source, &path[above.len()..]].concat()),
-            Made::CopyOf(source) | Made::MovedFrom(source) if through_copies => {
-                Some([source, &path[above.len()..]].concat())
-            }
-            _ => None,
-        })
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Transfer {
-    Copy,
-    Move,
-    Link,
-}
+/// Copying this much text costs one unit of the budget.
+const BYTES_A_UNIT: usize = 16;
 
 impl Analyser<'_> {
     /// Not normalised, since `..` after a symlink depends on the disk.
@@ -141,7 +99,7 @@ impl Analyser<'_> {
         let source = self.made.source(&path, true);
         let made = self.made.text(&path).or_else(|| self.made.text(source.as_deref()?));
         if let Some(text) = made.map(str::to_owned) {
-            self.spend(text.len() / 16);
+            self.spend(text.len() / BYTES_A_UNIT);
             return text;
         }
         let mut content = String::new();
@@ -181,7 +139,7 @@ impl Analyser<'_> {
                     _ => self.mark_data(Data::File(Target::file(path.clone())), None).into(),
                 };
                 whole.push_str(text);
-                self.spend(text.len() / 16);
+                self.spend(text.len() / BYTES_A_UNIT);
                 self.emit_write(&location, replaces, false);
                 self.made.insert(path, Made::Text(whole));
             } else {
@@ -196,48 +154,6 @@ impl Analyser<'_> {
         self.emit(Kind::Write { target, replaces });
     }
 
-    /// `cp`, `mv` or `ln` of the files named by `word` to a file, or `into` a folder.
-    pub(super) fn transfer(
-        &mut self,
-        how: Transfer,
-        word: &str,
-        to: &str,
-        into: bool,
-        replaces: bool,
-    ) {
-        let into = into || to.ends_with('/') || self.is_folder(&self.absolute(to));
-        let to = self.absolute(to);
-        for location in self.locate(word) {
-            let destination =
-                if into { path::join(&to, path::name(&location)) } else { to.clone() };
-            let source = path::normalise(&location);
-            if how == Transfer::Move {
-                self.emit_write(&location, false, true);
-            }
-            // What is moved or copied first is not lost, nor is a file that its own filtered text replaces.
-            if how != Transfer::Link {
-                self.assume_absent(&source);
-            }
-            let is_edit = self
-                .made
-                .text(&source)
-                .is_some_and(|text| self.comes_from(text, &path::normalise(&destination)));
-            self.emit_write(&destination, replaces && !is_edit, false);
-            let source = self.made.source(&source, how != Transfer::Link).unwrap_or(source);
-            let made = match (how, self.made.0.get(&source)) {
-                (Transfer::Link, _) => Made::LinkTo(source),
-                (_, Some(Made::Text(text))) => Made::Text(text.clone()),
-                (Transfer::Move, _) => Made::MovedFrom(source),
-                _ => Made::CopyOf(source),
-            };
-            self.made.insert(path::normalise(&destination), made);
-        }
-    }
-
-    fn comes_from(&self, text: &str, file: &str) -> bool {
-        self.origins.within(text).any(|origin| matches!(origin, Origin::Data { data: Data::File(source), .. } if source.path == file))
-    }
-
     /// Whether the folder is one that the call itself makes, and so holds nothing older.
     pub(super) fn is_new_folder(&self, path: &str) -> bool {
         let is_made = |folder: &str| matches!(self.made.0.get(folder), Some(Made::Folder));
@@ -245,64 +161,6 @@ impl Analyser<'_> {
             && path::ancestors(path).any(|folder| {
                 is_made(folder) && marks::is_known(folder) && !self.facts.exists(folder)
             })
-    }
-
-    pub(super) fn delete(&mut self, word: &str, recursive: bool) {
-        if let Some(Origin::Found(selection)) = self.origins.sole(word).cloned() {
-            for location in selection.deleted(self.facts, recursive) {
-                self.delete_at(&location, true, true);
-            }
-            return;
-        }
-        let pattern = self.absolute(word);
-        let takes_everything =
-            path::name(&pattern).chars().all(|c| c == STAR) && word.contains(STAR);
-        match path::parent(pattern.trim_end_matches('/')) {
-            Some(folder) if takes_everything && recursive => {
-                self.delete(&format!("{folder}/"), true)
-            }
-            _ => {
-                for location in self.locate(word) {
-                    if recursive || !takes_everything || !self.is_folder(&location) {
-                        self.delete_at(
-                            &location,
-                            recursive,
-                            takes_everything && marks::is_known(&pattern),
-                        );
-                    }
-                }
-            }
-        }
-    }
-
-    /// A file that is `swept` up with many others counts as part of a recursive delete.
-    fn delete_at(&mut self, location: &str, recursive: bool, swept: bool) {
-        let path = path::normalise(location);
-        let follows = location.ends_with('/') || matches!(path::name(location), "." | "..");
-        let made_link = matches!(self.made.0.get(&path), Some(Made::LinkTo(_)));
-        let kind = self.is_local().then(|| self.facts.kind(location)).flatten();
-        let is_link = !follows && (made_link || kind == Some(FileKind::Symlink));
-        let inside = self.made.0.get_key_value(&path).into_iter().chain(self.made.below(&path));
-        let moved = inside.filter_map(|(_, made)| match made {
-            Made::MovedFrom(source) => Some(source.clone()),
-            _ => None,
-        });
-        for source in moved.take_while(|_| recursive).collect::<Vec<_>>() {
-            let target = self.target(&source, true);
-            self.emit(Kind::Delete { target, recursive: self.facts.is_folder(&source) });
-        }
-        let holds_nothing_older =
-            self.is_new_folder(&path) && self.made.source(&path, false).is_none();
-        let recursive = (recursive || swept) && !is_link && !holds_nothing_older;
-        let tree = recursive && (swept || kind != Some(FileKind::File));
-        let target = match path::parent(location).filter(|_| is_link) {
-            Some(folder) => {
-                let real = path::join(self.target(folder, false).resolved(), path::name(&path));
-                Target { real: Some(real).filter(|real| *real != path), path, tree }
-            }
-            None => self.target(location, tree),
-        };
-        self.emit(Kind::Delete { target, recursive });
     }
 
     /// A fresh path, as from `mktemp`.

@@ -1,0 +1,62 @@
+//! Copies, moves and links.
+
+use super::Made;
+use crate::analyse::Analyser;
+use crate::analyse::origin::Origin;
+use crate::effect::Data;
+use crate::path;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transfer {
+    Copy,
+    Move,
+    Link,
+}
+
+impl Analyser<'_> {
+    /// `cp`, `mv` or `ln` of the files named by `word` to a file, or `into` a folder.
+    pub(in crate::analyse) fn transfer(
+        &mut self,
+        how: Transfer,
+        word: &str,
+        to: &str,
+        into: bool,
+        replaces: bool,
+    ) {
+        let into = into || to.ends_with('/') || self.is_folder(&self.absolute(to));
+        let to = self.absolute(to);
+        for location in self.locate(word) {
+            let destination =
+                if into { path::join(&to, path::name(&location)) } else { to.clone() };
+            let source = path::normalise(&location);
+            if how == Transfer::Move {
+                self.emit_write(&location, false, true);
+            }
+            // What is moved or copied first is not lost,
+            // nor is a file that its own filtered text replaces.
+            if how != Transfer::Link {
+                self.assume_absent(&source);
+            }
+            let is_edit = self
+                .made
+                .text(&source)
+                .is_some_and(|text| self.comes_from(text, &path::normalise(&destination)));
+            self.emit_write(&destination, replaces && !is_edit, false);
+            let source = self.made.source(&source, how != Transfer::Link).unwrap_or(source);
+            let made = match (how, self.made.0.get(&source)) {
+                (Transfer::Link, _) => Made::LinkTo(source),
+                (_, Some(Made::Text(text))) => Made::Text(text.clone()),
+                (Transfer::Move, _) => Made::MovedFrom(source),
+                _ => Made::CopyOf(source),
+            };
+            self.made.insert(path::normalise(&destination), made);
+        }
+    }
+
+    fn comes_from(&self, text: &str, file: &str) -> bool {
+        self.origins.within(text).any(|origin| match origin {
+            Origin::Data { data: Data::File(source), .. } => source.path == file,
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Puts a rule's objection into words.
+
+use super::decide::Judge;
+use super::law::Ruling;
+use super::matching::Scene;
+use super::{Placed, browser};
+use crate::call::Action;
+use crate::decision::Finding;
+use crate::effect::{Effect, Kind};
+use crate::format::policy::Rule;
+use crate::marks::plain;
+use crate::{path, redact};
+
+const LONGEST_SUBJECT: usize = 120;
+/// Of what a reason quotes from a file or from the team's state.
+pub const LONGEST_DETAIL: usize = 400;
+const LONGEST_SPELLED_LIST: usize = 8;
+const DEEPEST_SPELLED_LIST: usize = 2;
+
+impl Judge<'_> {
+    pub fn finding(&self, rule: Placed<Rule>, ruling: Ruling, effect: &Effect) -> Finding {
+        let subject = redact::excerpt(&self.subject(effect), LONGEST_SUBJECT);
+        let Rule { id, origin, reason, instead, .. } = *rule.item;
+        let reason = if reason.is_empty() { "{subject} matches this rule." } else { &reason };
+        let mut reason = reason.replace("{subject}", &subject);
+        if let Some((origin, refusal)) = ruling.refused {
+            reason += &format!(" ({origin} is refused: {refusal}.)");
+        }
+        let instead =
+            browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
+        let instead = self.spell_out_lists(&instead, rule, DEEPEST_SPELLED_LIST);
+        Finding {
+            verdict: ruling.action,
+            rule: id.0,
+            sealed: ruling.sealed,
+            origin,
+            subject,
+            reason,
+            instead,
+            rewrite: None,
+        }
+    }
+
+    /// A role's advice names its lists; the agent needs what is in them, unless they are long.
+    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>, levels: usize) -> String {
+        let mut parts = advice.split("list:");
+        let mut spelled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let name = part.split([',', ' ']).next().unwrap_or(part).trim_end_matches('.');
+            let list = self.scene.policy.list(name, rule.layer, rule.item.origin);
+            let may_spell = levels > 0 && !spelled.ends_with('!');
+            spelled += &match list.filter(|list| may_spell && list.len() <= LONGEST_SPELLED_LIST) {
+                Some(list) => {
+                    let items = Vec::from_iter(list.iter().map(|one| one.0)).join(", ");
+                    self.spell_out_lists(&items, rule, levels - 1)
+                }
+                None => format!("<{name}>"),
+            };
+            spelled += &part[name.len()..];
+        }
+        spelled
+    }
+
+    /// What matched, as briefly as the agent would write it.
+    fn subject(&self, effect: &Effect) -> String {
+        let Scene { call, facts, .. } = *self.scene;
+        let brief =
+            |full: &str| match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
+                (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
+                (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
+                _ => full.to_owned(),
+            };
+        match (&effect.kind, effect.kind.target(), &effect.by) {
+            (Kind::Reveal { to: Some(host), .. }, Some(target), _) => {
+                format!("{} to {}", plain(&brief(&target.path)), plain(host))
+            }
+            (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {}", plain(host)),
+            (_, Some(target), _) => plain(&brief(&target.path)).into(),
+            (Kind::Reveal { data, .. }, ..) => data.to_string(),
+            (Kind::Connect(host), ..) => plain(host).into(),
+            (Kind::Start(dispatch), ..) => {
+                dispatch.role.clone().unwrap_or_else(|| "the agent".into())
+            }
+            (_, _, Some(run)) => run.to_string().lines().next().unwrap_or_default().to_owned(),
+            _ => match &call.action {
+                Action::Skill { name, .. } => name.clone(),
+                action => action.mcp_tool().unwrap_or(&call.tool).to_owned(),
+            },
+        }
+    }
+}
