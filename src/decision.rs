@@ -8,6 +8,8 @@ use crate::format::tiers::Tier;
 use std::cmp::Reverse;
 use std::{fmt, ops::Range};
 
+const LONGEST_CAUSE: usize = 300;
+
 /// One rule's objection to one effect.
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -111,7 +113,7 @@ impl Decision {
 
 impl From<Fault> for Decision {
     fn from(fault: Fault) -> Self {
-        let reason = format!("{}.", crate::redact::excerpt(&fault.to_string(), 300));
+        let reason = format!("{}.", crate::redact::excerpt(&fault.to_string(), LONGEST_CAUSE));
         Self {
             findings: vec![Finding::fixed(Verdict::Deny, FAULT_RULE, reason, FAULT_ADVICE)],
             ..Self::default()

@@ -6,6 +6,7 @@ use crate::facts::Facts;
 use crate::format::policy::PolicyFile;
 use crate::judge::judge;
 use crate::policy::{LayerKind, Policy, Sources, project_root, written};
+use crate::text::line_end;
 use crate::{path, wildcard};
 use anyhow::{Context, bail};
 use std::io::{ErrorKind, Write};
@@ -72,7 +73,7 @@ impl Exception {
             Some('\n') => "\n",
             Some(_) => "\n\n",
         };
-        let line_end = if before.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_end = line_end(&before);
         let table = self.table(reason);
         let added = [gap, &table].concat().replace('\n', line_end);
         if let Err(error) = PolicyFile::parse(&(before + &added), Default::default()) {

@@ -1,7 +1,7 @@
 //! A guard for coding agents. `docs/architecture.md` shows how the modules fit together.
 
 pub mod analyse;
-pub mod browser;
+mod browser;
 mod built_in;
 pub mod call;
 mod check;
@@ -24,7 +24,7 @@ mod path;
 pub mod policy;
 mod redact;
 mod replay;
-pub mod run;
+mod run;
 pub mod sample;
 mod setup;
 mod state;

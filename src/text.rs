@@ -1,4 +1,15 @@
-//! Makes other people's text safe to show, and to put into a command.
+//! Other people's text: as they save it, and made safe to show or to put into a command.
+
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches(BYTE_ORDER_MARK)
+}
+
+/// What a line that is added to `text` should end with.
+pub fn line_end(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
 
 /// No control character survives, so it cannot move a cursor, reorder a line or forge another.
 pub fn one_line(text: &str) -> String {

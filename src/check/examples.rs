@@ -54,10 +54,12 @@ impl<'a> Trial<'a> {
             let message = match outcome {
                 Ok(matches) if matches == should_match => return None,
                 Ok(false) => format!(
-                    "the example `{shown}` should match rule `{id}`, but does not; `hx-hook test` shows a call's effects"
+                    "the example `{shown}` should match rule `{id}`, but does not; `hx-hook \
+                     test` shows a call's effects"
                 ),
                 Ok(true) => format!(
-                    "the example `{shown}` should pass, but rule `{id}` matches it; narrow the rule, as with `unless`"
+                    "the example `{shown}` should pass, but rule `{id}` matches it; narrow the \
+                     rule, as with `unless`"
                 ),
                 Err(cause) => {
                     format!("the example `{shown}` of rule `{id}` cannot be judged: {cause}")

@@ -55,7 +55,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
     report.notes.extend(unread_runtime_files(facts));
     let key =
         |problem: &Problem| (problem.origin.file, problem.origin.line, problem.message.clone());
-    report.problems.sort_by_key(key);
+    report.problems.sort_unstable_by_key(key);
     report.problems.dedup_by_key(|problem| key(problem));
     Ok(report)
 }
@@ -83,7 +83,8 @@ fn invalid_regex(pattern: &str, origin: Origin) -> Option<Problem> {
     let error = regex::Regex::new(pattern).err()?.to_string();
     let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
     let message = format!(
-        "the regular expression `{pattern}` is invalid: {cause}; put \\ before a sign that is meant literally"
+        "the regular expression `{pattern}` is invalid: {cause}; put \\ before a sign that is \
+         meant literally"
     );
     Some(Problem { origin, message })
 }

@@ -37,7 +37,8 @@ pub fn problems(policy: &Policy) -> Vec<Problem> {
                 report(
                     role.origin,
                     format!(
-                        "the role `{name}` is also defined at {}; adapt it with [lists], [[override]] or [[rule]]",
+                        "the role `{name}` is also defined at {}; adapt it with [lists], \
+                         [[override]] or [[rule]]",
                         other.origin
                     ),
                 );

@@ -10,6 +10,8 @@ use anstream::println;
 use anyhow::Context;
 use std::process::ExitCode;
 
+const LONGEST_LINE: usize = 600;
+
 pub fn run() -> anyhow::Result<ExitCode> {
     let system = System::new();
     let report = crate::check::check(&absolute(None)?, &system)
@@ -27,7 +29,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
 }
 
 pub fn show(problem: &Problem, facts: &dyn Facts) {
-    let shown = |text: &str| text::one_line(&redact::excerpt(text, 600));
+    let shown = |text: &str| text::one_line(&redact::excerpt(text, LONGEST_LINE));
     let offending = offending_line(problem, facts);
     let line = offending.as_ref().map_or(problem.origin.line, |(line, _)| *line);
     let place = style::bold(format!("{}:{line}:", text::one_line(&problem.origin.file)));

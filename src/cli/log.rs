@@ -80,7 +80,7 @@ pub fn run(arguments: LogArgs) -> anyhow::Result<ExitCode> {
         last.iter().try_for_each(|record| arguments.print(record))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let since = humantime::format_rfc3339_millis(since).to_string();
+    let since = crate::log::timestamp(since);
     let wants = |record: &Record| record.time >= since && arguments.wants(record);
     let mut tail = Tail::default();
     tail.read(system.state(), |record| if wants(&record) { keep(record) } else { Ok(()) })?;

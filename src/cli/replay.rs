@@ -53,7 +53,7 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
     let system = System::new();
     let candidate = arguments.policy.as_deref().map(|file| candidate(file, &system)).transpose()?;
     let files = arguments.files(&system)?;
-    let since = humantime::format_rfc3339_millis(arguments.since.unwrap_or(UNIX_EPOCH)).to_string();
+    let since = crate::log::timestamp(arguments.since.unwrap_or(UNIX_EPOCH));
     let progress = progress_bar(&files)?;
     let (mut replay, mut counts) = (Replay::new(&system, candidate), Counts::default());
     let mut line = Vec::new();

@@ -60,11 +60,14 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
     } else {
         show_notes(&update.apply(&mut anstream::stdout())?);
     }
-    Ok(match () {
-        () if stale.is_empty() => outcome(true, "everything is up to date"),
-        () if arguments.dry_run => outcome(true, &format!("{count} would change")),
-        () if arguments.check => outcome(false, &format!("`hx-hook sync` would change {count}")),
-        () => outcome(true, &format!("{count} changed")),
+    Ok(if stale.is_empty() {
+        outcome(true, "everything is up to date")
+    } else if arguments.dry_run {
+        outcome(true, &format!("{count} would change"))
+    } else if arguments.check {
+        outcome(false, &format!("`hx-hook sync` would change {count}"))
+    } else {
+        outcome(true, &format!("{count} changed"))
     })
 }
 

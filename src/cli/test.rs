@@ -9,11 +9,14 @@ use crate::json::Object;
 use crate::judge::{Judgement, judge};
 use crate::policy::{Policy, Sources};
 use crate::system::{System, process};
+use crate::text::without_bom;
 use crate::{hook, redact, text};
 use anstream::println;
 use anyhow::Context;
 use serde_json::json;
 use std::process::ExitCode;
+
+const LONGEST_LINE: usize = 400;
 
 #[derive(clap::Args)]
 pub struct TestArgs {
@@ -84,7 +87,7 @@ impl TestArgs {
         let text = self.text()?;
         let cwd = absolute(self.cwd.as_deref())?;
         // `{ ls; }` is shell.
-        let after_brace = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
+        let after_brace = without_bom(&text).trim_start().strip_prefix('{');
         let (mut call, abilities) =
             if after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
                 let mut payload = hook::parse(text)?;
@@ -133,7 +136,7 @@ impl TestArgs {
 }
 
 fn shown(text: impl ToString) -> String {
-    text::one_line(&redact::excerpt(&text.to_string(), 400))
+    text::one_line(&redact::excerpt(&text.to_string(), LONGEST_LINE))
 }
 
 fn effects(judgement: &Judgement) -> Vec<String> {
@@ -147,7 +150,14 @@ fn print_json(judgement: &Judgement) {
     let decision = &judgement.decision;
     let rule = |finding: &crate::decision::Finding| {
         let (file, line) = (finding.origin.file.0, finding.origin.line);
-        json!({ "id": finding.rule, "verdict": finding.verdict, "sealed": finding.sealed, "matched": finding.subject, "file": file, "line": line })
+        json!({
+            "id": finding.rule,
+            "verdict": finding.verdict,
+            "sealed": finding.sealed,
+            "matched": finding.subject,
+            "file": file,
+            "line": line,
+        })
     };
     let output = json!({
         "verdict": decision.verdict(),

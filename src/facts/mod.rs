@@ -5,6 +5,7 @@ pub mod paseo;
 pub mod tree;
 
 use crate::fault::FILE_LIMIT;
+use crate::text::without_bom;
 use std::io;
 use std::time::SystemTime;
 
@@ -42,7 +43,7 @@ pub trait Facts {
             let message = format!("it is over the limit of {} MiB", FILE_LIMIT >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
-        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+        Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
     }
 
     fn exists(&self, path: &str) -> bool {

@@ -60,7 +60,8 @@ fn action(call: &Call) -> Result<Action, Fault> {
             .text("name")
             .map_or(Action::Other, |name| Action::Skill { name, starts: Vec::new() }),
         tool if starts_agent(tool, input) => Action::Start(vec![Dispatch {
-            // Unless the call names it, the tool's configuration does, which only a policy can tell.
+            // Unless the call names it, the tool's configuration does,
+            // which only a policy can tell.
             model: input.text("model").map_or(Model::Exempt, Model::Known),
             effort: input.text("reasoning_effort"),
             prompt: input.text("prompt").unwrap_or_default(),

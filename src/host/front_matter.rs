@@ -2,6 +2,7 @@
 
 use crate::facts::{Facts, FileKind};
 use crate::path;
+use crate::text::without_bom;
 
 /// Front matter is at the top, so the rest of a long file is not read.
 const LIMIT: usize = 32 << 10;
@@ -39,8 +40,7 @@ impl FrontMatter {
     }
 
     pub fn get(&self, key: &str) -> Option<String> {
-        let mut lines =
-            self.0.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+        let mut lines = without_bom(&self.0).trim_start().lines().map(str::trim_end);
         lines.next().filter(|&first| first == "---")?;
         let mut fields =
             lines.take_while(|&line| line != "---").filter_map(|line| line.split_once(':'));

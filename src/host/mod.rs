@@ -1,14 +1,14 @@
 //! Each host's payloads and replies. Nothing outside this folder knows either.
 
-pub mod claude_code;
+pub(crate) mod claude_code;
 mod codex;
 mod common;
 mod cursor;
 mod dsh;
-pub mod front_matter;
+pub(crate) mod front_matter;
 mod gemini;
 mod opencode;
-pub mod paseo;
+pub(crate) mod paseo;
 pub mod patch;
 
 use crate::call::{Action, Call, Route};
@@ -83,14 +83,20 @@ impl Reply<'_> {
 impl HostName {
     /// The host that a payload most likely comes from.
     pub fn guess(payload: &Object) -> Self {
-        match () {
-            () if cursor::is_its_payload(payload) => Self::Cursor,
-            () if opencode::is_its_payload(payload) => Self::Opencode,
-            () if gemini::is_its_payload(payload) => Self::Gemini,
-            () if codex::is_its_payload(payload) => Self::Codex,
-            () if dsh::is_its_payload(payload) => Self::Dsh,
-            () if paseo::is_its_payload(payload) => Self::Paseo,
-            () => Self::ClaudeCode,
+        if cursor::is_its_payload(payload) {
+            Self::Cursor
+        } else if opencode::is_its_payload(payload) {
+            Self::Opencode
+        } else if gemini::is_its_payload(payload) {
+            Self::Gemini
+        } else if codex::is_its_payload(payload) {
+            Self::Codex
+        } else if dsh::is_its_payload(payload) {
+            Self::Dsh
+        } else if paseo::is_its_payload(payload) {
+            Self::Paseo
+        } else {
+            Self::ClaudeCode
         }
     }
 

@@ -55,14 +55,14 @@ pub fn list(state: &str) -> Vec<PathBuf> {
     let mut files: Vec<_> = entries
         .filter(|file| file.is_file() && file.extension().is_some_and(|end| end == "jsonl"))
         .collect();
-    files.sort();
+    files.sort_unstable();
     files
 }
 
 /// Every record since a time, oldest first. A line that a full disk has torn is skipped.
 pub fn records(state: &str, since: SystemTime) -> impl Iterator<Item = Record> + use<> {
-    let since = humantime::format_rfc3339_millis(since).to_string();
-    let first_day = since[..10].to_owned();
+    let since = super::timestamp(since);
+    let first_day = since[.."YYYY-MM-DD".len()].to_owned();
     let files = list(state).into_iter().filter(move |file| {
         file.file_name().is_some_and(|name| *name.to_string_lossy() >= *first_day)
     });

@@ -2,7 +2,7 @@
 
 pub mod files;
 mod subscriber;
-pub mod tail;
+pub(crate) mod tail;
 
 use crate::call::{Action, Call, is_default};
 use crate::decision::{Decision, Verdict};
@@ -46,11 +46,16 @@ pub struct Record {
     pub notes: Vec<String>,
 }
 
+/// A time as [`Record::time`] has it. Such texts sort as their times do.
+pub fn timestamp(time: SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
 impl Record {
     pub fn new(decision: &Decision) -> Self {
         let deciding = decision.deciding();
         Self {
-            time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+            time: timestamp(SystemTime::now()),
             call: None,
             verdict: decision.verdict(),
             rule: deciding.map(|finding| finding.rule.to_owned()),

@@ -5,6 +5,7 @@ use crate::facts::Facts;
 use crate::fault::PAYLOAD_LIMIT;
 use crate::host::claude_code::transcript;
 use crate::log::Record;
+use crate::text::without_bom;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,7 @@ pub fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
             files.push(entry.path());
         }
     }
-    files.sort();
+    files.sort_unstable();
     Ok(files)
 }
 
@@ -35,7 +36,7 @@ pub fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<us
 
 /// `None` for a line that cannot be read. A transcript's calls count as allowed.
 pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<Record>> {
-    let line = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}').trim();
+    let line = without_bom(str::from_utf8(line).ok()?).trim();
     if line.contains("\"tool_use\"")
         && let (time, calls) = transcript::calls(line, facts).ok()?
         && !calls.is_empty()

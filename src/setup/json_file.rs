@@ -8,12 +8,11 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
 use super::edit::{Edit, TextFile};
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::text::BYTE_ORDER_MARK;
 
 pub struct JsonFile {
     file: TextFile,
-    byte_order_mark: &'static str,
+    byte_order_mark: Option<char>,
     tree: CstRootNode,
     as_read: Map<String, Value>,
 }
@@ -36,8 +35,8 @@ impl JsonFile {
         let file = TextFile::read(path)?;
         let text = file.text.as_deref().unwrap_or_default();
         let (byte_order_mark, json) = match text.strip_prefix(BYTE_ORDER_MARK) {
-            Some(rest) => (BYTE_ORDER_MARK, rest),
-            None => ("", text),
+            Some(rest) => (Some(BYTE_ORDER_MARK), rest),
+            None => (None, text),
         };
         let json = if json.trim().is_empty() { "{}\n" } else { json };
         let refusal = || format!("cannot parse {}, so nothing was changed", file.path.display());
@@ -64,7 +63,7 @@ impl JsonFile {
         if self.tree.to_serde_value() == Some(Value::Object(self.as_read)) {
             return None;
         }
-        self.file.replace_with(format!("{}{}", self.byte_order_mark, self.tree))
+        self.file.replace_with(String::from_iter(self.byte_order_mark) + &self.tree.to_string())
     }
 }
 
@@ -79,6 +78,15 @@ pub fn member(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>> {
 
 pub fn member_or(object: &CstObject, key: &str, empty: &Value) -> Result<CstObjectProp> {
     Ok(member(object, key)?.unwrap_or_else(|| object.append(key, to_node(empty))))
+}
+
+/// A member that already has the value keeps its bytes.
+pub fn set(object: &CstObject, key: &str, value: &Value) -> Result<()> {
+    let member = member_or(object, key, value)?;
+    if member.to_serde_value().as_ref() != Some(value) {
+        member.set_value(to_node(value));
+    }
+    Ok(())
 }
 
 pub fn to_node(value: &Value) -> CstInputValue {

@@ -5,8 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::edit::TextFile;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
+use crate::text::{line_end, without_bom};
 
 /// The two lines that enclose the block.
 pub struct Markers {
@@ -23,7 +22,7 @@ impl Markers {
             "the text for {} has one of hx-hook's marker lines in it; take that line out",
             file.path.display()
         );
-        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_end = line_end(text);
         let lines = [self.begin].into_iter().chain(body.lines()).chain([self.end]);
         let block: String = lines.flat_map(|line| [line, line_end]).collect();
         if let Some(old) = self.place(file)? {
@@ -55,7 +54,7 @@ impl Markers {
 
     fn find(&self, text: &str) -> Result<Option<Range<usize>>> {
         let (mut begins, mut ends) = (Vec::new(), Vec::new());
-        let mut at = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+        let mut at = text.len() - without_bom(text).len();
         for line in text[at..].split_inclusive('\n') {
             if line.trim() == self.begin {
                 begins.push(at);

@@ -14,10 +14,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::host::HostName;
 use crate::text::one_line;
 pub use doctor::{DoctorArgs, doctor};
 use edit::Plan;
-use hosts::{Host, HostSetup};
+use hosts::HostSetup;
 use machine::Machine;
 
 /// The arguments of `install` and `uninstall`.
@@ -25,7 +26,7 @@ use machine::Machine;
 pub struct InstallArgs {
     /// The hosts to change [default: every host found on this machine]
     #[arg(value_name = "HOST")]
-    hosts: Vec<Host>,
+    hosts: Vec<HostName>,
     /// Show the changes as a diff and write nothing
     #[arg(long)]
     dry_run: bool,

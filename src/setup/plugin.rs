@@ -6,7 +6,7 @@ use serde_json::json;
 use super::doctor::Checkup;
 use super::edit::TextFile;
 use super::machine::Machine;
-use crate::text::shell_word;
+use crate::text::{shell_word, without_bom};
 
 /// The line that names the binary, before and after the string.
 const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");
@@ -35,7 +35,7 @@ impl Plugin {
         checkup: &mut Checkup,
     ) -> Option<String> {
         let (before, after) = BINARY_LINE;
-        let text = file.text.as_deref()?.trim_start_matches('\u{feff}');
+        let text = without_bom(file.text.as_deref()?);
         let string =
             text.lines().find_map(|line| line.strip_prefix(before)?.strip_suffix(after))?;
         let binary: String = serde_json::from_str(string).ok()?;
@@ -49,9 +49,12 @@ impl Plugin {
     /// A JSON string is a JavaScript string too.
     fn calling(&self, binary: &str) -> String {
         let (before, after) = BINARY_LINE;
-        let fill_in = |line: &str| match line.starts_with(before) {
-            true => format!("{before}{}{after}\n", json!(binary)),
-            false => format!("{line}\n"),
+        let fill_in = |line: &str| {
+            if line.starts_with(before) {
+                format!("{before}{}{after}\n", json!(binary))
+            } else {
+                format!("{line}\n")
+            }
         };
         self.source.lines().map(fill_in).collect()
     }

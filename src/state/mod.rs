@@ -14,6 +14,9 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
+/// A file system's clock may run a moment ahead.
+const CLOCK_SKEW: Duration = Duration::from_secs(5);
+
 pub fn trust_record(facts: &dyn Facts, pin: &str) -> String {
     [facts.state(), "/trusted/", pin].concat()
 }
@@ -38,8 +41,7 @@ pub fn record(file: &str, text: &str) -> io::Result<()> {
 
 pub fn is_younger(file: impl AsRef<Path>, than: Duration) -> bool {
     let age = fs::metadata(file).and_then(|found| found.modified()).map(|time| time.elapsed());
-    // A file system's clock may run a moment ahead.
-    age.is_ok_and(|age| age.map_or_else(|ahead| ahead.duration().as_secs() < 5, |age| age < than))
+    age.is_ok_and(|age| age.map_or_else(|ahead| ahead.duration() < CLOCK_SKEW, |age| age < than))
 }
 
 pub fn forget_older(folder: &str, than: Duration) {

@@ -7,12 +7,12 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 
 use super::{Content, Piece, Sources};
-use crate::setup::hosts::Host;
+use crate::host::HostName;
 use crate::text::one_line;
 
 /// Every other host reads `~/.agents/skills` itself.
 pub(super) fn skills(sources: &Sources) -> Vec<Piece> {
-    let Some(folder) = sources.folder_of(Host::ClaudeCode) else { return Vec::new() };
+    let Some(folder) = sources.folder_of(HostName::ClaudeCode) else { return Vec::new() };
     let link = |skill: &PathBuf| {
         let path = folder.join("skills").join(skill.file_name()?);
         Some(Piece { path, content: Content::Link(skill.clone()) })

@@ -44,7 +44,8 @@ pub fn tier_problems(tiers: &Tiers, facts: &dyn Facts) -> Vec<Problem> {
             if model_of(&lineup, seat).is_none() {
                 let Seat { provider, tier, .. } = seat;
                 let message = format!(
-                    "the pair `{name}` needs the {tier} model of `{provider}`, which `providers` lacks"
+                    "the pair `{name}` needs the {tier} model of `{provider}`, which `providers` \
+                     lacks"
                 );
                 problems.push(at("routing", name, message));
             }

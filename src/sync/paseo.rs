@@ -50,7 +50,8 @@ pub(super) fn profiles(sources: &Sources, notes: &mut Vec<String>) -> Vec<Piece>
             continue;
         };
         let mut profile = json!({
-            "id": format!("hx-{name}"), "name": name, "provider": provider, "model": model.0, "notes": notes,
+            "id": format!("hx-{name}"), "name": name, "provider": provider,
+            "model": model.0, "notes": notes,
         });
         // The daemon refuses a `null`.
         if let Some(effort) = seat.effort {
@@ -78,7 +79,8 @@ pub fn reload(machine: &Machine) -> Option<String> {
         wait_at_most(command.spawn().ok()?, PATIENCE).ok()?
     });
     reloaded.is_none_or(|status| !status.success()).then(|| {
-        "`paseo daemon reload` did not succeed; a daemon that is down reads the profiles when it starts"
+        "`paseo daemon reload` did not succeed; \
+         a daemon that is down reads the profiles when it starts"
             .to_owned()
     })
 }

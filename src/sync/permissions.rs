@@ -7,13 +7,12 @@ use crate::decision::Verdict;
 use crate::format::condition::Condition;
 use crate::host::HostName;
 use crate::policy::Policy;
-use crate::setup::hosts::Host;
 
 pub(super) fn pieces(sources: &Sources, notes: &mut Vec<String>) -> Vec<Piece> {
-    let Some(folder) = sources.folder_of(Host::ClaudeCode) else { return Vec::new() };
+    let Some(folder) = sources.folder_of(HostName::ClaudeCode) else { return Vec::new() };
     let policy = sources.policy(HostName::ClaudeCode);
     let mut entries = projected(&policy);
-    entries.sort();
+    entries.sort_unstable();
     entries.dedup();
     if entries.is_empty() {
         notes.push("no rule can be written exactly as one of Claude Code's permissions".into());
@@ -41,7 +40,10 @@ fn projected(policy: &Policy) -> Vec<(&'static [&'static str], String)> {
 
 /// `None` unless all of the rule can be said.
 fn entries_for(conditions: &[Condition]) -> Option<Vec<String>> {
-    let always_holds = |condition: &&Condition| matches!(condition, Condition::Host(hosts) if hosts.contains(&HostName::ClaudeCode));
+    let always_holds = |condition: &&Condition| match condition {
+        Condition::Host(hosts) => hosts.contains(&HostName::ClaudeCode),
+        _ => false,
+    };
     let others: Vec<_> = conditions.iter().filter(|one| !always_holds(one)).collect();
     let (patterns, entry): (_, fn(&str) -> Option<String>) = match others[..] {
         [Condition::Any(choices)] => {

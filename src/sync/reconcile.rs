@@ -12,7 +12,8 @@ use crate::setup::edit::{Plan, TextFile};
 use crate::setup::marked_block::Markers;
 
 pub const MARKERS: Markers = Markers {
-    begin: "<!-- hx-hook:begin (`hx-hook sync` writes this block from ~/.agents; edit it there) -->",
+    begin: "<!-- hx-hook:begin (`hx-hook sync` writes this block from ~/.agents; \
+            edit it there) -->",
     end: "<!-- hx-hook:end -->",
 };
 

@@ -12,7 +12,6 @@ use crate::host::HostName;
 use crate::host::front_matter::FrontMatter;
 use crate::policy::Policy;
 use crate::policy::tiers::Tiers;
-use crate::setup::hosts::Host;
 use crate::setup::json_file::JsonFile;
 
 const SIGNATURE: &str = "# Written by `hx-hook sync`. Once you edit it, sync leaves it alone.";
@@ -23,7 +22,7 @@ const IN_OPENCODE: [&str; 3] = ["build", "general", "explore"];
 const DEPTH_KEYS: [&[&str]; 2] = [&["subagent_depth"], &["experimental", "subagent_depth"]];
 
 pub(super) fn for_claude_code(sources: &Sources, notes: &mut Vec<String>) -> Vec<Piece> {
-    let Some(folder) = sources.folder_of(Host::ClaudeCode) else { return Vec::new() };
+    let Some(folder) = sources.folder_of(HostName::ClaudeCode) else { return Vec::new() };
     let tiers = Tiers::load(sources.facts);
     let is_claude =
         |model: &&str| tiers.classify(model).is_some_and(|class| class.provider == "anthropic");
@@ -48,7 +47,7 @@ pub(super) fn for_claude_code(sources: &Sources, notes: &mut Vec<String>) -> Vec
 }
 
 pub(super) fn for_opencode(sources: &Sources, notes: &mut Vec<String>) -> Result<Vec<Piece>> {
-    let Some(folder) = sources.folder_of(Host::Opencode) else { return Ok(Vec::new()) };
+    let Some(folder) = sources.folder_of(HostName::Opencode) else { return Ok(Vec::new()) };
     let policy = sources.policy(HostName::Opencode);
     let (roles, depth) = (lacking(&policy, &IN_OPENCODE, notes), policy.max_depth());
     if roles.is_empty() && depth.is_none() {

@@ -14,8 +14,8 @@ use crate::host::HostName;
 use crate::policy::tiers::{Tiers, tiers_file};
 use crate::policy::{self, Policy, Problem};
 use crate::setup::edit::TextFile;
-use crate::setup::hosts::Host;
 use crate::setup::machine::Machine;
+use crate::text::without_bom;
 
 pub struct Sources<'a> {
     pub(super) facts: &'a dyn Facts,
@@ -45,7 +45,7 @@ impl<'a> Sources<'a> {
         let adapters = HostName::ALL.map(|host| sources.adapter_file(host.name()));
         for path in [sources.core_file()].into_iter().chain(adapters) {
             let TextFile { path, text } = TextFile::read(path)?;
-            let text = text.map(|text| text.trim_start_matches('\u{feff}').to_owned());
+            let text = text.map(|text| without_bom(&text).to_owned());
             sources.texts.extend(text.map(|text| (path, text)));
         }
         sources.note_unread_adapters();
@@ -57,7 +57,7 @@ impl<'a> Sources<'a> {
     pub fn problems(&self) -> Vec<Problem> {
         let mut problems = self.policy(HostName::ClaudeCode).broken;
         problems.extend(self.policy(HostName::Opencode).broken);
-        problems.sort_by_key(Problem::to_string);
+        problems.sort_unstable_by_key(Problem::to_string);
         problems.dedup_by_key(|problem| problem.to_string());
         problems.extend(self.tiers.iter().flat_map(|tiers| tier_problems(tiers, self.facts)));
         for (path, text) in &self.texts {
@@ -76,7 +76,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The host's own folder, if the host is on this machine.
-    pub(super) fn folder_of(&self, host: Host) -> Option<PathBuf> {
+    pub(super) fn folder_of(&self, host: HostName) -> Option<PathBuf> {
         let setup = Some(host.setup()).filter(|setup| setup.is_present(&self.machine))?;
         setup.instruction_file(&self.machine)?.parent().map(Path::to_owned)
     }
@@ -99,7 +99,7 @@ impl<'a> Sources<'a> {
             .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
             .map(|entry| entry.path())
             .collect();
-        paths.sort();
+        paths.sort_unstable();
         paths
     }
 
@@ -120,9 +120,10 @@ impl<'a> Sources<'a> {
 
     fn find_skills(&mut self) {
         for folder in self.entries("skills").into_iter().filter(|path| path.is_dir()) {
-            match folder.join("SKILL.md").is_file() {
-                true => self.skills.push(folder),
-                false => self.notes.push(format!("{} has no SKILL.md", folder.display())),
+            if folder.join("SKILL.md").is_file() {
+                self.skills.push(folder)
+            } else {
+                self.notes.push(format!("{} has no SKILL.md", folder.display()))
             }
         }
     }

@@ -173,7 +173,11 @@ fn every_command_that_bash_runs_was_predicted() {
     let world = World::new();
     let (bin, record) = (format!("{}/bin", world.home), format!("{}/record", world.home));
     for (name, status) in STUBS {
-        world.file(&format!("~/bin/{name}"), format!("#!/bin/sh\nline={name}\nfor word; do line=\"$line\u{1f}$word\"; done\nprintf '%s\u{1e}' \"$line\" >> '{record}'\nexit {status}\n"));
+        let stub = format!(
+            "#!/bin/sh\nline={name}\nfor word; do line=\"$line\u{1f}$word\"; done\n\
+             printf '%s\u{1e}' \"$line\" >> '{record}'\nexit {status}\n"
+        );
+        world.file(&format!("~/bin/{name}"), stub);
         fs::set_permissions(format!("{bin}/{name}"), fs::Permissions::from_mode(0o755)).unwrap();
     }
     for name in REAL {

@@ -84,7 +84,8 @@ fn native_calls_become_the_same_in_playwright_cli_and_their_text_stays_text() {
         ),
         ("network.list({urlContains: 'a.js'})", &["requests", r"--filter=a\.js"]),
         (
-            "fill_form({fields: [{ref: 'e1', type: 'select', values: ['b']}, {ref: 'e2', type: 'check', checked: false}]})",
+            "fill_form({fields: [{ref: 'e1', type: 'select', values: ['b']}, {ref: 'e2', type: \
+             'check', checked: false}]})",
             &["select", "e1", "b", "&&", "playwright-cli", "-s=qa-child001", "uncheck", "e2"],
         ),
     ];
@@ -167,7 +168,12 @@ fn claude_code_is_given_the_command_after_its_extension_fails() {
     let navigate =
         world.payload("mcp__claude-in-chrome__navigate", json!({"url": "http://localhost"}));
     let event = |fields| world.hook(&with(navigate.clone(), fields));
-    let result = |text| json!({"hook_event_name": "PostToolUse", "tool_response": [{"type": "text", "text": text}]});
+    let result = |text| {
+        json!({
+            "hook_event_name": "PostToolUse",
+            "tool_response": [{"type": "text", "text": text}],
+        })
+    };
     let prompt = |text| json!({"hook_event_name": "UserPromptSubmit", "prompt": text});
     let message = "Browser extension is not connected. Please ensure that it is running.";
 

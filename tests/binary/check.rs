@@ -71,7 +71,8 @@ fn examples_are_judged_by_their_rule_alone_with_their_own_files() {
             "drafts",
             "ask",
             "reads = '*.md'\ncontains = 'DRAFT'
-            examples.match = [{ read = 'a/b.md', files = { 'a/b.md' = 'DRAFT', 'README.md' = 'DRAFT' } }]
+            examples.match = [{ read = 'a/b.md', \
+                files = { 'a/b.md' = 'DRAFT', 'README.md' = 'DRAFT' } }]
             examples.pass = ['cat a/b.md README.md', 'git push -f']",
         ),
         rule(
@@ -118,7 +119,8 @@ fn files_work_as_people_save_them() {
     let world = World::new();
     let policy =
         rule("문서", "deny", "writes = '내 문서/**' # 주석").replace("Because.", "읽기 전용.");
-    let tiers = "{\n\"providers\": {\"우리\": {\n\"top\": {\"model\": \"큰\"},\n\"high\": {\"model\": \"small\"}}}}\n";
+    let tiers = "{\n\"providers\": {\"우리\": {\n\"top\": {\"model\": \"큰\"},\n\
+                 \"high\": {\"model\": \"small\"}}}}\n";
     for (policy, tiers) in as_people_save_it(&policy).into_iter().zip(as_people_save_it(tiers)) {
         world.file(ACCOUNT, "\u{feff}include = '팀 규칙/a b.toml'\r\n");
         world.file("~/.agents/팀 규칙/a b.toml", policy).file(TIERS, tiers);

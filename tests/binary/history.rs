@@ -178,7 +178,8 @@ fn replay_reads_claude_codes_transcripts() {
         let blocks =
             json!([{ "type": "text" }, { "type": "tool_use", "name": name, "input": input }]);
         let row = json!({
-            "type": kind, "cwd": world.project, "sessionId": "s", "timestamp": "2030-01-31T10:00:00.000Z",
+            "type": kind, "cwd": world.project, "sessionId": "s",
+            "timestamp": "2030-01-31T10:00:00.000Z",
             "message": { "model": "claude-fable-5-2", "content": blocks },
         });
         format!("{row}\r\n")

@@ -72,7 +72,8 @@ fn codex_caps_a_child_without_raising_its_effort() {
     let rare =
         json!({ "message": "m", "model": "gpt-6.3-astra", "reasoning_effort": "persistent" });
     assert_eq!(spawn(rare), capped("max"));
-    let config = "[agents]\r\ndefault_subagent_model = 'gpt-6-astra'\r\ndefault_subagent_reasoning_effort = 'high'";
+    let config = "[agents]\r\ndefault_subagent_model = 'gpt-6-astra'\r\n\
+                  default_subagent_reasoning_effort = 'high'";
     world.file("~/.codex/config.toml", format!("\u{feff}{config}"));
     assert_eq!(spawn(json!({ "message": "m" })), capped("high"));
 }

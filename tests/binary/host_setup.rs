@@ -10,7 +10,8 @@ const HOSTS: [(&str, &str, &str); 4] = [
     (
         "cursor",
         "~/.cursor/hooks.json",
-        "{\n\t\"version\": 1,\n\t\"hooks\": {\n\t\t\"preToolUse\": [\n\t\t\t{ \"command\": \"./mine\" }\n\t\t]\n\t}\n}\n",
+        "{\n\t\"version\": 1,\n\t\"hooks\": {\n\t\t\"preToolUse\": [\n\
+         \t\t\t{ \"command\": \"./mine\" }\n\t\t]\n\t}\n}\n",
     ),
     ("gemini", "~/.gemini/settings.json", "{\r\n  // Mine\r\n  \"ui\": {}\r\n}\r\n"),
     ("dsh", "~/.dsh/cordis.patch.yml", "# Mine\n- id: other\n  disabled: true\n"),

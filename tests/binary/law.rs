@@ -74,7 +74,8 @@ fn table(rng: &mut Rng) -> Table {
     let change = pick(rng, &[&actions[..], &others].concat());
     let (reason, condition) = (pick(rng, &["why", "why", " "]), pick(rng, &["", condition]));
     let text = format!(
-        "[[override]]\nrule = '{id}'\n{change}\nsealed = {sealed}\nreason = '{reason}'\n{condition}\n"
+        "[[override]]\nrule = '{id}'\n{change}\nsealed = {sealed}\n\
+         reason = '{reason}'\n{condition}\n"
     );
     Table { text, may_loosen: (reason == "why").then_some(id) }
 }

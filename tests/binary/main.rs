@@ -14,6 +14,7 @@ mod history;
 mod host_details;
 mod host_setup;
 mod hosts;
+mod install;
 mod judgement;
 mod law;
 mod layers;

@@ -34,7 +34,10 @@ pub fn v2(tool: &str, input: Value) -> Value {
 }
 
 fn v1(tool: &str, args: Value) -> Value {
-    json!({"input": {"tool": tool, "sessionID": "ses_root", "callID": "call_1"}, "output": {"args": args}})
+    json!({
+        "input": {"tool": tool, "sessionID": "ses_root", "callID": "call_1"},
+        "output": {"args": args},
+    })
 }
 
 pub fn with(mut payload: Value, facts: Value) -> Value {
@@ -63,7 +66,8 @@ fn every_recorded_event_is_recognised_and_none_is_a_fault() {
 fn both_versions_of_each_tool_get_the_same_verdict() {
     let world = World::new();
     world.file(".env", "API_TOKEN=dummy\n").file("api/app.js", "");
-    let patch = json!({"patchText": "*** Begin Patch\n*** Add File: ~/.local/state/hx-hook/x\n+x\n*** End Patch"});
+    let patch = json!({"patchText": "*** Begin Patch\n\
+        *** Add File: ~/.local/state/hx-hook/x\n+x\n*** End Patch"});
     let from_below = json!({"command": "cat ../.env", "workdir": "api"});
     let state = "~/.local/state/hx-hook/x";
     let pairs = [
@@ -154,7 +158,11 @@ fn a_child_is_capped_to_a_model_and_variant_that_the_client_has() {
 #[test]
 fn the_caller_and_a_resumed_child_are_identified() {
     let world = World::new();
-    let facts = json!({"ancestors": ["ses_mid", "ses_top"], "agent": "lead", "model": "a/claude-opus-5#high"});
+    let facts = json!({
+        "ancestors": ["ses_mid", "ses_top"],
+        "agent": "lead",
+        "model": "a/claude-opus-5#high",
+    });
     for (name, own, resumed) in [
         ("v2-before-subagent-resume", "/sessionID", "/input/sessionID"),
         ("v1-before-task-resume", "/input/sessionID", "/output/args/task_id"),
@@ -162,7 +170,13 @@ fn the_caller_and_a_resumed_child_are_identified() {
         let event = with(world.opencode_event(name), facts.clone());
         world.opencode(&event);
         let record = world.log().pop().unwrap();
-        let caller = json!({"agent": event.pointer(own), "depth": 2, "role": "lead", "model": "a/claude-opus-5", "ancestors": facts["ancestors"]});
+        let caller = json!({
+            "agent": event.pointer(own),
+            "depth": 2,
+            "role": "lead",
+            "model": "a/claude-opus-5",
+            "ancestors": facts["ancestors"],
+        });
         assert_eq!((&record["session"], &record["caller"]), (&json!("ses_top"), &caller));
         assert_eq!(record.pointer("/action/start/0/resumes"), event.pointer(resumed));
     }

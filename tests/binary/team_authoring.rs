@@ -59,7 +59,8 @@ fn doctor(world: &World, host: &str) -> assert_cmd::assert::Assert {
 
 #[test]
 fn doctor_names_the_roles_skills_and_servers_that_a_host_lacks() {
-    let role = "[[role]]\nname = 'qa'\nskills = ['lint', 'test-*', '!deploy']\nmcp = ['notes/*', '*docs/*']";
+    let role = "[[role]]\nname = 'qa'\nskills = ['lint', 'test-*', '!deploy']\n\
+                mcp = ['notes/*', '*docs/*']";
     let claude = [
         (".claude/agents/any.md", "\u{feff}---\r\nname: QA\r\n---\r\n"),
         ("~/.claude/skills/lint/SKILL.md", ""),

@@ -15,7 +15,11 @@ pub fn with_preset(name: &str) -> World {
 }
 
 fn dispatch(world: &World, id: &str, scope: &str) -> Value {
-    let input = json!({ "subagent_type": "writer", "effort": "low", "prompt": format!("write_set: {scope}") });
+    let input = json!({
+        "subagent_type": "writer",
+        "effort": "low",
+        "prompt": format!("write_set: {scope}"),
+    });
     let mut payload = world.payload("Agent", input);
     payload["tool_use_id"] = id.into();
     payload["transcript_path"] = format!("{}/transcript.jsonl", world.home).into();
@@ -276,7 +280,12 @@ fn what_a_host_hides_leaves_nobody_stuck() {
     }
     let world = with_preset("orchestrated-plan");
     let spawn = |message| {
-        let input = json!({ "task_name": "a", "agent_type": "writer", "reasoning_effort": "low", "message": message });
+        let input = json!({
+            "task_name": "a",
+            "agent_type": "writer",
+            "reasoning_effort": "low",
+            "message": message,
+        });
         on("codex", &world, &world.payload("spawn_agent", input)).verdict
     };
     assert_eq!((spawn("gAAAAABencrypted=="), spawn("Fix it.")), ("allow", "deny"));

@@ -56,7 +56,8 @@ fn expect_sets_the_status_and_cwd_the_folder() {
 #[test]
 fn keys_lists_names_and_no_part_of_a_value() {
     let world = World::new();
-    let text = "\u{feff}# A=b\r\nexport A=1\r\nB = \"x\r\nHIDDEN=y\"\r\n\r\nC=\r\nD=-----\nMIIEvQIBADANBgkqhkiG9w0BAQ==\nE='z' # note";
+    let text = "\u{feff}# A=b\r\nexport A=1\r\nB = \"x\r\nHIDDEN=y\"\r\n\r\nC=\r\nD=-----\n\
+                MIIEvQIBADANBgkqhkiG9w0BAQ==\nE='z' # note";
     world
         .file(".env", text)
         .command(&["keys"])

@@ -28,7 +28,8 @@ impl<'a> Choice<'a> {
         Self { provider: Some(provider.trim()), model }
     }
 
-    /// What stands before the model in `provider/model`. A custom id selects an account, so it stays.
+    /// What stands before the model in `provider/model`. A custom id selects an account,
+    /// so it stays.
     pub fn prefix(&self) -> String {
         format!("{}/", self.provider.unwrap_or_default())
     }
@@ -55,9 +56,10 @@ impl<'a> Providers<'a> {
         let model = marks::plain(&model).into_owned();
         let is_through_another = base.map_or(model.contains('/'), |base| base != "claude");
         let has_aliases = model.contains("claude") || model.contains("/gemini");
-        let choices = match is_through_another && has_aliases {
-            true => self.full_ids(choice.provider, &model),
-            false => Vec::new(),
+        let choices = if is_through_another && has_aliases {
+            self.full_ids(choice.provider, &model)
+        } else {
+            Vec::new()
         };
         Dispatch { model: Model::Known(model), choices, ..Dispatch::default() }
     }

@@ -26,7 +26,7 @@ impl HostName {
         Self::Dsh,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",
             Self::Opencode => "opencode",

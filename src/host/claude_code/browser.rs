@@ -22,9 +22,10 @@ pub fn after_call(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     let outcome: Value = outcome.and_then(|outcome| outcome.decode().ok()).unwrap_or_default();
     let text =
         ["", "/0/text", "/content/0/text"].iter().find_map(|at| outcome.pointer(at)?.as_str());
-    Ok(match text.is_some_and(|text| text.starts_with(NOT_CONNECTED)) {
-        true => Event::BrowserLost(super::call(payload, facts)?),
-        false => Event::Ignored,
+    Ok(if text.is_some_and(|text| text.starts_with(NOT_CONNECTED)) {
+        Event::BrowserLost(super::call(payload, facts)?)
+    } else {
+        Event::Ignored
     })
 }
 

@@ -33,7 +33,8 @@ impl Definitions<'_> {
             None if is("Explore") || is("Plan") => Some("inherit".to_owned()),
             _ => None,
         };
-        // A definition given on the command line may name a lighter model, which a cap would upgrade.
+        // A definition given on the command line may name a lighter model,
+        // which a cap would upgrade.
         let is_unseen = named.is_none()
             && definition.is_none()
             && built_in.is_none()
@@ -63,7 +64,8 @@ impl Definitions<'_> {
         let files = folders.iter().flat_map(|folder| {
             [format!("{folder}/skills/{name}/SKILL.md"), format!("{folder}/commands/{name}.md")]
         });
-        // The client prefers the user's skill to the project's, so the stricter reading looks at all.
+        // The client prefers the user's skill to the project's,
+        // so the stricter reading looks at all.
         let mut found = files.filter_map(|file| FrontMatter::read(self.facts, &file));
         let skill = found.rfind(|skill| {
             skill.get("model").is_some() || skill.get("context").as_deref() == Some("fork")
@@ -87,10 +89,8 @@ impl Definitions<'_> {
         let own =
             self.facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(home, ".claude"));
         if let Some((plugin, name)) = name.split_once(':') {
-            return (
-                tree::expand(self.facts, &format!("{own}/plugins/cache/{STAR}/{plugin}/{STAR}")),
-                name,
-            );
+            let versions = format!("{own}/plugins/cache/{STAR}/{plugin}/{STAR}");
+            return (tree::expand(self.facts, &versions), name);
         }
         ([common::project_folders(self.call, self.facts, ".claude"), vec![own]].concat(), name)
     }

@@ -56,9 +56,9 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
     if calls > named || is_inline && calls > 0 && named > 0 && !each_call_names_a_model(&tokens) {
         types.push(None);
     }
-    models.sort();
+    models.sort_unstable();
     models.dedup();
-    types.sort();
+    types.sort_unstable();
     types.dedup();
     let can_wrap = is_inline && !tokens.contains(&Token::Name("workflow"));
     let by_model = models
@@ -114,9 +114,11 @@ pub fn capped(script: &str, before: &[Dispatch], after: &[Dispatch]) -> String {
     }
     let (by_model, by_type) = (Value::Object(by_model), Value::Object(by_type));
     let wrapper = format!(
-        ";{{const start=agent,byModel=Object.entries({by_model}),byType={by_type};agent=(prompt,options)=>{{\
+        ";{{const start=agent,byModel=Object.entries({by_model}),byType={by_type};\
+         agent=(prompt,options)=>{{\
          const named=String(options?.model??'inherit').toLowerCase();\
-         const model=named==='inherit'?byType[options?.agentType??'general-purpose']:byModel.find(([from])=>named.includes(from))?.[1];\
+         const model=named==='inherit'?byType[options?.agentType??'general-purpose']\
+         :byModel.find(([from])=>named.includes(from))?.[1];\
          return start(prompt,model?{{...options,model}}:options)}}}};"
     );
     let (meta, rest) = script.split_at(end_of_meta(script).unwrap_or(0));

@@ -29,9 +29,10 @@ pub fn decode(call: &Call, payload: &Object) -> Dispatch {
     let input = &call.input;
     let child = Child::of(payload);
     let is_old = Version::of(payload) == Version::One;
-    let (role, resumes, named) = match is_old {
-        true => (input.text("subagent_type"), input.text("task_id"), None),
-        false => (input.text("agent"), input.text("sessionID"), input.text("model")),
+    let (role, resumes, named) = if is_old {
+        (input.text("subagent_type"), input.text("task_id"), None)
+    } else {
+        (input.text("agent"), input.text("sessionID"), input.text("model"))
     };
     let stored = child.resumed_model.clone();
     let kept = stored.clone().filter(|_| child.resumed_agent == role);

@@ -19,25 +19,23 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     let version = Version::of(payload);
     let header = version.header(payload)?;
     let has = |key| header.get(key).is_some();
-    Ok(match () {
-        () if has("type") => idle(payload).unwrap_or(Event::Ignored),
-        () if has("error") && is_disconnect(&header) => {
-            Event::BrowserLost(tool_call(payload, &header, facts)?)
-        }
-        () if has("tool") && (has("status") || has("args")) => {
-            finished(payload, &header).unwrap_or(Event::Ignored)
-        }
-        () if has("action") => permission(payload)?,
-        () if has("prompt") || version == Version::One && !has("tool") => {
-            message(payload, &header).unwrap_or(Event::Ignored)
-        }
-        () if has("kind") => Event::Ignored,
-        () => {
-            // 2.x has a prompt, which `--auto` can answer.
-            let can_ask = version == Version::Two && has("id");
-            let prompt = if can_ask { Prompt::Machine } else { Prompt::None };
-            Event::Call(tool_call(payload, &header, facts)?, Abilities { rewrites: true, prompt })
-        }
+    Ok(if has("type") {
+        idle(payload).unwrap_or(Event::Ignored)
+    } else if has("error") && is_disconnect(&header) {
+        Event::BrowserLost(tool_call(payload, &header, facts)?)
+    } else if has("tool") && (has("status") || has("args")) {
+        finished(payload, &header).unwrap_or(Event::Ignored)
+    } else if has("action") {
+        permission(payload)?
+    } else if has("prompt") || version == Version::One && !has("tool") {
+        message(payload, &header).unwrap_or(Event::Ignored)
+    } else if has("kind") {
+        Event::Ignored
+    } else {
+        // 2.x has a prompt, which `--auto` can answer.
+        let can_ask = version == Version::Two && has("id");
+        let prompt = if can_ask { Prompt::Machine } else { Prompt::None };
+        Event::Call(tool_call(payload, &header, facts)?, Abilities { rewrites: true, prompt })
     })
 }
 

@@ -32,7 +32,8 @@ pub(super) enum Remark {
 }
 
 impl Checkup {
-    /// The host runs the shell line `command`, as `place` says. `payload` asks for [`PROBE_COMMAND`].
+    /// The host runs the shell line `command`, as `place` says.
+    /// `payload` asks for [`PROBE_COMMAND`].
     pub fn registered(&mut self, place: &std::path::Path, command: String, payload: Value) {
         self.registered_to(place, command, payload, Trial::Command);
     }

@@ -10,6 +10,8 @@ use crate::setup::json_file::JsonFile;
 use crate::setup::machine::Machine;
 use crate::setup::nested_hooks::command_words;
 
+const LONGEST_COMMAND: usize = 80;
+
 pub struct HookFile {
     pub path: PathBuf,
     pub settings: Value,
@@ -70,9 +72,10 @@ impl Hook<'_> {
     pub fn sees(&self, tool: &str) -> bool {
         let is_list = self.matcher.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
         self.sees_every_tool()
-            || match is_list {
-                true => self.matcher.split(['|', ',']).any(|name| name.trim() == tool),
-                false => regex::Regex::new(self.matcher).is_ok_and(|regex| regex.is_match(tool)),
+            || if is_list {
+                self.matcher.split(['|', ',']).any(|name| name.trim() == tool)
+            } else {
+                regex::Regex::new(self.matcher).is_ok_and(|regex| regex.is_match(tool))
             }
     }
 
@@ -87,7 +90,7 @@ impl Hook<'_> {
     /// Running the hook to find out could do anything, so its text is searched instead.
     pub fn report_as_rival(&self, field: &str, machine: &Machine, checkup: &mut Checkup) {
         let (command, file) = (self.command(), self.file.display());
-        let shown = excerpt(&command, 80);
+        let shown = excerpt(&command, LONGEST_COMMAND);
         let mentions_field = |program: PathBuf| {
             std::fs::read(program)
                 .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(field))
@@ -101,7 +104,8 @@ impl Hook<'_> {
             );
         } else {
             checkup.note(format!(
-                "the hook `{shown}` in {file} sees the same calls; it can undo a model cap only if it returns `{field}`"
+                "the hook `{shown}` in {file} sees the same calls; it can undo a model cap only \
+                 if it returns `{field}`"
             ));
         }
     }

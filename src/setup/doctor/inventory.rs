@@ -117,9 +117,10 @@ impl Inventory {
 
 fn config(facts: &dyn Facts, file: &str) -> Option<Value> {
     let text = facts.read(file).ok()?;
-    match file.ends_with(".toml") {
-        true => toml::from_str(&text).ok(),
-        false => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
+    if file.ends_with(".toml") {
+        toml::from_str(&text).ok()
+    } else {
+        jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()
     }
 }
 

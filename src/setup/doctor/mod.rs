@@ -8,14 +8,15 @@ mod team;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anstyle::AnsiColor;
 use anyhow::{Result, ensure};
 
-use super::hosts::{Host, HostSetup, chosen};
+use super::hosts::{HostSetup, chosen};
 use super::machine::Machine;
 use crate::facts::Facts;
+use crate::host::HostName;
 use crate::log::{Record, files};
 use crate::system::System;
 use crate::text::one_line;
@@ -27,7 +28,7 @@ pub use hook_file::HookFile;
 pub struct DoctorArgs {
     /// The hosts to examine [default: every host found on this machine]
     #[arg(value_name = "HOST")]
-    hosts: Vec<Host>,
+    hosts: Vec<HostName>,
 }
 
 pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
@@ -85,9 +86,7 @@ fn last_fired(host: &str) -> Option<Duration> {
         let mut lines = text.lines().rev().filter(|line| line.contains(&field));
         lines.find_map(|line| Some(serde_json::from_str::<Record>(line).ok()?.time))
     })?;
-    Some(
-        SystemTime::now().duration_since(humantime::parse_rfc3339(&time).ok()?).unwrap_or_default(),
-    )
+    Some(humantime::parse_rfc3339(&time).ok()?.elapsed().unwrap_or_default())
 }
 
 /// The largest unit alone, as `3h`.

@@ -10,6 +10,8 @@ use super::checkup::{Probe, Trial};
 use crate::redact::excerpt;
 use crate::setup::machine::{Machine, wait_at_most};
 
+const LONGEST_ANSWER: usize = 300;
+
 /// What a host has when a desktop or a service starts it.
 const BARE_PATH: &str = "/usr/bin:/bin";
 const PATIENCE: Duration = Duration::from_secs(crate::fault::DEADLINE_SECONDS as u64 + 2);
@@ -41,7 +43,7 @@ impl Probe {
         let answer = fs::read(answer)?;
         let answer = String::from_utf8_lossy(&answer);
         ensure!(!answer.trim().is_empty(), "it raised no objection");
-        ensure!(answer.contains(expected), "it said: {}", excerpt(answer.trim(), 300));
+        ensure!(answer.contains(expected), "it said: {}", excerpt(answer.trim(), LONGEST_ANSWER));
         Ok(())
     }
 }

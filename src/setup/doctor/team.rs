@@ -17,9 +17,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub fn examine(setup: &dyn HostSetup, machine: &Machine, checkup: &mut Checkup) {
     // Paseo's agents are those of its clients, which are examined on their own.
-    let Some(host) = HostName::named(setup.name()).filter(|&host| host != HostName::Paseo) else {
+    let host = setup.host();
+    if host == HostName::Paseo {
         return;
-    };
+    }
     let system = System::new();
     let cwd = std::env::current_dir()
         .map_or(system.home().into(), |cwd| cwd.to_string_lossy().into_owned());
@@ -97,11 +98,13 @@ fn report_missing_roles(
         checkup.fine("it has an agent for each role of the policy");
     }
     for (by_sync, names) in missing {
-        let fix = match by_sync {
-            true => "run `hx-hook sync`".to_owned(),
-            false => format!(
-                "define each in {folder}/agents or in the project, or correct the name in the policy"
-            ),
+        let fix = if by_sync {
+            "run `hx-hook sync`".to_owned()
+        } else {
+            format!(
+                "define each in {folder}/agents or in the project, or correct the name in the \
+                 policy"
+            )
         };
         checkup.fault(format!("it has no agent for the policy's roles: {}", joined(names)), fix);
     }

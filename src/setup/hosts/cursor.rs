@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::HostSetup;
 use super::hooks_file::{Contract, TIMEOUT_SECONDS, saving};
+use crate::host::HostName;
 use crate::setup::doctor::{Checkup, HookFile};
 use crate::setup::edit::Plan;
 use crate::setup::json_file::{JsonFile, member, to_node};
@@ -23,8 +24,8 @@ const EVENTS: [&str; 2] = [CONTRACT.event, "beforeMCPExecution"];
 pub struct Cursor;
 
 impl HostSetup for Cursor {
-    fn name(&self) -> &'static str {
-        CONTRACT.host
+    fn host(&self) -> HostName {
+        HostName::Cursor
     }
 
     fn is_present(&self, machine: &Machine) -> bool {

@@ -7,11 +7,13 @@ use serde_json::json;
 
 use super::HostSetup;
 use super::hooks_file::{Contract, TIMEOUT_SECONDS, saving};
+use crate::host::HostName;
 use crate::setup::doctor::{Checkup, HookFile};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::json_file::JsonFile;
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::marked_block::Markers;
+use crate::text::without_bom;
 
 const CONTRACT: Contract =
     Contract { host: "dsh", event: "PreToolUse", shell_tool: "bash", rewrite_field: None };
@@ -22,8 +24,8 @@ const EMPTY_LIST: &str = "[]";
 pub struct Dsh;
 
 impl HostSetup for Dsh {
-    fn name(&self) -> &'static str {
-        CONTRACT.host
+    fn host(&self) -> HostName {
+        HostName::Dsh
     }
 
     /// A program called `dsh` is as likely to be the distributed shell.
@@ -57,9 +59,10 @@ impl HostSetup for Dsh {
         }
         let file = JsonFile::open(hooks_file(machine))?;
         CONTRACT.hooks(&file, machine).remove()?;
-        match file.root().properties().is_empty() {
-            true => plan.add(TextFile::read(hooks_file(machine))?.remove()),
-            false => plan.add(file.into_edit()),
+        if file.root().properties().is_empty() {
+            plan.add(TextFile::read(hooks_file(machine))?.remove())
+        } else {
+            plan.add(file.into_edit())
         }
         Ok(plan)
     }
@@ -105,13 +108,14 @@ fn with_bridge(patch: &TextFile, machine: &Machine) -> Result<String> {
     // A JSON string is a YAML one too.
     let path = json!(hooks_file(machine).to_str().context("DSH's folder is not valid UTF-8")?);
     let block = format!(
-        "- insert:\n    - id: hx-hook\n      name: '{BRIDGE}'\n      config:\n        configPath: {path}"
+        "- insert:\n    - id: hx-hook\n      name: '{BRIDGE}'\n      \
+         config:\n        configPath: {path}"
     );
     MARKERS.with_block(&TextFile { path: patch.path.clone(), text: Some(text) }, &block)
 }
 
 fn content_lines(yaml: &str) -> impl Iterator<Item = &str> {
-    let lines = yaml.trim_start_matches('\u{feff}').lines().map(str::trim_end);
+    let lines = without_bom(yaml).lines().map(str::trim_end);
     lines.filter(|line| !matches!(*line, "" | "---") && !line.trim_start().starts_with('#'))
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::HostSetup;
 use super::hooks_file::{Contract, TIMEOUT_SECONDS, saving};
+use crate::host::HostName;
 use crate::setup::doctor::{Checkup, HookFile};
 use crate::setup::edit::Plan;
 use crate::setup::json_file::JsonFile;
@@ -24,8 +25,8 @@ const HOOK_NAME: &str = "hx-hook";
 pub struct Gemini;
 
 impl HostSetup for Gemini {
-    fn name(&self) -> &'static str {
-        CONTRACT.host
+    fn host(&self) -> HostName {
+        HostName::Gemini
     }
 
     fn is_present(&self, machine: &Machine) -> bool {

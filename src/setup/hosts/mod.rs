@@ -14,20 +14,10 @@ use anyhow::Result;
 use super::doctor::Checkup;
 use super::edit::Plan;
 use super::machine::Machine;
+use crate::host::HostName;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Host {
-    ClaudeCode,
-    Opencode,
-    Paseo,
-    Codex,
-    Cursor,
-    Gemini,
-    Dsh,
-}
-
-impl Host {
-    pub fn setup(self) -> &'static dyn HostSetup {
+impl HostName {
+    pub(crate) fn setup(self) -> &'static dyn HostSetup {
         match self {
             Self::ClaudeCode => &claude_code::ClaudeCode,
             Self::Opencode => &opencode::OpenCode,
@@ -42,24 +32,27 @@ impl Host {
 
 /// The hosts named or, if none is, those that `by_default` picks.
 pub fn chosen(
-    named: &[Host],
+    named: &[HostName],
     by_default: impl Fn(&dyn HostSetup) -> bool,
 ) -> Vec<&'static dyn HostSetup> {
-    let is_chosen = |host: &&Host| match named {
+    let is_chosen = |host: &&HostName| match named {
         [] => by_default(host.setup()),
         named => named.contains(host),
     };
-    let all = <Host as clap::ValueEnum>::value_variants();
-    all.iter().filter(is_chosen).map(|host| host.setup()).collect()
+    HostName::ALL.iter().filter(is_chosen).map(|host| host.setup()).collect()
 }
 
 /// Reads a host's files and plans changes to them. It writes nothing itself.
 pub trait HostSetup {
-    /// The host's name on the command line.
-    fn name(&self) -> &'static str;
+    fn host(&self) -> HostName;
     fn is_present(&self, machine: &Machine) -> bool;
     fn install(&self, machine: &Machine) -> Result<Plan>;
     fn uninstall(&self, machine: &Machine) -> Result<Plan>;
+
+    /// The host's name on the command line.
+    fn name(&self) -> &'static str {
+        self.host().name()
+    }
 
     /// For `doctor`: tells `checkup` of the registered command, with a probe payload, and of any
     /// setting or other hook that works against it. `doctor` runs the probe and reads the log.

@@ -6,12 +6,14 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::HostSetup;
+use crate::host::HostName;
 use crate::setup::doctor::{Checkup, PROBE_COMMAND};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::plugin::Plugin;
+use crate::text::without_bom;
 
-const NAME: &str = "opencode";
+const NAME: &str = HostName::Opencode.name();
 const PLUGIN: Plugin =
     Plugin { host: NAME, source: include_str!("../../../adapters/opencode/hx-hook.js") };
 /// How every version of the plugin starts.
@@ -22,8 +24,8 @@ const SWITCHED_OFF: &str = "-hx-hook";
 pub struct OpenCode;
 
 impl HostSetup for OpenCode {
-    fn name(&self) -> &'static str {
-        NAME
+    fn host(&self) -> HostName {
+        HostName::Opencode
     }
 
     fn is_present(&self, machine: &Machine) -> bool {
@@ -97,7 +99,7 @@ fn configs_that_switch_it_off(machine: &Machine) -> Vec<PathBuf> {
 
 fn switches_it_off(config: &Path) -> Option<bool> {
     let text = std::fs::read_to_string(config).ok()?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(&text);
     let config: Value = jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?;
     let mut entries =
         ["plugins", "plugin"].iter().filter_map(|key| config[key].as_array()).flatten();

@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{Host, HostSetup};
+use super::HostSetup;
 use crate::facts::paseo::Providers;
+use crate::host::HostName;
 use crate::host::claude_code::MANAGED_SETTINGS;
 use crate::setup::doctor::{Checkup, HookFile, Trial};
 use crate::setup::edit::{Plan, TextFile};
-use crate::setup::json_file::{JsonFile, member, member_or, to_node};
+use crate::setup::json_file::{JsonFile, member, member_or, set, to_node};
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::plugin::Plugin;
 use crate::system::System;
 use crate::text::shell_word;
 
-const NAME: &str = "paseo";
+const NAME: &str = HostName::Paseo.name();
 const PLUGIN_ID: &str = "hx-hook";
 const PLUGIN: Plugin =
     Plugin { host: NAME, source: include_str!("../../../adapters/paseo/index.server.js") };
@@ -29,17 +30,17 @@ const SWITCH: &str = "pluginsEnabled";
 /// The variable that gives a provider a settings folder of its own, and the file of hooks in it.
 type OwnSettings = Option<(&'static str, &'static str)>;
 
-const PROVIDERS: [(&str, Host, OwnSettings); 3] = [
-    ("claude", Host::ClaudeCode, Some(("CLAUDE_CONFIG_DIR", "settings.json"))),
-    ("codex", Host::Codex, Some(("CODEX_HOME", "hooks.json"))),
-    ("opencode", Host::Opencode, None),
+const PROVIDERS: [(&str, HostName, OwnSettings); 3] = [
+    ("claude", HostName::ClaudeCode, Some(("CLAUDE_CONFIG_DIR", "settings.json"))),
+    ("codex", HostName::Codex, Some(("CODEX_HOME", "hooks.json"))),
+    ("opencode", HostName::Opencode, None),
 ];
 
 pub struct Paseo;
 
 impl HostSetup for Paseo {
-    fn name(&self) -> &'static str {
-        NAME
+    fn host(&self) -> HostName {
+        HostName::Paseo
     }
 
     fn is_present(&self, machine: &Machine) -> bool {
@@ -161,20 +162,13 @@ fn register(config: &JsonFile, folder: &Path, plan: &mut Plan) -> Result<()> {
     let plugins = member_or(&root, "plugins", &json!({}))?;
     let plugins = plugins.object_value().context("`plugins` is not an object")?;
     let folder = folder.to_str().context("the plugin's path is not valid UTF-8")?;
-    let set = |object: &jsonc_parser::cst::CstObject, key, value: Value| -> Result<()> {
-        match member(object, key)? {
-            Some(old) if old.to_serde_value().as_ref() == Some(&value) => {}
-            Some(old) => old.set_value(to_node(&value)),
-            None => drop(object.append(key, to_node(&value))),
-        }
-        Ok(())
-    };
-    set(&plugins, PLUGIN_ID, json!({ "source": "directory", "path": folder, "enabled": true }))?;
+    set(&plugins, PLUGIN_ID, &json!({ "source": "directory", "path": folder, "enabled": true }))?;
     if config.is_true(SWITCH) || plugins.properties().len() == 1 {
-        return set(&root, SWITCH, json!(true));
+        return set(&root, SWITCH, &json!(true));
     }
     plan.warn(format!(
-        "the plugin will not run until you set `{SWITCH}` to true in {}, which also starts your other plugins",
+        "the plugin will not run until you set `{SWITCH}` to true in {}, which also starts your \
+         other plugins",
         config.path().display()
     ));
     Ok(())

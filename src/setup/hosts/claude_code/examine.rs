@@ -136,7 +136,7 @@ fn plugin_files(config_folder: &Path, files: &[HookFile]) -> Vec<PathBuf> {
             versions.ok()?.flatten().map(|version| version.path().join("hooks/hooks.json")).max()
         })
         .collect();
-    found.sort();
+    found.sort_unstable();
     found.dedup();
     found
 }

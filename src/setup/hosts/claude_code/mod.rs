@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::HostSetup;
+use crate::host::HostName;
 use crate::host::claude_code::{APPROVE_SKILL, BROWSER_TOOL_PREFIX, MANAGED_SETTINGS};
 use crate::setup::doctor::Checkup;
 use crate::setup::edit::{Plan, TextFile};
@@ -15,7 +16,7 @@ use crate::setup::json_file::JsonFile;
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::nested_hooks::NestedHooks;
 
-const NAME: &str = "claude-code";
+const NAME: &str = HostName::ClaudeCode.name();
 const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
 const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../../adapters/claude-code/hx-approve/SKILL.md");
@@ -29,8 +30,8 @@ pub struct ClaudeCode;
 struct Managed;
 
 impl HostSetup for ClaudeCode {
-    fn name(&self) -> &'static str {
-        NAME
+    fn host(&self) -> HostName {
+        HostName::ClaudeCode
     }
 
     fn is_present(&self, machine: &Machine) -> bool {
@@ -60,8 +61,8 @@ impl HostSetup for ClaudeCode {
 }
 
 impl HostSetup for Managed {
-    fn name(&self) -> &'static str {
-        NAME
+    fn host(&self) -> HostName {
+        HostName::ClaudeCode
     }
 
     fn is_present(&self, machine: &Machine) -> bool {
@@ -73,7 +74,8 @@ impl HostSetup for Managed {
         let mut plan = Files::managed().install(machine, command)?.for_everyone();
         if !machine.binary_is_for_everyone() {
             plan.warn(format!(
-                "only root should own {}, and every user must be able to run it, or their calls are blocked; copy it to /usr/local/bin and install from there",
+                "only root should own {}, and every user must be able to run it, or their calls \
+                 are blocked; copy it to /usr/local/bin and install from there",
                 machine.binary().display()
             ));
         }
@@ -118,7 +120,8 @@ impl Files {
         let hooks = NestedHooks::new(&settings, machine, NAME);
         hooks.register(EVENTS, &entry)?;
         hooks.register_matching(APPROVE_EVENT, APPROVE_SKILL, &entry)?;
-        // These only keep the browser switch and write scopes informed, so a failure blocks nothing.
+        // These only keep the browser switch and write scopes informed,
+        // so a failure blocks nothing.
         let informant =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
         hooks.register(&["UserPromptSubmit", "SubagentStop"], &informant)?;

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::HostSetup;
 use super::hooks_file::{Contract, TIMEOUT_SECONDS, saving};
+use crate::host::HostName;
 use crate::setup::doctor::{Checkup, HookFile};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::json_file::JsonFile;
@@ -24,8 +25,8 @@ const CONTRACT: Contract = Contract {
 pub struct Codex;
 
 impl HostSetup for Codex {
-    fn name(&self) -> &'static str {
-        CONTRACT.host
+    fn host(&self) -> HostName {
+        HostName::Codex
     }
 
     fn is_present(&self, machine: &Machine) -> bool {

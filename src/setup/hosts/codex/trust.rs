@@ -67,10 +67,11 @@ fn list_hooks(codex: &Path, folder: &Path) -> Option<Value> {
         sender.send(messages.find(|message| message["id"] == LIST_REQUEST))
     });
     let client = json!({ "name": "hx-hook", "version": env!("CARGO_PKG_VERSION") });
+    let folders = json!({ "cwds": [folder.to_str()] });
     let requests = [
         json!({ "id": 1, "method": "initialize", "params": { "clientInfo": client } }),
         json!({ "method": "initialized" }),
-        json!({ "id": LIST_REQUEST, "method": "hooks/list", "params": { "cwds": [folder.to_str()] } }),
+        json!({ "id": LIST_REQUEST, "method": "hooks/list", "params": folders }),
     ];
     let sent = requests.iter().try_for_each(|request| writeln!(input, "{request}"));
     let reply = sent.ok().and_then(|()| replies.recv_timeout(PATIENCE).ok()?);

@@ -1,6 +1,5 @@
 //! `hx-hook install` and `uninstall`, run as the real binary under a throw-away home.
 
-#[path = "install/home.rs"]
 mod home;
 
 use std::fs;

@@ -1,83 +1,25 @@
-//! `hx-hook hook <host>`: one payload in, one reply out, one line in the log.
+//! Judges one event of a host, remembers what follows from it, and replies.
 
 use crate::call::{Action, Call};
 use crate::consent;
-use crate::decision::{Decision, Verdict};
+use crate::decision::{Decision, Finding, Verdict};
 use crate::facts::Facts;
-use crate::fault::{FAULT_RULE, Fault};
-use crate::host::{Abilities, Event, Host, HostName, Prompt, Reply};
-use crate::json::{Json, Object};
+use crate::fault::FAULT_RULE;
+use crate::host::{Abilities, Event, Host, Prompt, Reply};
+use crate::json::Object;
 use crate::judge::{Judgement, judge};
 use crate::log::Record;
 use crate::policy::{Policy, Sources};
 use crate::state::approval::{self, CODE_LENGTH};
-use crate::state::browser;
-use crate::state::team;
+use crate::state::{browser, delivery, team};
 use crate::system::{System, process};
 use crate::text::one_line;
 use std::fs::File;
 
-pub fn run(name: HostName) -> ! {
-    process::guard();
-    process::create_privately();
-    std::panic::set_hook(Box::new(|panic| {
-        // The message may quote the payload, so only the place is told.
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        fail(Fault::Panic(place), &System::new())
-    }));
-    let system = System::new();
-    let payload =
-        process::read_payload().and_then(parse).unwrap_or_else(|fault| fail(fault, &system));
-    let answer = Answer { host: name.adapter(&payload), payload: &payload, system: &system };
-    match answer.host.decode(&payload, &system) {
-        Ok(Event::Call(call, abilities)) => answer.call(*call, abilities),
-        Ok(Event::Approve { session, words }) => {
-            match consent::approve_typed(&system, &session, &words) {
-                Ok(report) => answer.send(&Reply { report: &report, ..Reply::SILENT }),
-                Err(error) => {
-                    process::refuse(format_args!("hx-hook: {}", one_line(&error.to_string())))
-                }
-            }
-        }
-        Ok(Event::BrowserLost(call)) => answer.browser_lost(*call),
-        Ok(Event::UserSpoke { host, session }) => {
-            browser::forget_disconnected(&system, host, &session);
-            answer.send(&Reply::SILENT);
-        }
-        Ok(Event::Block(report)) => {
-            let report = one_line(&report);
-            Record {
-                verdict: Verdict::Deny,
-                report: report.clone(),
-                ..Record::new(&Decision::default())
-            }
-            .append(system.state());
-            process::refuse(format_args!("{report}"))
-        }
-        Ok(Event::AgentEnded(call)) => answer.end(*call),
-        Ok(Event::Ignored) => answer.send(&Reply::SILENT),
-        Err(fault) => fail(fault, &system),
-    }
-    process::exit(0)
-}
-
-pub fn parse(mut text: String) -> Result<Object, Fault> {
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(Json::new(text).object()?)
-}
-
-fn fail(fault: Fault, system: &System) -> ! {
-    let record = Record::new(&fault.into());
-    record.append(system.state());
-    process::refuse(format_args!("{}", record.report))
-}
-
 /// Fits a decision to the host, and gives it its code.
 pub fn finish(decision: &mut Decision, abilities: Abilities, fingerprint: &str) {
     abilities.limit(decision);
-    let needs_code = |finding: &crate::decision::Finding| match finding.verdict {
+    let needs_code = |finding: &Finding| match finding.verdict {
         Verdict::Ask => abilities.prompt != Prompt::Person,
         Verdict::Rewrite => finding.rewrite.as_ref().is_some_and(|rewrite| rewrite.tier.is_some()),
         _ => finding.rule != FAULT_RULE,
@@ -87,14 +29,46 @@ pub fn finish(decision: &mut Decision, abilities: Abilities, fingerprint: &str) 
     }
 }
 
-struct Answer<'a> {
-    host: &'a dyn Host,
-    payload: &'a Object,
-    system: &'a System,
+pub struct Answer<'a> {
+    pub host: &'a dyn Host,
+    pub payload: &'a Object,
+    pub system: &'a System,
 }
 
 impl Answer<'_> {
-    /// A decision that changes scopes is made again under their lock, so that of racing calls one wins.
+    pub fn event(&self, event: Event) {
+        match event {
+            Event::Call(call, abilities) => self.call(*call, abilities),
+            Event::Approve { session, words } => self.approve(&session, &words),
+            Event::BrowserLost(call) => self.browser_lost(*call),
+            Event::UserSpoke { host, session } => {
+                browser::forget_disconnected(self.system, host, &session);
+                self.send(&Reply::SILENT);
+            }
+            Event::Block(report) => self.block(&one_line(&report)),
+            Event::AgentEnded(call) => self.end(*call),
+            Event::Ignored => self.send(&Reply::SILENT),
+        }
+    }
+
+    fn approve(&self, session: &str, words: &str) {
+        match consent::approve_typed(self.system, session, words) {
+            Ok(report) => self.send(&Reply { report: &report, ..Reply::SILENT }),
+            Err(error) => {
+                process::refuse(format_args!("hx-hook: {}", one_line(&error.to_string())))
+            }
+        }
+    }
+
+    fn block(&self, report: &str) -> ! {
+        let blank = Record::new(&Decision::default());
+        let record = Record { verdict: Verdict::Deny, report: report.to_owned(), ..blank };
+        record.append(self.system.state());
+        process::refuse(format_args!("{report}"))
+    }
+
+    /// A decision that changes scopes is made again under their lock,
+    /// so that of racing calls one wins.
     fn judge(&self, call: &mut Call) -> (Judgement, Option<File>) {
         let policy = Policy::load(&Sources::of(call), self.system);
         if policy.is_for_a_team() {
@@ -102,11 +76,12 @@ impl Answer<'_> {
             policy.name_dispatch(call);
         }
         let judgement = judge(&policy, call, self.system);
-        match judgement.decision.changes.scopes.as_ref().and_then(|_| team::lock(self.system).ok())
+        if judgement.decision.changes.scopes.is_some()
+            && let Ok(lock) = team::lock(self.system)
         {
-            Some(lock) => (judge(&policy, call, self.system), Some(lock)),
-            None => (judgement, None),
+            return (judge(&policy, call, self.system), Some(lock));
         }
+        (judgement, None)
     }
 
     fn end(&self, mut call: Call) {
@@ -146,7 +121,7 @@ impl Answer<'_> {
         let rewrite = rewritten.map(|after| (&call.action, after));
         self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
 
-        if crate::state::delivery::is_repeat(self.system, &call, record.verdict) {
+        if delivery::is_repeat(self.system, &call, record.verdict) {
             return;
         }
         let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
