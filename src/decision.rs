@@ -8,6 +8,8 @@ use crate::format::tiers::Tier;
 use std::cmp::Reverse;
 use std::{fmt, ops::Range};
 
+/// What stands before the code in a report.
+pub const CODE_LABEL: &str = "[approve: ";
 const LONGEST_CAUSE: usize = 300;
 
 /// One rule's objection to one effect.
@@ -104,7 +106,7 @@ impl Decision {
                 self.findings.iter().filter_map(|one| Some(one.rewrite.as_ref()?.told.clone())),
             );
         }
-        parts.extend(self.code.iter().map(|code| format!("[approve: {code}]")));
+        parts.extend(self.code.iter().map(|code| format!("{CODE_LABEL}{code}]")));
         parts.retain(|part| !part.is_empty());
         parts.dedup();
         crate::text::one_line(&parts.join(" "))

@@ -32,11 +32,9 @@ pub fn judge(policy: &Policy, call: &Call, facts: &dyn Facts) -> Judgement {
         let action = decision.rewritten.as_ref().unwrap_or(&call.action);
         let rewritten = rewrite::apply(action, &mut latest.findings);
         if round == MOST_REWRITES {
-            latest
-                .findings
-                .iter_mut()
-                .filter(|finding| finding.rewrite.is_some())
-                .for_each(|finding| finding.verdict = Verdict::Deny);
+            for finding in latest.findings.iter_mut().filter(|one| one.rewrite.is_some()) {
+                finding.verdict = Verdict::Deny;
+            }
         }
         decision.findings.append(&mut latest.findings);
         decision.notes.append(&mut latest.notes);

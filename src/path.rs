@@ -54,6 +54,11 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// `folder` and each one above it, short of the home and whatever holds the home.
+pub fn possible_projects<'a>(folder: &'a str, home: &str) -> impl Iterator<Item = &'a str> {
+    ancestors(folder).take_while(move |above| below(above, home).is_none())
+}
+
 pub fn below_temp(path: &str) -> Option<&str> {
     TEMP_FOLDERS.iter().find_map(|folder| below(folder, path))
 }

@@ -1,5 +1,7 @@
 //! Other people's text: as they save it, and made safe to show or to put into a command.
 
+const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz123456789";
+const DIGEST_LENGTH: usize = 32;
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn without_bom(text: &str) -> &str {
@@ -57,7 +59,6 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
         hasher.update((part.len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    let letter =
-        |byte: &u8| char::from(b"abcdefghjkmnpqrstuvwxyz123456789"[usize::from(byte % 32)]);
-    hasher.finalize().iter().take(32).map(letter).collect()
+    let letter = |&byte: &u8| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]);
+    hasher.finalize().iter().take(DIGEST_LENGTH).map(letter).collect()
 }

@@ -32,7 +32,8 @@ pub fn analyse(call: &Call, facts: &dyn Facts) -> Result<Analysis, Fault> {
     analyser.fault.map_or(Ok(analyser.analysis), Err)
 }
 
-/// Loops and functions multiply the work, so it is budgeted: this much, and more for each byte read.
+/// Loops and functions multiply the work, so it is budgeted:
+/// this much, and more for each byte read.
 const BASE_BUDGET: usize = 400_000;
 const BUDGET_A_BYTE: usize = 32;
 
@@ -148,7 +149,8 @@ impl<'a> Analyser<'a> {
         self.analysis.effects.push(Effect { kind, by, place });
     }
 
-    /// Established scripts are full of values that only they can know, and are not the agent's work.
+    /// Established scripts are full of values that only they can know,
+    /// and are not the agent's work.
     fn only_certain_harm_counts(&self) -> bool {
         match &self.context.code {
             Code::Call => false,

@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 /// The tool of a dispatch that is seen only as its agent opens: too little for any rule but a cap.
 pub const BACKSTOP_TOOL: &str = "agent.open";
+/// The role of a top-level agent whose host names none.
+pub const ROOT_ROLE: &str = "main";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
@@ -89,7 +91,7 @@ pub struct Caller {
 impl Caller {
     /// `None` where the host does not reveal it.
     pub fn role(&self) -> Option<&str> {
-        self.role.as_deref().or((self.agent.is_none() && !self.anonymous).then_some("main"))
+        self.role.as_deref().or((self.agent.is_none() && !self.anonymous).then_some(ROOT_ROLE))
     }
 }
 

@@ -1,7 +1,7 @@
 //! `hx-hook log`: reads the log.
 
 use super::{style, test::parse_verdict};
-use crate::decision::Verdict;
+use crate::decision::{CODE_LABEL, Verdict};
 use crate::facts::Facts;
 use crate::host::HostName;
 use crate::log::{Record, files, tail::Tail};
@@ -148,7 +148,7 @@ impl Summary {
         *self.verdicts.entry(record.verdict).or_default() += 1;
         self.approvals_used += usize::from(record.approved.is_some());
         // Of all rewrites, only a cap has a code.
-        let is_cap = record.verdict == Verdict::Rewrite && record.report.contains("[approve: ");
+        let is_cap = record.verdict == Verdict::Rewrite && record.report.contains(CODE_LABEL);
         self.dispatches_capped += usize::from(is_cap);
         if record.verdict > Verdict::Rewrite {
             *self.stops.entry(record.rule.unwrap_or_else(|| "(no rule)".into())).or_default() += 1;
@@ -168,7 +168,7 @@ impl Summary {
         writeln!(out, "{:7} dispatches capped", self.dispatches_capped)?;
         writeln!(out, "{:7} approvals used", self.approvals_used)?;
         let mut stops: Vec<_> = self.stops.iter().collect();
-        stops.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        stops.sort_unstable_by_key(|&(rule, count)| (std::cmp::Reverse(count), rule));
         if !stops.is_empty() {
             writeln!(out, "\n{}", style::bold("Stops by rule"))?;
         }

@@ -13,8 +13,10 @@ mod sync;
 mod test;
 mod trust;
 
+use crate::decision::Verdict;
 use crate::host::HostName;
 use crate::setup;
+use crate::text::one_line;
 use anstream::eprintln;
 use clap::builder::PossibleValue;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -95,11 +97,8 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Ok(status) => i32::from(status != ExitCode::SUCCESS),
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            eprintln!(
-                "{} {}",
-                style::verdict_as(crate::decision::Verdict::Deny, "hx-hook:"),
-                crate::text::one_line(&format!("{error:#}"))
-            );
+            let label = style::verdict_as(Verdict::Deny, "hx-hook:");
+            eprintln!("{label} {}", one_line(&format!("{error:#}")));
             2
         }
     }

@@ -19,6 +19,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 const UNJUDGEABLE_SHOWN: usize = 10;
 /// Less than this is replayed before a bar could be read.
 const LONG_RUN_BYTES: u64 = 2 << 20;
+const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args)]
 pub struct ReplayArgs {
@@ -59,7 +60,7 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
     let mut line = Vec::new();
     for file in &files {
         let opened = std::fs::File::open(file).with_context(|| cannot_read(file))?;
-        let mut reader = BufReader::with_capacity(1 << 16, progress.wrap_read(opened));
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, progress.wrap_read(opened));
         while history::next_line(&mut reader, &mut line).with_context(|| cannot_read(file))? > 0 {
             let records = history::records(&line, &system);
             counts.unreadable += usize::from(records.is_none());
@@ -111,10 +112,12 @@ fn progress_bar(files: &[PathBuf]) -> anyhow::Result<ProgressBar> {
 
 impl ReplayArgs {
     fn files(&self, system: &System) -> anyhow::Result<Vec<PathBuf>> {
-        let paths = match self.transcripts {
-            true => vec![transcript::folder(system).into()],
-            false if self.paths.is_empty() => return Ok(files::list(system.state())),
-            false => self.paths.clone(),
+        let paths = if self.transcripts {
+            vec![transcript::folder(system).into()]
+        } else if self.paths.is_empty() {
+            return Ok(files::list(system.state()));
+        } else {
+            self.paths.clone()
         };
         let found = paths.iter().map(|at| history::files_at(at).with_context(|| cannot_read(at)));
         Ok(found.collect::<anyhow::Result<Vec<_>>>()?.concat())
@@ -130,13 +133,14 @@ impl ReplayArgs {
             fields["unjudgeable"] = is_unjudgeable.into();
             return writeln!(io::stdout(), "{}", json_line(&fields));
         }
-        let after = match is_unjudgeable {
-            false => style::verdict(now.verdict),
-            true if before != now.verdict => format!("unjudgeable, perhaps {}", now.verdict),
-            true if self.unjudgeable || counts.unjudgeable <= UNJUDGEABLE_SHOWN => {
-                style::dim("unjudgeable")
-            }
-            true => return Ok(()),
+        let after = if !is_unjudgeable {
+            style::verdict(now.verdict)
+        } else if before != now.verdict {
+            format!("unjudgeable, perhaps {}", now.verdict)
+        } else if self.unjudgeable || counts.unjudgeable <= UNJUDGEABLE_SHOWN {
+            style::dim("unjudgeable")
+        } else {
+            return Ok(());
         };
         let (time, before, subject) = (log::time(now), style::verdict(before), log::subject(now));
         writeln!(anstream::stdout(), "{time} {before} → {after} {subject}")

@@ -1,8 +1,8 @@
 //! `hx-hook test`: judges one call and explains.
 
 use super::{absolute, status, style};
-use crate::call::{Action, Call};
-use crate::decision::{Decision, Verdict};
+use crate::call::{Action, Call, ROOT_ROLE};
+use crate::decision::{Decision, Finding, Verdict};
 use crate::effect::Kind;
 use crate::host::{Abilities, Event, HostName};
 use crate::json::Object;
@@ -54,7 +54,9 @@ pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
             let policy = Policy::load(&Sources::of(&call), &system);
             policy.name_dispatch(&mut call);
             let mut judgement = judge(&policy, &call, &system);
-            abilities.into_iter().for_each(|abilities| abilities.limit(&mut judgement.decision));
+            if let Some(abilities) = abilities {
+                abilities.limit(&mut judgement.decision);
+            }
             judgement
         }
     };
@@ -65,7 +67,9 @@ pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
     }
     let verdict = judgement.decision.verdict();
     let mismatch = arguments.expect.filter(|&expected| expected != verdict);
-    mismatch.inspect(|expected| eprintln!("hx-hook: expected {expected}, got {verdict}"));
+    if let Some(expected) = mismatch {
+        eprintln!("hx-hook: expected {expected}, got {verdict}");
+    }
     Ok(status(mismatch.is_none()))
 }
 
@@ -86,39 +90,27 @@ impl TestArgs {
     fn call(&self, system: &System) -> anyhow::Result<Option<(Call, Option<Abilities>)>> {
         let text = self.text()?;
         let cwd = absolute(self.cwd.as_deref())?;
-        // `{ ls; }` is shell.
-        let after_brace = without_bom(&text).trim_start().strip_prefix('{');
-        let (mut call, abilities) =
-            if after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
-                let mut payload = hook::parse(text)?;
-                self.amend(&mut payload, &cwd);
-                let host = self.host.unwrap_or_else(|| HostName::guess(&payload));
-                let Event::Call(mut call, abilities) =
-                    host.adapter(&payload).decode(&payload, system)?
-                else {
-                    return Ok(None);
-                };
-                host.adapter(&payload).trace(&payload, &mut call, system);
-                (*call, Some(abilities))
-            } else {
-                (
-                    Call::new(
-                        self.host.unwrap_or(HostName::ClaudeCode),
-                        "Bash".into(),
-                        &cwd,
-                        Action::Shell(text),
-                    ),
-                    None,
-                )
+        let (mut call, abilities) = if is_json_object(&text) {
+            let mut payload = hook::parse(text)?;
+            self.amend(&mut payload, &cwd);
+            let host = self.host.unwrap_or_else(|| HostName::guess(&payload)).adapter(&payload);
+            let Event::Call(mut call, abilities) = host.decode(&payload, system)? else {
+                return Ok(None);
             };
+            host.trace(&payload, &mut call, system);
+            (*call, Some(abilities))
+        } else {
+            let host = self.host.unwrap_or(HostName::ClaudeCode);
+            (Call::new(host, "Bash".into(), &cwd, Action::Shell(text)), None)
+        };
         if self.cwd.is_some() {
             (call.cwd, call.started_in) = (cwd, None);
         }
         call.caller.orchestrated |= self.host == Some(HostName::Paseo);
         call.caller.model = self.model.clone().or(call.caller.model);
         if let Some(role) = &self.role {
-            call.caller.agent =
-                (role != "main").then(|| call.caller.agent.take().unwrap_or_else(|| "test".into()));
+            call.caller.agent = (role != ROOT_ROLE)
+                .then(|| call.caller.agent.take().unwrap_or_else(|| "test".into()));
             call.caller.role = Some(role.clone());
         }
         Ok(Some((call, abilities)))
@@ -135,6 +127,12 @@ impl TestArgs {
     }
 }
 
+/// `{ ls; }` is shell.
+fn is_json_object(text: &str) -> bool {
+    let after_brace = without_bom(text).trim_start().strip_prefix('{');
+    after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+}
+
 fn shown(text: impl ToString) -> String {
     text::one_line(&redact::excerpt(&text.to_string(), LONGEST_LINE))
 }
@@ -148,7 +146,7 @@ fn effects(judgement: &Judgement) -> Vec<String> {
 
 fn print_json(judgement: &Judgement) {
     let decision = &judgement.decision;
-    let rule = |finding: &crate::decision::Finding| {
+    let rule = |finding: &Finding| {
         let (file, line) = (finding.origin.file.0, finding.origin.line);
         json!({
             "id": finding.rule,

@@ -18,12 +18,8 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
 
 /// The end of a sub-agent, from a `SubagentStop` event.
 pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
-    by_caller(
-        host,
-        payload,
-        Action::End(payload.text("last_assistant_message").unwrap_or_default()),
-        facts,
-    )
+    let message = payload.text("last_assistant_message").unwrap_or_default();
+    by_caller(host, payload, Action::End(message), facts)
 }
 
 fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {
@@ -84,9 +80,7 @@ pub fn with_new_command(payload: &Object, reply: &Reply) -> Option<Object> {
 /// A folder such as `.gemini` in each project above the session's folder, nearest first.
 pub fn project_folders(call: &Call, facts: &dyn Facts, name: &str) -> Vec<String> {
     let start = call.started_in.as_deref().unwrap_or(&call.cwd);
-    let projects =
-        path::ancestors(start).take_while(|folder| path::below(folder, facts.home()).is_none());
-    projects.map(|folder| path::join(folder, name)).collect()
+    path::possible_projects(start, facts.home()).map(|folder| path::join(folder, name)).collect()
 }
 
 /// The model that a role's Markdown definition names, in a project's or the home's `folder`.

@@ -65,7 +65,8 @@ mod tests {
     #[test]
     fn every_file_is_found_with_its_added_text() {
         let patch = "*** Begin Patch\n*** Add File: new file\n+one\n+*** Delete File: text\n  \
-                     *** Delete File: old\n*** Update File: a\n@@\n *** Delete File: context\n-x\n+y\n\
+                     *** Delete File: old\n*** Update File: a\n@@\n *** Delete File: context\n\
+                     -x\n+y\n\
                      *** Update File: b\n*** Move to: c\n@@\n+z\n*** End Patch";
         let expected = [
             r#"Replace new file Some("one\n*** Delete File: text\n")"#,

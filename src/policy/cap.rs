@@ -22,10 +22,9 @@ impl Judge<'_> {
         dispatch: &Dispatch,
     ) -> Option<Finding> {
         let ceiling = ruling.ceiling.filter(|&ceiling| ceiling < Tier::Top)?;
-        let name = ceiling.to_string();
         let model = match &dispatch.model {
             Model::Exempt => return None,
-            Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling, &name)),
+            Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling)),
             Model::Known(model) => model,
         };
         let shown = redact::excerpt(model, LONGEST_MODEL);
@@ -38,13 +37,13 @@ impl Judge<'_> {
         if class.tier <= ceiling {
             return None;
         }
-        let reason = format!("{shown} is above the {name} ceiling. {}", finding.reason);
+        let reason = format!("{shown} is above the {ceiling} ceiling. {}", finding.reason);
         let Some((capped, tier)) =
             self.tiers().capped(model, class.provider, ceiling, &dispatch.choices)
         else {
-            let instead = format!("Name a model of the {name} tier or lower.");
+            let instead = format!("Name a model of the {ceiling} tier or lower.");
             return Some(Finding {
-                verdict: finding.verdict.max(Verdict::Deny),
+                verdict: Verdict::Deny,
                 subject: shown,
                 reason,
                 instead,
@@ -62,23 +61,12 @@ impl Judge<'_> {
             }
             Route::Fixed => None,
         };
-        Some(rewrite::or_stop(
-            finding,
-            edits.map(|edits| Rewrite {
-                edits,
-                told: format!("It runs on {capped}."),
-                tier: Some(tier),
-            }),
-        ))
+        let told = format!("It runs on {capped}.");
+        let rewrite = edits.map(|edits| Rewrite { edits, told, tier: Some(tier) });
+        Some(rewrite::or_stop(finding, rewrite))
     }
 
-    fn hidden_model(
-        &self,
-        finding: Finding,
-        dispatch: &Dispatch,
-        ceiling: Tier,
-        name: &str,
-    ) -> Finding {
+    fn hidden_model(&self, finding: Finding, dispatch: &Dispatch, ceiling: Tier) -> Finding {
         let tiers = self.tiers();
         let permitted = dispatch
             .choices
@@ -86,10 +74,10 @@ impl Judge<'_> {
             .filter_map(|choice| Some((tiers.classify(choice)?.tier, choice)));
         let instead = match permitted.filter(|&(tier, _)| tier <= ceiling).max() {
             Some((_, model)) => format!("Name the model: {model} or a lighter one."),
-            None => format!("Name a model of the {name} tier or lower."),
+            None => format!("Name a model of the {ceiling} tier or lower."),
         };
         let reason = format!(
-            "The model of {} cannot be found out, and may be above the {name} ceiling.",
+            "The model of {} cannot be found out, and may be above the {ceiling} ceiling.",
             finding.subject
         );
         let verdict = if finding.verdict == Verdict::Ask { Verdict::Ask } else { Verdict::Deny };

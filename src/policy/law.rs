@@ -2,7 +2,7 @@
 
 use super::{LayerKind, Placed, Policy, Problem};
 use crate::format::parse::closest;
-use crate::format::policy::{Ceiling, Override, Rule, Verdict};
+use crate::format::policy::{Ceiling, Origin, Override, Rule, Verdict};
 use crate::format::tiers::Tier;
 
 /// What a rule amounts to once its overrides are applied.
@@ -12,7 +12,7 @@ pub struct Ruling {
     pub ceiling: Option<Tier>,
     pub sealed: bool,
     /// An override that fitted but was not allowed to loosen it.
-    pub refused: Option<(crate::format::policy::Origin, Refusal)>,
+    pub refused: Option<(Origin, Refusal)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
@@ -121,18 +121,11 @@ impl Policy {
     fn impostor_of(&self, rule: Placed<Rule>) -> Option<Placed<Rule>> {
         let is_project = |layer: usize| self.layers[layer].kind == LayerKind::Project;
         let rank = |rule: Placed<Rule>| {
-            (
-                rule.layer,
-                !rule.item.origin.is_built_in(),
-                rule.item.origin.file,
-                rule.item.origin.line,
-            )
+            let origin = rule.item.origin;
+            (rule.layer, !origin.is_built_in(), origin.file, origin.line)
         };
-        let written = self.files().filter(|(_, file)| {
-            file.rules.first().is_some_and(|first| first.origin.file.starts_with('/'))
-        });
-        let mut others = written
-            .flat_map(|(layer, file)| file.rules.0.iter().map(move |item| Placed { layer, item }));
+        let written = self.files().filter(|(_, file)| !file.is_shipped());
+        let mut others = written.flat_map(|(layer, file)| Placed::each(layer, file.rules));
         others.find(|&other| {
             // Two checkouts of one project naturally share their ids.
             let are_checkouts =
@@ -198,12 +191,10 @@ impl Policy {
         let visible = || self.rules().filter(|rule| rule.layer <= entry.layer);
         let Some(rule) = visible().find(|rule| rule.item.id == id) else {
             let likely = closest(&id, visible().map(|rule| rule.item.id.0));
-            return Some(
-                likely
-                    .map_or("there is no such rule; `hx-hook rules` lists them".into(), |likely| {
-                        format!("there is no such rule; did you mean `{likely}`?")
-                    }),
-            );
+            return Some(match likely {
+                Some(likely) => format!("there is no such rule; did you mean `{likely}`?"),
+                None => "there is no such rule; `hx-hook rules` lists them".into(),
+            });
         };
         Some(match self.bar_to(entry, rule) {
             Some(Refusal::Sealed) => Refusal::Sealed.to_string(),

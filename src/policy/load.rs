@@ -13,7 +13,7 @@ use std::io::ErrorKind;
 const MOST_FILES: usize = 64;
 
 pub fn account_file(home: &str) -> String {
-    path::join(home, ".agents/policy.toml")
+    project_file(home)
 }
 
 pub fn project_file(root: &str) -> String {
@@ -60,7 +60,7 @@ impl Sources {
         let root_of = |folder| {
             let has_file = |root: &&str| facts.exists(&project_file(root));
             let repository = git::root(facts, folder).filter(is_project);
-            repository.or_else(|| path::ancestors(folder).take_while(is_project).find(has_file))
+            repository.or_else(|| path::possible_projects(folder, facts.home()).find(has_file))
         };
         let start = self.started_in.as_deref().unwrap_or(&self.cwd);
         let mut roots = vec![root_of(start).unwrap_or(start)];
@@ -80,20 +80,14 @@ impl Policy {
         let account = sources.candidate.clone().unwrap_or_else(|| account_file(home));
         policy.add(LayerKind::Account, &account, facts);
         if sources.orchestrated {
-            policy.add(
-                LayerKind::Orchestrator,
-                &path::join(home, ".agents/orchestrators/paseo.toml"),
-                facts,
-            );
+            let file = path::join(home, ".agents/orchestrators/paseo.toml");
+            policy.add(LayerKind::Orchestrator, &file, facts);
         }
         for root in policy.projects.clone() {
             policy.add(LayerKind::Project, &project_file(&root), facts);
         }
-        policy.add(
-            LayerKind::Runtime,
-            &[home, "/.agents/adapters/", sources.host.name(), ".toml"].concat(),
-            facts,
-        );
+        let runtime = [home, "/.agents/adapters/", sources.host.name(), ".toml"].concat();
+        policy.add(LayerKind::Runtime, &runtime, facts);
         policy
     }
 

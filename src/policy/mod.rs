@@ -94,6 +94,12 @@ pub struct Placed<T: 'static> {
     pub item: &'static T,
 }
 
+impl<T> Placed<T> {
+    fn each(layer: usize, items: List<T>) -> impl Iterator<Item = Self> {
+        items.0.iter().map(move |item| Self { layer, item })
+    }
+}
+
 impl<T> Clone for Placed<T> {
     fn clone(&self) -> Self {
         *self
@@ -112,9 +118,7 @@ impl Policy {
 
     /// What `part` picks from each file, highest layer first.
     fn placed<T>(&self, part: fn(&PolicyFile) -> List<T>) -> impl Iterator<Item = Placed<T>> {
-        self.files().flat_map(move |(layer, file)| {
-            part(file).0.iter().map(move |item| Placed { layer, item })
-        })
+        self.files().flat_map(move |(layer, file)| Placed::each(layer, part(file)))
     }
 
     pub fn rules(&self) -> impl Iterator<Item = Placed<Rule>> {

@@ -3,10 +3,11 @@
 use super::matching::Matcher;
 use crate::call::{Action, Call, Model, Slot};
 use crate::decision::{Edit, Finding, Rewrite, Verdict};
-use crate::format::condition::Condition;
+use crate::format::condition::{self, Condition};
 use crate::format::policy::Rule;
 use crate::run::Run;
 use crate::text::shell_word;
+use crate::{marks, redact};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -47,11 +48,9 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let replaced = replaced_words(rule, run, matcher);
     let kept =
         run.words.iter().enumerate().filter(|(at, _)| rule.to.is_none() || !replaced.contains(at));
-    let kept = kept.map(|(_, word)| shell_word(&crate::marks::plain(&word.text)));
-    let result =
-        rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect::<Vec<_>>().join(" ")
-            + &added;
-    let result = crate::redact::excerpt(&result, LONGEST_COMMAND);
+    let kept = kept.map(|(_, word)| shell_word(&marks::plain(&word.text)));
+    let words: Vec<_> = rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect();
+    let result = redact::excerpt(&(words.join(" ") + &added), LONGEST_COMMAND);
 
     let call = matcher.scene.call;
     let replacements = rule.to.iter().flat_map(|to| {
@@ -70,16 +69,15 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
         (!added.is_empty()).then(|| run.options_end.map(|end| Edit::Splice(end..end, added)));
     let edits: Option<Vec<_>> = replacements.chain(addition).collect();
     let instead = format!("Run `{result}`. {}", finding.instead).trim_end().to_owned();
-    Some(or_stop(
-        Finding { instead, ..finding },
-        edits.map(|edits| Rewrite { edits, told: format!("It runs as `{result}`."), tier: None }),
-    ))
+    let told = format!("It runs as `{result}`.");
+    let rewrite = edits.map(|edits| Rewrite { edits, told, tier: None });
+    Some(or_stop(Finding { instead, ..finding }, rewrite))
 }
 
 /// The positions of the program and of the subcommands that the rule's `command` names.
 fn replaced_words(rule: &Rule, run: &Run, matcher: Matcher) -> Vec<usize> {
     let last = Cell::new(0);
-    crate::format::condition::for_each(&rule.when, &mut |condition| {
+    condition::for_each(&rule.when, &mut |condition| {
         if let Condition::Command(patterns) = condition
             && last.get() == 0
         {

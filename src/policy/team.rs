@@ -11,7 +11,7 @@ use crate::effect::{Effect, Kind};
 use crate::format::condition::{self, Condition, Place};
 use crate::format::policy::Rule;
 use crate::format::team::{Milestone, Owned, TeamRole};
-use crate::{marks, path, redact, state};
+use crate::{browser, marks, path, redact, state};
 use std::collections::BTreeMap;
 
 impl Policy {
@@ -126,10 +126,10 @@ impl Judge<'_> {
         if matches!(scene.call.action, Action::End(_)) {
             ledger.end();
         }
-        for (effect, &rule) in
-            effects.iter().flat_map(|effect| rules.iter().map(move |rule| (effect, rule)))
-        {
-            self.own(&mut ledger, rule, effect);
+        for effect in effects {
+            for &rule in &rules {
+                self.own(&mut ledger, rule, effect);
+            }
         }
         self.decision.changes.scopes = Some(ledger.table).filter(|after| *after != before);
     }
@@ -178,7 +178,7 @@ impl Judge<'_> {
                 ledger.use_first(target.resolved(), target.tree)
             }
             (Some(Owned::BrowserSession), Kind::Run, _) => {
-                let run = effect.by.as_ref().filter(|run| run.program == "playwright-cli");
+                let run = effect.by.as_ref().filter(|run| run.program == browser::PROGRAM);
                 let name = run.and_then(|run| run.values("-s").last());
                 name.map_or(Ok(()), |name| {
                     ledger.use_first(&format!("browser session {}", marks::plain(name)), false)

@@ -60,11 +60,8 @@ impl Policy {
                 let faults = patterns.filter_map(|(all, are_regexes)| {
                     self.pattern_fault(all, are_regexes, layer, origin)
                 });
-                problems.extend(
-                    faults
-                        .chain(self.gate_fault(one, layer))
-                        .map(|message| Problem { origin, message }),
-                );
+                let messages = faults.chain(self.gate_fault(one, layer));
+                problems.extend(messages.map(|message| Problem { origin, message }));
             });
         }
         problems
@@ -133,10 +130,9 @@ impl Policy {
             names.dedup();
             for name in names {
                 let list = self.list(name, layer, user).ok_or_else(|| self.unknown_list(name))?;
-                lists.push((
-                    list,
-                    RULES.lists.get(name).is_some_and(|own| std::ptr::eq(own.0, list.0)),
-                ));
+                let is_built_in =
+                    RULES.lists.get(name).is_some_and(|own| std::ptr::eq(own.0, list.0));
+                lists.push((list, is_built_in));
             }
         }
         Ok(found)

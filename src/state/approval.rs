@@ -43,7 +43,7 @@ pub fn fingerprint(call: &Call) -> String {
     digest(who.into_iter().chain([&*action]).chain(fields.into_iter().flatten()))
 }
 
-fn folder(facts: &dyn Facts) -> String {
+pub fn folder(facts: &dyn Facts) -> String {
     [facts.state(), "/approvals"].concat()
 }
 

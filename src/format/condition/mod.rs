@@ -96,7 +96,8 @@ pub enum Condition {
     OthersSession(bool),
     /// A regular expression that a dispatch's prompt, or an ended agent's last message, matches.
     Says(Patterns),
-    /// A regular expression that the file matches more often after the write. A shell command's write may be anything.
+    /// A regular expression that the file matches more often after the write.
+    /// A shell command's write may be anything.
     Adds(Patterns),
     /// A file of the project that holds a mark.
     Marked(Mark),

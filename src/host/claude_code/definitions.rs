@@ -4,7 +4,6 @@ use crate::call::{Call, Dispatch, Model, Route};
 use crate::facts::{Facts, tree};
 use crate::host::{common, front_matter::FrontMatter};
 use crate::marks::STAR;
-use crate::path;
 
 /// The only values that a dispatch's `model` may have.
 pub const ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
@@ -85,9 +84,7 @@ impl Definitions<'_> {
 
     /// The configuration folders to look in, nearest first, and the name without a plugin's prefix.
     pub fn folders_for<'n>(&self, name: &'n str) -> (Vec<String>, &'n str) {
-        let home = self.facts.home();
-        let own =
-            self.facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(home, ".claude"));
+        let own = super::settings::user_folder(self.facts);
         if let Some((plugin, name)) = name.split_once(':') {
             let versions = format!("{own}/plugins/cache/{STAR}/{plugin}/{STAR}");
             return (tree::expand(self.facts, &versions), name);

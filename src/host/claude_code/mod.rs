@@ -53,10 +53,10 @@ impl Host for ClaudeCode {
             }
             "PostToolUse" | "PostToolUseFailure" => browser::after_call(payload, facts)?,
             "UserPromptSubmit" => browser::prompt(payload),
-            "SubagentStop" => Event::AgentEnded(in_project(
-                common::end(HostName::ClaudeCode, payload, facts),
-                facts,
-            )),
+            "SubagentStop" => {
+                let call = common::end(HostName::ClaudeCode, payload, facts);
+                Event::AgentEnded(in_project(call, facts))
+            }
             "ConfigChange" => settings::change(payload, facts),
             _ => Event::Ignored,
         })

@@ -1,8 +1,9 @@
-//! Keeps a change of settings that would switch the hook off out of the running session.
+//! Where the settings are, and keeping out a change to them that would switch the hook off.
 
 use crate::facts::Facts;
 use crate::host::Event;
 use crate::json::{Json, Object};
+use crate::path;
 
 /// The settings that no user or project can override.
 pub const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
@@ -10,6 +11,10 @@ pub const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
 } else {
     "/etc/claude-code/managed-settings.json"
 };
+
+pub fn user_folder(facts: &dyn Facts) -> String {
+    facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(facts.home(), ".claude"))
+}
 
 pub fn change(payload: &Object, facts: &dyn Facts) -> Event {
     let source = payload.text("source").unwrap_or_default();

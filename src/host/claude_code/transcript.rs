@@ -8,8 +8,7 @@ use crate::path;
 use serde_json::value::RawValue;
 
 pub fn folder(facts: &dyn Facts) -> String {
-    let own = facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(facts.home(), ".claude"));
-    path::join(&own, "projects")
+    path::join(&super::settings::user_folder(facts), "projects")
 }
 
 /// The row's time, and its calls.

@@ -8,6 +8,7 @@ use crate::fault::Fault;
 use crate::host::{Abilities, Event, Host, HostName, Prompt, Reply, cwd_or_own};
 use crate::json::Object;
 use crate::log::files;
+use crate::state::approval;
 use serde_json::json;
 use std::time::{Duration, SystemTime};
 
@@ -64,7 +65,7 @@ fn was_approved(parent: &Agent, model: &str, facts: &dyn Facts) -> bool {
     let is_this_one = |call: Call| {
         parent.session.as_ref() == Some(&call.session) && call.action.to_string().contains(model)
     };
-    facts.exists(&[facts.state(), "/approvals"].concat())
+    facts.exists(&approval::folder(facts))
         && files::records(facts.state(), SystemTime::now() - APPROVAL_TO_START)
             .any(|record| record.approved.is_some() && record.call.is_some_and(is_this_one))
 }
