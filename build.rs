@@ -1,4 +1,5 @@
-//! Turns the built-in data in `policies/` into static tables, so that a hook call parses none.
+//! Turns the built-in data in `policies/` into static tables, so that a hook call parses none,
+//! and tunes the link.
 
 #[allow(dead_code, reason = "the build uses only the parsing half")]
 #[path = "src/format/mod.rs"]
@@ -16,6 +17,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=policies");
+    tune_link()?;
 
     let files = parse_folder("rules", |text, name| {
         PolicyFile::parse(text, format!("built-in:{name}.toml").into())
@@ -41,6 +43,23 @@ fn main() -> Result<()> {
 
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)
+}
+
+/// A hook's time goes into page faults, so the code that ordinary calls run is kept together.
+fn tune_link() -> Result<()> {
+    println!("cargo::rerun-if-changed=src/hot.ld");
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
+    // Other linkers, such as mold, may not read the script.
+    let has_usual_linker = env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link");
+    let target = env::var("TARGET")?;
+    if env::var("PROFILE")? == "release" && target.ends_with("-linux-gnu") && has_usual_linker {
+        println!("cargo::rustc-link-arg-bins=-T{}/src/hot.ld", env::var("CARGO_MANIFEST_DIR")?);
+        if target.starts_with("x86_64") {
+            // Only there is the usual linker lld, which can fold identical functions.
+            println!("cargo::rustc-link-arg-bins=-Wl,--icf=all");
+        }
+    }
+    Ok(())
 }
 
 fn parse_folder<T>(

@@ -20,6 +20,7 @@ pub mod json;
 pub mod judge;
 pub mod log;
 mod marks;
+mod patch;
 mod path;
 pub mod policy;
 mod redact;

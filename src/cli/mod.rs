@@ -4,6 +4,7 @@ mod approve;
 mod check;
 mod keys;
 mod log;
+mod manual;
 mod person;
 mod replay;
 mod rules;
@@ -60,6 +61,10 @@ enum Command {
     Scopes(scopes::ScopesArgs),
     /// List the names in an env file, without their values
     Keys(keys::KeysArgs),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
     /// Answer one payload on stdin; this is what hosts call
     Hook { host: HostName },
 }
@@ -90,6 +95,8 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Trust => trust::run(),
         Command::Scopes(arguments) => scopes::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::pages(&folder),
         Command::Hook { host } => crate::hook::run(host),
     };
     let _ = std::io::stdout().flush();

@@ -9,7 +9,6 @@ pub(crate) mod front_matter;
 mod gemini;
 mod opencode;
 pub(crate) mod paseo;
-pub mod patch;
 
 use crate::call::{Action, Call, Route};
 use crate::decision::{Decision, Verdict};

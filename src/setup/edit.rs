@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail, ensure};
-use similar::TextDiff;
+
 use tempfile::NamedTempFile;
 
 const BACKUP_EXTENSION: &str = "hx-hook.bak";
@@ -107,11 +107,15 @@ impl Edit {
         let TextFile { path, text } = &self.file;
         let new_name = path.display().to_string();
         let old_name = if text.is_some() { &new_name } else { "/dev/null" };
-        let diff = TextDiff::from_lines(
-            text.as_deref().unwrap_or_default(),
-            self.new_text.as_deref().unwrap_or_default(),
-        );
-        for line in diff.unified_diff().header(old_name, &new_name).to_string().lines() {
+        let diff = diffy::DiffOptions::new()
+            .set_original_filename(old_name.to_owned())
+            .set_modified_filename(new_name.clone())
+            .create_patch(
+                text.as_deref().unwrap_or_default(),
+                self.new_text.as_deref().unwrap_or_default(),
+            )
+            .to_string();
+        for line in diff.lines() {
             let style = match line.chars().next() {
                 Some('+') => AnsiColor::Green.on_default(),
                 Some('-') => AnsiColor::Red.on_default(),

@@ -66,7 +66,7 @@ fn unbuffered(descriptor: RawFd) -> ManuallyDrop<File> {
 }
 
 pub fn read_payload() -> Result<String, Fault> {
-    let mut bytes = Vec::with_capacity(2048);
+    let mut bytes = Vec::with_capacity(8 << 10);
     (&*unbuffered(libc::STDIN_FILENO)).take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > PAYLOAD_LIMIT {
         return Err(Fault::PayloadTooLarge);

@@ -66,3 +66,12 @@ fn keys_lists_names_and_no_part_of_a_value() {
         .stdout("A\nB\nC (empty)\nD\nE\n");
     assert_eq!(world.bash("hx-hook keys .env").verdict, "allow");
 }
+
+#[test]
+fn completions_and_man_pages_cover_the_commands() {
+    let world = World::new();
+    world.command(&["completions", "bash"]).assert().success().stdout(contains("--transcripts"));
+    world.command(&["man", "pages"]).assert().success();
+    let page = std::fs::read_to_string(format!("{}/pages/hx-hook-test.1", world.project)).unwrap();
+    assert!(page.contains("expect"));
+}

@@ -20,7 +20,7 @@ use super::{Analyser, unknown};
 use crate::effect::Data;
 use crate::format::condition::{Place, Secret};
 use crate::format::program::{Act, Emitted, Handler, Selectors};
-use crate::host::patch;
+use crate::patch;
 use crate::run::Run;
 use crate::{facts, marks, path};
 

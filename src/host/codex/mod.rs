@@ -2,12 +2,13 @@
 
 mod dispatch;
 
-use super::{Abilities, Event, Host, HostName, Prompt, Reply, common, cwd_or_own, paseo, patch};
+use super::{Abilities, Event, Host, HostName, Prompt, Reply, common, cwd_or_own, paseo};
 use crate::call::{Action, Call};
 use crate::decision::Verdict;
 use crate::facts::Facts;
 use crate::fault::Fault;
 use crate::json::Object;
+use crate::patch;
 use serde_json::json;
 
 const EVENT: &str = "PreToolUse";

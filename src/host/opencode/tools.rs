@@ -4,8 +4,9 @@ use super::{Version, dispatch, fact, script};
 use crate::call::{Action, Call, Change, FileChange, Route, Search};
 use crate::facts::Facts;
 use crate::fault::Fault;
-use crate::host::{browsing, patch};
+use crate::host::browsing;
 use crate::json::Object;
+use crate::patch;
 
 pub fn action(call: &Call, payload: &Object, facts: &dyn Facts) -> Result<Action, Fault> {
     let input = &call.input;
