@@ -50,8 +50,8 @@ nm -A "$(cc -print-file-name=libc.a)" 2>/dev/null >"$home/libc"
       if (sub(/-avx2?/, "-evex", member[$1])) print "*libc.a:" member[$1] "(.text .text.*)"
       next
     }
-    /^_ZN/ { sub(/17h[0-9a-f]+E.*/, "17h"); print "*(.text*." $1 "*)" }
-    /^_R/ { gsub(/Cs[0-9A-Za-z]+_/, "Cs*_"); sub(/\.(llvm\.)?[0-9]+$/, ""); print "*(.text*." $1 "*)" }
+    # Crate hashes, and the back references that count past them, differ between builds.
+    /^_R/ { sub(/\..*/, ""); gsub(/Cs[0-9A-Za-z]+_/, "Cs*_"); gsub(/B[0-9A-Za-z][0-9A-Za-z]?_/, "B*_"); print "*(.text*." $1 "*)" }
   ' "$home/libc" "$home/functions" | awk '!seen[$0]++'
   echo "} } INSERT BEFORE .text;"
 } >"$root/src/hot.ld"
