@@ -39,19 +39,24 @@ profile Glob '{}' >/dev/null
 
 # A Rust function has a section of its own; the C library has one for each file.
 nm -A "$(cc -print-file-name=libc.a)" 2>/dev/null >"$home/libc"
+nm "$binary" >"$home/symbols"
 {
-  echo "/* Written by benches/layout.sh. It only orders code, so a stale line is harmless. */"
+  echo "/* Written by benches/layout.sh. A stale line is harmless. */"
   echo "SECTIONS { .text.hot : {"
   echo "*crt1.o(.text) *crtbeginT.o(.text) *(.text.main)"
+  # The C library picks a version of these for the processor at start-up.
+  for name in memmove memcpy memset memcmp memchr strlen strcmp strncmp strchr strchrnul strnlen; do
+    echo "*libc.a:$name.o(.text) *libc.a:$name-avx2.o(.text.*) *libc.a:$name-evex.o(.text.*)"
+  done
+  echo "*libc.a:mem*-avx*-erms.o(.text.*) *libc.a:mem*-evex*.o(.text.*) *libc.a:memcmp-avx2-movbe.o(.text.*)"
   awk '
     FILENAME ~ /libc$/ { if ($2 ~ /^[TtWi]$/) { split($1, part, ":"); member[$3] = part[2] }; next }
-    $1 in member {
-      print "*libc.a:" member[$1] "(.text .text.*)"
-      if (sub(/-avx2?/, "-evex", member[$1])) print "*libc.a:" member[$1] "(.text .text.*)"
-      next
-    }
-    # Crate hashes, and the back references that count past them, differ between builds.
-    /^_R/ { sub(/\..*/, ""); gsub(/Cs[0-9A-Za-z]+_/, "Cs*_"); gsub(/B[0-9A-Za-z][0-9A-Za-z]?_/, "B*_"); print "*(.text*." $1 "*)" }
-  ' "$home/libc" "$home/functions" | awk '!seen[$0]++'
+    # Identical functions are folded into one, which may have any of their names.
+    FILENAME ~ /symbols$/ { address[$3] = $1; if (count[$1]++ < 12) names[$1] = names[$1] " " $3; next }
+    $1 in member { print "*libc.a:" member[$1] "(.text .text.*)"; next }
+    /^_R/ { total = split($1 names[address[$1]], name, " "); for (at = 1; at <= total; at++) print name[at] }
+  ' "$home/libc" "$home/symbols" "$home/functions" |
+    # A crate's hash changes with its version and its dependencies.
+    sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/.*/*(.text*.&)/ }' | awk '!seen[$0]++'
   echo "} } INSERT BEFORE .text;"
 } >"$root/src/hot.ld"

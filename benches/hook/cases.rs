@@ -44,7 +44,15 @@ pub fn all() -> Vec<Case> {
         Case::call("1 MB Write", "Write", write),
         Case::shell("100 kB script", &lines_of(100_000, script_line)),
         Case::shell("asks git", "git reset --hard").gets(Verdict::Ask, "git.discard-work"),
-        Case { policy: Some(policy_of(30)), ..Case::shell("harmless, 30 user rules", HARMLESS) },
+        Case {
+            policy: Some(policy_of(30)),
+            ..Case::shell("harmless, a preset and 30 rules", HARMLESS)
+        },
+        Case {
+            policy: Some(policy_of(300)),
+            ..Case::shell("harmless, a preset and 300 rules", HARMLESS)
+        },
+        Case::shell("10 kB script", &lines_of(10_000, script_line)),
     ]
 }
 
@@ -124,5 +132,8 @@ fn policy_of(rules: usize) -> String {
              reason = \"This goes through review.\"\ninstead = \"Open a pull request.\"\n"
         )
     };
-    format!("version = 1\n{}", (0..rules).map(rule).collect::<String>())
+    format!(
+        "version = 1\ninclude = [\"preset:specialist-team\"]\n{}",
+        (0..rules).map(rule).collect::<String>()
+    )
 }

@@ -9,7 +9,7 @@ mod stage;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -19,6 +19,8 @@ use contenders::Contender;
 use stage::Stage;
 
 const WARM_UP_ROUNDS: usize = 10;
+/// A slow case gets fewer rounds.
+const LONGEST_CASE: Duration = Duration::from_secs(10);
 
 #[derive(Parser)]
 #[command(about = "Time hx-hook beside ptuf and an empty static program")]
@@ -55,7 +57,7 @@ fn main() -> Result<()> {
     ];
 
     println!(
-        "Medians of {} interleaved rounds; memory is the peak resident set.\n",
+        "Medians of up to {} interleaved rounds; memory is the peak resident set.\n",
         options.rounds
     );
     println!(
@@ -102,14 +104,21 @@ fn median_times(stages: &[Stage; 3], rounds: usize) -> Result<[Duration; 3]> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut order = [0, 1, 2];
     let mut times = [const { Vec::new() }; 3];
+    let started = Instant::now();
     for round in 0..WARM_UP_ROUNDS + rounds {
+        if started.elapsed() > LONGEST_CASE && round > 3 * WARM_UP_ROUNDS {
+            break;
+        }
         random.shuffle(&mut order);
         for index in order {
             let time = stages[index].time()?;
             times[index].extend((round >= WARM_UP_ROUNDS).then_some(time));
         }
     }
-    Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+    Ok(times.map(|mut times| {
+        times.sort_unstable();
+        times[times.len() / 2]
+    }))
 }
 
 fn peak_megabytes(stage: &Stage) -> Result<String> {
