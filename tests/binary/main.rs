@@ -22,6 +22,7 @@ mod log_file;
 mod opencode;
 mod override_lines;
 mod paseo;
+mod readme;
 mod rewrites;
 mod sync;
 mod sync_roles;
