@@ -3,7 +3,8 @@
 use super::Record;
 use crate::state::is_younger;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use tracing_appender::rolling::RollingFileAppender;
@@ -18,7 +19,7 @@ fn folder(state: &str) -> String {
 }
 
 /// Opens the day's file. Pruning waits until a file is started, so most calls pay one `stat`.
-pub(super) fn open(state: &str, day: &str) -> Option<RollingFileAppender> {
+pub(super) fn open(state: &str, day: &str) -> Option<(RollingFileAppender, String)> {
     let (folder, name) = (folder(state), [day, ".jsonl"].concat());
     let file = [&folder, "/", &name].concat();
     match fs::metadata(&file) {
@@ -35,7 +36,19 @@ pub(super) fn open(state: &str, day: &str) -> Option<RollingFileAppender> {
         }
         Err(_) => prune(state),
     }
-    RollingFileAppender::builder().filename_prefix(name).build(folder).ok()
+    Some((RollingFileAppender::builder().filename_prefix(name).build(folder).ok()?, file))
+}
+
+/// A full disk can stop a write part of the way, and the next line would be joined to that part.
+pub(super) fn drop_torn_line(file: &str) -> io::Result<()> {
+    let file = File::options().read(true).write(true).open(file)?;
+    let length = file.metadata()?.len();
+    let mut tail = vec![0; length.min(LONGEST_LINE as u64) as usize];
+    file.read_exact_at(&mut tail, length.saturating_sub(LONGEST_LINE as u64))?;
+    match tail.iter().rev().take_while(|&&byte| byte != b'\n').count() {
+        0 => Ok(()),
+        torn => file.set_len(length - torn as u64),
+    }
 }
 
 fn prune(state: &str) {

@@ -7,12 +7,15 @@ use tracing::field::{Field, Visit};
 use tracing::{Event, Metadata, Subscriber, span};
 use tracing_appender::rolling::RollingFileAppender;
 
-pub fn with(appender: RollingFileAppender, log: impl FnOnce()) {
-    tracing::subscriber::with_default(Lines(Mutex::new(appender)), log);
+pub fn with((appender, file): (RollingFileAppender, String), log: impl FnOnce()) {
+    tracing::subscriber::with_default(Lines { appender: Mutex::new(appender), file }, log);
 }
 
 /// Appends each event's text with one write, so that lines from several processes never mix.
-struct Lines(Mutex<RollingFileAppender>);
+struct Lines {
+    appender: Mutex<RollingFileAppender>,
+    file: String,
+}
 
 impl Subscriber for Lines {
     fn enabled(&self, metadata: &Metadata) -> bool {
@@ -35,8 +38,10 @@ impl Subscriber for Lines {
 
 impl Visit for &Lines {
     fn record_str(&mut self, _: &Field, line: &str) {
-        if let Ok(mut appender) = self.0.lock() {
-            let _ = appender.write_all(line.as_bytes());
+        if let Ok(mut appender) = self.appender.lock()
+            && appender.write_all(line.as_bytes()).is_err()
+        {
+            let _ = super::files::drop_torn_line(&self.file);
         }
     }
 

@@ -162,6 +162,18 @@ fn a_log_that_cannot_be_written_changes_no_verdict() {
 }
 
 #[test]
+fn a_line_cut_short_by_a_full_disk_spoils_no_other() {
+    let world = World::new();
+    world.bash("echo first");
+    let long = bash_payload(&world, &"ls src; ".repeat(500));
+    assert_eq!(answer(hook_after(&world, "ulimit -f 2"), long).verdict, "allow");
+    world.bash("echo last");
+    let log = world.log();
+    let commands: Vec<_> = log.iter().map(|line| &line["action"]["shell"]).collect();
+    assert_eq!(commands, ["echo first", "echo last"]);
+}
+
+#[test]
 fn a_fifo_blocks_nothing() {
     let world = World::new();
     world.file("~/.agents/.keep", "");
