@@ -8,6 +8,7 @@ pub const COMMAND_LIMIT: usize = 4 * MIB;
 /// For policy files and for scripts that a call runs.
 pub const FILE_LIMIT: usize = 4 * MIB;
 pub const NESTING_LIMIT: usize = 32;
+pub const EFFECT_LIMIT: usize = 400_000;
 pub const DEADLINE_SECONDS: u32 = 3;
 
 pub const FAULT_RULE: &str = "guard.fault";
@@ -30,6 +31,8 @@ pub enum Fault {
     ScriptTooLarge(String),
     #[error("the shell code nests deeper than the limit of {NESTING_LIMIT}")]
     NestedTooDeep,
+    #[error("the call runs programs and touches files over the limit of {EFFECT_LIMIT} times")]
+    TooManyEffects,
     #[error("no decision within the limit of {DEADLINE_SECONDS} seconds")]
     Deadline,
     #[error("hx-hook crashed (stack overflow or out of memory)")]

@@ -12,7 +12,7 @@ pub use program::network::host_of;
 use crate::call::{Action, Call, Change, Dispatch};
 use crate::effect::{Effect, Kind};
 use crate::facts::{Facts, git};
-use crate::fault::{COMMAND_LIMIT, Fault, NESTING_LIMIT};
+use crate::fault::{COMMAND_LIMIT, EFFECT_LIMIT, Fault, NESTING_LIMIT};
 use crate::format::condition::{Place, Unknown};
 use crate::run::Run;
 use crate::{marks, path};
@@ -36,6 +36,8 @@ pub fn analyse(call: &Call, facts: &dyn Facts) -> Result<Analysis, Fault> {
 /// this much, and more for each byte read.
 const BASE_BUDGET: usize = 400_000;
 const BUDGET_A_BYTE: usize = 32;
+/// Enough for an ordinary script of the greatest length, and within the memory of a small machine.
+const MOST_BUDGET: usize = 8_000_000;
 
 struct Analyser<'a> {
     call: &'a Call,
@@ -167,6 +169,9 @@ impl<'a> Analyser<'a> {
 
     /// Returns whether the analysis may go on.
     fn spend(&mut self, cost: usize) -> bool {
+        if self.analysis.effects.len() > EFFECT_LIMIT {
+            self.fault = Some(Fault::TooManyEffects);
+        }
         if self.budget > 0 && self.budget <= cost {
             self.budget = 0;
             self.emit(Kind::Unknown(Unknown::TooComplex));
@@ -177,7 +182,7 @@ impl<'a> Analyser<'a> {
 
     fn earn(&mut self, code: &str) {
         if self.budget > 0 {
-            self.budget += code.len() * BUDGET_A_BYTE;
+            self.budget = MOST_BUDGET.min(self.budget + code.len() * BUDGET_A_BYTE);
         }
     }
 

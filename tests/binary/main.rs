@@ -19,6 +19,7 @@ mod judgement;
 mod law;
 mod layers;
 mod log_file;
+mod long_code;
 mod opencode;
 mod override_lines;
 mod paseo;

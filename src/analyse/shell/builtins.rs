@@ -1,6 +1,6 @@
 //! Builtins that change the shell itself, which a table cannot describe.
 
-use super::parameter::{array, elements, is_name};
+use super::parameter::{array, is_name};
 use super::printing::{echo, printf};
 use super::scope::{Changes, Variable};
 use super::{CWD, Exit, function_key};
@@ -31,11 +31,13 @@ impl Analyser<'_> {
             "cd" => return Some(self.cd(operands().next())),
             "pushd" => {
                 let stack = self.shell.scope.certain(FOLDER_STACK).unwrap_or_default();
-                self.shell.scope.set(FOLDER_STACK, &(array([self.cwd()]) + stack), false);
+                let stack = array([self.cwd()]) + stack;
+                self.spend(stack.len() / 16);
+                self.shell.scope.set(FOLDER_STACK, &stack, false);
                 return Some(self.cd(operands().next().or(Some(&unknown()))));
             }
             "popd" => {
-                let stack = elements(&self.value_of(FOLDER_STACK));
+                let stack = self.elements_of(FOLDER_STACK);
                 self.shell.scope.set(
                     FOLDER_STACK,
                     &array(stack.iter().skip(1).map(|s| &**s)),
@@ -51,7 +53,7 @@ impl Analyser<'_> {
             "set" => self.set(&all().collect::<Vec<_>>(), output),
             "shift" => {
                 let count = operands().next().map_or(Some(1), |count| count.parse().ok());
-                let before = elements(&self.value_of("@"));
+                let before = self.elements_of("@");
                 let after = match count.filter(|_| before.iter().all(|word| is_known(word))) {
                     Some(count) if count > before.len() => return Some(Exit::default()),
                     Some(count) => array(before.iter().skip(count).map(|word| &**word)),
@@ -94,6 +96,7 @@ impl Analyser<'_> {
         let old = self.cwd().to_owned();
         let location = self.locate(&word).into_iter().next().unwrap_or_else(|| old.clone());
         let new = path::normalise(&location);
+        self.spend(new.len() / 2);
         self.shell.scope.set("OLDPWD", &old, true);
         if !self.is_local() || self.is_folder(&new) {
             self.shell.scope.set(CWD, &new, true);

@@ -14,9 +14,17 @@ const MOST_WAYS: usize = 64;
 const MOST_ROUNDS: usize = 32;
 const ERREXIT: &str = "-e";
 
+/// Commands that have run one after another.
+pub struct Sequence {
+    pub exit: Exit,
+    /// How many jumps had been seen before them.
+    jumps: usize,
+}
+
 impl Analyser<'_> {
     pub(super) fn node(&mut self, node: &Node, input: &str, output: &mut String) -> Exit {
-        if !self.spend(4) {
+        // Each command may compare or copy its input.
+        if !self.spend(4 + input.len() / 256) {
             return Exit::default();
         }
         match self.undecided_variable(node) {
@@ -33,7 +41,9 @@ impl Analyser<'_> {
             Node::Redirected(inner, redirects) => {
                 return self.redirected(inner, redirects, input, output);
             }
-            Node::Sequence(nodes) => return self.sequence(nodes, input, output),
+            Node::Sequence(nodes) => {
+                return self.continue_sequence(self.start_sequence(), nodes, input, output).exit;
+            }
             Node::AndOr(first, rest) => return self.and_or(first, rest, input, output),
             Node::Test(words) => return self.double_bracket_test(words),
             Node::Not(inner) => {
@@ -99,19 +109,27 @@ impl Analyser<'_> {
         Exit::default()
     }
 
-    fn sequence(&mut self, nodes: &[Node], input: &str, output: &mut String) -> Exit {
-        let mut last = Exit::success();
-        let mut ends_shell = false;
-        let jumps = self.shell.jumps;
+    pub(super) fn start_sequence(&self) -> Sequence {
+        Sequence { exit: Exit::success(), jumps: self.shell.jumps }
+    }
+
+    pub(super) fn continue_sequence(
+        &mut self,
+        Sequence { mut exit, jumps }: Sequence,
+        nodes: &[Node],
+        input: &str,
+        output: &mut String,
+    ) -> Sequence {
         for node in nodes {
-            last = self.node(node, input, output);
+            let last = self.node(node, input, output);
             // After a possible `return` or `break`, an `exit` is no longer certain.
-            ends_shell |= last.ends_shell && jumps == self.shell.jumps;
+            let ends_shell = exit.ends_shell || last.ends_shell && jumps == self.shell.jumps;
             if !matches!(node, Node::AndOr(..) | Node::Not(_)) && self.stops_on_error() {
                 self.shell.scope.apply(last.if_ok.clone());
             }
+            exit = Exit { ends_shell, ..last };
         }
-        Exit { ends_shell, ..last }
+        Sequence { exit, jumps }
     }
 
     pub(super) fn set_stops_on_error(&mut self, stops: bool) {

@@ -100,6 +100,7 @@ impl Analyser<'_> {
     fn scan(&mut self, word: &str, outer: Quoting, fields: &mut Fields) {
         let mut quoting = outer;
         let mut rest = word;
+        let last_bracket = word.rfind(']');
         while let Some(c) = rest.chars().next() {
             let before = &word[..word.len() - rest.len()];
             rest = &rest[c.len_utf8()..];
@@ -131,7 +132,7 @@ impl Analyser<'_> {
                 }
                 // Only `${x:-a b}` brings bare blanks.
                 ' ' | '\t' | '\n' if splits => fields.end(),
-                '[' if !rest.contains(']') => fields.push_char(c),
+                '[' if last_bracket < Some(before.len()) => fields.push_char(c),
                 _ if splits => fields.push_char(marks::wildcard(c)),
                 _ => fields.push_char(c),
             }
@@ -160,7 +161,9 @@ impl Analyser<'_> {
         }
         let Some((expression, after)) = parameter::split(rest) else {
             fields.push("$");
-            return rest;
+            // The search for a closing bracket has gone through all the rest.
+            let searched = if rest.starts_with(['{', '[']) { rest.len() } else { 0 };
+            return if self.spend(searched / 16) { rest } else { "" };
         };
         match self.nested(|this| Some(this.parameter(expression, quoting))) {
             Some(Expansion::Text(text)) => {

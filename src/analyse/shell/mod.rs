@@ -95,28 +95,36 @@ impl Analyser<'_> {
         input: &str,
         output: &mut String,
     ) -> Exit {
-        if !self.spend(code.len() / 4) {
-            return Exit::default();
-        }
-        match syntax::parse(code, is_the_call) {
-            Ok(tree) => return self.node(&tree, input, output),
-            Err(SyntaxError::TooDeep) => self.fault = Some(Fault::NestedTooDeep),
-            Err(SyntaxError::Invalid) => {
-                self.emit(Kind::Unknown(Unknown::Syntax));
-                self.run_lines_before_error(code, input, output);
+        let mut sequence = self.start_sequence();
+        let mut rest = code;
+        self.spend(code.len() / 4);
+        while !rest.is_empty() {
+            if !self.spend(0) {
+                return Exit::default();
             }
+            let nodes;
+            (nodes, rest) =
+                match syntax::parse_piece(rest, is_the_call.then_some(code.len() - rest.len())) {
+                    Ok(piece) => piece,
+                    Err(SyntaxError::TooDeep) => {
+                        self.fault = Some(Fault::NestedTooDeep);
+                        return Exit::default();
+                    }
+                    // Bash runs the lines before a syntax error, so a stray quote must not soften them.
+                    Err(SyntaxError::Invalid) => {
+                        self.emit(Kind::Unknown(Unknown::Syntax));
+                        self.continue_sequence(
+                            sequence,
+                            &syntax::parse_before_error(rest),
+                            input,
+                            output,
+                        );
+                        return Exit::default();
+                    }
+                };
+            sequence = self.continue_sequence(sequence, &nodes, input, output);
         }
-        Exit::default()
-    }
-
-    /// Bash runs the lines that come before a syntax error, so a stray quote must not soften them.
-    fn run_lines_before_error(&mut self, code: &str, input: &str, output: &mut String) {
-        let line_ends = code.rmatch_indices('\n').map(|(at, _)| at);
-        if let Some(tree) =
-            line_ends.take(8).find_map(|end| syntax::parse(&code[..end], false).ok())
-        {
-            self.node(&tree, input, output);
-        }
+        sequence.exit
     }
 
     /// What `$(code)` prints.

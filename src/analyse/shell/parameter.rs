@@ -21,10 +21,6 @@ pub fn array<'t>(elements: impl IntoIterator<Item = &'t str>) -> String {
     elements.into_iter().flat_map(|element| element.chars().chain([SEPARATOR])).collect()
 }
 
-pub fn elements(value: &str) -> Vec<String> {
-    value.split_terminator(SEPARATOR).map(str::to_owned).collect()
-}
-
 pub fn is_name(text: &str) -> bool {
     !text.is_empty() && name_length(text) == text.len()
 }
@@ -88,7 +84,9 @@ impl Analyser<'_> {
             }
             Some(variable) => {
                 if let [Some(value)] = variable.values.as_slice() {
-                    return value.to_string();
+                    let value = value.to_string();
+                    // Scope keeps each earlier value too, so `x+=…` costs as much as `x` is long.
+                    return if self.spend(value.len() / 32) { value } else { marks::blur(&value) };
                 }
             }
             None => {}
@@ -99,6 +97,13 @@ impl Analyser<'_> {
             _ if is_name(name) => self.inherited(name).into(),
             _ => unknown(),
         }
+    }
+
+    pub(super) fn elements_of(&mut self, name: &str) -> Vec<String> {
+        let elements: Vec<_> =
+            self.value_of(name).split_terminator(SEPARATOR).map(str::to_owned).collect();
+        self.spend(elements.len() / 2);
+        elements
     }
 
     pub(super) fn parameter<'t>(&mut self, expression: &'t str, quoting: Quoting) -> Expansion<'t> {
@@ -120,7 +125,7 @@ impl Analyser<'_> {
         }
         let position = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         let is_positional = position.is_some() || matches!(name, "@" | "*");
-        let all = elements(&self.value_of(if is_positional { "@" } else { name }));
+        let all = self.elements_of(if is_positional { "@" } else { name });
         let selector = subscript.as_deref().unwrap_or(if is_positional { name } else { "0" });
         let value = match position.map_or_else(|| selector.parse(), Ok) {
             Ok(index) if index < all.len() => all[index].clone(),

@@ -1,152 +1,32 @@
-//! The shell's grammar. The only module that knows the parser crate.
+//! From the parser crate's tree to ours.
 
+use super::{Node, Redirect, SyntaxError};
 use crate::fault::NESTING_LIMIT;
 use crate::run::Word;
-use rable::{ListOperator, NodeKind, RableError};
+use rable::{ListItem, ListOperator, NodeKind};
 use std::rc::Rc;
 
-/// Words are kept as written, quotes and all.
-#[derive(Debug)]
-pub enum Node {
-    Simple {
-        assignments: Vec<String>,
-        words: Vec<Word>,
-    },
-    Sequence(Vec<Node>),
-    /// `&&` (true) and `||` (false), left to right.
-    AndOr(Box<Node>, Vec<(bool, Node)>),
-    Pipeline(Vec<Node>),
-    Subshell(Box<Node>),
-    Not(Box<Node>),
-    If {
-        condition: Box<Node>,
-        then: Box<Node>,
-        otherwise: Box<Node>,
-    },
-    While {
-        condition: Box<Node>,
-        body: Box<Node>,
-    },
-    For {
-        name: String,
-        words: Vec<String>,
-        body: Box<Node>,
-    },
-    Case {
-        words: Vec<String>,
-        arms: Vec<Node>,
-        falls_through: bool,
-    },
-    Function {
-        name: String,
-        body: Rc<Node>,
-    },
-    /// The words of `[[ … ]]`.
-    Test(Vec<String>),
-    Arithmetic(String),
-    Redirected(Box<Node>, Vec<Redirect>),
-}
-
-#[derive(Debug)]
-pub enum Redirect {
-    File { descriptor: Option<i32>, operator: String, word: String },
-    Heredoc { text: String, expands: bool },
-}
-
-pub enum SyntaxError {
-    Invalid,
-    TooDeep,
-}
-
-/// With `spans`, words remember their place in `source`.
-pub fn parse(source: &str, spans: bool) -> Result<Node, SyntaxError> {
-    if nests_too_deep(source) {
-        return Err(SyntaxError::TooDeep);
-    }
-    let nodes = parse_raw(source).map_err(|error| match error.message() {
-        "maximum parsing depth exceeded" => SyntaxError::TooDeep,
-        _ => SyntaxError::Invalid,
-    })?;
-    let offsets = (spans && !source.is_ascii())
+/// `start` is where `source` stands in the call's own command, if it does.
+pub fn lower(
+    nodes: Vec<rable::Node>,
+    source: &str,
+    start: Option<usize>,
+) -> Result<Vec<Node>, SyntaxError> {
+    let offsets = (start.is_some() && !source.is_ascii())
         .then(|| source.char_indices().map(|(at, _)| at).chain([source.len()]).collect());
-    let mut lowering = Lowering { source: spans.then_some(source), offsets, ..Lowering::default() };
-    let tree = Node::Sequence(lowering.all(nodes));
+    let mut lowering = Lowering { source, start, offsets, ..Lowering::default() };
+    let lowered = lowering.all(nodes);
     match lowering {
         Lowering { is_too_deep: true, .. } => Err(SyntaxError::TooDeep),
-        Lowering { loses_heredoc: true, .. } => reparse_as_while(source),
-        _ => Ok(tree),
-    }
-}
-
-/// The parser leaves heredocs in a `for ((…))` body empty, and hands their text to later ones.
-fn reparse_as_while(source: &str) -> Result<Node, SyntaxError> {
-    let changed = source.replace("for ((", "while ((").replace("for((", "while ((");
-    if changed == source { Err(SyntaxError::Invalid) } else { parse(&changed, false) }
-}
-
-fn parse_raw(source: &str) -> Result<Vec<rable::Node>, RableError> {
-    rable::parse(source, false).or_else(|error| {
-        let may_use_extglob =
-            ["!(", "@(", "+(", "*(", "?("].iter().any(|open| source.contains(open));
-        if may_use_extglob { rable::parse(source, true) } else { Err(error) }
-    })
-}
-
-/// The parser's time is cubic in the depth of `$(`, so that is bounded before it starts.
-fn nests_too_deep(source: &str) -> bool {
-    let (mut open, mut depth) = (Vec::new(), 0);
-    for (at, parenthesis) in source.match_indices(['(', ')']) {
-        if parenthesis == "(" {
-            let substitutes = source[..at].ends_with(['$', '<', '>']);
-            open.push(substitutes);
-            depth += usize::from(substitutes);
-        } else {
-            depth -= usize::from(open.pop() == Some(true));
-        }
-        if depth > NESTING_LIMIT {
-            return true;
-        }
-    }
-    false
-}
-
-/// The words inside an array literal's brackets.
-pub fn elements(inside: &str) -> Option<Vec<String>> {
-    let mut all = Vec::new();
-    for line in inside.lines() {
-        let NodeKind::Command { words, .. } = parse_raw(&format!(": {line}")).ok()?.pop()?.kind
-        else {
-            return None;
-        };
-        all.extend(words.into_iter().skip(1).map(text));
-    }
-    Some(all)
-}
-
-/// Given the text after `$(`, finds the `)` that closes it.
-pub fn substitution_end(rest: &str) -> Option<usize> {
-    let first = rest.find(')')?;
-    let body = &rest[..first];
-    if !body.contains(['(', '\'', '"', '`', '\\', '#', '{', '<']) && !body.contains("case") {
-        return Some(first);
-    }
-    // The parser names the first `)` that closes nothing. A growing window keeps this linear.
-    let mut window = first + 256;
-    loop {
-        let text = &rest[..rest.ceil_char_boundary(window)];
-        match parse_raw(text) {
-            Err(error) if error.message().ends_with("unexpected token ')'") => {
-                return text.char_indices().nth(error.pos()).map(|(at, _)| at);
-            }
-            _ if text.len() == rest.len() => return rest.rfind(')'),
-            _ => window *= 4,
-        }
+        Lowering { loses_heredoc: true, .. } => super::reparse_as_while(source),
+        _ => Ok(lowered),
     }
 }
 
 #[derive(Default)]
 struct Lowering<'a> {
-    source: Option<&'a str>,
+    source: &'a str,
+    start: Option<usize>,
     /// The parser counts characters; this maps them to bytes where the two differ.
     offsets: Option<Vec<usize>>,
     loses_heredoc: bool,
@@ -233,11 +113,10 @@ impl Lowering<'_> {
         Node::Redirected(Box::new(lowered), redirects.into_iter().filter_map(redirect).collect())
     }
 
-    /// The parser nests `a && b || c; d` by precedence, two items to a list.
-    fn list(&mut self, items: Vec<rable::ListItem>) -> Node {
+    fn list(&mut self, items: Vec<ListItem>) -> Node {
         let mut sequence = Vec::new();
         let mut chain: Option<(Node, bool)> = None;
-        for item in items {
+        for item in flatten(items) {
             let mut node = self.node(item.command);
             node = match chain.take() {
                 Some((Node::AndOr(first, mut rest), and)) => {
@@ -264,15 +143,33 @@ impl Lowering<'_> {
             None => Some(node.span.start),
         };
         let text = text(node);
-        let span = start.map(|start| start..start + text.len());
-        let is_verbatim = |span: &std::ops::Range<usize>| {
-            self.source.and_then(|source| source.get(span.clone())) == Some(&text)
-        };
-        Word { span: span.filter(is_verbatim), text }
+        let start = start
+            .filter(|&at| self.source.get(at..at + text.len()) == Some(&text))
+            .and_then(|at| Some(self.start? + at));
+        Word { span: start.map(|start| start..start + text.len()), text }
     }
 }
 
-fn text(node: rable::Node) -> String {
+/// The parser nests `a && b || c; d` to the left, two items to a list. Recursion would run out of
+/// stack on a long one.
+fn flatten(mut items: Vec<ListItem>) -> Vec<ListItem> {
+    let mut reversed = Vec::new();
+    while let Some(item) = items.pop() {
+        match item.command.kind {
+            NodeKind::List { items: inner } if items.is_empty() => {
+                items = inner;
+                if let Some(last) = items.last_mut() {
+                    last.operator = last.operator.or(item.operator);
+                }
+            }
+            _ => reversed.push(item),
+        }
+    }
+    reversed.reverse();
+    reversed
+}
+
+pub fn text(node: rable::Node) -> String {
     match node.kind {
         NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => value,
         _ => String::new(),
@@ -283,18 +180,26 @@ fn texts(nodes: Vec<rable::Node>) -> Vec<String> {
     nodes.into_iter().map(text).collect()
 }
 
+/// An empty word stands for each binary operator.
 fn test_words(node: rable::Node) -> Vec<String> {
-    match node.kind {
-        NodeKind::UnaryTest { op, operand } => vec![op, text(*operand)],
-        NodeKind::CondNot { operand } => [vec!["!".into()], test_words(*operand)].concat(),
-        NodeKind::CondParen { inner } => test_words(*inner),
-        NodeKind::BinaryTest { left, right, .. }
-        | NodeKind::CondAnd { left, right }
-        | NodeKind::CondOr { left, right } => {
-            [test_words(*left), vec![String::new()], test_words(*right)].concat()
+    let (mut words, mut waiting) = (Vec::new(), vec![node]);
+    while let Some(node) = waiting.pop() {
+        match node.kind {
+            NodeKind::UnaryTest { op, operand } => words.extend([op, text(*operand)]),
+            NodeKind::CondNot { operand } => {
+                words.push("!".into());
+                waiting.push(*operand);
+            }
+            NodeKind::CondParen { inner } => waiting.push(*inner),
+            NodeKind::BinaryTest { left, right, .. }
+            | NodeKind::CondAnd { left, right }
+            | NodeKind::CondOr { left, right } => {
+                waiting.extend([*right, rable::Node::empty(NodeKind::Empty), *left]);
+            }
+            _ => words.push(text(node)),
         }
-        _ => vec![text(node)],
     }
+    words
 }
 
 fn redirect(node: rable::Node) -> Option<Redirect> {

@@ -1,0 +1,202 @@
+//! The shell's grammar. The only module that knows the parser crate.
+
+mod lower;
+
+use crate::fault::NESTING_LIMIT;
+use crate::run::Word;
+use lower::{lower, text};
+use rable::{NodeKind, RableError};
+use std::rc::Rc;
+
+/// The parser's tree is hundreds of times the size of its text, so long code is read in pieces.
+const PIECE: usize = 8 << 10;
+/// The search for the lines before a syntax error parses at most this many bytes.
+const MOST_REPARSED: usize = 1 << 20;
+/// Far more than any real line leaves open.
+const MOST_OPEN_BRACES: usize = 1000;
+
+/// Words are kept as written, quotes and all.
+#[derive(Debug)]
+pub enum Node {
+    Simple {
+        assignments: Vec<String>,
+        words: Vec<Word>,
+    },
+    Sequence(Vec<Node>),
+    /// `&&` (true) and `||` (false), left to right.
+    AndOr(Box<Node>, Vec<(bool, Node)>),
+    Pipeline(Vec<Node>),
+    Subshell(Box<Node>),
+    Not(Box<Node>),
+    If {
+        condition: Box<Node>,
+        then: Box<Node>,
+        otherwise: Box<Node>,
+    },
+    While {
+        condition: Box<Node>,
+        body: Box<Node>,
+    },
+    For {
+        name: String,
+        words: Vec<String>,
+        body: Box<Node>,
+    },
+    Case {
+        words: Vec<String>,
+        arms: Vec<Node>,
+        falls_through: bool,
+    },
+    Function {
+        name: String,
+        body: Rc<Node>,
+    },
+    /// The words of `[[ … ]]`.
+    Test(Vec<String>),
+    Arithmetic(String),
+    Redirected(Box<Node>, Vec<Redirect>),
+}
+
+#[derive(Debug)]
+pub enum Redirect {
+    File { descriptor: Option<i32>, operator: String, word: String },
+    Heredoc { text: String, expands: bool },
+}
+
+pub enum SyntaxError {
+    Invalid,
+    TooDeep,
+}
+
+/// Some whole commands from the start of `source`, and the code after them.
+/// `start` is where `source` stands in the call's own command, if it does.
+pub fn parse_piece(source: &str, start: Option<usize>) -> Result<(Vec<Node>, &str), SyntaxError> {
+    let mut window = PIECE;
+    while let Some(end) = likely_end(source, window) {
+        // The last command may have been cut short, so it begins the next piece.
+        if let Ok(mut nodes) = parse_guarded(&source[..end])
+            && let Some(last) = nodes.pop().filter(|_| !nodes.is_empty())
+            && let Some((cut, _)) = source.char_indices().nth(last.span.start)
+            && source[..cut].trim_end_matches([' ', '\t']).ends_with('\n')
+        {
+            let (piece, rest) = source.split_at(cut);
+            return Ok((lower(nodes, piece, start)?, rest));
+        }
+        window = end * 4;
+    }
+    Ok((parse(source, start)?, ""))
+}
+
+/// The first line break after `from` that looks as if it were outside any block.
+fn likely_end(source: &str, from: usize) -> Option<usize> {
+    let inside = [" ", "\t", "\n", "}", ")", "fi", "el", "do", "then", "esac"];
+    let from = source.ceil_char_boundary(from);
+    let mut ends = source[from..].match_indices('\n').map(|(at, _)| from + at + 1);
+    ends.find(|&end| !inside.iter().any(|start| source[end..].starts_with(start)))
+        .filter(|&end| end < source.len() / 2)
+}
+
+/// The most whole lines that parse, of code that does not.
+pub fn parse_before_error(source: &str) -> Vec<Node> {
+    let source = &source[..source.floor_char_boundary(MOST_REPARSED / 4)];
+    let mut reparsed = 0;
+    let mut ends = source.rmatch_indices('\n').map(|(at, _)| at).take_while(|end| {
+        reparsed += end;
+        reparsed <= MOST_REPARSED
+    });
+    ends.find_map(|end| parse(&source[..end], None).ok()).unwrap_or_default()
+}
+
+fn parse(source: &str, start: Option<usize>) -> Result<Vec<Node>, SyntaxError> {
+    lower(parse_guarded(source)?, source, start)
+}
+
+fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
+    if nests_too_deep(source) || opens_too_many_braces(source) {
+        return Err(SyntaxError::TooDeep);
+    }
+    parse_raw(source).map_err(|error| match error.message() {
+        "maximum parsing depth exceeded" => SyntaxError::TooDeep,
+        _ => SyntaxError::Invalid,
+    })
+}
+
+/// The parser leaves heredocs in a `for ((…))` body empty, and hands their text to later ones.
+fn reparse_as_while(source: &str) -> Result<Vec<Node>, SyntaxError> {
+    let changed = source.replace("for ((", "while ((").replace("for((", "while ((");
+    if changed == source { Err(SyntaxError::Invalid) } else { parse(&changed, None) }
+}
+
+fn parse_raw(source: &str) -> Result<Vec<rable::Node>, RableError> {
+    rable::parse(source, false).or_else(|error| {
+        let may_use_extglob =
+            ["!(", "@(", "+(", "*(", "?("].iter().any(|open| source.contains(open));
+        if may_use_extglob { rable::parse(source, true) } else { Err(error) }
+    })
+}
+
+/// The parser's time is cubic in the depth of `$(`, so that is bounded before it starts.
+fn nests_too_deep(source: &str) -> bool {
+    let (mut open, mut depth) = (Vec::new(), 0);
+    for (at, parenthesis) in source.match_indices(['(', ')']) {
+        if parenthesis == "(" {
+            let substitutes = source[..at].ends_with(['$', '<', '>']);
+            open.push(substitutes);
+            depth += usize::from(substitutes);
+        } else {
+            depth -= usize::from(open.pop() == Some(true));
+        }
+        if depth > NESTING_LIMIT {
+            return true;
+        }
+    }
+    false
+}
+
+/// The parser searches the rest of a word for the end of each open brace, and recurses for a `${`.
+fn opens_too_many_braces(source: &str) -> bool {
+    let mut open = 0_usize;
+    source.bytes().any(|byte| {
+        open = match byte {
+            b'{' => open + 1,
+            b'}' => open.saturating_sub(1),
+            b'\n' => 0,
+            _ => open,
+        };
+        open > MOST_OPEN_BRACES
+    })
+}
+
+/// The words inside an array literal's brackets.
+pub fn elements(inside: &str) -> Option<Vec<String>> {
+    let mut all = Vec::new();
+    for line in inside.lines() {
+        let NodeKind::Command { words, .. } = parse_raw(&format!(": {line}")).ok()?.pop()?.kind
+        else {
+            return None;
+        };
+        all.extend(words.into_iter().skip(1).map(text));
+    }
+    Some(all)
+}
+
+/// Given the text after `$(`, finds the `)` that closes it.
+pub fn substitution_end(rest: &str) -> Option<usize> {
+    let first = rest.find(')')?;
+    let body = &rest[..first];
+    if !body.contains(['(', '\'', '"', '`', '\\', '#', '{', '<']) && !body.contains("case") {
+        return Some(first);
+    }
+    // The parser names the first `)` that closes nothing. A growing window keeps this linear.
+    let mut window = first + 256;
+    loop {
+        let text = &rest[..rest.ceil_char_boundary(window)];
+        match parse_raw(text) {
+            Err(error) if error.message().ends_with("unexpected token ')'") => {
+                return text.char_indices().nth(error.pos()).map(|(at, _)| at);
+            }
+            _ if text.len() == rest.len() => return rest.rfind(')'),
+            _ => window *= 4,
+        }
+    }
+}
