@@ -19,6 +19,7 @@ pub mod host;
 pub mod json;
 pub mod judge;
 pub mod log;
+mod loopback;
 mod marks;
 mod patch;
 mod path;

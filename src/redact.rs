@@ -31,6 +31,8 @@ const TOKEN_PREFIXES: [&str; 24] = [
     "SG.",
     "hvs.",
 ];
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/", "discord.com/api/webhooks/"];
+const LONGEST_ADDRESS: usize = 2048;
 const SECRET_PARTS: [&str; 8] =
     ["token", "secret", "passw", "passphrase", "apikey", "credential", "cookie", "authorization"];
 const SECRET_WORDS: [&str; 11] =
@@ -96,7 +98,7 @@ pub fn secrets(text: &str) -> String {
     while at < text.len() {
         let length = text.as_bytes()[at..].iter().take_while(|byte| is_part(byte)).count();
         let found = match length {
-            0 if text.as_bytes()[at..].starts_with(b"<<<") => value_after(text, at + 3, false),
+            0 if is_here_string(text.as_bytes(), at) => value_after(text, at + 3, false),
             0 => None,
             _ => secret_at(text, at..at + length),
         };
@@ -104,6 +106,10 @@ pub fn secrets(text: &str) -> String {
         hidden.extend(found);
     }
     hide(text, hidden)
+}
+
+fn is_here_string(text: &[u8], at: usize) -> bool {
+    text[at..].starts_with(b"<<<") && text.get(at + 3) != Some(&b'<') && !text[..at].ends_with(b"<")
 }
 
 fn hide(text: &str, sorted: Vec<Range<usize>>) -> String {
@@ -130,13 +136,14 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         return Some(word.start..word.end + tail.count());
     }
     if let Some(address) = rest.strip_prefix("://") {
-        let authority = address.split(|c: char| c.is_whitespace() || "/'\"".contains(c)).next()?;
-        let credentials = &authority[..authority.rfind('@')?];
-        let from = credentials
-            .find(':')
-            .map_or(if credentials.len() < 16 { credentials.len() } else { 0 }, |at| at + 1);
-        return Some(word.end + 3 + from..word.end + 3 + credentials.len())
+        let start = word.end + "://".len();
+        return in_address(address)
+            .map(|found| start + found.start..start + found.end)
             .filter(|range| is_literal(&text[range.clone()]));
+    }
+    if name.ends_with(".toml") {
+        // `secrets.toml:12` is a place.
+        return None;
     }
     let after_name = rest.trim_start_matches(['"', '\'', '\\', ']']).trim_start_matches(' ');
     if after_name.starts_with(['=', ':']) && is_secret_name(name) {
@@ -147,13 +154,22 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let command = &text[text.floor_char_boundary(word.start.saturating_sub(200))..word.start];
     let follows = |programs: &[&str]| programs.iter().any(|program| command.contains(program));
     let takes_password = || follows(&["mysql", "mariadb", "sshpass", "login", "mongo", "7z"]);
+    let login_after =
+        |from| value_after(text, from, false).filter(|range| text[range.clone()].contains(':'));
     let introduces = match name {
         _ if name.len() > 2 && name.starts_with("-p") && takes_password() => {
             return value_after(text, word.start + 2, false);
         }
+        "-p" if rest.starts_with(['\'', '"']) => takes_password(),
         "-u" | "--user" | "--proxy-user" => {
-            return value_after(text, word.end + usize::from(rest.starts_with('=')), false)
-                .filter(|range| text[range.clone()].contains(':'));
+            return login_after(word.end + usize::from(rest.starts_with('=')));
+        }
+        _ if name.starts_with('-')
+            && !name.starts_with("--")
+            && name.contains('u')
+            && follows(&["curl"]) =>
+        {
+            return login_after(word.start + name.find('u')? + 1);
         }
         _ if !rest.starts_with(' ') => false,
         "-p" => takes_password(),
@@ -163,7 +179,9 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
             follows(&["secret", "curl", "-password", "parameter"]) && name != "-w"
                 || follows(&["add-generic"])
         }
-        "Bearer" | "bearer" | "Basic" | "--requirepass" => true,
+        "Bearer" | "bearer" | "Basic" | "--requirepass" | "--oauth2-bearer" => true,
+        "AUTH" | "auth" if follows(&["redis-cli", "valkey-cli"]) => true,
+        "login" => command.ends_with("vault ") && !rest.starts_with(" -"),
         "BY" | "by" | "PASSWORD" | "password" => rest.trim_start().starts_with('\''),
         _ if name.starts_with('-') => {
             is_secret_name(name) && !name.ends_with("stdin") && !name.ends_with("file")
@@ -176,6 +194,25 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         }
     };
     introduces.then(|| value_after(text, word.end, false)).flatten()
+}
+
+/// The password in what follows `://`, or the path of a webhook.
+fn in_address(rest: &str) -> Option<Range<usize>> {
+    let rest = &rest[..rest.floor_char_boundary(LONGEST_ADDRESS)];
+    let address = rest.split(|c: char| c.is_whitespace() || "'\"".contains(c)).next()?;
+    if let Some(site) = WEBHOOKS.iter().find(|site| address.starts_with(*site)) {
+        return Some(site.len()..address.len());
+    }
+    let authority = address.split('/').next()?;
+    match (authority.rfind('@'), authority.split_once(':')) {
+        (Some(end), Some((user, _))) if user.len() < end => Some(user.len() + 1..end),
+        (Some(end), _) => (end >= 16).then_some(0..end),
+        // What is no port is a password with a slash in it.
+        (None, Some((user, port))) if port.parse::<u16>().is_err() => {
+            Some(user.len() + 1..address.find('@')?)
+        }
+        _ => None,
+    }
 }
 
 /// The value that starts at or after `from`. A header's value runs on across spaces.
@@ -216,7 +253,7 @@ fn is_literal(value: &str) -> bool {
     !value.is_empty() && !is_reference && value != HIDDEN
 }
 
-fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let lower = name.to_ascii_lowercase();
     SECRET_PARTS.iter().any(|part| lower.contains(part))
         || ["Key", "PASS", "KEY"].iter().any(|end| name.ends_with(end))
@@ -224,7 +261,7 @@ fn is_secret_name(name: &str) -> bool {
 }
 
 /// A known issuer's prefix, or a long random-looking run.
-fn is_token(word: &str) -> bool {
+pub fn is_token(word: &str) -> bool {
     if word.len() < 16 {
         return false;
     }

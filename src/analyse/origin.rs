@@ -4,7 +4,7 @@ use super::program::find::Selection;
 use super::{Analyser, Context};
 use crate::effect::{Data, Effect, Kind};
 use crate::format::condition::{Place, Unknown};
-use crate::marks;
+use crate::{marks, redact};
 use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 #[derive(Clone)]
@@ -74,6 +74,15 @@ impl Analyser<'_> {
         self.mark(Origin::Data { data, context: self.context.clone(), hint })
     }
 
+    /// A hint may end up in a report, so it keeps a secret's place but never the secret.
+    pub(super) fn hint_for(&self, name: &str, value: &str) -> Option<String> {
+        if value.contains("://") {
+            return Some(redact::secrets(value));
+        }
+        let is_file = || self.facts.exists(&self.absolute(value));
+        (!redact::is_secret_name(name) || is_file()).then(|| value.to_owned())
+    }
+
     /// The value of a variable that the call has not set.
     pub(super) fn inherited(&mut self, name: &str) -> char {
         let key = (name.to_owned(), self.context.place);
@@ -81,6 +90,7 @@ impl Analyser<'_> {
             return mark;
         }
         let hint = self.facts.env(name).filter(|value| self.is_local() && !value.is_empty());
+        let hint = hint.and_then(|value| self.hint_for(name, &value));
         let hint = hint.or_else(|| (name == "TMPDIR").then(|| "/tmp".into()));
         // Whatever its file is called, and whether or not the hook is given the variable.
         let hint = (name == "PASEO_CLI").then(|| "paseo".into()).or(hint);

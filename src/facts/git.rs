@@ -88,6 +88,12 @@ pub fn may_have_stash(facts: &dyn Facts, folder: &str) -> bool {
     line(facts, folder, &["for-each-ref", "refs/stash"]).is_none_or(|refs| !refs.is_empty())
 }
 
+/// Whether the repository may have commits or stashes that none of its remotes has.
+pub fn may_have_unpushed(facts: &dyn Facts, folder: &str) -> bool {
+    let query = ["rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--"];
+    line(facts, folder, &query).is_none_or(|commit| !commit.is_empty())
+}
+
 /// Whether the branch may have commits that no other branch, tag or remote has.
 pub fn may_have_own_commits(facts: &dyn Facts, folder: &str, branch: &str) -> bool {
     let (tip, itself) = (format!("refs/heads/{branch}"), format!("--exclude={branch}"));

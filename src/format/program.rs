@@ -141,6 +141,7 @@ pub enum Handler {
     Printenv,
     Which,
     ApplyPatch,
+    ClaudeSettings,
     PaseoModels,
     PaseoKeys,
     PaseoScript,

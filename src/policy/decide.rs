@@ -25,7 +25,7 @@ pub(super) struct Judge<'a> {
 
 /// It looks things up only through `facts`, and changes nothing.
 pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Facts) -> Decision {
-    let anchors = paths::Anchors::new(facts, &policy.projects);
+    let anchors = paths::Anchors::new(facts, policy);
     let scene = Scene { policy, call, effects, facts, anchors, losses: Default::default() };
     let mut judge = Judge {
         scene: &scene,

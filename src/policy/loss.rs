@@ -41,6 +41,13 @@ impl Losses {
         }
         let no_answer = || vec![(target.to_owned(), Loss::Untracked)];
         let Some(root) = git::root(facts, target) else { return no_answer() };
+        let history = path::join(root, ".git");
+        if (target == root || target == history)
+            && facts.is_folder(&history)
+            && git::may_have_unpushed(facts, root)
+        {
+            return vec![(target.to_owned(), Loss::Edits)];
+        }
         let top = path::below(root, target)
             .and_then(|inside| inside.split('/').next())
             .unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::format::condition::{Condition, Patterns, Place};
 use crate::format::policy::Origin;
 use crate::format::team::Resumed;
 use crate::run::Run;
-use crate::{marks, wildcard};
+use crate::{loopback, marks, wildcard};
 
 /// Branches that are taken as default ones even when the clone does not say so.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
@@ -116,7 +116,10 @@ impl Matcher<'_> {
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
             (Condition::Env(patterns), _) => self.run(patterns, Run::has_export),
             (Condition::Args(patterns), _) => self.effect.by.as_ref().is_some_and(|run| {
-                run.operands.iter().any(|&at| named(patterns, Some(&run.words[at].text)))
+                let operands = run.operands.iter().map(|&at| run.words[at].text.as_str());
+                operands
+                    .filter(|word| !self.is_other_branch(word))
+                    .any(|word| named(patterns, Some(word)))
             }),
             (Condition::Sent(wanted), Kind::Reveal { to, .. }) => to.is_some() == wanted,
             (Condition::Recursive(wanted), Kind::Delete { recursive, .. }) => *recursive == wanted,
@@ -132,8 +135,12 @@ impl Matcher<'_> {
             (Condition::Variables(patterns), Kind::Reveal { data: Data::Variable(name), .. }) => {
                 named(patterns, Some(name))
             }
-            (Condition::Hosts(patterns), Kind::Reveal { to, .. }) => named(patterns, to.as_deref()),
-            (Condition::Hosts(patterns), Kind::Connect(host)) => named(patterns, Some(host)),
+            (
+                Condition::Hosts(patterns),
+                Kind::Reveal { to: Some(host), .. } | Kind::Connect(host),
+            ) => self.any(patterns, &|pattern| {
+                wildcard::matches(loopback::canonical(pattern), &marks::plain(host))
+            }),
             // A web search may reach any host, so only an exception for all of them covers it.
             (Condition::Hosts(patterns), Kind::Call) => {
                 self.is_exception && named(patterns, Some("*"))
@@ -215,6 +222,21 @@ impl Matcher<'_> {
                 .iter()
                 .filter_map(|pattern| pattern.strip_prefix('!'))
                 .any(|pattern| one(pattern, !negated))
+    }
+
+    /// An exception that names one branch of a push must not cover the others.
+    fn is_other_branch(self, word: &str) -> bool {
+        let Effect { kind: Kind::Push(own), by: Some(run), .. } = self.effect else { return false };
+        let refspecs = || run.arguments().skip(1).map(|word| word.text.as_str());
+        let is_own = |word: &str| {
+            let branch = word.rsplit([':', '+']).next().unwrap_or(word);
+            let branch = branch.trim_start_matches("refs/").trim_start_matches("heads/");
+            own.branch.as_deref().unwrap_or("HEAD") == branch
+        };
+        self.is_exception
+            && refspecs().nth(1).is_some()
+            && refspecs().any(|one| one == word)
+            && !is_own(word)
     }
 
     fn run(self, patterns: Patterns, matches: impl Fn(&Run, &str) -> bool) -> bool {

@@ -109,6 +109,14 @@ impl<T> Clone for Placed<T> {
 impl<T> Copy for Placed<T> {}
 
 impl Policy {
+    /// The files on disk that rules and overrides come from, wherever they are kept.
+    fn paths(&self) -> impl Iterator<Item = &'static str> {
+        let origins = self.files().filter_map(|(_, file)| {
+            let of_rule = file.rules.first().map(|rule| rule.origin);
+            of_rule.or_else(|| Some(file.overrides.first()?.origin))
+        });
+        origins.map(|origin| origin.file.0).filter(|file| file.starts_with('/'))
+    }
     fn files(&self) -> impl Iterator<Item = (usize, &PolicyFile)> {
         self.layers
             .iter()

@@ -1,5 +1,6 @@
 //! Path patterns: `name` at any depth, `from/the/project`, `~/…`, `/…` and the `$ANCHORS`.
 
+use super::Policy;
 use crate::facts::Facts;
 use crate::path::{self, below};
 use crate::wildcard::{self, SPECIAL};
@@ -7,7 +8,7 @@ use once_cell::unsync::OnceCell;
 
 pub struct Anchors<'a> {
     facts: &'a dyn Facts,
-    projects: &'a [String],
+    policy: &'a Policy,
     real_home: OnceCell<String>,
     real_projects: OnceCell<Vec<String>>,
 }
@@ -22,8 +23,8 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Anchors<'a> {
-    pub fn new(facts: &'a dyn Facts, projects: &'a [String]) -> Self {
-        Self { facts, projects, real_home: OnceCell::new(), real_projects: OnceCell::new() }
+    pub fn new(facts: &'a dyn Facts, policy: &'a Policy) -> Self {
+        Self { facts, policy, real_home: OnceCell::new(), real_projects: OnceCell::new() }
     }
 
     fn real_home(&self) -> &str {
@@ -31,8 +32,8 @@ impl<'a> Anchors<'a> {
     }
 
     pub fn subject(&'a self, path: &'a str, came_through_link: bool) -> Subject<'a> {
-        let mut projects: Vec<_> = self.projects.iter().map(String::as_str).collect();
-        if came_through_link {
+        let mut projects: Vec<_> = self.policy.projects.iter().map(String::as_str).collect();
+        if came_through_link || !projects.iter().any(|root| below(root, path).is_some()) {
             let real = self
                 .real_projects
                 .get_or_init(|| projects.iter().map(|root| self.facts.real_path(root)).collect());
@@ -66,7 +67,14 @@ impl Subject<'_> {
                     .min_by_key(|inside| inside.len());
                 matches_relative(pattern, inside.unwrap_or(&self.path[1..]))
             }
-            "$STATE" => under(facts.state(), rest),
+            "$STATE" => {
+                let may_be_inside = reaches_inside || self.path.contains("/hx-hook");
+                under(facts.state(), rest)
+                    || may_be_inside && under(&facts.real_path(facts.state()), rest)
+            }
+            "$POLICIES" => self.anchors.policy.paths().any(|file| {
+                self.matches_under("/", below("/", self.path), &file[1..], reaches_inside)
+            }),
             "$BINARY" => (reaches_inside || self.name == "hx-hook") && under(facts.binary(), rest),
             // A home or a project that lies in a temp folder is not scratch space.
             "$TEMP" => {

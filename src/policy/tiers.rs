@@ -97,6 +97,16 @@ impl Tiers {
                 self.classify(choice) == Some(class)
                     && (choice.starts_with(prefix) || !choice.contains('/'))
             };
+            // `anthropic/claude-fable-5` is a full id, and an alias cannot take its place.
+            let is_alias = |id: &str| words(path::name(id)).len() == 1;
+            if choices.is_empty()
+                && preferred.contains('/')
+                && is_alias(&preferred)
+                && !is_alias(model)
+                && !models.model.contains('/')
+            {
+                return None;
+            }
             let chosen = if choices.is_empty() || choices.contains(&preferred) {
                 preferred
             } else {

@@ -25,6 +25,7 @@ mod override_lines;
 mod paseo;
 mod readme;
 mod rewrites;
+mod surroundings;
 mod sync;
 mod sync_roles;
 mod team_authoring;

@@ -180,7 +180,7 @@ impl Analyser<'_> {
                 self.reveal(&text, None)
             }
             _ => match (socket, self.shell.consumer(word)) {
-                (Some(socket), _) => self.reveal(&text, socket.split('/').next()),
+                (Some(socket), _) => self.send(&text, socket.split('/').next().unwrap_or(socket)),
                 (_, Some(consumer)) => {
                     let printed = self.substitute(&consumer, &text);
                     self.reveal(&printed, None);

@@ -6,6 +6,10 @@ use crate::analyse::origin::Origin;
 use crate::effect::Data;
 use crate::path;
 
+/// Settings and secrets lie at the top of a folder, or in a hidden folder there.
+const MERGE_DEPTH: usize = 2;
+const MOST_MERGED: usize = 200;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transfer {
     Copy,
@@ -42,6 +46,9 @@ impl Analyser<'_> {
                 .text(&source)
                 .is_some_and(|text| self.comes_from(text, &path::normalise(&destination)));
             self.emit_write(&destination, replaces && !is_edit, false);
+            if how == Transfer::Copy && self.is_folder(&destination) {
+                self.merge_into(&location, &destination, replaces, MERGE_DEPTH);
+            }
             let source = self.made.source(&source, how != Transfer::Link).unwrap_or(source);
             let made = match (how, self.made.0.get(&source)) {
                 (Transfer::Link, _) => Made::LinkTo(source),
@@ -50,6 +57,21 @@ impl Analyser<'_> {
                 _ => Made::CopyOf(source),
             };
             self.made.insert(path::normalise(&destination), made);
+        }
+    }
+
+    /// A folder that is copied onto another replaces the files that both have.
+    fn merge_into(&mut self, source: &str, destination: &str, replaces: bool, depth: usize) {
+        if depth == 0 || !self.is_local() {
+            return;
+        }
+        for (name, _) in self.facts.list(source).into_iter().take(MOST_MERGED) {
+            let (from, to) = (path::join(source, &name), path::join(destination, &name));
+            if !self.facts.is_folder(&from) {
+                self.emit_write(&to, replaces, false);
+            } else if name.starts_with('.') {
+                self.merge_into(&from, &to, replaces, depth - 1);
+            }
         }
     }
 

@@ -1,11 +1,12 @@
 //! Statements and commands that drop or empty a database, and which database that is.
 
-use super::network::{host_of, is_loopback, split_address};
+use super::network::{host_of, split_address};
 use super::{Step, setting};
 use crate::analyse::Analyser;
 use crate::effect::Kind;
 use crate::format::condition::{Database, Place};
 use crate::format::program::Act;
+use crate::loopback::is_loopback;
 use crate::{marks, path};
 
 const MONGO_WIPES: [&str; 5] =

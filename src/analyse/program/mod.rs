@@ -154,6 +154,7 @@ impl Analyser<'_> {
             Handler::PaseoKeys => self.paseo_keys(step),
             Handler::PaseoScript => self.paseo_script(step),
             Handler::PaseoPermit => self.paseo_permit(step),
+            Handler::ClaudeSettings => self.claude_settings(step),
             Handler::Parallel => self.parallel(step, printed),
             Handler::Dirname | Handler::Basename if !marks::is_known(path::name(&first)) => {}
             Handler::Dirname => {

@@ -5,6 +5,7 @@ use crate::analyse::Analyser;
 use crate::analyse::origin::Origin;
 use crate::effect::{Data, Kind};
 use crate::format::program::{Act, Selectors};
+use crate::loopback::{canonical, is_loopback};
 use crate::marks;
 
 /// A secret in a header with one of these in its name is being used, not given away.
@@ -39,19 +40,6 @@ pub fn split_address(address: &str) -> (&str, &str, &str) {
 pub fn remote_location(word: &str) -> Option<String> {
     let (before, _) = word.split_once(':')?;
     (!before.is_empty() && !before.contains('/')).then(|| host_of(word))
-}
-
-pub fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host.ends_with(".localhost")
-        || host
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.is_loopback() || address.is_unspecified())
-}
-
-/// Every spelling of loopback is `localhost`, so that one pattern trusts them all.
-fn canonical(host: &str) -> &str {
-    if is_loopback(host) { "localhost" } else { host }
 }
 
 impl Analyser<'_> {
@@ -95,6 +83,11 @@ impl Analyser<'_> {
                 }
             }
         }
+        if step.run.has_flag("--shows-request") {
+            let secrets =
+                ["--header", "--user", "--oauth2-bearer"].map(|name| step.run.values(name));
+            self.reveal(&secrets.into_iter().flatten().collect::<String>(), None);
+        }
         // A remote command's own output is followed instead.
         let runs_there = step.acts.iter().any(|act| matches!(act, Act::Place(_)));
         if runs_there { String::new() } else { answers }
@@ -119,7 +112,7 @@ impl Analyser<'_> {
         self.send(&others, host);
     }
 
-    pub(super) fn send(&mut self, text: &str, host: &str) {
+    pub(in crate::analyse) fn send(&mut self, text: &str, host: &str) {
         self.reveal(text, Some(canonical(host)));
     }
 }

@@ -59,7 +59,17 @@ impl Analyser<'_> {
             }
             _ => match selector.split_once(':') {
                 Some(("dotenv", name)) => single(self.dotenv_value(name)),
-                Some(("json", location)) => single(self.json_value(location)),
+                Some(("json", location)) => single(
+                    self.json_value(step, location)
+                        .and_then(|value| value.as_str().map(str::to_owned)),
+                ),
+                Some(("model", inner)) => {
+                    let settings = self.select_one(step, inner).into_iter();
+                    let models = settings.filter_map(|word| {
+                        Some(word.text.strip_prefix("model=")?.trim_matches(['"', '\'']).to_owned())
+                    });
+                    models.map(Word::from).collect()
+                }
                 Some(("put", inner)) => {
                     let scripts = self.select_one(step, inner).into_iter();
                     let commands: Vec<_> =
@@ -95,13 +105,17 @@ impl Analyser<'_> {
         )
     }
 
-    /// `file#/pointer`.
-    fn json_value(&self, location: &str) -> Option<String> {
-        let (file, pointer) = location.split_once('#')?;
-        let text =
-            self.facts.read(&self.absolute(&path::expand_home(self.facts.home(), file))).ok()?;
-        let document: serde_json::Value = serde_json::from_str(&text).ok()?;
-        document.pointer(pointer)?.as_str().map(str::to_owned)
+    /// `file#/pointer`, or `--option#/pointer` for an option that takes JSON or a file's name.
+    pub(super) fn json_value(&mut self, step: &Step, location: &str) -> Option<serde_json::Value> {
+        let (source, pointer) = location.split_once('#')?;
+        let source = if source.starts_with('-') { step.run.values(source).last()? } else { source };
+        let text = if source.trim_start().starts_with('{') {
+            source.to_owned()
+        } else {
+            let content = self.content(&path::expand_home(self.facts.home(), source), false);
+            self.text_or_file(&content)
+        };
+        serde_json::from_str::<serde_json::Value>(&text).ok()?.pointer(pointer).cloned()
     }
 }
 

@@ -157,6 +157,18 @@ impl Analyser<'_> {
         }
     }
 
+    /// Rules see a command's words, so a settings file that switches hooks off is spelled out.
+    pub(super) fn claude_settings(&mut self, step: &Step) {
+        if self.json_value(step, "--settings#/disableAllHooks") == Some(true.into()) {
+            let words = ["claude", "--settings", r#"{"disableAllHooks":true}"#];
+            let (run, _) = super::parse(words.map(|word| word.to_owned().into()).into());
+            self.nested(|this| {
+                this.context.by = Some(run.into());
+                this.emit(Kind::Run);
+            });
+        }
+    }
+
     /// Each selector names one model that the client would use. Its first choice is the option
     /// that overrides the others.
     pub(super) fn start_agents(&mut self, step: &Step, selectors: Selectors) {

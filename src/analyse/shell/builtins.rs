@@ -9,6 +9,7 @@ use crate::effect::Data;
 use crate::format::condition::Secret;
 use crate::marks::{self, is_known};
 use crate::path;
+use crate::redact;
 use crate::run::Run;
 
 const FOLDER_STACK: &str = "-dirs";
@@ -233,15 +234,21 @@ impl Analyser<'_> {
     }
 
     /// Hides the values that a sourced file has set behind their names, as if they were inherited.
-    pub(super) fn conceal(&mut self, changes: Changes) {
+    pub(super) fn conceal(&mut self, changes: Changes, is_env_file: bool) {
         for (name, variable) in changes {
             if let [Some(value)] = variable.values.as_slice()
                 && is_name(&name)
                 && !matches!(&*name, CWD | "IFS")
                 && !marks::any_in(value)
             {
-                let mark =
-                    self.mark_data(Data::Variable(name.to_string()), Some(value.to_string()));
+                let mark = if is_env_file
+                    && redact::is_token(value)
+                    && !redact::is_secret_name(&name)
+                {
+                    self.mark_data(Data::Secret(Secret::Credential), None)
+                } else {
+                    self.mark_data(Data::Variable(name.to_string()), self.hint_for(&name, value))
+                };
                 let values = vec![Some(mark.to_string().into())];
                 self.shell.scope.put(&name, Variable { values, ..variable });
             }

@@ -1,4 +1,4 @@
-//! Lists, pipes, branches and loops. Every branch is followed, since any might run.
+//! Lists, pipes, branches and loops. Every branch that might run is followed.
 
 use super::scope::{Checkpoint, Variable};
 use super::syntax::Node;
@@ -56,23 +56,25 @@ impl Analyser<'_> {
                 };
             }
             Node::If { condition, then, otherwise } => {
+                let outcome = self.outcome(condition);
                 let Exit { if_ok, if_failed, .. } = self.node(condition, input, output);
-                return self.one_of(
-                    [(if_ok, then), (if_failed, otherwise)],
-                    |this, (proved, body)| {
-                        this.shell.scope.apply(proved);
-                        this.node(body, input, output)
-                    },
-                );
+                let branches = [(true, if_ok, then), (false, if_failed, otherwise)];
+                let possible = branches.into_iter().filter(|(when, ..)| outcome != Some(!when));
+                return self.one_of(possible, |this, (_, proved, body)| {
+                    this.shell.scope.apply(proved);
+                    this.node(body, input, output)
+                });
             }
-            Node::Case { words, arms, falls_through } => {
-                words.iter().for_each(|word| drop(self.expand_one(word)));
+            Node::Case { word, arms, falls_through } => {
+                let possible = self.possible_arms(word, arms);
                 if !falls_through {
-                    return self.one_of(arms, |this, arm| this.node(arm, input, output));
+                    return self.one_of(possible, |this, body| {
+                        body.map_or_else(Exit::success, |body| this.node(body, input, output))
+                    });
                 }
                 for arm in arms {
                     let before = self.shell.scope.checkpoint();
-                    self.node(arm, input, output);
+                    self.node(&arm.body, input, output);
                     self.shell.scope.widen(before);
                 }
             }
@@ -147,7 +149,11 @@ impl Analyser<'_> {
         input: &str,
         output: &mut String,
     ) -> Exit {
+        let is_cut_short = matches!(rest, [(and, _)] if self.outcome(first) == Some(!and));
         let mut last = self.node(first, input, output);
+        if is_cut_short {
+            return last;
+        }
         // Where the links began that run only if earlier ones succeed.
         let mut optional: Option<Checkpoint> = None;
         for (and, node) in rest {

@@ -1,6 +1,7 @@
 //! Follows shell code as bash would run it, without running anything.
 
 mod braces;
+mod branches;
 mod builtins;
 mod command;
 mod control;

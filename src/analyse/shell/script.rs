@@ -115,7 +115,7 @@ impl Analyser<'_> {
         self.shell.jumps = jumps;
         self.shell.scope.put("@", positional);
         if is_on_disk {
-            self.conceal(self.shell.scope.changes_since(before));
+            self.conceal(self.shell.scope.changes_since(before), path::name(file).contains(".env"));
         }
         Exit::default()
     }

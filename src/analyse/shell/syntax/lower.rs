@@ -1,6 +1,6 @@
 //! From the parser crate's tree to ours.
 
-use super::{Node, Redirect, SyntaxError};
+use super::{Arm, Node, Redirect, SyntaxError};
 use crate::fault::NESTING_LIMIT;
 use crate::run::Word;
 use rable::{ListItem, ListOperator, NodeKind};
@@ -18,6 +18,7 @@ pub fn lower(
     let lowered = lowering.all(nodes);
     match lowering {
         Lowering { is_too_deep: true, .. } => Err(SyntaxError::TooDeep),
+        Lowering { swallows_code: true, .. } => Err(SyntaxError::Invalid),
         Lowering { loses_heredoc: true, .. } => super::reparse_as_while(source),
         _ => Ok(lowered),
     }
@@ -30,6 +31,7 @@ struct Lowering<'a> {
     /// The parser counts characters; this maps them to bytes where the two differ.
     offsets: Option<Vec<usize>>,
     loses_heredoc: bool,
+    swallows_code: bool,
     depth: usize,
     is_too_deep: bool,
 }
@@ -52,7 +54,9 @@ impl Lowering<'_> {
         let nothing = || Node::Sequence(Vec::new());
         let (lowered, redirects) = match node.kind {
             NodeKind::Command { assignments, words, redirects } => {
-                let words = words.into_iter().map(|word| self.word(word)).collect();
+                let words: Vec<_> = words.into_iter().map(|word| self.word(word)).collect();
+                self.swallows_code |=
+                    words.iter().skip(1).any(|word| is_false_subscript(&word.text));
                 (Node::Simple { assignments: texts(assignments), words }, redirects)
             }
             NodeKind::Pipeline { commands, .. } => return Node::Pipeline(self.all(commands)),
@@ -82,12 +86,11 @@ impl Lowering<'_> {
             }
             NodeKind::Case { word, patterns, redirects } => {
                 let falls_through = patterns.iter().any(|arm| arm.terminator.ends_with('&'));
-                let (mut words, mut arms) = (vec![text(*word)], vec![nothing()]);
-                for arm in patterns {
-                    words.extend(texts(arm.patterns));
-                    arms.extend(arm.body.map(|body| *self.boxed(body)));
-                }
-                (Node::Case { words, arms, falls_through }, redirects)
+                let arms = patterns.into_iter().map(|arm| Arm {
+                    patterns: texts(arm.patterns),
+                    body: arm.body.map_or_else(nothing, |body| *self.boxed(body)),
+                });
+                (Node::Case { word: text(*word), arms: arms.collect(), falls_through }, redirects)
             }
             NodeKind::Function { name, body } => {
                 return Node::Function { name, body: Rc::new(self.node(*body)) };
@@ -169,6 +172,20 @@ fn flatten(mut items: Vec<ListItem>) -> Vec<ListItem> {
     reversed
 }
 
+/// After an argument such as `a=b`, the parser reads `c[` as far as the next `]`. The shell does not.
+fn is_false_subscript(word: &str) -> bool {
+    let Some((name, rest)) = word.split_once('[') else { return false };
+    let subscript = rest.split_once("]=").or_else(|| rest.split_once("]+="));
+    let breaks_word = |text: &str| text.contains([';', '&', '|', '\n', '<', '>']);
+    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    !name.is_empty()
+        && is_name
+        && match subscript {
+            Some((inside, _)) => breaks_word(inside),
+            None => breaks_word(rest) || shlex::split(rest).is_some_and(|parts| parts.len() > 1),
+        }
+}
+
 pub fn text(node: rable::Node) -> String {
     match node.kind {
         NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => value,
@@ -180,7 +197,7 @@ fn texts(nodes: Vec<rable::Node>) -> Vec<String> {
     nodes.into_iter().map(text).collect()
 }
 
-/// An empty word stands for each binary operator.
+/// An empty word stands for each `&&` and `||`.
 fn test_words(node: rable::Node) -> Vec<String> {
     let (mut words, mut waiting) = (Vec::new(), vec![node]);
     while let Some(node) = waiting.pop() {
@@ -191,9 +208,10 @@ fn test_words(node: rable::Node) -> Vec<String> {
                 waiting.push(*operand);
             }
             NodeKind::CondParen { inner } => waiting.push(*inner),
-            NodeKind::BinaryTest { left, right, .. }
-            | NodeKind::CondAnd { left, right }
-            | NodeKind::CondOr { left, right } => {
+            NodeKind::BinaryTest { op, left, right } => {
+                words.extend([text(*left), op, text(*right)])
+            }
+            NodeKind::CondAnd { left, right } | NodeKind::CondOr { left, right } => {
                 waiting.extend([*right, rable::Node::empty(NodeKind::Empty), *left]);
             }
             _ => words.push(text(node)),

@@ -43,8 +43,8 @@ pub enum Node {
         body: Box<Node>,
     },
     Case {
-        words: Vec<String>,
-        arms: Vec<Node>,
+        word: String,
+        arms: Vec<Arm>,
         falls_through: bool,
     },
     Function {
@@ -55,6 +55,12 @@ pub enum Node {
     Test(Vec<String>),
     Arithmetic(String),
     Redirected(Box<Node>, Vec<Redirect>),
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub patterns: Vec<String>,
+    pub body: Node,
 }
 
 #[derive(Debug)]
