@@ -53,10 +53,12 @@ fn tune_link() -> Result<()> {
     let has_usual_linker = env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link");
     let target = env::var("TARGET")?;
     if env::var("PROFILE")? == "release" && target.ends_with("-linux-gnu") && has_usual_linker {
-        println!("cargo::rustc-link-arg-bins=-T{}/src/hot.ld", env::var("CARGO_MANIFEST_DIR")?);
+        let root = env::var("CARGO_MANIFEST_DIR")?;
+        println!("cargo::rustc-link-arg-bins=-T{root}/src/hot.ld");
+        // Only there is the usual linker lld, which these need.
         if target.starts_with("x86_64") {
-            // Only there is the usual linker lld, which can fold identical functions.
-            println!("cargo::rustc-link-arg-bins=-Wl,--icf=all");
+            println!("cargo::rustc-link-arg-bins=-Wl,--icf=all,--no-eh-frame-hdr");
+            println!("cargo::rustc-link-arg-bins=-T{root}/src/no-unwind.ld");
         }
     }
     Ok(())

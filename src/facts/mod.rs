@@ -46,6 +46,12 @@ pub trait Facts {
         Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
     }
 
+    /// A host's own folder: what `variable` names, or else `usual` in the home.
+    fn host_folder(&self, variable: &str, usual: &str) -> String {
+        let named = self.env(variable).filter(|folder| !folder.is_empty());
+        named.unwrap_or_else(|| crate::path::join(self.home(), usual))
+    }
+
     fn exists(&self, path: &str) -> bool {
         self.kind(path).is_some()
     }

@@ -9,6 +9,7 @@ use crate::effect::Data;
 use crate::format::program::Act;
 use crate::marks;
 use crate::run::{Opt, Word};
+use std::collections::BTreeSet;
 
 impl Reader<'_, '_> {
     /// The table's name for a call, and whether the receiver is its first operand.
@@ -54,7 +55,8 @@ impl Reader<'_, '_> {
         let mut result = String::new();
         self.analyser.perform(&run, &acts, &unknown(), &mut result);
 
-        self.unaccounted.retain(|&mark| !inputs.contains(mark) || result.contains(mark));
+        let carried: BTreeSet<char> = result.chars().collect();
+        self.account_for(&inputs.replace(|mark| carried.contains(&mark), ""));
         if acts.iter().any(|act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_))) {
             let origins = &self.analyser.origins;
             let is_content = |&mark: &char| match origins.of(mark) {
@@ -68,6 +70,8 @@ impl Reader<'_, '_> {
 
     /// From here on the value's flow is understood, so only a real print reveals it.
     pub(super) fn account_for(&mut self, value: &str) {
-        self.unaccounted.retain(|&mark| !value.contains(mark));
+        for mark in value.chars().filter(|&c| marks::is_unknown(c)) {
+            self.unaccounted.remove(&mark);
+        }
     }
 }

@@ -5,6 +5,7 @@ use crate::analyse::Analyser;
 use crate::analyse::origin::Origin;
 use crate::call::{Route, Search, Slot};
 use crate::effect::{Data, Target};
+use crate::format::condition::Secret;
 use crate::format::program::Selectors;
 use crate::{marks, path};
 use std::rc::Rc;
@@ -16,8 +17,9 @@ impl Analyser<'_> {
         let mut roots = self.select(step, from);
         let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
         let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
+        let is_inverted = run.has_flag("--invert-match");
         let translate = |pattern: String| match marks::plain(&pattern) {
-            _ if !marks::is_known(&pattern) || run.has_flag("--invert-match") => String::new(),
+            _ if !marks::is_known(&pattern) || is_inverted => String::new(),
             pattern if is_literal => regex::escape(&pattern),
             pattern if is_basic => from_basic(&pattern),
             pattern => pattern.into_owned(),
@@ -63,7 +65,8 @@ impl Analyser<'_> {
             let is_fed = step.input.chars().ne([marks::UNKNOWN]);
             let reads_input = if is_grep { !run.has_flag("--recursive") } else { is_fed };
             if reads_input {
-                return self.search_input(step.input, &search);
+                let picked = self.pick_variables(step, &search);
+                return picked.unwrap_or_else(|| self.search_input(step.input, &search));
             }
             roots.push(".".into());
         }
@@ -76,6 +79,29 @@ impl Analyser<'_> {
             return printed + &self.search(search, &found, false);
         }
         printed + &self.search(search, &roots, true)
+    }
+
+    /// `env | grep '^NAME='` shows no more than `printenv NAME`.
+    fn pick_variables(&mut self, step: &Step, filter: &Search) -> Option<String> {
+        let Origin::Data { data: Data::Secret(Secret::Environment), .. } =
+            self.origins.sole(step.input)?
+        else {
+            return None;
+        };
+        let ([pattern], true) =
+            (&filter.patterns[..], step.run.options.iter().all(|option| option.is_named("-E")))
+        else {
+            return None;
+        };
+        let names = pattern.strip_prefix('^')?.strip_suffix('=')?;
+        let group = names.strip_prefix('(').and_then(|names| names.strip_suffix(')'));
+        let names: Vec<_> = group.map_or(vec![names], |group| group.split('|').collect());
+        let is_name =
+            |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        names
+            .iter()
+            .all(is_name)
+            .then(|| names.iter().map(|name| marks::blur(&self.value_of(name))).collect())
     }
 
     /// Of files that `find` has swept up, only those with a matching line get through.

@@ -79,8 +79,7 @@ impl<'a> Providers<'a> {
         match base {
             "claude" => Some(CLAUDE_DEFAULT.into()),
             "codex" => {
-                let folder = self.facts.env("CODEX_HOME");
-                let folder = folder.unwrap_or_else(|| path::join(self.facts.home(), ".codex"));
+                let folder = self.facts.host_folder("CODEX_HOME", ".codex");
                 let text = self.facts.read(&path::join(&folder, "config.toml")).ok()?;
                 toml::from_str(&text).ok().map(|config: CodexConfig| config.model)
             }

@@ -3,7 +3,6 @@
 use crate::facts::Facts;
 use crate::host::Event;
 use crate::json::{Json, Object};
-use crate::path;
 
 /// The settings that no user or project can override.
 pub const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
@@ -13,7 +12,7 @@ pub const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
 };
 
 pub fn user_folder(facts: &dyn Facts) -> String {
-    facts.env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(facts.home(), ".claude"))
+    facts.host_folder("CLAUDE_CONFIG_DIR", ".claude")
 }
 
 pub fn change(payload: &Object, facts: &dyn Facts) -> Event {

@@ -35,8 +35,7 @@ impl Config {
 /// In the client's order: the role's file, the call, the configured default, the caller.
 pub fn of(call: &Call, facts: &dyn Facts) -> Dispatch {
     let mut folders = common::project_folders(call, facts, ".codex");
-    let own = facts.env("CODEX_HOME").filter(|folder| !folder.is_empty());
-    folders.push(own.unwrap_or_else(|| path::join(facts.home(), ".codex")));
+    folders.push(facts.host_folder("CODEX_HOME", ".codex"));
     let read_config = |folder: &String| Config::read(facts, &path::join(folder, "config.toml"));
     let configs: Vec<_> = folders.iter().filter_map(read_config).collect();
     let configured = |keys: &[&str]| configs.iter().find_map(|config| config.get(keys));
