@@ -13,7 +13,7 @@ const PIECE: usize = 8 << 10;
 /// The search for the lines before a syntax error parses at most this many bytes.
 const MOST_REPARSED: usize = 1 << 20;
 /// Far more than any real line leaves open.
-const MOST_OPEN_BRACES: usize = 1000;
+const MOST_OPEN_BRACKETS: usize = 1000;
 
 /// Words are kept as written, quotes and all.
 #[derive(Debug)]
@@ -118,7 +118,7 @@ fn parse(source: &str, start: Option<usize>) -> Result<Vec<Node>, SyntaxError> {
 }
 
 fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
-    if nests_too_deep(source) || opens_too_many_braces(source) {
+    if nests_too_deep(source) || [b"{}", b"()"].iter().any(|pair| opens_too_many(source, pair)) {
         return Err(SyntaxError::TooDeep);
     }
     parse_raw(source).map_err(|error| match error.message() {
@@ -159,17 +159,17 @@ fn nests_too_deep(source: &str) -> bool {
     false
 }
 
-/// The parser searches the rest of a word for the end of each open brace, and recurses for a `${`.
-fn opens_too_many_braces(source: &str) -> bool {
+/// The parser searches the rest of a word for the end of each open bracket, and recurses for a `${`.
+fn opens_too_many(source: &str, &[opening, closing]: &[u8; 2]) -> bool {
     let mut open = 0_usize;
     source.bytes().any(|byte| {
         open = match byte {
-            b'{' => open + 1,
-            b'}' => open.saturating_sub(1),
             b'\n' => 0,
+            _ if byte == opening => open + 1,
+            _ if byte == closing => open.saturating_sub(1),
             _ => open,
         };
-        open > MOST_OPEN_BRACES
+        open > MOST_OPEN_BRACKETS
     })
 }
 
