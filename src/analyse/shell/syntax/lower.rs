@@ -55,8 +55,10 @@ impl Lowering<'_> {
         let (lowered, redirects) = match node.kind {
             NodeKind::Command { assignments, words, redirects } => {
                 let words: Vec<_> = words.into_iter().map(|word| self.word(word)).collect();
-                self.swallows_code |=
-                    words.iter().skip(1).any(|word| is_false_subscript(&word.text));
+                self.swallows_code |= words.windows(2).any(|pair| {
+                    let may_follow_assignment = pair[0].text.contains('=') || !redirects.is_empty();
+                    may_follow_assignment && is_false_subscript(&pair[1].text)
+                });
                 (Node::Simple { assignments: texts(assignments), words }, redirects)
             }
             NodeKind::Pipeline { commands, .. } => return Node::Pipeline(self.all(commands)),
