@@ -62,3 +62,8 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let letter = |&byte: &u8| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]);
     hasher.finalize().iter().take(DIGEST_LENGTH).map(letter).collect()
 }
+
+/// It has only the characters of a variable's name.
+pub fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

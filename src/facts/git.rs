@@ -64,6 +64,12 @@ pub fn is_committed(facts: &dyn Facts, file: &str) -> bool {
     facts.exists(file) && state_of(facts, file) == Some(None)
 }
 
+/// The remote's branch that a refspec such as `+HEAD:refs/heads/main` pushes to.
+pub fn pushed_branch(refspec: &str) -> &str {
+    let target = refspec.split_once(':').map_or(refspec, |(_, target)| target);
+    target.trim_start_matches('+').trim_start_matches("refs/").trim_start_matches("heads/")
+}
+
 pub fn config(facts: &dyn Facts, folder: &str, key: &str) -> Option<String> {
     line(facts, folder, &["config", "--get", key])
 }

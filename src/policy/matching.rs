@@ -228,15 +228,10 @@ impl Matcher<'_> {
     fn is_other_branch(self, word: &str) -> bool {
         let Effect { kind: Kind::Push(own), by: Some(run), .. } = self.effect else { return false };
         let refspecs = || run.arguments().skip(1).map(|word| word.text.as_str());
-        let is_own = |word: &str| {
-            let branch = word.rsplit([':', '+']).next().unwrap_or(word);
-            let branch = branch.trim_start_matches("refs/").trim_start_matches("heads/");
-            own.branch.as_deref().unwrap_or("HEAD") == branch
-        };
         self.is_exception
             && refspecs().nth(1).is_some()
+            && git::pushed_branch(word) != own.branch.as_deref().unwrap_or("HEAD")
             && refspecs().any(|one| one == word)
-            && !is_own(word)
     }
 
     fn run(self, patterns: Patterns, matches: impl Fn(&Run, &str) -> bool) -> bool {

@@ -117,6 +117,7 @@ impl Policy {
         });
         origins.map(|origin| origin.file.0).filter(|file| file.starts_with('/'))
     }
+
     fn files(&self) -> impl Iterator<Item = (usize, &PolicyFile)> {
         self.layers
             .iter()

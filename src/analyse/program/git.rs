@@ -186,10 +186,7 @@ impl Analyser<'_> {
             } else {
                 kind
             };
-            let branch = branch
-                .trim_start_matches('+')
-                .trim_start_matches("refs/")
-                .trim_start_matches("heads/");
+            let branch = git::pushed_branch(refspec);
             // An unknown name is nearly always `$(git branch --show-current)`.
             let is_current =
                 matches!(branch, "HEAD" | "@" | "") || branch.starts_with(marks::is_unknown);

@@ -7,6 +7,7 @@ use crate::call::{Route, Search, Slot};
 use crate::effect::{Data, Target};
 use crate::format::condition::Secret;
 use crate::format::program::Selectors;
+use crate::text::is_word;
 use crate::{marks, path};
 use std::rc::Rc;
 
@@ -96,12 +97,8 @@ impl Analyser<'_> {
         let names = pattern.strip_prefix('^')?.strip_suffix('=')?;
         let group = names.strip_prefix('(').and_then(|names| names.strip_suffix(')'));
         let names: Vec<_> = group.map_or(vec![names], |group| group.split('|').collect());
-        let is_name =
-            |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        names
-            .iter()
-            .all(is_name)
-            .then(|| names.iter().map(|name| marks::blur(&self.value_of(name))).collect())
+        let is_literal = names.iter().all(|name| is_word(name));
+        is_literal.then(|| names.iter().map(|name| marks::blur(&self.value_of(name))).collect())
     }
 
     /// Of files that `find` has swept up, only those with a matching line get through.

@@ -3,6 +3,7 @@
 use super::{Arm, Node, Redirect, SyntaxError};
 use crate::fault::NESTING_LIMIT;
 use crate::run::Word;
+use crate::text::is_word;
 use rable::{ListItem, ListOperator, NodeKind};
 use std::rc::Rc;
 
@@ -179,9 +180,8 @@ fn is_false_subscript(word: &str) -> bool {
     let Some((name, rest)) = word.split_once('[') else { return false };
     let subscript = rest.split_once("]=").or_else(|| rest.split_once("]+="));
     let breaks_word = |text: &str| text.contains([';', '&', '|', '\n', '<', '>']);
-    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     !name.is_empty()
-        && is_name
+        && is_word(name)
         && match subscript {
             Some((inside, _)) => breaks_word(inside),
             None => breaks_word(rest) || shlex::split(rest).is_some_and(|parts| parts.len() > 1),
