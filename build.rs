@@ -2,7 +2,7 @@
 //! and tunes the link.
 
 #[allow(dead_code, reason = "the build uses only the parsing half")]
-#[path = "src/format/mod.rs"]
+#[path = "src/data/format/mod.rs"]
 mod format;
 
 use format::browser::BrowserTable;
@@ -47,18 +47,18 @@ fn main() -> Result<()> {
 
 /// A hook's time goes into page faults, so the code that ordinary calls run is kept together.
 fn tune_link() -> Result<()> {
-    println!("cargo::rerun-if-changed=src/hot.ld");
+    println!("cargo::rerun-if-changed=link/hot.ld");
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
     // Other linkers, such as mold, may not read the script.
     let has_usual_linker = env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link");
     let target = env::var("TARGET")?;
     if env::var("PROFILE")? == "release" && target.ends_with("-linux-gnu") && has_usual_linker {
         let root = env::var("CARGO_MANIFEST_DIR")?;
-        println!("cargo::rustc-link-arg-bins=-T{root}/src/hot.ld");
+        println!("cargo::rustc-link-arg-bins=-T{root}/link/hot.ld");
         // Only there is the usual linker lld, which these need.
         if target.starts_with("x86_64") {
             println!("cargo::rustc-link-arg-bins=-Wl,--icf=all,--no-eh-frame-hdr");
-            println!("cargo::rustc-link-arg-bins=-T{root}/src/no-unwind.ld");
+            println!("cargo::rustc-link-arg-bins=-T{root}/link/no-unwind.ld");
         }
     }
     Ok(())

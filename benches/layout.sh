@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rewrites src/hot.ld from the functions that ordinary calls run. Needs Linux, valgrind and jq.
+# Rewrites link/hot.ld from the functions that ordinary calls run. Needs Linux, valgrind and jq.
 # usage: benches/layout.sh [UNSTRIPPED_BINARY]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -59,4 +59,4 @@ nm "$binary" >"$home/symbols"
     # A crate's hash changes with its version and its dependencies.
     sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/.*/*(.text*.&)/ }' | awk '!seen[$0]++'
   echo "} } INSERT BEFORE .text;"
-} >"$root/src/hot.ld"
+} >"$root/link/hot.ld"

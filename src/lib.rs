@@ -1,36 +1,28 @@
-//! A guard for coding agents. `docs/architecture.md` shows how the modules fit together.
+//! A guard for coding agents. `docs/architecture.md` shows how the folders fit together.
+//!
+//! They are declared in the order of the pipeline, and each may use only those before it.
+//! `tests/binary/layout.rs` holds them to that.
+
+pub mod text;
+
+pub mod data;
+
+pub mod model;
+
+pub mod machine;
+
+mod secrets;
 
 pub mod analyse;
-mod browser;
-mod built_in;
-pub mod call;
-mod check;
-pub mod cli;
-mod consent;
-pub mod decision;
-mod dotenv;
-pub mod effect;
-mod exception;
-pub mod facts;
-pub mod fault;
-pub mod format;
-pub mod hook;
-pub mod host;
-pub mod json;
-pub mod judge;
-pub mod log;
-mod loopback;
-mod marks;
-mod patch;
-mod path;
+
+pub mod store;
+
 pub mod policy;
-mod redact;
-mod replay;
-mod run;
-pub mod sample;
-mod setup;
-mod state;
-mod sync;
-pub mod system;
-mod text;
-mod wildcard;
+
+pub mod setup;
+
+pub mod hosts;
+
+pub mod engine;
+
+pub mod commands;

@@ -2,7 +2,8 @@
 #![cfg_attr(not(test), no_main)]
 #![allow(unsafe_code)]
 
-use hx_hook::{cli, hook, host::HostName};
+use hx_hook::commands::{self, hook};
+use hx_hook::data::format::condition::HostName;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
@@ -19,5 +20,5 @@ unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
     {
         hook::run(host);
     }
-    cli::run((0..count as usize).map(argument))
+    commands::run((0..count as usize).map(argument))
 }

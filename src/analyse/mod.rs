@@ -9,13 +9,13 @@ mod shell;
 pub use inline::tokens;
 pub use program::network::host_of;
 
-use crate::call::{Action, Call, Change, Dispatch};
-use crate::effect::{Effect, Kind};
-use crate::facts::{Facts, git};
-use crate::fault::{COMMAND_LIMIT, EFFECT_LIMIT, Fault, NESTING_LIMIT};
-use crate::format::condition::{Place, Unknown};
-use crate::run::Run;
-use crate::{marks, path};
+use crate::data::format::condition::{Place, Unknown};
+use crate::machine::{Facts, git};
+use crate::model::call::{Action, Call, Change, Dispatch};
+use crate::model::effect::{Effect, Kind};
+use crate::model::fault::{COMMAND_LIMIT, EFFECT_LIMIT, Fault, NESTING_LIMIT};
+use crate::model::run::Run;
+use crate::text::{marks, path};
 use std::{ops::Range, rc::Rc};
 
 #[derive(Debug, Default)]
@@ -47,7 +47,7 @@ struct Analyser<'a> {
     budget: usize,
     depth: usize,
     shell: shell::Shell,
-    origins: origin::Origins,
+    origins: origin::Provenances,
     made: files::MadeFiles,
     context: Context,
 }
@@ -81,7 +81,7 @@ impl<'a> Analyser<'a> {
             budget: BASE_BUDGET,
             depth: 0,
             shell: shell::Shell::default(),
-            origins: origin::Origins::default(),
+            origins: origin::Provenances::default(),
             made: files::MadeFiles::default(),
             context: Context::default(),
         }

@@ -2,13 +2,14 @@
 
 use super::program::find::Selection;
 use super::{Analyser, Context};
-use crate::effect::{Data, Effect, Kind};
-use crate::format::condition::{Place, Unknown};
-use crate::{marks, redact};
+use crate::data::format::condition::{Place, Unknown};
+use crate::model::effect::{Data, Effect, Kind};
+use crate::secrets::redact;
+use crate::text::marks;
 use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 #[derive(Clone)]
-pub enum Origin {
+pub enum Provenance {
     Data {
         data: Data,
         context: Context,
@@ -22,23 +23,23 @@ pub enum Origin {
 }
 
 #[derive(Default)]
-pub struct Origins {
-    all: Vec<Origin>,
+pub struct Provenances {
+    all: Vec<Provenance>,
     inherited: BTreeMap<(String, Place), char>,
 }
 
-impl Origins {
-    pub fn of(&self, mark: char) -> Option<&Origin> {
+impl Provenances {
+    pub fn of(&self, mark: char) -> Option<&Provenance> {
         self.all.get(marks::number(mark)?)
     }
 
-    pub fn within<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Origin> {
+    pub fn within<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Provenance> {
         let marked = if marks::any_in(text) { text } else { "" };
         marked.chars().filter_map(|mark| self.of(mark))
     }
 
     /// The origin of a text that is one mark and nothing else.
-    pub fn sole(&self, text: &str) -> Option<&Origin> {
+    pub fn sole(&self, text: &str) -> Option<&Provenance> {
         let mut chars = text.trim_ascii().chars();
         chars.next().filter(|_| chars.next().is_none()).and_then(|mark| self.of(mark))
     }
@@ -51,7 +52,7 @@ impl Origins {
         let mut resolved = String::new();
         for c in text.chars() {
             match self.of(c) {
-                Some(Origin::Data { hint: Some(hint), .. }) => resolved.push_str(hint),
+                Some(Provenance::Data { hint: Some(hint), .. }) => resolved.push_str(hint),
                 _ => resolved.push(c),
             }
         }
@@ -60,7 +61,7 @@ impl Origins {
 }
 
 impl Analyser<'_> {
-    pub(super) fn mark(&mut self, origin: Origin) -> char {
+    pub(super) fn mark(&mut self, origin: Provenance) -> char {
         let Some(mark) = marks::numbered(self.origins.all.len()) else {
             self.spend(usize::MAX);
             return marks::UNKNOWN;
@@ -71,7 +72,7 @@ impl Analyser<'_> {
 
     pub(super) fn mark_data(&mut self, data: Data, hint: Option<String>) -> char {
         let hint = hint.map(|hint| self.origins.resolve(&hint).into_owned());
-        self.mark(Origin::Data { data, context: self.context.clone(), hint })
+        self.mark(Provenance::Data { data, context: self.context.clone(), hint })
     }
 
     /// A hint may end up in a report, so it keeps a secret's place but never the secret.
@@ -105,7 +106,7 @@ impl Analyser<'_> {
             return;
         }
         for mark in marks::blur(text).chars() {
-            let Some(Origin::Data { data, context, hint }) = self.origins.of(mark) else {
+            let Some(Provenance::Data { data, context, hint }) = self.origins.of(mark) else {
                 continue;
             };
             let by = match to {
@@ -123,8 +124,8 @@ impl Analyser<'_> {
     /// `code` is about to be run, and its unknown parts may be anything.
     pub(super) fn note_unknown_code(&mut self, code: &str) {
         let foreign = self.origins.within(code).find_map(|origin| match origin {
-            Origin::Download => Some(Unknown::DownloadedCode),
-            Origin::Decoded => Some(Unknown::DecodedCode),
+            Provenance::Download => Some(Unknown::DownloadedCode),
+            Provenance::Decoded => Some(Unknown::DecodedCode),
             _ => None,
         });
         self.emit(Kind::Unknown(foreign.unwrap_or(Unknown::ComputedCode)));

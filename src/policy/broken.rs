@@ -2,9 +2,9 @@
 
 use super::wording::LONGEST_DETAIL;
 use super::{Policy, Problem};
-use crate::decision::{Finding, Verdict};
-use crate::effect::{Data, Effect, Kind};
-use crate::redact;
+use crate::model::decision::{Finding, Verdict};
+use crate::model::effect::{Data, Effect, Kind};
+use crate::secrets::redact;
 
 const RULE: &str = "policy.broken";
 const ADVICE: &str = "Fix that file; `hx-hook check` shows the place.";

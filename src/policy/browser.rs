@@ -2,12 +2,14 @@
 
 use super::matching::Scene;
 use super::rewrite;
-use crate::browser::{Browsing, PROGRAM, Step, session};
-use crate::call::{Call, Route};
-use crate::decision::{Edit, Finding, Rewrite, Verdict};
-use crate::facts::Facts;
-use crate::run::Run;
-use crate::{path, redact, state};
+use crate::machine::Facts;
+use crate::model::browser::{Browsing, PROGRAM, Step, session};
+use crate::model::call::{Call, Route};
+use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::model::run::Run;
+use crate::secrets::redact;
+use crate::store;
+use crate::text::path;
 
 const SESSION_PLACEHOLDER: &str = "{browser_session}";
 const LONGEST_COMMAND: usize = 2000;
@@ -26,7 +28,7 @@ pub(super) fn switch(finding: Finding, browsing: &Browsing, scene: &Scene) -> Fi
     let Scene { call, facts, .. } = *scene;
     let installed = installed_program(facts, &call.cwd);
     let name = session::own_name(call);
-    let is_running = session::is_running(facts, &name);
+    let is_running = store::browser::is_running(facts, &name);
     let start = format!("{} -s={name}", installed.unwrap_or(PROGRAM));
     let run = |step: &Step| {
         let subcommand = if step.opens && !is_running { "open" } else { &step.subcommand };
@@ -73,11 +75,11 @@ pub(super) fn names_others_session(scene: &Scene, run: &Run) -> bool {
     let Some(name) = session::named_by(run).filter(|&name| name != session::own_name(call)) else {
         return false;
     };
-    let is_own = state::browser::was_opened_by(facts, name, call)
+    let is_own = store::browser::was_opened_by(facts, name, call)
         .unwrap_or_else(|| name.starts_with(&session::role_prefix(call)));
     let takes_free_name = || {
         session::opened_by(effects).any(|opened| opened == name)
-            && !session::is_running(facts, name)
+            && !store::browser::is_running(facts, name)
     };
     !is_own && !takes_free_name()
 }

@@ -1,14 +1,13 @@
 //! The model cap, and a role's default effort.
 
 use super::decide::Judge;
-use super::law::Ruling;
+use super::precedence::Ruling;
 use super::rewrite;
-use crate::call::{Dispatch, Model, Route};
-use crate::decision::{Edit, Finding, Rewrite, Verdict};
-use crate::facts::paseo::thinking_for;
-use crate::format::policy::Rule;
-use crate::format::tiers::Tier;
-use crate::redact;
+use crate::data::format::policy::Rule;
+use crate::data::format::tiers::Tier;
+use crate::model::call::{Dispatch, Model, Route};
+use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::secrets::redact;
 
 /// As a report quotes it.
 const LONGEST_MODEL: usize = 80;
@@ -57,7 +56,7 @@ impl Judge<'_> {
             Route::Input => Some(vec![Edit::Model(self.dispatches, capped.clone())]),
             Route::Command(slots) => {
                 let models = slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped));
-                models.chain(refit_thinking(dispatch, &capped).map(Some)).collect()
+                models.chain(refit_effort(dispatch, &capped).map(Some)).collect()
             }
             Route::Fixed => None,
         };
@@ -99,12 +98,8 @@ impl Judge<'_> {
     }
 }
 
-/// The edit that keeps a command's thinking option valid for its new model.
-fn refit_thinking(dispatch: &Dispatch, model: &str) -> Option<Edit> {
-    let (words, effort) = dispatch.effort_words.clone().zip(dispatch.effort.as_deref())?;
-    match thinking_for(model, effort) {
-        Some(same) if same == effort => None,
-        Some(lower) => Some(Edit::Splice(words, format!("--thinking {lower}"))),
-        None => Some(Edit::Splice(words, String::new())),
-    }
+/// The edit that keeps a command's effort valid for its new model.
+fn refit_effort(dispatch: &Dispatch, model: &str) -> Option<Edit> {
+    let (option, effort) = dispatch.effort_option.clone().zip(dispatch.effort.as_deref())?;
+    Some(Edit::Splice(option.words, (option.refit)(model, effort)?))
 }

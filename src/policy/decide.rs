@@ -1,15 +1,16 @@
 //! Holds each effect against the rules filed under it.
 
-use super::law::Ruling;
 use super::matching::{Matcher, Scene};
+use super::needs::Need;
+use super::precedence::Ruling;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, browser, paths, rewrite};
-use crate::call::{BACKSTOP_TOOL, Call};
-use crate::decision::{Decision, Finding, Verdict};
-use crate::effect::{Data, Effect, Kind};
-use crate::facts::Facts;
-use crate::format::policy::{Ceiling, Rule};
-use crate::format::tiers::Tier;
+use crate::data::format::policy::{Ceiling, Rule};
+use crate::data::format::tiers::Tier;
+use crate::machine::Facts;
+use crate::model::call::{BACKSTOP_TOOL, Call};
+use crate::model::decision::{Decision, Finding, Verdict};
+use crate::model::effect::{Data, Effect, Kind};
 use once_cell::unsync::OnceCell;
 use std::collections::BTreeSet;
 
@@ -24,9 +25,16 @@ pub(super) struct Judge<'a> {
 }
 
 /// It looks things up only through `facts`, and changes nothing.
-pub fn decide(policy: &Policy, call: &Call, effects: &[Effect], facts: &dyn Facts) -> Decision {
+pub fn decide(
+    policy: &Policy,
+    call: &Call,
+    effects: &[Effect],
+    host_shows: &[Need],
+    facts: &dyn Facts,
+) -> Decision {
     let anchors = paths::Anchors::new(facts, policy);
-    let scene = Scene { policy, call, effects, facts, anchors, losses: Default::default() };
+    let scene =
+        Scene { policy, call, effects, facts, host_shows, anchors, losses: Default::default() };
     let mut judge = Judge {
         scene: &scene,
         tiers: OnceCell::new(),

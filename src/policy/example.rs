@@ -1,12 +1,12 @@
 //! The call that a rule's example stands for.
 
-use crate::browser::{self, Browsing};
-use crate::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
-use crate::format::condition::HostName;
-use crate::format::list::Text;
-use crate::format::policy::{Example, ExampleCall};
-use crate::format::team::Resumed;
-use crate::json::{Json, Object};
+use crate::data::format::condition::HostName;
+use crate::data::format::list::Text;
+use crate::data::format::policy::{Example, ExampleCall};
+use crate::data::format::team::Resumed;
+use crate::model::browser::{self, Browsing};
+use crate::model::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
+use crate::text::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -46,7 +46,7 @@ impl ExampleCall {
         Ok(call)
     }
 
-    /// Each with the name that Claude Code has for its tool.
+    /// Each with the most common name for its tool.
     fn actions(&self) -> impl Iterator<Item = (&'static str, Action)> {
         let write = |path| {
             let text = self.text.map(|text| Json::from_value(text.0));

@@ -3,13 +3,14 @@
 use super::matching::{Matcher, Scene};
 use super::needs::needs_of;
 use super::{LayerKind, Placed};
-use crate::call::{Action, edit};
-use crate::effect::Target;
-use crate::facts::tree;
-use crate::format::condition::Patterns;
-use crate::format::list::Table;
-use crate::format::team::{Mark, Milestone};
-use crate::{marks, path, state, wildcard};
+use crate::data::format::condition::Patterns;
+use crate::data::format::list::Table;
+use crate::data::format::team::{MarkedFile, Milestone};
+use crate::machine::tree;
+use crate::model::call::{Action, edit};
+use crate::model::effect::Target;
+use crate::store;
+use crate::text::{marks, path, wildcard};
 use regex::{Regex, RegexBuilder};
 use std::cell::RefCell;
 use yaml_rust2::{Yaml, YamlLoader};
@@ -40,7 +41,7 @@ impl Matcher<'_> {
         })
     }
 
-    pub(super) fn is_marked(self, Mark { file, text }: Mark) -> bool {
+    pub(super) fn is_marked(self, MarkedFile { file, text }: MarkedFile) -> bool {
         self.latest(file).is_some_and(|content| self.finds(text, &content))
     }
 
@@ -92,11 +93,11 @@ impl Matcher<'_> {
 
     /// A milestone that the host can never show reached, or taken back, makes no rule object.
     pub(super) fn has_reached(self, names: Patterns) -> bool {
-        let Scene { policy, call, facts, .. } = *self.scene;
+        let Scene { policy, facts, host_shows, .. } = *self.scene;
         names.iter().any(|name| {
             let entries = policy.milestones_named(name, self.layer);
             let mut needs = entries.iter().flat_map(|entry| needs_of(&entry.item.when));
-            if needs.all(|need| call.host.reveals(need)) {
+            if needs.all(|need| host_shows.contains(&need)) {
                 entries.first().is_some_and(|&entry| facts.exists(&self.milestone_file(entry)))
             } else {
                 self.is_exception
@@ -106,7 +107,7 @@ impl Matcher<'_> {
 
     pub(super) fn milestone_file(self, milestone: Placed<Milestone>) -> String {
         let layer: LayerKind = self.scene.policy.layers[milestone.layer].kind;
-        state::team::milestone_file(
+        store::team::milestone_file(
             self.scene.facts,
             &self.scene.call.session,
             &format!("{layer:?} {}", milestone.item.name),

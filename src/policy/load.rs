@@ -1,13 +1,13 @@
 //! Finds and reads the layers' files.
 
 use super::{Layer, LayerKind, Policy, Problem};
-use crate::built_in::{PRESETS, RULES};
-use crate::call::Call;
-use crate::facts::{Facts, git};
-use crate::format::condition::HostName;
-use crate::format::parse;
-use crate::format::policy::{Origin, PolicyFile, Rule};
-use crate::{path, state, text};
+use crate::data::built_in::{PRESETS, RULES};
+use crate::data::format::condition::HostName;
+use crate::data::format::parse;
+use crate::data::format::policy::{Origin, PolicyFile, Rule};
+use crate::machine::{Facts, git};
+use crate::store;
+use crate::text::{self, path};
 use std::io::ErrorKind;
 
 const MOST_FILES: usize = 64;
@@ -27,31 +27,19 @@ pub fn project_root(file: &str) -> Option<&str> {
 
 /// All that decides which files apply.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Sources {
+pub struct Situation {
     pub host: HostName,
-    pub orchestrated: bool,
+    pub orchestrator: Option<HostName>,
     pub cwd: String,
     pub started_in: Option<String>,
     /// Read in place of the account's file.
     pub candidate: Option<String>,
 }
 
-impl Sources {
-    pub fn of(call: &Call) -> Self {
-        let (cwd, started_in) = (call.cwd.clone(), call.started_in.clone());
-        Self {
-            host: call.host,
-            orchestrated: call.caller.orchestrated,
-            cwd,
-            started_in,
-            candidate: None,
-        }
-    }
-
-    /// For an agent that a person starts in `cwd`.
+impl Situation {
+    /// For an agent that a person starts in `cwd`, with no orchestrator.
     pub fn in_folder(host: HostName, cwd: &str) -> Self {
-        let orchestrated = host == HostName::Paseo;
-        Self { host, orchestrated, cwd: cwd.to_owned(), started_in: None, candidate: None }
+        Self { host, orchestrator: None, cwd: cwd.to_owned(), started_in: None, candidate: None }
     }
 
     /// The session's project, then the call's. A home is never one.
@@ -73,20 +61,20 @@ impl Sources {
 }
 
 impl Policy {
-    pub fn load(sources: &Sources, facts: &dyn Facts) -> Self {
+    pub fn load(situation: &Situation, facts: &dyn Facts) -> Self {
         let home = facts.home();
         let mut policy =
-            Self { layers: Vec::new(), broken: Vec::new(), projects: sources.projects(facts) };
-        let account = sources.candidate.clone().unwrap_or_else(|| account_file(home));
+            Self { layers: Vec::new(), broken: Vec::new(), projects: situation.projects(facts) };
+        let account = situation.candidate.clone().unwrap_or_else(|| account_file(home));
         policy.add(LayerKind::Account, &account, facts);
-        if sources.orchestrated {
-            let file = path::join(home, ".agents/orchestrators/paseo.toml");
+        if let Some(orchestrator) = situation.orchestrator {
+            let file = [home, "/.agents/orchestrators/", orchestrator.name(), ".toml"].concat();
             policy.add(LayerKind::Orchestrator, &file, facts);
         }
         for root in policy.projects.clone() {
             policy.add(LayerKind::Project, &project_file(&root), facts);
         }
-        let runtime = [home, "/.agents/adapters/", sources.host.name(), ".toml"].concat();
+        let runtime = [home, "/.agents/adapters/", situation.host.name(), ".toml"].concat();
         policy.add(LayerKind::Runtime, &runtime, facts);
         policy
     }
@@ -106,7 +94,7 @@ impl Policy {
             let repository = repository_of(facts, file);
             text::digest([&*repository].into_iter().chain(seen.iter().map(|(_, text)| &**text)))
         });
-        let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&state::trust_record(facts, pin)));
+        let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&store::trust_record(facts, pin)));
         self.layers.push(Layer { kind, file: file.to_owned(), files, pin, trusted });
         let problems = self.invalid_patterns(own);
         self.broken.extend(problems);

@@ -1,10 +1,10 @@
 //! What a delete or a discard would take that exists nowhere else. No answer means that it would.
 
-use crate::effect::{Discard, Discarded, Effect, Kind};
-use crate::facts::Facts;
-use crate::facts::git::{self, State};
-use crate::format::condition::Place;
-use crate::path;
+use crate::data::format::condition::Place;
+use crate::machine::Facts;
+use crate::machine::git::{self, State};
+use crate::model::effect::{Discard, Discarded, Effect, Kind};
+use crate::text::path;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 

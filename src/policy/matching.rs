@@ -1,15 +1,16 @@
 //! Whether an effect meets a rule's conditions.
 
-use super::loss::Loss;
-use super::{Policy, browser, loss, paths};
-use crate::call::{Action, Call};
-use crate::effect::{Data, Effect, Kind, Push, Target};
-use crate::facts::{Facts, git};
-use crate::format::condition::{Condition, Patterns, Place};
-use crate::format::policy::Origin;
-use crate::format::team::Resumed;
-use crate::run::Run;
-use crate::{loopback, marks, wildcard};
+use super::loss::{self, Loss};
+use super::needs::Need;
+use super::{Policy, browser, paths};
+use crate::data::format::condition::{Condition, Patterns, Place};
+use crate::data::format::policy::Origin;
+use crate::data::format::team::Resumed;
+use crate::machine::{Facts, git};
+use crate::model::call::{Action, Call};
+use crate::model::effect::{Data, Effect, Kind, Push, Target};
+use crate::model::run::Run;
+use crate::text::{loopback, marks, wildcard};
 
 /// Branches that are taken as default ones even when the clone does not say so.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
@@ -22,6 +23,7 @@ pub struct Scene<'a> {
     pub call: &'a Call,
     pub effects: &'a [Effect],
     pub facts: &'a dyn Facts,
+    pub host_shows: &'a [Need],
     pub anchors: paths::Anchors<'a>,
     pub losses: loss::Losses,
 }

@@ -1,5 +1,6 @@
 //! The layered policy, and the decision that it gives on a call's effects.
 
+pub(crate) mod as_toml;
 mod broken;
 mod browser;
 mod cap;
@@ -7,12 +8,12 @@ mod decide;
 pub(crate) mod example;
 mod gates;
 mod hand_off;
-pub(crate) mod law;
 mod load;
 mod loss;
 mod matching;
-pub(crate) mod needs;
+pub mod needs;
 mod paths;
+pub(crate) mod precedence;
 pub(crate) mod rewrite;
 mod scopes;
 mod search;
@@ -20,15 +21,14 @@ mod team;
 pub mod tiers;
 mod validity;
 mod wording;
-pub(crate) mod written;
 
 pub use decide::decide;
-pub use load::{Sources, account_file, project_file, project_root};
+pub use load::{Situation, account_file, project_file, project_root};
 
-use crate::built_in::RULES;
-use crate::format::condition::Patterns;
-use crate::format::list::List;
-use crate::format::policy::{Origin, Override, PolicyFile, Rule};
+use crate::data::built_in::RULES;
+use crate::data::format::condition::Patterns;
+use crate::data::format::list::List;
+use crate::data::format::policy::{Origin, Override, PolicyFile, Rule};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

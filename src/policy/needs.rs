@@ -1,9 +1,9 @@
 //! What a rule must know that not every host, and no log, can tell.
 
 use super::{Placed, Policy};
-use crate::format::condition::{self, Condition, HostName};
-use crate::format::policy::Rule;
-use crate::format::team::{Milestone, Resumed};
+use crate::data::format::condition::{self, Condition};
+use crate::data::format::policy::Rule;
+use crate::data::format::team::{Milestone, Resumed};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,25 +16,19 @@ pub enum Need {
     /// That an agent has ended.
     End,
     /// A prompt, a written text or the team's state, as it was at the time of the call.
-    Moment,
+    UnloggedContext,
 }
 
-impl HostName {
-    /// Paseo's agents reveal what their own clients do.
-    pub fn reveals(self, need: Need) -> bool {
-        match self {
-            Self::ClaudeCode | Self::Opencode | Self::Paseo => true,
-            Self::Codex => !matches!(need, Need::Depth | Need::Waking),
-            Self::Cursor | Self::Gemini | Self::Dsh => need == Need::Moment,
-        }
-    }
+impl Need {
+    pub const ALL: [Self; 5] =
+        [Self::Caller, Self::Depth, Self::Waking, Self::End, Self::UnloggedContext];
 }
 
 impl Policy {
     pub fn needs(&self, rule: Placed<Rule>) -> BTreeSet<Need> {
         let mut needs = needs_of(&rule.item.when);
         if rule.item.owns.is_some() {
-            needs.extend([Need::Caller, Need::End, Need::Moment]);
+            needs.extend([Need::Caller, Need::End, Need::UnloggedContext]);
         }
         condition::for_each(&rule.item.when, &mut |one| {
             if let Condition::Reached(names) = one {
@@ -46,8 +40,9 @@ impl Policy {
     }
 
     /// Whether a logged call lacks what the rule with this id would need to judge it.
-    pub fn needs_the_moment(&self, id: &str) -> bool {
-        self.rules().any(|rule| *rule.item.id == *id && self.needs(rule).contains(&Need::Moment))
+    pub fn needs_unlogged_context(&self, id: &str) -> bool {
+        self.rules()
+            .any(|rule| *rule.item.id == *id && self.needs(rule).contains(&Need::UnloggedContext))
     }
 
     /// A rule sees its own layer's milestones, or else the account's.
@@ -71,7 +66,7 @@ pub(super) fn needs_of(conditions: &[Condition]) -> BTreeSet<Need> {
             Depth(_) => Some(Need::Depth),
             Resumes(whom) if !whom.contains(&Resumed::Nobody) => Some(Need::Waking),
             Ends(_) => Some(Need::End),
-            Says(_) | Adds(_) | Reached(_) | Marked(_) | Evidence(_) => Some(Need::Moment),
+            Says(_) | Adds(_) | Reached(_) | Marked(_) | Evidence(_) => Some(Need::UnloggedContext),
             _ => None,
         });
     });

@@ -1,9 +1,9 @@
 //! Path patterns: `name` at any depth, `from/the/project`, `~/…`, `/…` and the `$ANCHORS`.
 
 use super::Policy;
-use crate::facts::Facts;
-use crate::path::{self, below};
-use crate::wildcard::{self, SPECIAL};
+use crate::machine::Facts;
+use crate::text::path::{self, below};
+use crate::text::wildcard::{self, SPECIAL};
 use once_cell::unsync::OnceCell;
 
 pub struct Anchors<'a> {

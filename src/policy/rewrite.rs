@@ -1,13 +1,13 @@
 //! Edits to a call: making them, and combining those of several rules.
 
 use super::matching::Matcher;
-use crate::call::{Action, Call, Model, Slot};
-use crate::decision::{Edit, Finding, Rewrite, Verdict};
-use crate::format::condition::{self, Condition};
-use crate::format::policy::Rule;
-use crate::run::Run;
-use crate::text::shell_word;
-use crate::{marks, redact};
+use crate::data::format::condition::{self, Condition};
+use crate::data::format::policy::Rule;
+use crate::model::call::{Action, Call, Model, Slot};
+use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::model::run::Run;
+use crate::secrets::redact;
+use crate::text::{marks, shell_word};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -1,8 +1,8 @@
 //! How a call takes, keeps and frees scopes, and when it collides with another agent's.
 
-use crate::call::{Call, Dispatch};
-use crate::state::scopes::{Scope, Scopes};
-use crate::{path, text};
+use crate::model::call::{Call, Dispatch};
+use crate::model::scopes::{Scope, Scopes};
+use crate::text::{self, path};
 
 /// An agent that has been silent this long is taken to have crashed.
 const LIFETIME: u64 = 30 * 60;
@@ -54,8 +54,9 @@ impl Scope {
         let is_role = |role: &String| {
             call.caller.role.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(role))
         };
-        // Paseo gives each agent a session of its own.
-        let parent = call.record.as_ref().and_then(|record| record.parent_session.as_ref());
+        // An orchestrator gives each agent a session of its own.
+        let parent =
+            call.placement.as_ref().and_then(|placement| placement.parent_session.as_ref());
         (self.session == call.session || parent == Some(&self.session))
             && self.agent.is_none()
             && call.caller.agent.is_some()

@@ -2,18 +2,18 @@
 
 use super::decide::Judge;
 use super::rewrite;
-use crate::call::{Route, Search};
-use crate::decision::{Edit, Finding, Rewrite, Verdict};
-use crate::effect::{Data, Effect, Kind, Target};
-use crate::facts::{Facts, FileKind, git, tree};
-use crate::format::team::ROLE_PREFIX;
-use crate::{path, wildcard};
+use crate::data::format::team::ROLE_PREFIX;
+use crate::machine::{Facts, FileKind, git, tree};
+use crate::model::call::{Route, Search};
+use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
+use crate::model::effect::{Data, Effect, Kind, Target};
+use crate::text::{path, wildcard};
 use once_cell::unsync::Lazy;
 use regex::{Regex, RegexBuilder};
 
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
-const LARGEST_REGEX: usize = crate::fault::MIB;
+const LARGEST_REGEX: usize = crate::model::fault::MIB;
 
 impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {

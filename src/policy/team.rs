@@ -5,13 +5,16 @@ use super::matching::Matcher;
 use super::scopes::{Ledger, Objection};
 use super::wording::LONGEST_DETAIL;
 use super::{Placed, Policy, hand_off};
-use crate::call::{Action, Call, Dispatch, Model, Route};
-use crate::decision::{Finding, Verdict};
-use crate::effect::{Effect, Kind};
-use crate::format::condition::{self, Condition, Place};
-use crate::format::policy::Rule;
-use crate::format::team::{Milestone, Owned, TeamRole};
-use crate::{browser, marks, path, redact, state};
+use crate::data::format::condition::{self, Condition, Place};
+use crate::data::format::policy::Rule;
+use crate::data::format::team::{Milestone, Owned, TeamRole};
+use crate::model::browser;
+use crate::model::call::{Action, Call, Dispatch, Model, Route};
+use crate::model::decision::{Finding, Verdict};
+use crate::model::effect::{Effect, Kind};
+use crate::secrets::redact;
+use crate::store;
+use crate::text::{marks, path};
 use std::collections::BTreeMap;
 
 impl Policy {
@@ -101,7 +104,7 @@ impl Judge<'_> {
             if scene.facts.exists(&file) != is_reached {
                 let verb = if is_reached { "reaches" } else { "takes back" };
                 self.decision.notes.push(format!("{verb} the milestone {name}"));
-                self.decision.changes.milestones.push((file, is_reached));
+                self.decision.team.milestones.push((file, is_reached));
             }
         }
     }
@@ -120,7 +123,7 @@ impl Judge<'_> {
         {
             return;
         }
-        let before = state::team::scopes(scene.facts);
+        let before = store::team::scopes(scene.facts);
         let mut ledger = Ledger { table: before.clone(), call: scene.call, now: scene.facts.now() };
         ledger.note_alive();
         if matches!(scene.call.action, Action::End(_)) {
@@ -131,7 +134,7 @@ impl Judge<'_> {
                 self.own(&mut ledger, rule, effect);
             }
         }
-        self.decision.changes.scopes = Some(ledger.table).filter(|after| *after != before);
+        self.decision.team.scopes = Some(ledger.table).filter(|after| *after != before);
     }
 
     fn own(&mut self, ledger: &mut Ledger, rule: Placed<Rule>, effect: &Effect) {

@@ -1,12 +1,12 @@
 //! Which tier a model is in: the user's `model-tiers.json` over the built-in one.
 
 use super::Problem;
-use crate::built_in::TIERS;
-use crate::facts::Facts;
-use crate::format::parse::{ParseError, expect_utf8, with_suggestion};
-use crate::format::policy::Origin;
-use crate::format::tiers::{Models, Tier, TiersFile};
-use crate::path;
+use crate::data::built_in::TIERS;
+use crate::data::format::parse::{ParseError, expect_utf8, with_suggestion};
+use crate::data::format::policy::Origin;
+use crate::data::format::tiers::{Models, Tier, TiersFile};
+use crate::machine::Facts;
+use crate::text::path;
 use std::io::ErrorKind;
 
 pub fn tiers_file(home: &str) -> String {

@@ -2,10 +2,10 @@
 
 use super::matching::DEEPEST_LIST;
 use super::{Policy, Problem};
-use crate::built_in::RULES;
-use crate::format::condition::{self, Condition, Patterns};
-use crate::format::parse::closest;
-use crate::format::policy::{Origin, PolicyFile};
+use crate::data::built_in::RULES;
+use crate::data::format::condition::{self, Condition, Patterns};
+use crate::data::format::parse::closest;
+use crate::data::format::policy::{Origin, PolicyFile};
 use std::collections::BTreeSet;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,15 +1,16 @@
 //! Puts a rule's objection into words.
 
 use super::decide::Judge;
-use super::law::Ruling;
 use super::matching::Scene;
+use super::precedence::Ruling;
 use super::{Placed, browser};
-use crate::call::Action;
-use crate::decision::Finding;
-use crate::effect::{Effect, Kind};
-use crate::format::policy::Rule;
-use crate::marks::plain;
-use crate::{path, redact};
+use crate::data::format::policy::Rule;
+use crate::model::call::Action;
+use crate::model::decision::Finding;
+use crate::model::effect::{Effect, Kind};
+use crate::secrets::redact;
+use crate::text::marks::plain;
+use crate::text::path;
 
 const LONGEST_SUBJECT: usize = 120;
 /// Of what a reason quotes from a file or from the team's state.

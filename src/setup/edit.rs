@@ -1,13 +1,11 @@
 //! Planned changes to users' files, which are either shown as a diff or applied.
 
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-
-use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result, bail, ensure};
-
 use tempfile::NamedTempFile;
 
 const BACKUP_EXTENSION: &str = "hx-hook.bak";

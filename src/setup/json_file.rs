@@ -1,14 +1,12 @@
 //! A JSON file edited through its syntax tree, so that what is not changed keeps its bytes.
 
-use std::path::{Path, PathBuf};
-
+use super::edit::{Edit, TextFile};
+use crate::text::BYTE_ORDER_MARK;
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
-
-use super::edit::{Edit, TextFile};
-use crate::text::BYTE_ORDER_MARK;
+use std::path::{Path, PathBuf};
 
 pub struct JsonFile {
     file: TextFile,

@@ -1,12 +1,11 @@
 //! Where things are on this machine, and the command line by which a host calls this binary.
 
+use anyhow::{Context, Result};
 use std::env;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
-
-use anyhow::{Context, Result};
 
 pub struct Machine {
     home: PathBuf,

@@ -1,11 +1,9 @@
 //! Our lines inside a text file that is otherwise the user's.
 
-use std::ops::Range;
-
-use anyhow::{Context, Result, bail, ensure};
-
 use super::edit::TextFile;
 use crate::text::{line_end, without_bom};
+use anyhow::{Context, Result, bail, ensure};
+use std::ops::Range;
 
 /// The two lines that enclose the block.
 pub struct Markers {

@@ -1,111 +1,16 @@
-//! Registering hx-hook with hosts. Each host plans its edits; only `edit` touches the disk.
+//! Editing other programs' files safely. Each host plans its edits; only `edit` touches the disk.
 
-mod doctor;
+pub mod checkup;
+pub mod contract;
 pub mod edit;
-pub mod hosts;
+pub mod hook_file;
+mod host;
+pub mod inventory;
 pub mod json_file;
 pub mod machine;
 pub mod marked_block;
-mod nested_hooks;
-mod plugin;
+pub mod nested_hooks;
+pub mod plugin;
+pub mod sync;
 
-use std::io::Write;
-use std::process::ExitCode;
-
-use anyhow::{Context, Result, ensure};
-
-use crate::host::HostName;
-use crate::text::one_line;
-pub use doctor::{DoctorArgs, doctor};
-use edit::Plan;
-use hosts::HostSetup;
-use machine::Machine;
-
-/// The arguments of `install` and `uninstall`.
-#[derive(Debug, clap::Args)]
-pub struct InstallArgs {
-    /// The hosts to change [default: every host found on this machine]
-    #[arg(value_name = "HOST")]
-    hosts: Vec<HostName>,
-    /// Show the changes as a diff and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Change the machine's managed settings, which no user or project can switch off (needs root)
-    #[arg(long)]
-    managed: bool,
-}
-
-/// Registers this binary as the hook of each chosen host.
-pub fn install(args: InstallArgs) -> Result<ExitCode> {
-    let machine = Machine::this_one()?;
-    let hosts = args.chosen(|host| host.is_present(&machine))?;
-    ensure!(
-        !hosts.is_empty(),
-        "found no supported host on this machine; name one, as in `hx-hook install claude-code`"
-    );
-    let wording = Wording { changed: "installed", unchanged: "already installed" };
-    let status = args.carry_out(&hosts, wording, |host| host.install(&machine))?;
-    for host in hosts.iter().filter(|_| !args.dry_run) {
-        let mut checkup = doctor::Checkup::default();
-        host.examine_others(&machine, &mut checkup);
-        for (problem, fix) in checkup.faults() {
-            writeln!(anstream::stderr(), "warning: {}; {}", one_line(problem), one_line(fix))?;
-        }
-    }
-    Ok(status)
-}
-
-/// Removes the hook from each chosen host, whichever copy of hx-hook registered it.
-pub fn uninstall(args: InstallArgs) -> Result<ExitCode> {
-    let machine = Machine::this_one()?;
-    let wording = Wording { changed: "uninstalled", unchanged: "not installed" };
-    args.carry_out(&args.chosen(|_| true)?, wording, |host| host.uninstall(&machine))
-}
-
-struct Wording {
-    changed: &'static str,
-    unchanged: &'static str,
-}
-
-impl InstallArgs {
-    fn chosen(
-        &self,
-        by_default: impl Fn(&dyn HostSetup) -> bool,
-    ) -> Result<Vec<&'static dyn HostSetup>> {
-        if !self.managed {
-            return Ok(hosts::chosen(&self.hosts, by_default));
-        }
-        // Under sudo, root's home says nothing of which hosts the users have.
-        let hosts = hosts::chosen(&self.hosts, |host| host.managed().is_some());
-        let managed = |host: &dyn HostSetup| {
-            host.managed().with_context(|| format!("`--managed` is not for {}", host.name()))
-        };
-        hosts.into_iter().map(managed).collect()
-    }
-
-    fn carry_out(
-        &self,
-        hosts: &[&dyn HostSetup],
-        wording: Wording,
-        plan: impl Fn(&dyn HostSetup) -> Result<Plan>,
-    ) -> Result<ExitCode> {
-        // Plan everything first, so that one file that cannot be parsed changes no other.
-        let plans = hosts.iter().map(|host| plan(*host)).collect::<Result<Vec<_>>>()?;
-        let mut out = anstream::stdout();
-        for (host, plan) in hosts.iter().zip(plans) {
-            if plan.changes_nothing() {
-                writeln!(out, "{}: {}", host.name(), wording.unchanged)?;
-            } else if self.dry_run {
-                plan.show(&mut out)?;
-                writeln!(out, "{}: would be {}", host.name(), wording.changed)?;
-            } else {
-                plan.apply(&mut out)?;
-                writeln!(out, "{}: {}", host.name(), wording.changed)?;
-            }
-            for warning in plan.warnings() {
-                writeln!(anstream::stderr(), "warning: {warning}")?;
-            }
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-}
+pub use host::HostSetup;

@@ -1,12 +1,11 @@
 //! Our entries in the layout `{"hooks": {EVENT: [{"matcher": …, "hooks": [ENTRY]}]}}`,
 //! or in the flat one, `{"hooks": {EVENT: [ENTRY]}}`.
 
+use super::json_file::{JsonFile, member, member_or, to_node};
+use super::machine::Machine;
 use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstArray, CstObject, CstObjectProp};
 use serde_json::{Value, json};
-
-use super::json_file::{JsonFile, member, member_or, to_node};
-use super::machine::Machine;
 
 pub struct NestedHooks<'a> {
     file: &'a JsonFile,

@@ -1,12 +1,11 @@
 //! A JavaScript plugin from `adapters/`, one line of which names the binary.
 
-use anyhow::{Context, Result};
-use serde_json::json;
-
-use super::doctor::Checkup;
+use super::checkup::Checkup;
 use super::edit::TextFile;
 use super::machine::Machine;
 use crate::text::{shell_word, without_bom};
+use anyhow::{Context, Result};
+use serde_json::json;
 
 /// The line that names the binary, before and after the string.
 const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");

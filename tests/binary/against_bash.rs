@@ -4,11 +4,10 @@
 use crate::world::World;
 use fastrand::Rng;
 use hx_hook::analyse::analyse;
-use hx_hook::call::{Action, Call};
-use hx_hook::effect::Kind;
-use hx_hook::format::condition::Unknown;
-use hx_hook::host::HostName;
-use hx_hook::system::System;
+use hx_hook::data::format::condition::{HostName, Unknown};
+use hx_hook::machine::system::System;
+use hx_hook::model::call::{Action, Call};
+use hx_hook::model::effect::Kind;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::{fs, process::Command};
 

@@ -76,7 +76,8 @@ fn follow_prints_each_new_call_once_across_a_new_file() {
     let first = lines.next().unwrap();
     world.bash("second");
     let second = lines.next().unwrap();
-    let file = &hx_hook::log::files::list(&format!("{}/.local/state/hx-hook", world.home))[0];
+    let file =
+        &hx_hook::store::log::files::list(&format!("{}/.local/state/hx-hook", world.home))[0];
     std::fs::rename(file, file.with_extension("1-1.jsonl")).unwrap();
     world.bash("third");
     let third = lines.next().unwrap();

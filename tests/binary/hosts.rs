@@ -102,6 +102,46 @@ fn every_host_gives_the_same_verdict_or_its_safe_fallback() {
 }
 
 #[test]
+fn test_and_hook_agree_on_every_host() {
+    let world = World::new();
+    world.file("~/.agents/policy.toml", POLICY);
+    for host in HOSTS {
+        for &(act, ..) in SCENARIOS {
+            let payload = host.payload(&world, act);
+            let hook = host.answer(&world, &payload);
+            // Only a logged refusal can be approved, so `test` gives no code.
+            let report = hook.report.split(" [approve: ").next().unwrap();
+
+            let mut trials = vec![world.command(&["test", "--json", &payload.to_string()])];
+            trials[0].args(["--host", host.name()]).envs(host.environment());
+            if let Shell(command) = act {
+                let name = if host == Paseo { "paseo" } else { host.name() };
+                trials.push(world.command(&["test", "--json", "--host", name, command]));
+            }
+            for mut trial in trials {
+                let tested: Value =
+                    serde_json::from_slice(&trial.output().unwrap().stdout).unwrap();
+                assert_eq!(tested["verdict"], hook.verdict, "{trial:?}");
+                assert_eq!(tested["report"], report, "{trial:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn replay_gives_a_past_call_the_verdict_that_its_host_would_get_now() {
+    for host in HOSTS {
+        let world = World::new();
+        let payload = host.payload(&world, Write("db/1.sql"));
+        assert_eq!(host.answer(&world, &payload).verdict, "allow");
+        world.file("~/.agents/policy.toml", POLICY);
+        let replayed = world.command(&["replay", "--json"]).output().unwrap().stdout;
+        let replayed: Value = serde_json::from_slice(&replayed).unwrap();
+        assert_eq!(replayed["verdict"], host.answer(&world, &payload).verdict, "{host:?}");
+    }
+}
+
+#[test]
 fn every_host_refuses_a_payload_that_it_cannot_read() {
     let world = World::new();
     for host in HOSTS {
@@ -146,8 +186,12 @@ impl Host {
 
     fn hook(self, world: &World) -> assert_cmd::Command {
         let mut hook = world.command(&["hook", self.name()]);
-        hook.envs((self == Paseo).then_some(("PASEO_AGENT_ID", "agent-1")));
+        hook.envs(self.environment());
         hook
+    }
+
+    fn environment(self) -> Option<(&'static str, &'static str)> {
+        (self == Paseo).then_some(("PASEO_AGENT_ID", "agent-1"))
     }
 
     fn tool_call(self, world: &World, act: Act) -> (String, Value) {

@@ -3,12 +3,13 @@
 use crate::world::World;
 use fastrand::Rng;
 use hx_hook::analyse::analyse;
-use hx_hook::call::{Action, Call};
-use hx_hook::decision::{Finding, Verdict};
-use hx_hook::host::HostName;
-use hx_hook::judge::judge;
-use hx_hook::policy::{Policy, Sources, decide};
-use hx_hook::system::System;
+use hx_hook::data::format::condition::HostName;
+use hx_hook::engine::Request;
+use hx_hook::machine::system::System;
+use hx_hook::model::call::{Action, Call};
+use hx_hook::model::decision::{Finding, Verdict};
+use hx_hook::policy::needs::Need;
+use hx_hook::policy::{Policy, Situation, decide};
 
 const STACKS: u64 = 150;
 const FILES: [&str; 4] = [
@@ -109,9 +110,9 @@ impl Stack {
         for (file, text) in FILES.iter().zip(self.texts()) {
             world.file(file, text);
         }
-        let sources = Sources::in_folder(HostName::ClaudeCode, &world.project);
-        let sources = Sources { orchestrated: true, ..sources };
-        let mut policy = Policy::load(&sources, &System::isolated(&world.home));
+        let situation = Situation::in_folder(HostName::ClaudeCode, &world.project);
+        let situation = Situation { orchestrator: Some(HostName::Paseo), ..situation };
+        let mut policy = Policy::load(&situation, &System::isolated(&world.home));
         assert!(policy.broken.is_empty(), "{:?}", policy.broken);
         policy.layers[PROJECT].trusted |= self.is_trusted;
         policy
@@ -146,14 +147,16 @@ fn keeps(
     for command in COMMANDS {
         let call = call(world, command);
         let effects = analyse(&call, &system).unwrap().effects;
-        let later = decide(&after, &call, &effects, &system).findings;
-        for old in
-            decide(&before, &call, &effects, &system).findings.iter().filter(|f| is_chosen(f))
+        let later = decide(&after, &call, &effects, &Need::ALL, &system).findings;
+        for old in decide(&before, &call, &effects, &Need::ALL, &system)
+            .findings
+            .iter()
+            .filter(|f| is_chosen(f))
         {
             let is_as_strict = |new: &Finding| {
                 new.origin == old.origin && new.verdict >= old.verdict && tier(new) <= tier(old)
             };
-            let verdict = judge(&after, &call, &system).decision.verdict();
+            let verdict = Request::recalled(call.clone()).judge(&after, &system).decision.verdict();
             assert!(
                 later.iter().any(is_as_strict) && verdict >= old.verdict,
                 "`{command}` lost {old:?} in:\n{}",
@@ -199,7 +202,8 @@ fn order_never_matters() {
         let outcomes = |stack: &Stack| {
             let (policy, system) = (stack.load(world), System::isolated(&world.home));
             COMMANDS.map(|command| {
-                let decision = judge(&policy, &call(world, command), &system).decision;
+                let decision =
+                    Request::recalled(call(world, command)).judge(&policy, &system).decision;
                 let deciding = decision.deciding().map(|finding| (finding.rule, finding.sealed));
                 let runs =
                     decision.rewritten.as_ref().filter(|_| decision.verdict() < Verdict::Deny);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 fn files(world: &World) -> Vec<PathBuf> {
-    hx_hook::log::files::list(&format!("{}/.local/state/hx-hook", world.home))
+    hx_hook::store::log::files::list(&format!("{}/.local/state/hx-hook", world.home))
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! OpenCode's events, as recorded and with the facts that the plugin adds.
 
 use crate::world::World;
-use hx_hook::host::{Event, HostName};
+use hx_hook::data::format::condition::HostName;
+use hx_hook::hosts::Event;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
@@ -187,9 +188,9 @@ fn a_child_has_ended_when_its_result_is_final_or_it_goes_idle() {
     let world = World::new();
     let ended = |event: Value| {
         let event = with(event, json!({"ancestors": ["ses_top"]}));
-        let payload = hx_hook::hook::parse(event.to_string()).unwrap();
-        let system = hx_hook::system::System::isolated(&world.home);
-        match HostName::Opencode.adapter(&payload).decode(&payload, &system).unwrap() {
+        let payload = hx_hook::engine::parse_payload(event.to_string()).unwrap();
+        let system = hx_hook::machine::system::System::isolated(&world.home);
+        match hx_hook::hosts::Host::named(HostName::Opencode).decode(&payload, &system).unwrap() {
             Event::AgentEnded(call) => Some(format!("{} {}", call.session, call.caller.agent?)),
             _ => None,
         }

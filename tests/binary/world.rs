@@ -1,7 +1,7 @@
 //! A throw-away home and project, and the binary run inside them.
 
 use assert_cmd::Command;
-use hx_hook::sample::Sample;
+use hx_hook::machine::sample::Sample;
 use serde_json::{Value, json};
 use std::ops::Deref;
 
@@ -78,7 +78,8 @@ impl World {
     }
 
     pub fn log(&self) -> Vec<Value> {
-        let files = hx_hook::log::files::list(&format!("{}/.local/state/hx-hook", self.home));
+        let files =
+            hx_hook::store::log::files::list(&format!("{}/.local/state/hx-hook", self.home));
         let text: String =
             files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
         text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()

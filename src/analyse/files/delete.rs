@@ -2,15 +2,15 @@
 
 use super::Made;
 use crate::analyse::Analyser;
-use crate::analyse::origin::Origin;
-use crate::effect::{Kind, Target};
-use crate::facts::FileKind;
-use crate::marks::{self, STAR};
-use crate::path;
+use crate::analyse::origin::Provenance;
+use crate::machine::FileKind;
+use crate::model::effect::{Kind, Target};
+use crate::text::marks::{self, STAR};
+use crate::text::path;
 
 impl Analyser<'_> {
     pub(in crate::analyse) fn delete(&mut self, word: &str, recursive: bool) {
-        if let Some(Origin::Found(selection)) = self.origins.sole(word).cloned() {
+        if let Some(Provenance::Found(selection)) = self.origins.sole(word).cloned() {
             for location in selection.deleted(self.facts, recursive) {
                 self.delete_at(&location, true, true);
             }

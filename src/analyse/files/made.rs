@@ -1,6 +1,6 @@
 //! A memory of the files that the call has made so far.
 
-use crate::path;
+use crate::text::path;
 use std::collections::BTreeMap;
 
 #[derive(Clone)]

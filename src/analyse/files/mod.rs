@@ -7,13 +7,13 @@ mod transfer;
 pub use made::{Made, MadeFiles};
 pub use transfer::Transfer;
 
-use super::origin::Origin;
+use super::origin::Provenance;
 use super::{Analyser, unknown};
-use crate::call::Search;
-use crate::effect::{Data, Kind, Target};
-use crate::facts::tree;
-use crate::marks::{self, WILDCARDS};
-use crate::path;
+use crate::machine::tree;
+use crate::model::call::Search;
+use crate::model::effect::{Data, Kind, Target};
+use crate::text::marks::{self, WILDCARDS};
+use crate::text::path;
 
 /// Copying this much text costs one unit of the budget.
 const BYTES_A_UNIT: usize = 16;
@@ -119,7 +119,7 @@ impl Analyser<'_> {
     /// The file on disk that a text is the whole content of.
     pub(super) fn file_behind(&self, text: &str) -> Option<String> {
         match self.origins.sole(text)? {
-            Origin::Data { data: Data::File(target), .. } if self.is_local() => {
+            Provenance::Data { data: Data::File(target), .. } if self.is_local() => {
                 Some(target.resolved().to_owned())
             }
             _ => None,

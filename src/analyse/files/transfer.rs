@@ -2,9 +2,9 @@
 
 use super::Made;
 use crate::analyse::Analyser;
-use crate::analyse::origin::Origin;
-use crate::effect::Data;
-use crate::path;
+use crate::analyse::origin::Provenance;
+use crate::model::effect::Data;
+use crate::text::path;
 
 /// Settings and secrets lie at the top of a folder, or in a hidden folder there.
 const MERGE_DEPTH: usize = 2;
@@ -77,7 +77,7 @@ impl Analyser<'_> {
 
     fn comes_from(&self, text: &str, file: &str) -> bool {
         self.origins.within(text).any(|origin| match origin {
-            Origin::Data { data: Data::File(source), .. } => source.path == file,
+            Provenance::Data { data: Data::File(source), .. } => source.path == file,
             _ => false,
         })
     }

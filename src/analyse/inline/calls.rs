@@ -1,14 +1,14 @@
 //! A call in inline code, performed as its entry in the program table says.
 
 use super::{Arguments, Reader};
-use crate::analyse::origin::Origin;
+use crate::analyse::origin::Provenance;
 use crate::analyse::program::{acts_for, parse};
 use crate::analyse::unknown;
-use crate::built_in::PROGRAMS;
-use crate::effect::Data;
-use crate::format::program::Act;
-use crate::marks;
-use crate::run::{Opt, Word};
+use crate::data::built_in::PROGRAMS;
+use crate::data::format::program::Act;
+use crate::model::effect::Data;
+use crate::model::run::{Opt, Word};
+use crate::text::marks;
 use std::collections::BTreeSet;
 
 impl Reader<'_, '_> {
@@ -60,7 +60,7 @@ impl Reader<'_, '_> {
         if acts.iter().any(|act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_))) {
             let origins = &self.analyser.origins;
             let is_content = |&mark: &char| match origins.of(mark) {
-                Some(Origin::Data { data, .. }) => !matches!(data, Data::Variable(_)),
+                Some(Provenance::Data { data, .. }) => !matches!(data, Data::Variable(_)),
                 _ => false,
             };
             self.unaccounted.extend(result.chars().filter(is_content));

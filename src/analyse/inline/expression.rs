@@ -1,16 +1,14 @@
 //! Reads expressions loosely, for the literal text and the origins of their values.
 
-use super::tokens::{
-    self,
-    Token::{self, Command, Name, Symbol, Text},
-};
+use super::tokens;
+use super::tokens::Token::{self, Command, Name, Symbol, Text};
 use super::{Arguments, EVERY_NAME, Reader};
-use crate::analyse::origin::Origin;
+use crate::analyse::origin::Provenance;
 use crate::analyse::unknown;
-use crate::effect::Data;
-use crate::format::condition::Secret;
-use crate::format::program::Language;
-use crate::marks::{self, SEPARATOR};
+use crate::data::format::condition::Secret;
+use crate::data::format::program::Language;
+use crate::model::effect::Data;
+use crate::text::marks::{self, SEPARATOR};
 
 const ENVIRONMENTS: [&str; 7] =
     ["os.environ", "environ", "process.env", "ENV", "$ENV", "$_ENV", "ENVIRON"];
@@ -173,7 +171,7 @@ impl Reader<'_, '_> {
         self.rounds = self.rounds.max(elements.len());
         let element = match self.analyser.origins.sole(list) {
             // Looping over the environment itself gives only its names.
-            Some(Origin::Data { data: Data::Secret(Secret::Environment), .. }) => {
+            Some(Provenance::Data { data: Data::Secret(Secret::Environment), .. }) => {
                 format!("{EVERY_NAME}{}", unknown())
             }
             _ => elements[self.round % elements.len()].to_owned(),

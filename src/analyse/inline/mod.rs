@@ -6,8 +6,8 @@ mod expression;
 pub mod tokens;
 
 use super::{Analyser, Code, unknown};
-use crate::format::program::Language;
-use crate::marks;
+use crate::data::format::program::Language;
+use crate::text::marks;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The code is read once for each element of its longest literal list, up to this many.

@@ -1,8 +1,8 @@
 //! Just enough of a scripting language's syntax to tell code from strings and comments.
 
 use crate::analyse::shell::unescape;
-use crate::format::program::Language;
-use crate::marks;
+use crate::data::format::program::Language;
+use crate::text::marks;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'t> {

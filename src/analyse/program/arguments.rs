@@ -1,9 +1,9 @@
 //! Sorts a command's words into subcommands, options and operands, as the program itself would.
 
-use crate::built_in::PROGRAMS;
-use crate::format::program::{Act, Program};
-use crate::path;
-use crate::run::{Opt, Run, Word};
+use crate::data::built_in::PROGRAMS;
+use crate::data::format::program::{Act, Program};
+use crate::model::run::{Opt, Run, Word};
+use crate::text::path;
 
 /// The table's entries for a program and each of its subcommands. `None` is a mere group of them.
 pub type Entries = Vec<Option<&'static Program>>;
@@ -30,7 +30,7 @@ pub fn parse(words: Vec<Word>) -> (Run, Entries) {
 /// `/usr/bin/Git.exe` is `git`, and `prisma@6` is `prisma`.
 fn program_name(word: &str) -> String {
     if word.starts_with("@playwright/cli") {
-        return crate::browser::PROGRAM.into();
+        return crate::model::browser::PROGRAM.into();
     }
     if word.starts_with("@getpaseo/cli") {
         return "paseo".into();

@@ -3,11 +3,11 @@
 use super::network::{host_of, split_address};
 use super::{Step, setting};
 use crate::analyse::Analyser;
-use crate::effect::Kind;
-use crate::format::condition::{Database, Place};
-use crate::format::program::Act;
-use crate::loopback::is_loopback;
-use crate::{marks, path};
+use crate::data::format::condition::{Database, Place};
+use crate::data::format::program::Act;
+use crate::model::effect::Kind;
+use crate::text::loopback::is_loopback;
+use crate::text::{marks, path};
 
 const MONGO_WIPES: [&str; 5] =
     [".dropdatabase(", ".drop()", ".deletemany({})", ".deletemany()", ".remove({})"];

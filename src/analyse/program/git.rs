@@ -3,12 +3,12 @@
 use super::Step;
 use super::network::{host_of, remote_location};
 use crate::analyse::Analyser;
-use crate::effect::{Data, Discard, Discarded, Kind, Push, Target};
-use crate::facts::git;
-use crate::format::condition::PushKind;
-use crate::format::program::{Handler, Selectors};
-use crate::run::{Run, Word};
-use crate::{marks, path};
+use crate::data::format::condition::PushKind;
+use crate::data::format::program::{Handler, Selectors};
+use crate::machine::git;
+use crate::model::effect::{Data, Discard, Discarded, Kind, Push, Target};
+use crate::model::run::{Run, Word};
+use crate::text::{marks, path};
 
 /// Notes on what the call has put out of harm's way.
 const SAVED_EDITS: &str = "git saved edits";

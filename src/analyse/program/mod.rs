@@ -14,15 +14,16 @@ mod wrappers;
 pub use arguments::{acts_for, parse};
 
 use super::files::{Made, Transfer};
-use super::origin::Origin;
+use super::origin::Provenance;
 use super::shell::Exit;
 use super::{Analyser, unknown};
-use crate::effect::Data;
-use crate::format::condition::{Place, Secret};
-use crate::format::program::{Act, Emitted, Handler, Selectors};
-use crate::patch;
-use crate::run::Run;
-use crate::{facts, marks, path};
+use crate::data::format::condition::{Place, Secret};
+use crate::data::format::program::{Act, Emitted, Handler, Selectors};
+use crate::machine;
+use crate::model::effect::Data;
+use crate::model::patch;
+use crate::model::run::Run;
+use crate::text::{marks, path};
 
 /// Stands for a container's working folder, which is not known.
 const CONTAINER_FOLDER: &str = "/workdir";
@@ -38,12 +39,13 @@ pub struct Step<'s> {
 macro_rules! setting {
     ($step:expr, $variant:ident) => {
         $step.acts.iter().rev().find_map(|act| match act {
-            $crate::format::program::Act::$variant(value) => Some(*value),
+            $crate::data::format::program::Act::$variant(value) => Some(*value),
             _ => None,
         })
     };
 }
-use setting;
+
+pub(crate) use setting;
 
 impl Step<'_> {
     /// Whether a file that it writes loses what it held.
@@ -171,7 +173,7 @@ impl Analyser<'_> {
             Handler::ExpandHome => *printed += &path::expand_home(self.facts.home(), &first),
             Handler::ApplyPatch => {
                 let changes = patch::changes(operands.first().unwrap_or(&step.input));
-                self.action(&crate::call::Action::Change(changes));
+                self.action(&crate::model::call::Action::Change(changes));
             }
             Handler::Which => *printed += &self.which(&first),
             Handler::Printenv => {
@@ -219,7 +221,7 @@ impl Analyser<'_> {
     /// Part of a `find -name` list is no worse than all of it.
     fn filtered(&self, text: &str) -> String {
         match self.origins.sole(text) {
-            Some(Origin::Found(selection)) if selection.is_by_name() => text.to_owned(),
+            Some(Provenance::Found(selection)) if selection.is_by_name() => text.to_owned(),
             _ => marks::blur(text),
         }
     }
@@ -230,12 +232,12 @@ impl Analyser<'_> {
             Emitted::StoredCredential => {
                 self.mark_data(Data::Secret(Secret::Credential), None).into()
             }
-            Emitted::Download => self.mark(Origin::Download).into(),
-            Emitted::Decoded => self.mark(Origin::Decoded).into(),
+            Emitted::Download => self.mark(Provenance::Download).into(),
+            Emitted::Decoded => self.mark(Provenance::Decoded).into(),
             Emitted::TempFile => self.temp_path(Made::Text(String::new())),
             Emitted::TempFolder => self.temp_path(Made::Folder),
             Emitted::RepositoryRoot => {
-                facts::git::root(self.facts, self.cwd()).map_or_else(unknown, str::to_owned)
+                machine::git::root(self.facts, self.cwd()).map_or_else(unknown, str::to_owned)
             }
         }
     }

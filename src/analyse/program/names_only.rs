@@ -1,9 +1,9 @@
 //! Filters that keep only the names of `NAME=value` lines: the careful way to look at secrets.
 
 use crate::analyse::tokens::{self, Token};
-use crate::format::program::Language;
-use crate::marks::plain;
-use crate::run::Run;
+use crate::data::format::program::Language;
+use crate::model::run::Run;
+use crate::text::marks::plain;
 
 pub fn holds_for(run: &Run) -> bool {
     let given: Vec<_> = run.values("-e").collect();

@@ -2,11 +2,11 @@
 
 use super::Step;
 use crate::analyse::Analyser;
-use crate::analyse::origin::Origin;
-use crate::effect::{Data, Kind};
-use crate::format::program::{Act, Selectors};
-use crate::loopback::{canonical, is_loopback};
-use crate::marks;
+use crate::analyse::origin::Provenance;
+use crate::data::format::program::{Act, Selectors};
+use crate::model::effect::{Data, Kind};
+use crate::text::loopback::{canonical, is_loopback};
+use crate::text::marks;
 
 /// A secret in a header with one of these in its name is being used, not given away.
 const AUTH_HEADERS: [&str; 7] =
@@ -53,7 +53,7 @@ impl Analyser<'_> {
         let is_whole_host = self.origins.sole(named.trim_end_matches(marks::UNKNOWN)).is_some();
         self.send_in_address(&[if is_whole_host { "" } else { named }, path].concat(), &host);
         self.emit(Kind::Connect(canonical(&host).to_owned()));
-        if is_loopback(&host) { marks::UNKNOWN } else { self.mark(Origin::Download) }.into()
+        if is_loopback(&host) { marks::UNKNOWN } else { self.mark(Provenance::Download) }.into()
     }
 
     /// Connects to each selected address and sends it what the step's other acts select.
@@ -105,7 +105,7 @@ impl Analyser<'_> {
             return;
         }
         let is_file = |mark: &char| {
-            matches!(self.origins.of(*mark), Some(Origin::Data { data: Data::File(_), .. }))
+            matches!(self.origins.of(*mark), Some(Provenance::Data { data: Data::File(_), .. }))
         };
         let (files, others): (String, String) = text.chars().partition(is_file);
         self.reveal(&files, None);

@@ -1,13 +1,13 @@
 //! The `paseo` CLI: the models that it chooses, and the commands that it has the daemon run.
 
-use super::Step;
+use crate::analyse::program::Step;
 use crate::analyse::{Analyser, unknown};
-use crate::call::{Dispatch, Route, Slot};
-use crate::effect::Kind;
-use crate::facts::git;
-use crate::facts::paseo::{AGENT_VARIABLE, Choice, Providers, model_switch};
-use crate::run::{Opt, Run};
-use crate::{marks, path};
+use crate::hosts::paseo::{AGENT_VARIABLE, Choice, Providers, model_switch, thinking_for};
+use crate::machine::git;
+use crate::model::call::{Dispatch, EffortOption, Route, Slot};
+use crate::model::effect::Kind;
+use crate::model::run::{Opt, Run};
+use crate::text::{marks, path};
 use serde_json::Value;
 
 impl Analyser<'_> {
@@ -57,7 +57,7 @@ impl Analyser<'_> {
         Some(Dispatch {
             route: slots.collect::<Option<_>>().map_or(Route::Fixed, Route::Command),
             effort: value(thinking).map(|effort| marks::plain(&effort).into()),
-            effort_words,
+            effort_option: effort_words.map(|words| EffortOption { words, refit: refit_thinking }),
             ..providers.dispatch(choice)
         })
     }
@@ -139,4 +139,12 @@ fn slot(run: &Run, option: &Opt, before: &str) -> Option<Slot> {
     let word = &run.words[option.word];
     let name = word.text.strip_suffix(option.value.as_deref()?)?;
     Some(Slot { range: word.span.clone()?, prefix: [name, before].concat() })
+}
+
+fn refit_thinking(model: &str, effort: &str) -> Option<String> {
+    match thinking_for(model, effort) {
+        Some(same) if same == effort => None,
+        Some(lower) => Some(format!("--thinking {lower}")),
+        None => Some(String::new()),
+    }
 }

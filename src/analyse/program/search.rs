@@ -2,13 +2,12 @@
 
 use super::{Step, setting};
 use crate::analyse::Analyser;
-use crate::analyse::origin::Origin;
-use crate::call::{Route, Search, Slot};
-use crate::effect::{Data, Target};
-use crate::format::condition::Secret;
-use crate::format::program::Selectors;
-use crate::text::is_word;
-use crate::{marks, path};
+use crate::analyse::origin::Provenance;
+use crate::data::format::condition::Secret;
+use crate::data::format::program::Selectors;
+use crate::model::call::{Route, Search, Slot};
+use crate::model::effect::{Data, Target};
+use crate::text::{is_word, marks, path};
 use std::rc::Rc;
 
 impl Analyser<'_> {
@@ -84,7 +83,7 @@ impl Analyser<'_> {
 
     /// `env | grep '^NAME='` shows no more than `printenv NAME`.
     fn pick_variables(&mut self, step: &Step, filter: &Search) -> Option<String> {
-        let Origin::Data { data: Data::Secret(Secret::Environment), .. } =
+        let Provenance::Data { data: Data::Secret(Secret::Environment), .. } =
             self.origins.sole(step.input)?
         else {
             return None;
@@ -105,7 +104,9 @@ impl Analyser<'_> {
     fn search_input(&mut self, input: &str, filter: &Search) -> String {
         let filtered = self.filtered(input);
         let narrow = |mark| match self.origins.of(mark) {
-            Some(Origin::Data { data: Data::Search(swept), .. }) if swept.patterns.is_empty() => {
+            Some(Provenance::Data { data: Data::Search(swept), .. })
+                if swept.patterns.is_empty() =>
+            {
                 let Search { patterns, ignore_case, .. } = filter.clone();
                 let narrowed = Search { patterns, ignore_case, ..Search::clone(swept) };
                 self.mark_data(Data::Search(narrowed.into()), None)
@@ -116,7 +117,7 @@ impl Analyser<'_> {
     }
 
     pub(in crate::analyse) fn is_found(&self, word: &str) -> bool {
-        self.origins.within(word).any(|origin| matches!(origin, Origin::Found(_)))
+        self.origins.within(word).any(|origin| matches!(origin, Provenance::Found(_)))
     }
 
     /// What a search of these files and folders prints.

@@ -2,9 +2,9 @@
 
 use super::Step;
 use crate::analyse::Analyser;
-use crate::format::program::Selectors;
-use crate::run::{Run, Word};
-use crate::{dotenv, marks, path};
+use crate::data::format::program::Selectors;
+use crate::model::run::{Run, Word};
+use crate::text::{dotenv, marks, path};
 
 impl Analyser<'_> {
     pub(super) fn select(&mut self, step: &Step, selectors: Selectors) -> Vec<String> {
@@ -38,7 +38,7 @@ impl Analyser<'_> {
             ("$", name) => single(self.environment(name)),
             ("-", _) => {
                 let named = run.options.iter().filter(|option| option.is_named(selector));
-                let word = |option: &crate::run::Opt| {
+                let word = |option: &crate::model::run::Opt| {
                     Some(Word {
                         text: option.value.clone()?,
                         span: run.words[option.word].span.clone(),

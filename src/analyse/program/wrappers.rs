@@ -1,14 +1,14 @@
 //! Commands inside commands: wrappers, interpreters, `xargs`, `parallel` and agent clients.
 
 use super::{Step, setting};
-use crate::analyse::origin::Origin;
+use crate::analyse::origin::Provenance;
 use crate::analyse::{Analyser, unknown};
-use crate::call::{Dispatch, Model, Route, Slot};
-use crate::effect::{Data, Kind};
-use crate::format::condition::Unknown;
-use crate::format::program::{Act, Language, Selectors};
-use crate::marks;
-use crate::run::Word;
+use crate::data::format::condition::Unknown;
+use crate::data::format::program::{Act, Language, Selectors};
+use crate::model::call::{Dispatch, Model, Route, Slot};
+use crate::model::effect::{Data, Kind};
+use crate::model::run::Word;
+use crate::text::marks;
 
 impl Analyser<'_> {
     pub(super) fn run_wrapped(&mut self, step: &Step, from: Selectors, printed: &mut String) {
@@ -20,7 +20,7 @@ impl Analyser<'_> {
             let is_from_file = self
                 .origins
                 .within(&word.text)
-                .any(|origin| matches!(origin, Origin::Data { data: Data::File(_), .. }));
+                .any(|origin| matches!(origin, Provenance::Data { data: Data::File(_), .. }));
             match word.text.split_once('=') {
                 Some((name, value)) if !name.contains('/') => self.export(name, value),
                 _ if is_from_file || matches!(&*word.text, "-" | "--") => {}

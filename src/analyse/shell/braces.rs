@@ -1,7 +1,7 @@
 //! Brace expansion, on a word as written.
 
 use super::syntax::substitution_end;
-use crate::marks::UNKNOWN;
+use crate::text::marks::UNKNOWN;
 
 const MOST_WORDS: usize = 4096;
 /// A longer `{1..n}` is one unknown number.

@@ -2,7 +2,7 @@
 
 use super::syntax::{Arm, Node};
 use crate::analyse::{Analyser, Code};
-use crate::{marks, wildcard};
+use crate::text::{marks, wildcard};
 
 impl Analyser<'_> {
     /// The bodies that may run. `None` stands for no arm matching.

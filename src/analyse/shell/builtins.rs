@@ -5,12 +5,12 @@ use super::printing::{echo, printf};
 use super::scope::{Changes, Variable};
 use super::{CWD, Exit, function_key};
 use crate::analyse::{Analyser, unknown};
-use crate::effect::Data;
-use crate::format::condition::Secret;
-use crate::marks::{self, is_known};
-use crate::path;
-use crate::redact;
-use crate::run::Run;
+use crate::data::format::condition::Secret;
+use crate::model::effect::Data;
+use crate::model::run::Run;
+use crate::secrets::redact;
+use crate::text::marks::{self, is_known};
+use crate::text::path;
 
 const FOLDER_STACK: &str = "-dirs";
 

@@ -2,15 +2,13 @@
 
 use super::parameter::{array, is_name};
 use super::scope::Variable;
-use super::{
-    Exit, braces, function_key,
-    syntax::{self, Node},
-};
-use crate::analyse::{Analyser, unknown};
-use crate::effect::Kind;
-use crate::marks::{self, SEPARATOR};
-use crate::run::Word;
-use crate::{analyse::program, path};
+use super::syntax::{self, Node};
+use super::{Exit, braces, function_key};
+use crate::analyse::{Analyser, program, unknown};
+use crate::model::effect::Kind;
+use crate::model::run::Word;
+use crate::text::marks::{self, SEPARATOR};
+use crate::text::path;
 use std::rc::Rc;
 
 const DECLARATIONS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];

@@ -4,9 +4,9 @@ use super::scope::{Checkpoint, Variable};
 use super::syntax::Node;
 use super::{CWD, Exit, function_key};
 use crate::analyse::{Analyser, unknown};
-use crate::facts::tree;
-use crate::marks::{self, WILDCARDS};
-use crate::path;
+use crate::machine::tree;
+use crate::text::marks::{self, WILDCARDS};
+use crate::text::path;
 
 /// A command is followed once for each mix of its variables' values, up to this many times.
 const MOST_WAYS: usize = 64;

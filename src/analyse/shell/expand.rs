@@ -4,8 +4,8 @@ use super::parameter::{self, Expansion};
 use super::{braces, syntax, unescape};
 use crate::analyse::files::Made;
 use crate::analyse::{Analyser, unknown};
-use crate::marks::{self, STAR, UNKNOWN};
-use crate::path;
+use crate::text::marks::{self, STAR, UNKNOWN};
+use crate::text::path;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {

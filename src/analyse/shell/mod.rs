@@ -17,10 +17,10 @@ pub use parameter::array;
 pub use printing::unescape;
 
 use super::{Analyser, unknown};
-use crate::effect::Kind;
-use crate::fault::Fault;
-use crate::format::condition::Unknown;
-use crate::{marks, path};
+use crate::data::format::condition::Unknown;
+use crate::model::effect::Kind;
+use crate::model::fault::Fault;
+use crate::text::{marks, path};
 use scope::{Changes, Scope, Variable};
 use std::{collections::BTreeMap, rc::Rc};
 use syntax::{Node, SyntaxError};

@@ -2,9 +2,9 @@
 
 use super::CWD;
 use super::expand::Quoting;
-use crate::analyse::origin::Origin;
+use crate::analyse::origin::Provenance;
 use crate::analyse::{Analyser, unknown};
-use crate::marks::{self, SEPARATOR, is_known};
+use crate::text::marks::{self, SEPARATOR, is_known};
 
 pub enum Expansion<'t> {
     Text(String),
@@ -164,7 +164,7 @@ impl Analyser<'_> {
             _ => {
                 let default = self.expand_unsplit(word, quoting);
                 match self.origins.sole(&value).cloned() {
-                    Some(Origin::Data { data, hint, .. }) => self
+                    Some(Provenance::Data { data, hint, .. }) => self
                         .mark_data(data, hint.or(Some(default).filter(|text| !text.is_empty())))
                         .into(),
                     _ if is_known(&default) && !value.is_empty() => value,

@@ -1,6 +1,6 @@
 //! What `echo` and `printf` print.
 
-use crate::marks;
+use crate::text::marks;
 
 pub fn echo(words: &[&str]) -> String {
     let is_option = |word: &&&str| {
@@ -42,7 +42,7 @@ pub fn printf(words: &[&str]) -> String {
         if arguments.is_empty() || arguments.len() == remaining {
             return printed;
         }
-        if printed.len() > crate::fault::COMMAND_LIMIT {
+        if printed.len() > crate::model::fault::COMMAND_LIMIT {
             return marks::blur(&words.concat());
         }
     }

@@ -3,7 +3,7 @@
 use super::Exit;
 use super::syntax::{Node, Redirect};
 use crate::analyse::{Analyser, Code, unknown};
-use crate::marks;
+use crate::text::marks;
 
 impl Redirect {
     /// The text in which variables are expanded.

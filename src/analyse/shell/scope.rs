@@ -1,6 +1,6 @@
 //! Shell variables. One that depends on which branch ran holds each value it might have.
 
-use crate::marks;
+use crate::text::marks;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

@@ -2,9 +2,9 @@
 
 use super::{Exit, array};
 use crate::analyse::{Analyser, Code, unknown};
-use crate::fault::Fault;
-use crate::run::Run;
-use crate::{marks, path};
+use crate::model::fault::Fault;
+use crate::model::run::Run;
+use crate::text::{marks, path};
 use std::{io::ErrorKind, rc::Rc};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];

@@ -4,40 +4,40 @@ mod machine;
 
 pub use machine::{HOME, Machine, PROJECT};
 
-use hx_hook::call::{Action, Call};
-use hx_hook::decision::{Decision, Verdict};
-use hx_hook::host::{Event, HostName, Reply};
-use hx_hook::judge::{Judgement, judge};
-use hx_hook::log::Record;
-use hx_hook::policy::{Policy, Sources};
+use hx_hook::data::format::condition::HostName;
+use hx_hook::engine::{self, Judgement, Request};
+use hx_hook::hosts::{Event, Host, Reply};
+use hx_hook::model::call::{Action, Call};
+use hx_hook::model::decision::{Decision, Verdict};
+use hx_hook::store::log::Record;
 
 /// Takes a payload the hook's own way, short of storing anything.
 pub fn answer(name: HostName, text: &str, machine: &Machine) {
-    let Ok(payload) = hx_hook::hook::parse(text.to_owned()) else { return };
-    let host = name.adapter(&payload);
-    let (mut call, abilities) = match host.decode(&payload, machine) {
-        Ok(Event::Call(call, abilities)) => (*call, Some(abilities)),
-        Ok(Event::AgentEnded(call) | Event::BrowserLost(call)) => (*call, None),
-        _ => return expect_reply(&host.encode(&payload, &Reply::SILENT), Verdict::Allow),
+    let Ok(payload) = engine::parse_payload(text.to_owned()) else { return };
+    let host = Host::named(name).sender_of(&payload);
+    let encode = |reply: &Reply| host.protocol.encode(&payload, reply);
+    let mut request = match host.decode(&payload, machine) {
+        Ok(Event::Call(call, abilities)) => Request::new(*call, abilities, Some(&payload)),
+        Ok(Event::AgentEnded(call) | Event::BrowserLost(call)) => {
+            let mut request = Request::recalled(*call);
+            return drop(request.judge(&request.policy(machine), machine));
+        }
+        _ => return expect_reply(&encode(&Reply::SILENT), Verdict::Allow),
     };
-    let policy = Policy::load(&Sources::of(&call), machine);
-    host.trace(&payload, &mut call, machine);
-    host.delivery(&payload, machine);
-    policy.name_dispatch(&mut call);
-    let mut judgement = judge(&policy, &call, machine);
-    let Some(abilities) = abilities else { return };
-    hx_hook::hook::finish(&mut judgement.decision, abilities, &"0".repeat(64));
-    let Record { verdict, report, .. } = log(&call, &judgement);
+    host.protocol.delivery(&payload, machine);
+    let judgement = request.judge(&request.policy(machine), machine);
+    let Record { verdict, report, .. } = log(&request.call, &judgement);
     let rewritten = judgement.decision.rewritten.as_ref().filter(|_| verdict < Verdict::Deny);
-    let rewrite = rewritten.map(|after| (&call.action, after));
-    expect_reply(&host.encode(&payload, &Reply { verdict, report: &report, rewrite }), verdict);
+    let rewrite = rewritten.map(|after| (&request.call.action, after));
+    expect_reply(&encode(&Reply { verdict, report: &report, rewrite }), verdict);
 }
 
 pub fn judge_command(command: &str, machine: &Machine) -> Decision {
     let action = Action::Shell(command.to_owned());
     let call = Call::new(HostName::ClaudeCode, "Bash".into(), PROJECT, action);
-    let judgement = judge(&Policy::load(&Sources::of(&call), machine), &call, machine);
-    log(&call, &judgement);
+    let mut request = Request::recalled(call);
+    let judgement = request.judge(&request.policy(machine), machine);
+    log(&request.call, &judgement);
     judgement.decision
 }
 

@@ -1,6 +1,6 @@
 //! A machine that exists only in memory, so that no input reaches the disk or git.
 
-use hx_hook::facts::{Facts, FileKind};
+use hx_hook::machine::{Facts, FileKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{io, time::SystemTime};

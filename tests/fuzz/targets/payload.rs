@@ -1,7 +1,7 @@
 //! Any bytes, as every host's payload.
 #![no_main]
 
-use hx_hook::host::HostName;
+use hx_hook::data::format::condition::HostName;
 use hx_hook_fuzz::{Machine, answer};
 use std::sync::LazyLock;
 

@@ -1,9 +1,10 @@
 //! Any bytes, as a policy or as the model tiers, and then decisions under them.
 #![no_main]
 
-use hx_hook::decision::Verdict;
-use hx_hook::host::HostName;
-use hx_hook::policy::{Policy, Sources, tiers::Tiers};
+use hx_hook::model::decision::Verdict;
+use hx_hook::data::format::condition::HostName;
+use hx_hook::policy::{Policy, Situation};
+use hx_hook::policy::tiers::Tiers;
 use hx_hook_fuzz::{Machine, PROJECT, answer, judge_command};
 
 const MOST_EXAMPLES: usize = 8;
@@ -28,11 +29,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 /// A rule's own examples are the likeliest calls to reach its conditions.
 fn judge_own_examples(machine: &Machine) {
-    let policy = Policy::load(&Sources::in_folder(HostName::ClaudeCode, PROJECT), machine);
+    let policy = Policy::load(&Situation::in_folder(HostName::ClaudeCode, PROJECT), machine);
     let rules = policy.rules().map(|rule| rule.item).filter(|rule| !rule.origin.is_built_in());
     for example in rules.flat_map(|rule| rule.examples.matching.iter()).take(MOST_EXAMPLES) {
         if let Ok(call) = example.described().call(HostName::ClaudeCode, PROJECT) {
-            hx_hook::judge::judge(&policy, &call, machine).decision.report();
+            hx_hook::engine::Request::recalled(call).judge(&policy, machine).decision.report();
         }
     }
 }

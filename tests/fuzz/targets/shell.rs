@@ -1,7 +1,7 @@
 //! Any bytes, as a shell command.
 #![no_main]
 
-use hx_hook::decision::Verdict;
+use hx_hook::model::decision::Verdict;
 use hx_hook_fuzz::{Machine, judge_command};
 use std::sync::LazyLock;
 

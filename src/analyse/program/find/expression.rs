@@ -1,8 +1,8 @@
 //! The tests and actions of a `find` command. A test of time, size or owner may go either way.
 
-use crate::facts::{Facts, FileKind};
-use crate::run::Word;
-use crate::{marks, path, wildcard};
+use crate::machine::{Facts, FileKind};
+use crate::model::run::Word;
+use crate::text::{marks, path, wildcard};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
@@ -184,7 +184,7 @@ impl<'w> Parser<'w> {
     fn term(&mut self) -> Expression {
         let word = self.next().unwrap_or_default();
         match word {
-            "(" | "!" | "-not" if self.nesting < crate::fault::NESTING_LIMIT => {
+            "(" | "!" | "-not" if self.nesting < crate::model::fault::NESTING_LIMIT => {
                 self.nesting += 1;
                 let inner =
                     if word == "(" { self.any() } else { Expression::Not(Box::new(self.term())) };

@@ -1,11 +1,12 @@
 //! `fd`, as the `find` command that does the same.
 
-use crate::marks;
-use crate::run::Run;
+use crate::model::run::Run;
+use crate::text::marks;
 
 pub fn as_find(run: &Run) -> Vec<String> {
-    let is_exec =
-        |word: &crate::run::Word| matches!(&*word.text, "-x" | "-X" | "--exec" | "--exec-batch");
+    let is_exec = |word: &crate::model::run::Word| {
+        matches!(&*word.text, "-x" | "-X" | "--exec" | "--exec-batch")
+    };
     let exec = run.words.iter().position(is_exec).unwrap_or(run.words.len());
     let mut operands =
         run.operands.iter().filter(|&&at| at < exec).map(|&at| run.words[at].text.as_str());

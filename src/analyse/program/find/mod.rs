@@ -4,10 +4,10 @@ mod expression;
 pub mod fd;
 
 use crate::analyse::Analyser;
-use crate::analyse::origin::Origin;
-use crate::facts::{Facts, FileKind, tree};
-use crate::run::Word;
-use crate::{marks, path};
+use crate::analyse::origin::Provenance;
+use crate::machine::{Facts, FileKind, tree};
+use crate::model::run::Word;
+use crate::text::{marks, path};
 use expression::{Action, Candidate, Expression, Parser, Truth};
 use std::rc::Rc;
 
@@ -132,7 +132,7 @@ impl Analyser<'_> {
             let (roots, expression) = (roots.clone(), Rc::clone(&expression));
             let selection =
                 Selection { roots, expression, action, depths, is_local: self.is_local() };
-            let found = self.mark(Origin::Found(Rc::new(selection))).to_string();
+            let found = self.mark(Provenance::Found(Rc::new(selection))).to_string();
             match what {
                 Action::Print => printed.extend([&found, "\n"]),
                 Action::Describe => printed.push(marks::UNKNOWN),
@@ -148,7 +148,7 @@ impl Analyser<'_> {
             return None;
         }
         let (mark, selection) = word.chars().find_map(|mark| match self.origins.of(mark)? {
-            Origin::Found(selection) => Some((mark, Rc::clone(selection))),
+            Provenance::Found(selection) => Some((mark, Rc::clone(selection))),
             _ => None,
         })?;
         let is_whole = word.starts_with(mark) && marks::is_known(&word[mark.len_utf8()..]);

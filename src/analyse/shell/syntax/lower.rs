@@ -1,8 +1,8 @@
 //! From the parser crate's tree to ours.
 
 use super::{Arm, Node, Redirect, SyntaxError};
-use crate::fault::NESTING_LIMIT;
-use crate::run::Word;
+use crate::model::fault::NESTING_LIMIT;
+use crate::model::run::Word;
 use crate::text::is_word;
 use rable::{ListItem, ListOperator, NodeKind};
 use std::rc::Rc;

@@ -2,8 +2,8 @@
 
 mod lower;
 
-use crate::fault::NESTING_LIMIT;
-use crate::run::Word;
+use crate::model::fault::NESTING_LIMIT;
+use crate::model::run::Word;
 use lower::{lower, text};
 use rable::{NodeKind, RableError};
 use std::rc::Rc;

@@ -1,0 +1,109 @@
+//! `hx-hook approve`: a person lifts a refusal.
+
+mod lasting_override;
+
+use super::approve::lasting_override::LastingOverride;
+use super::person::Person;
+use super::{log, status, style, trust};
+use crate::machine::system::System;
+use crate::store::approval::Approval;
+use crate::store::consent::{self, Refusal};
+use crate::text::one_line;
+use anstream::println;
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct ApproveArgs {
+    /// The code in the refusal; without one, the last day's refusals are listed
+    code: Option<String>,
+}
+
+pub fn run(ApproveArgs { code }: ApproveArgs) -> anyhow::Result<ExitCode> {
+    let person = Person::at_terminal("approve")?;
+    let system = System::new();
+    let Some(code) = code else {
+        list(&system);
+        return Ok(ExitCode::SUCCESS);
+    };
+    let refusal = consent::find(&system, &code)?;
+    show(&refusal);
+    let lasts = refusal.may_last_a_session();
+    let lasting = LastingOverride::for_refusal(&refusal, &system);
+    println!("\n  y  once, within ten minutes");
+    if lasts {
+        println!("  s  lift {} for the rest of that session", one_line(refusal.rule()));
+    }
+    if let Some(lasting) = &lasting {
+        println!("  o  always: add an override for this call to {}", one_line(&lasting.file));
+    }
+    let approval = match (&*person.ask("Approve? [N]")?.to_lowercase(), lasting) {
+        ("y" | "yes", _) => Approval::Once,
+        ("s", _) if lasts => Approval::Session,
+        ("o", Some(lasting)) => return write(&person, &lasting, &refusal, &system),
+        _ => return Ok(declined()),
+    };
+    println!("{}", one_line(&refusal.grant(&system, approval)?));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn declined() -> ExitCode {
+    println!("Nothing is approved.");
+    ExitCode::FAILURE
+}
+
+fn list(system: &System) {
+    let mut refusals: Vec<_> = consent::refusals(system).collect();
+    let mut seen = BTreeSet::new();
+    refusals.reverse();
+    refusals.retain(|refusal| seen.insert(refusal.fingerprint.clone()));
+    if refusals.is_empty() {
+        println!("No call was refused in the last day.");
+    }
+    for refusal in refusals.into_iter().rev() {
+        let code = style::bold(one_line(refusal.code()));
+        let record = crate::store::log::Record { call: Some(refusal.call), ..refusal.record };
+        println!("{code} {}", log::line(&record));
+    }
+}
+
+fn show(Refusal { call, record, .. }: &Refusal) {
+    let role = call.caller.role().unwrap_or("a sub-agent");
+    let mut rows = vec![
+        ("when", record.time.clone()),
+        ("agent", format!("{role} on {}, session {}", call.host.name(), call.session)),
+        ("folder", call.cwd.clone()),
+        ("tool", call.tool.clone()),
+        ("call", call.action.to_string()),
+        ("refusal", record.report.clone()),
+    ];
+    if record.redacted {
+        rows.push((
+            "note",
+            "Part of this call is not in the log. Read it whole in the agent.".into(),
+        ));
+    }
+    for (title, text) in rows {
+        println!("{} {}", style::dim(format!("{title:7}")), one_line(&text));
+    }
+}
+
+fn write(
+    person: &Person,
+    lasting: &LastingOverride,
+    refusal: &Refusal,
+    system: &System,
+) -> anyhow::Result<ExitCode> {
+    let reason = person.ask("Why does the rule not fit here?")?;
+    if reason.is_empty() {
+        return Ok(declined());
+    }
+    let table = lasting.write(&reason, system)?;
+    println!("\nAdded to {}:", one_line(&lasting.file));
+    table.lines().for_each(|line| println!("  {}", one_line(line)));
+    if !lasting.needs_trust {
+        return Ok(ExitCode::SUCCESS);
+    }
+    println!();
+    trust::review(person, &crate::hosts::situation_of(&refusal.call), system).map(status)
+}

@@ -1,0 +1,116 @@
+//! Finds every fault in the policy files that can apply in a folder.
+
+use super::{examples, team};
+use crate::data::format::condition::{self, HostName};
+use crate::data::format::parse::closest;
+use crate::data::format::policy::Origin;
+use crate::hosts::{self, Host};
+use crate::machine::Facts;
+use crate::machine::sample::Sample;
+use crate::policy::tiers::Tiers;
+use crate::policy::{Policy, Problem, Situation};
+use crate::text::path;
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub struct Report {
+    /// In the order of files and lines.
+    pub problems: Vec<Problem>,
+    /// Worth knowing, but no fault.
+    pub notes: BTreeSet<String>,
+    pub rules: usize,
+    pub examples: usize,
+}
+
+pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
+    let mut report = Report::default();
+    let sample = Sample::new()?;
+    let judge = examples::ExampleJudge::new(&sample);
+    let mut seen = BTreeSet::new();
+    for host in Host::all() {
+        let alone = host.situation_in(cwd);
+        // A list that only the orchestrator defines is missing whenever it does not run the agent.
+        report.problems.extend(Policy::load(&alone, facts).broken);
+        let orchestrator = Some(hosts::ORCHESTRATOR.name);
+        let policy = Policy::load(&Situation { orchestrator, ..alone }, facts);
+        report.problems.extend(policy.broken.iter().cloned().chain(policy.contradictions()));
+        report.problems.extend(invalid_regexes(&policy));
+        report.problems.extend(team::problems(&policy));
+        report.notes.extend(untrusted(&policy).chain(team::misspelt_lists(&policy)));
+        for rule in policy.rules() {
+            let (id, origin) = (rule.item.id, rule.item.origin);
+            if !seen.insert((origin.file, origin.line, id)) {
+                continue;
+            }
+            if rule.item.reason.trim().is_empty() {
+                let message = format!("rule `{id}` has no `reason`; add one for the agent to read");
+                report.problems.push(Problem { origin, message });
+            }
+            report.examples += rule.item.examples.matching.len() + rule.item.examples.passing.len();
+            report.problems.extend(judge.failures(&policy, rule, host.name));
+        }
+    }
+    report.rules = seen.len();
+    report.problems.extend(crate::setup::sync::tier_problems(&Tiers::load(facts), facts));
+    report.problems.extend(crate::setup::sync::override_lines::problems(
+        cwd,
+        &hosts::setups(),
+        facts,
+    ));
+    report.notes.extend(unread_runtime_files(facts));
+    let key =
+        |problem: &Problem| (problem.origin.file, problem.origin.line, problem.message.clone());
+    report.problems.sort_unstable_by_key(key);
+    report.problems.dedup_by_key(|problem| key(problem));
+    Ok(report)
+}
+
+/// The hook compiles a regex only when it needs it, so loading does not notice these.
+fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
+    let rules = policy.rules().map(|rule| (rule.layer, rule.item.origin, rule.item.when));
+    let overrides = policy.overrides().map(|one| (one.layer, one.item.origin, one.item.when));
+    let milestones = policy.milestones().map(|one| (one.layer, one.item.origin, one.item.when));
+    let mut problems = Vec::new();
+    for (layer, origin, when) in
+        rules.chain(overrides).chain(milestones).filter(|found| !found.1.is_built_in())
+    {
+        condition::for_each(&when, &mut |condition| {
+            if let Some(patterns) = condition.regexes() {
+                let written = policy.spelled_out(patterns, layer, origin).into_iter().flatten();
+                problems.extend(written.filter_map(|pattern| invalid_regex(pattern, origin)));
+            }
+        });
+    }
+    problems
+}
+
+fn invalid_regex(pattern: &str, origin: Origin) -> Option<Problem> {
+    let error = regex::Regex::new(pattern).err()?.to_string();
+    let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    let message = format!(
+        "the regular expression `{pattern}` is invalid: {cause}; put \\ before a sign that is \
+         meant literally"
+    );
+    Some(Problem { origin, message })
+}
+
+fn untrusted(policy: &Policy) -> impl Iterator<Item = String> {
+    policy.layers.iter().filter(|layer| !layer.trusted).map(|layer| {
+        format!(
+            "{} is not trusted: its overrides and rewrites wait for `hx-hook trust`",
+            layer.file
+        )
+    })
+}
+
+fn unread_runtime_files(facts: &dyn Facts) -> Vec<String> {
+    let folder = path::join(facts.home(), ".agents/adapters");
+    let note = |name: String| {
+        let host = name.strip_suffix(".toml").filter(|host| HostName::named(host).is_none())?;
+        let hosts = || HostName::ALL.into_iter().map(HostName::name);
+        let likely =
+            closest(host, hosts()).or_else(|| hosts().find(|one| one.starts_with(host)))?;
+        Some(format!("no host reads {folder}/{name}; did you mean {likely}.toml?"))
+    };
+    facts.list(&folder).into_iter().filter_map(|(name, _)| note(name)).collect()
+}

@@ -1,0 +1,67 @@
+//! `hx-hook check`: shows each fault in the policy files at its place.
+
+mod examples;
+mod faults;
+mod team;
+
+use super::{absolute, status, style};
+use crate::machine::Facts;
+use crate::machine::system::System;
+use crate::model::decision::Verdict;
+use crate::policy::Problem;
+use crate::secrets::redact;
+use crate::text;
+use anstream::println;
+use anyhow::Context;
+use std::process::ExitCode;
+
+const LONGEST_LINE: usize = 600;
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    let system = System::new();
+    let report = faults::check(&absolute(None)?, &system)
+        .context("cannot set up the sample project, which needs git and a temp folder")?;
+    report.problems.iter().for_each(|problem| show(problem, &system));
+    for note in &report.notes {
+        println!("{} {}", style::verdict_as(Verdict::Ask, "note:"), text::one_line(note));
+    }
+    let outcome = match report.problems.len() {
+        0 => style::verdict_as(Verdict::Allow, "ok:"),
+        faults => style::verdict_as(Verdict::Deny, style::count(faults, "fault") + ":"),
+    };
+    println!("{outcome} checked {} rules and {} examples", report.rules, report.examples);
+    Ok(status(report.problems.is_empty()))
+}
+
+pub fn show(problem: &Problem, facts: &dyn Facts) {
+    let shown = |text: &str| text::one_line(&redact::excerpt(text, LONGEST_LINE));
+    let offending = offending_line(problem, facts);
+    let line = offending.as_ref().map_or(problem.origin.line, |(line, _)| *line);
+    let place = style::bold(format!("{}:{line}:", text::one_line(&problem.origin.file)));
+    println!("{place} {}", shown(&problem.message));
+    if let Some((_, text)) = offending {
+        println!("{} {}", style::dim(format!("{line:>5} |")), shown(&text.replace('\t', " ")));
+    }
+}
+
+/// A fault of a whole table is placed at its header, so the line that it quotes is looked for.
+fn offending_line(problem: &Problem, facts: &dyn Facts) -> Option<(usize, String)> {
+    let file = problem.origin.file;
+    // A cloned project's file may be a link to a secret.
+    let real = facts.real_path(&file).to_lowercase();
+    if !file.starts_with('/') || real.rsplit('.').next() != file.to_lowercase().rsplit('.').next() {
+        return None;
+    }
+    let text = facts.read(&file).ok()?;
+    let mut lines = (1..).zip(text.lines()).skip(problem.origin.line.saturating_sub(1));
+    let first = lines.next()?;
+    let is_header = |line: &str| line.trim_start().starts_with("[[");
+    let quoted = problem.message.split('`').nth(1).filter(|_| is_header(first.1));
+    let table: Vec<_> = lines.take_while(|(_, line)| !is_header(line)).collect();
+    let holding = |wanted: String| table.iter().find(|(_, line)| line.contains(&wanted)).copied();
+    let inside = quoted
+        .filter(|quoted| !first.1.contains(quoted))
+        .and_then(|quoted| holding(format!("\"{quoted}\"")).or_else(|| holding(quoted.to_owned())));
+    let (number, line) = inside.unwrap_or(first);
+    Some((number, line.to_owned()))
+}

@@ -1,0 +1,36 @@
+//! `hx-hook hook <host>`: one payload in, one reply out, one line in the log.
+
+use crate::data::format::condition::HostName;
+use crate::engine::{self, Answer};
+use crate::hosts::Host;
+use crate::machine::system::System;
+use crate::machine::{Facts, process};
+use crate::model::fault::Fault;
+use crate::store::log::Record;
+
+pub fn run(name: HostName) -> ! {
+    process::guard();
+    process::create_privately();
+    std::panic::set_hook(Box::new(|panic| {
+        // The message may quote the payload, so only the place is told.
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        fail(Fault::Panic(place), &System::new())
+    }));
+    let system = System::new();
+    let payload = process::read_payload()
+        .and_then(engine::parse_payload)
+        .unwrap_or_else(|fault| fail(fault, &system));
+    let answer =
+        Answer { host: Host::named(name).sender_of(&payload), payload: &payload, system: &system };
+    match answer.host.decode(&payload, &system) {
+        Ok(event) => answer.event(event),
+        Err(fault) => fail(fault, &system),
+    }
+    process::exit(0)
+}
+
+fn fail(fault: Fault, system: &System) -> ! {
+    let record = Record::new(&engine::unjudged(fault));
+    record.append(system.state());
+    process::refuse(format_args!("{}", record.report))
+}

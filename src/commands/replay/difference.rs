@@ -1,0 +1,74 @@
+//! Judges past calls again, against the machine as it is now.
+
+use crate::engine::Request;
+use crate::machine::snapshot::Snapshot;
+use crate::machine::system::System;
+use crate::model::abilities::Abilities;
+use crate::model::decision::{Decision, Verdict};
+use crate::policy::{Policy, Situation};
+use crate::store::log::Record;
+use std::collections::BTreeMap;
+
+pub struct Replay<'a> {
+    machine: Snapshot<'a>,
+    candidate: Option<String>,
+    policies: BTreeMap<Situation, Policy>,
+}
+
+/// A call whose verdict differs now, or that is not whole enough to tell.
+pub struct Difference {
+    pub before: Verdict,
+    /// The call with its new verdict, and with the rule that makes the difference.
+    pub now: Record,
+    /// Redaction took out something that may have decided it.
+    pub is_unjudgeable: bool,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(system: &'a System, candidate: Option<String>) -> Self {
+        Self { machine: Snapshot::new(system), candidate, policies: BTreeMap::new() }
+    }
+
+    pub fn difference(&mut self, mut past: Record) -> Option<Difference> {
+        let (before, is_unjudgeable) = (past.verdict, past.redacted);
+        let Some(call) = past.call.take() else {
+            return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
+        };
+        let situation =
+            Situation { candidate: self.candidate.clone(), ..crate::hosts::situation_of(&call) };
+        let policy = (self.policies.entry(situation))
+            .or_insert_with_key(|situation| Policy::load(situation, &self.machine));
+        self.machine.system.next_call();
+        let mut request = Request::recalled(call);
+        let mut judgement = request.judge(policy, &self.machine);
+        // Gates and scopes cannot be judged after the fact, so their verdicts stand.
+        judgement.decision.findings.retain(|finding| !policy.needs_unlogged_context(finding.rule));
+        let stands =
+            |rule| policy.needs_unlogged_context(rule) && judgement.decision.verdict() <= before;
+        let is_same =
+            is_same(&past, &judgement.decision) || past.rule.as_deref().is_some_and(stands);
+        if is_same && !is_unjudgeable {
+            return None;
+        }
+        let now = Record::new(&judgement.decision);
+        let verdict = if is_same { before } else { now.verdict };
+        let now = Record { time: past.time, rule: now.rule.or(past.rule), verdict, ..now };
+        // A transcript's calls have not been redacted yet.
+        let now = now.with_call(request.call, &judgement.analysis.file_text);
+        Some(Difference { before, now, is_unjudgeable })
+    }
+}
+
+/// The log holds what the host was told, after approvals and within what the host can do.
+fn is_same(past: &Record, decision: &Decision) -> bool {
+    let verdict = decision.verdict();
+    let rule = decision.deciding().map(|finding| finding.rule);
+    let was_limited = || {
+        let mut limited = decision.clone();
+        Abilities::ONLY_DENIES.limit(&mut limited);
+        past.verdict == Verdict::Deny && past.report.starts_with(&limited.report())
+    };
+    verdict == past.verdict
+        || rule.is_some()
+            && (past.approved.is_some() && rule == past.rule.as_deref() || was_limited())
+}

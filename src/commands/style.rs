@@ -1,0 +1,38 @@
+//! Colours. `anstream` strips them when the output is no terminal.
+
+use crate::model::decision::Verdict;
+use anstyle::{AnsiColor, Style};
+use std::fmt::Display;
+
+fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn dim(text: impl Display) -> String {
+    styled(Style::new().dimmed(), text)
+}
+
+pub fn bold(text: impl Display) -> String {
+    styled(Style::new().bold(), text)
+}
+
+/// `text` in the colour of a verdict.
+pub fn verdict_as(verdict: Verdict, text: impl Display) -> String {
+    let colour = match verdict {
+        Verdict::Allow => AnsiColor::Green,
+        Verdict::Rewrite => AnsiColor::Cyan,
+        Verdict::Ask => AnsiColor::Yellow,
+        Verdict::Deny => AnsiColor::Red,
+    };
+    styled(colour.on_default().bold(), text)
+}
+
+/// Padded, so that a column of them lines up.
+pub fn verdict(verdict: Verdict) -> String {
+    verdict_as(verdict, format!("{verdict:7}"))
+}
+
+/// As `1 call` or `2 calls`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

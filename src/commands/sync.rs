@@ -1,0 +1,85 @@
+//! `hx-hook sync`.
+
+use super::{check, status, style};
+use crate::hosts;
+use crate::machine::Facts;
+use crate::machine::system::System;
+use crate::model::decision::Verdict;
+use crate::setup::sync::{self, AgentsFolder, Update};
+use crate::text::one_line;
+use anstream::println;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// Show the changes as a diff and write nothing
+    #[arg(long, group = "mode")]
+    dry_run: bool,
+    /// Only check the files in ~/.agents
+    #[arg(long, group = "mode")]
+    validate: bool,
+    /// Write nothing, and exit with 1 if a host's files are out of date
+    #[arg(long, group = "mode")]
+    check: bool,
+    /// From now on, copy the rules that fit into Claude Code's own permissions
+    #[arg(long)]
+    permissions: bool,
+    /// Take those copies out again
+    #[arg(long, conflicts_with = "permissions")]
+    no_permissions: bool,
+}
+
+pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
+    let system = System::new();
+    let agents = AgentsFolder::load(&system, hosts::setups())?;
+    let mut problems = agents.problems();
+    if arguments.validate {
+        problems.extend(sync::override_lines::problems(system.home(), &agents.hosts, &system));
+    }
+    if !problems.is_empty() {
+        problems.iter().for_each(|problem| check::show(problem, &system));
+        let faults = style::verdict_as(Verdict::Deny, style::count(problems.len(), "fault") + ":");
+        println!("{faults} nothing was changed");
+        return Ok(ExitCode::FAILURE);
+    }
+    if arguments.validate {
+        show_notes(&agents.notes);
+        return Ok(outcome(true, "the sources are valid"));
+    }
+
+    let asked = arguments.permissions || arguments.no_permissions;
+    let update = Update::plan(&agents, asked.then_some(arguments.permissions))?;
+    show_notes(&update.notes);
+    let stale = update.paths();
+    let count = style::count(stale.len(), "file");
+    if arguments.dry_run {
+        update.show(&mut anstream::stdout())?;
+    } else if arguments.check {
+        for path in &stale {
+            println!("out of date: {}", one_line(&path.to_string_lossy()));
+        }
+    } else {
+        show_notes(&update.apply(&mut anstream::stdout())?);
+    }
+    Ok(if stale.is_empty() {
+        outcome(true, "everything is up to date")
+    } else if arguments.dry_run {
+        outcome(true, &format!("{count} would change"))
+    } else if arguments.check {
+        outcome(false, &format!("`hx-hook sync` would change {count}"))
+    } else {
+        outcome(true, &format!("{count} changed"))
+    })
+}
+
+fn show_notes(notes: &[String]) {
+    for note in notes {
+        println!("{} {}", style::verdict_as(Verdict::Ask, "note:"), one_line(note));
+    }
+}
+
+fn outcome(is_fine: bool, text: &str) -> ExitCode {
+    let (colour, label) = if is_fine { (Verdict::Allow, "ok:") } else { (Verdict::Deny, "drift:") };
+    println!("{} {text}", style::verdict_as(colour, label));
+    status(is_fine)
+}

@@ -1,0 +1,192 @@
+//! `hx-hook test`: judges one call and explains.
+
+use super::{absolute, status, style};
+use crate::data::format::condition::HostName;
+use crate::engine::{self, Judgement, Request};
+use crate::hosts::{self, Event, Host};
+use crate::machine::process;
+use crate::machine::system::System;
+use crate::model::call::ROOT_ROLE;
+use crate::model::decision::{Finding, Verdict};
+use crate::model::effect::Kind;
+use crate::secrets::redact;
+use crate::text::json::{Json, Object};
+use crate::text::{self, without_bom};
+use anstream::println;
+use anyhow::Context;
+use serde_json::json;
+use std::process::ExitCode;
+
+const LONGEST_LINE: usize = 400;
+
+#[derive(clap::Args)]
+pub struct TestArgs {
+    /// A shell command, a payload as JSON, a .json file, or `-` for stdin
+    payload: String,
+    /// The host that makes the call
+    #[arg(long)]
+    host: Option<HostName>,
+    /// The caller's role
+    #[arg(long)]
+    role: Option<String>,
+    /// The caller's model
+    #[arg(long)]
+    model: Option<String>,
+    /// The folder that the call runs in
+    #[arg(long)]
+    cwd: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 unless this is the verdict: allow, rewrite, ask or deny
+    #[arg(long, value_name = "VERDICT", value_parser = parse_verdict)]
+    expect: Option<Verdict>,
+}
+
+pub fn parse_verdict(word: &str) -> serde_json::Result<Verdict> {
+    serde_json::from_value(word.to_lowercase().into())
+}
+
+pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
+    let system = System::new();
+    let judgement = arguments.judge(&system)?;
+    if arguments.json {
+        print_json(&judgement)
+    } else {
+        explain(&judgement)
+    }
+    let verdict = judgement.decision.verdict();
+    let mismatch = arguments.expect.filter(|&expected| expected != verdict);
+    if let Some(expected) = mismatch {
+        eprintln!("hx-hook: expected {expected}, got {verdict}");
+    }
+    Ok(status(mismatch.is_none()))
+}
+
+impl TestArgs {
+    fn text(&self) -> anyhow::Result<String> {
+        let is_file = self.payload.to_lowercase().ends_with(".json")
+            && (!self.payload.contains(' ') || std::path::Path::new(&self.payload).exists());
+        Ok(match self.payload.as_str() {
+            "-" => process::read_payload()?,
+            file if is_file => {
+                std::fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?
+            }
+            text => text.to_owned(),
+        })
+    }
+
+    /// A shell command goes through the host's own payload, so that it is judged as the hook would.
+    fn judge(&self, system: &System) -> anyhow::Result<Judgement> {
+        let (text, cwd) = (self.text()?, absolute(self.cwd.as_deref())?);
+        let named = self.host.map(Host::named);
+        let (mut payload, host);
+        if is_json_object(&text) {
+            payload = engine::parse_payload(text)?;
+            host = named.unwrap_or_else(|| Host::guess(&payload));
+        } else {
+            host = named.unwrap_or(hosts::USUAL);
+            payload = Json::from_value(host.protocol.shell_payload(&text, &cwd)).object()?;
+        }
+        self.amend(&mut payload, &cwd);
+        let Event::Call(mut call, abilities) = host.sender_of(&payload).decode(&payload, system)?
+        else {
+            return Ok(Judgement::default());
+        };
+        if self.cwd.is_some() {
+            (call.cwd, call.started_in) = (cwd, None);
+        }
+        call.caller.orchestrated |= host.orchestrates();
+        call.caller.model = self.model.clone().or(call.caller.model);
+        if let Some(role) = &self.role {
+            call.caller.agent = (role != ROOT_ROLE)
+                .then(|| call.caller.agent.take().unwrap_or_else(|| "test".into()));
+            call.caller.role = Some(role.clone());
+        }
+        let mut request = Request::new(*call, abilities, Some(&payload));
+        Ok(request.judge(&request.policy(system), system))
+    }
+
+    /// Decoding already resolves an inherited model and looks for definitions.
+    fn amend(&self, payload: &mut Object, cwd: &str) {
+        if let Some(model) = &self.model {
+            payload.set("model", model.as_str());
+        }
+        if self.cwd.is_some() {
+            payload.set("cwd", cwd);
+        }
+    }
+}
+
+/// `{ ls; }` is shell.
+fn is_json_object(text: &str) -> bool {
+    let after_brace = without_bom(text).trim_start().strip_prefix('{');
+    after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+}
+
+fn shown(text: impl ToString) -> String {
+    text::one_line(&redact::excerpt(&text.to_string(), LONGEST_LINE))
+}
+
+fn effects(judgement: &Judgement) -> Vec<String> {
+    let effects =
+        judgement.analysis.effects.iter().filter(|effect| !matches!(effect.kind, Kind::Call));
+    let mut seen = std::collections::BTreeSet::new();
+    effects.map(shown).filter(|effect| seen.insert(effect.clone())).collect()
+}
+
+fn print_json(judgement: &Judgement) {
+    let decision = &judgement.decision;
+    let rule = |finding: &Finding| {
+        let (file, line) = (finding.origin.file.0, finding.origin.line);
+        json!({
+            "id": finding.rule,
+            "verdict": finding.verdict,
+            "sealed": finding.sealed,
+            "matched": finding.subject,
+            "file": file,
+            "line": line,
+        })
+    };
+    let output = json!({
+        "verdict": decision.verdict(),
+        "report": decision.report(),
+        "rule": decision.deciding().map(|finding| finding.rule),
+        "rules": decision.findings.iter().map(rule).collect::<Vec<_>>(),
+        "effects": effects(judgement),
+        "rewritten": decision.rewritten,
+        "notes": decision.notes,
+    });
+    println!("{output}");
+}
+
+fn explain(judgement: &Judgement) {
+    let decision = &judgement.decision;
+    let report = Some(decision.report()).filter(|report| !report.is_empty());
+    println!(
+        "{} {}",
+        style::verdict(decision.verdict()),
+        report.as_deref().unwrap_or("no rule objects")
+    );
+    let rules = decision.findings.iter().map(|finding| {
+        let place =
+            (finding.origin.line > 0).then(|| style::dim(format!("  {}", shown(finding.origin))));
+        format!(
+            "{} {}{}",
+            style::verdict_as(finding.verdict, finding.verdict),
+            style::bold(shown(finding.rule)),
+            place.unwrap_or_default()
+        )
+    });
+    let sections = [
+        ("effects", effects(judgement)),
+        ("rules", rules.collect()),
+        ("becomes", decision.rewritten.iter().map(shown).collect()),
+        ("notes", decision.notes.iter().map(shown).collect()),
+    ];
+    for (title, lines) in sections {
+        for (at, line) in lines.iter().enumerate() {
+            println!("{} {line}", style::dim(format!("{:7}", if at == 0 { title } else { "" })));
+        }
+    }
+}

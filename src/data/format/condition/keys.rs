@@ -1,0 +1,93 @@
+//! Under which keys a rule is filed, so that an effect meets only the rules that could match it.
+
+use super::super::index::spellings;
+use super::super::list::Text;
+use super::{Condition, Conditions};
+
+/// Index keys for the kinds of effect. No program's name starts with a space.
+pub mod topic {
+    pub const CALL: &str = " call";
+    pub const RUN: &str = " run";
+    pub const FILE: &str = " file";
+    pub const VARIABLE: &str = " variable";
+    pub const SECRET: &str = " secret";
+    pub const CONNECT: &str = " connect";
+    pub const WRITE: &str = " write";
+    pub const DELETE: &str = " delete";
+    pub const DISCARD: &str = " discard";
+    pub const PUSH: &str = " push";
+    pub const WIPE: &str = " wipe";
+    pub const START: &str = " start";
+    pub const BROWSE: &str = " browse";
+    pub const END: &str = " end";
+    pub const UNKNOWN: &str = " unknown";
+}
+
+impl Condition {
+    /// The kinds of effect that it can hold for, unless it can hold for any.
+    fn topics(&self) -> Option<&'static [&'static str]> {
+        use topic::*;
+        Some(match self {
+            Self::Reads(_) => &[FILE],
+            Self::Variables(_) => &[VARIABLE],
+            Self::Reveals(_) => &[SECRET],
+            Self::Hosts(_) | Self::Sent(_) => &[CONNECT, FILE, VARIABLE, SECRET],
+            Self::Writes(_) | Self::Overwrites(_) => &[WRITE, DELETE],
+            Self::Deletes(_) | Self::Recursive(_) => &[DELETE],
+            Self::Known(_) | Self::Exists(_) | Self::Contains(_) | Self::Committed(_) => {
+                &[FILE, WRITE, DELETE]
+            }
+            Self::LosesEdits(_) | Self::LosesUntracked(_) | Self::LosesIgnored(_) => {
+                &[DELETE, DISCARD]
+            }
+            Self::Pushes(_) | Self::DefaultBranch(_) => &[PUSH],
+            Self::Wipes(_) => &[WIPE],
+            Self::Disconnected(_) => &[BROWSE],
+            Self::Starts(_) | Self::Resumes(_) => &[START],
+            Self::Ends(_) => &[END],
+            Self::Says(_) => &[START, END],
+            Self::Adds(_) => &[WRITE],
+            Self::Unknown(_) => &[UNKNOWN],
+            _ => return None,
+        })
+    }
+}
+
+/// The index keys under which effects that can meet all of `conditions` are looked up.
+/// Empty when no single effect can.
+pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
+    let choice = conditions.iter().enumerate().find_map(|(at, condition)| match condition {
+        Condition::Any(choices) => Some((at, choices)),
+        _ => None,
+    });
+    if let Some((at, choices)) = choice {
+        let joined =
+            |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
+        return choices.iter().flat_map(|choice| index_keys(&joined(choice))).collect();
+    }
+    let topics: Vec<_> = conditions.iter().filter_map(Condition::topics).collect();
+    if let Some(first) = topics.first() {
+        let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
+        return shared.map(|&key| key.to_owned()).collect();
+    }
+    let about_a_run = conditions.iter().find_map(|condition| match condition {
+        Condition::Command(commands) => Some(commands.iter().flat_map(program_keys).collect()),
+        Condition::Flags(_)
+        | Condition::OthersSession(_)
+        | Condition::Args(_)
+        | Condition::Env(_)
+        | Condition::Place(_) => Some(vec![topic::RUN.to_owned()]),
+        _ => None,
+    });
+    about_a_run.unwrap_or_else(|| vec![topic::CALL.to_owned()])
+}
+
+fn program_keys(command: &Text) -> Vec<String> {
+    let program = command.split_whitespace().next().unwrap_or_default();
+    let plain = |c: char| c.is_alphanumeric() || "-_.+{,}".contains(c);
+    if program.chars().all(plain) && program.matches('{').count() <= 1 {
+        spellings(&program.to_lowercase())
+    } else {
+        vec![topic::RUN.to_owned()]
+    }
+}

@@ -1,0 +1,140 @@
+//! Judges one event of a host, remembers what follows from it, and replies.
+
+use super::{Judgement, Request};
+use crate::hosts::{Event, Host, Reply};
+use crate::machine::system::System;
+use crate::machine::{Facts, process};
+use crate::model::abilities::Abilities;
+use crate::model::call::{Action, Call};
+use crate::model::decision::{Decision, Verdict};
+use crate::store::approval::{self, CODE_LENGTH};
+use crate::store::log::Record;
+use crate::store::{browser, consent, delivery, team};
+use crate::text::json::Object;
+use crate::text::one_line;
+use std::fs::File;
+
+pub struct Answer<'a> {
+    pub host: &'a Host,
+    pub payload: &'a Object,
+    pub system: &'a System,
+}
+
+impl Answer<'_> {
+    pub fn event(&self, event: Event) {
+        match event {
+            Event::Call(call, abilities) => self.call(self.request(*call, abilities)),
+            Event::Approve { session, words } => self.approve(&session, &words),
+            Event::BrowserLost(call) => self.browser_lost(*call),
+            Event::UserSpoke { host, session } => {
+                browser::forget_disconnected(self.system, host, &session);
+                self.send(&Reply::SILENT);
+            }
+            Event::Block(report) => self.block(&one_line(&report)),
+            Event::AgentEnded(call) => self.end(*call),
+            Event::Ignored => self.send(&Reply::SILENT),
+        }
+    }
+
+    fn approve(&self, session: &str, words: &str) {
+        match consent::approve_typed(self.system, session, words) {
+            Ok(report) => self.send(&Reply { report: &report, ..Reply::SILENT }),
+            Err(error) => {
+                process::refuse(format_args!("hx-hook: {}", one_line(&error.to_string())))
+            }
+        }
+    }
+
+    fn block(&self, report: &str) -> ! {
+        let blank = Record::new(&Decision::default());
+        let record = Record { verdict: Verdict::Deny, report: report.to_owned(), ..blank };
+        record.append(self.system.state());
+        process::refuse(format_args!("{report}"))
+    }
+
+    /// A decision that changes scopes is made again under their lock,
+    /// so that of racing calls one wins.
+    fn judge(&self, request: &mut Request) -> (Judgement, Option<File>) {
+        let policy = request.policy(self.system);
+        let judgement = request.judge(&policy, self.system);
+        if judgement.decision.team.scopes.is_some()
+            && let Ok(lock) = team::lock(self.system)
+        {
+            return (request.judge(&policy, self.system), Some(lock));
+        }
+        (judgement, None)
+    }
+
+    fn request(&self, call: Call, abilities: Abilities) -> Request<'_> {
+        Request::new(call, abilities, Some(self.payload))
+    }
+
+    fn end(&self, call: Call) {
+        // Whatever goes wrong from here on must not keep the agent from ending.
+        self.send(&Reply::SILENT);
+        let mut request = self.request(call, Abilities::ALL);
+        let (Judgement { decision, .. }, _lock) = self.judge(&mut request);
+        let Decision { team, notes, .. } = decision;
+        if !team.is_empty() && team::update(self.system, team).is_ok() {
+            let call = Call { action: Action::End(String::new()), ..request.call };
+            let record = Record::new(&Decision { notes, ..Decision::default() });
+            record.with_call(call, &[]).append(self.system.state());
+        }
+    }
+
+    fn call(&self, mut request: Request) {
+        let (Judgement { analysis, mut decision }, lock) = self.judge(&mut request);
+        let Request { mut call, abilities, .. } = request;
+        let update = std::mem::take(&mut decision.team);
+        let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
+        if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
+            call.delivery =
+                call.delivery.or_else(|| self.host.protocol.delivery(self.payload, self.system));
+            let print = fingerprint.insert(approval::fingerprint(&call));
+            approved = approval::apply(self.system, &call, print, &mut decision);
+            lifted = approved.map(|_| rule.to_owned());
+            let needs_code = decision.deciding().is_some_and(|found| abilities.needs_code(found));
+            decision.code = needs_code.then(|| print[..CODE_LENGTH].to_owned());
+        }
+        if decision.verdict() < Verdict::Deny
+            && let Err(error) = team::update(self.system, update)
+        {
+            decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
+        }
+        drop(lock);
+        let record = Record::new(&decision);
+        if record.verdict < Verdict::Deny {
+            browser::note_opened(self.system, &call, &analysis.effects);
+        }
+        let rewritten = decision.rewritten.as_ref().filter(|_| record.verdict < Verdict::Deny);
+        let rewrite = rewritten.map(|after| (&call.action, after));
+        self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
+
+        if self.host.repeats_calls && delivery::is_repeat(self.system, &call, record.verdict) {
+            return;
+        }
+        let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
+        let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
+        record.with_call(call, &analysis.file_text).append(self.system.state());
+        // Ending here saves freeing everything above.
+        process::exit(0)
+    }
+
+    /// Tells the agent at once what a retry would be told.
+    fn browser_lost(&self, mut call: Call) {
+        browser::note_disconnected(self.system, &call);
+        let Action::Browser(browsing) = &mut call.action else { return self.send(&Reply::SILENT) };
+        browsing.disconnected = true;
+        let mut request = Request::new(call, Abilities::ALL, None);
+        let report = request.judge(&request.policy(self.system), self.system).decision.report();
+        self.send(&Reply { report: &report, ..Reply::SILENT });
+    }
+
+    fn send(&self, reply: &Reply) {
+        let text = self.host.protocol.encode(self.payload, reply);
+        // With stdout gone, only the status can still stop the call.
+        if process::reply(&text).is_err() && reply.verdict > Verdict::Allow {
+            process::refuse(format_args!("{}", reply.report));
+        }
+    }
+}

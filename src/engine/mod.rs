@@ -1,0 +1,80 @@
+//! The pipeline from a call to its decision. `hook`, `test`, `check` and `replay` all judge through
+//! [`Request`]; only `hook` goes on to [`Answer`], which remembers and replies.
+
+mod answer;
+mod rewrites;
+
+pub use answer::Answer;
+
+use crate::analyse::Analysis;
+use crate::hosts::{self, Host};
+use crate::machine::Facts;
+use crate::model::abilities::Abilities;
+use crate::model::call::Call;
+use crate::model::decision::{Decision, Finding, Verdict};
+use crate::model::fault::{FAULT_ADVICE, FAULT_RULE, Fault};
+use crate::policy::Policy;
+use crate::secrets::redact;
+use crate::text::BYTE_ORDER_MARK;
+use crate::text::json::{Json, Object};
+
+const LONGEST_CAUSE: usize = 300;
+
+/// A call, with what its host can do about it.
+pub struct Request<'p> {
+    pub call: Call,
+    pub abilities: Abilities,
+    /// Until the caller's relatives have been looked up in it.
+    payload: Option<&'p Object>,
+}
+
+#[derive(Default)]
+pub struct Judgement {
+    /// Of the call as it came.
+    pub analysis: Analysis,
+    pub decision: Decision,
+}
+
+impl<'p> Request<'p> {
+    pub fn new(call: Call, abilities: Abilities, payload: Option<&'p Object>) -> Self {
+        Self { abilities: abilities.for_caller(&call.caller), call, payload }
+    }
+
+    /// A past call, whose payload is gone.
+    pub fn recalled(call: Call) -> Self {
+        let abilities = Host::named(call.host).protocol.abilities(&call);
+        Self::new(call, abilities, None)
+    }
+
+    pub fn policy(&self, facts: &dyn Facts) -> Policy {
+        Policy::load(&hosts::situation_of(&self.call), facts)
+    }
+
+    /// What the host would be told if nobody had approved anything. It stores nothing.
+    pub fn judge(&mut self, policy: &Policy, facts: &dyn Facts) -> Judgement {
+        let host = Host::named(self.call.host);
+        if policy.is_for_a_team() {
+            if let Some(payload) = self.payload.take() {
+                host.protocol.trace(payload, &mut self.call, facts);
+            }
+            policy.name_dispatch(&mut self.call);
+        }
+        let mut judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);
+        self.abilities.limit(&mut judgement.decision);
+        judgement
+    }
+}
+
+pub fn parse_payload(mut text: String) -> Result<Object, Fault> {
+    if text.starts_with(BYTE_ORDER_MARK) {
+        text.remove(0);
+    }
+    Ok(Json::new(text).object()?)
+}
+
+/// The denial of a call that could not be judged.
+pub fn unjudged(fault: Fault) -> Decision {
+    let reason = format!("{}.", redact::excerpt(&fault.to_string(), LONGEST_CAUSE));
+    let findings = vec![Finding::fixed(Verdict::Deny, FAULT_RULE, reason, FAULT_ADVICE)];
+    Decision { findings, ..Decision::default() }
+}

@@ -1,0 +1,37 @@
+//! Claude Code.
+
+mod browser;
+mod definitions;
+mod examine;
+mod lineage;
+mod permissions;
+mod protocol;
+mod reply;
+mod settings;
+mod setup;
+mod sync;
+mod tools;
+mod transcript;
+mod workflow;
+
+pub use settings::MANAGED_SETTINGS;
+
+use super::{Host, Signs, Transcripts};
+use crate::data::format::condition::HostName;
+use crate::policy::needs::Need;
+
+pub static HOST: Host = Host {
+    name: HostName::ClaudeCode,
+    protocol: &ClaudeCode,
+    setup: &ClaudeCode,
+    shows: &Need::ALL,
+    repeats_calls: false,
+    signs: Signs {
+        variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ATTENDED"],
+        programs: &["claude", "claude-code"],
+        folders: &["/@anthropic-ai/claude-code/", "/claude/versions/"],
+    },
+    transcripts: Some(Transcripts { folder: transcript::folder, row: transcript::row }),
+};
+
+struct ClaudeCode;

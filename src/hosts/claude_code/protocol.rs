@@ -1,0 +1,103 @@
+//! Which of Claude Code's events mean what.
+
+use super::settings::{self, MANAGED_SETTINGS};
+use super::{ClaudeCode, browser, lineage, reply, tools};
+use crate::data::format::condition::HostName;
+use crate::hosts::{Event, Host, Protocol, Reply, common, cursor};
+use crate::machine::Facts;
+use crate::model::abilities::{Abilities, Prompt};
+use crate::model::call::Call;
+use crate::model::fault::Fault;
+use crate::text::json::Object;
+use crate::text::path;
+use serde_json::Value;
+
+/// The skill through which a person approves a refusal.
+pub const APPROVE_SKILL: &str = "hx-approve";
+const INLINE_COMMAND: &str = "PreSkillShellCommand";
+const ONLY_A_PERSON: &str =
+    "hx-hook: only a person can approve a call, in a terminal session that no agent started.";
+
+impl Protocol for ClaudeCode {
+    fn recognises(&self, payload: &Object) -> bool {
+        payload.get("permission_mode").is_some()
+    }
+
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+        let event = payload.text("hook_event_name");
+        Ok(match event.as_deref().unwrap_or("PreToolUse") {
+            "PreToolUse" => {
+                let call = call(payload, facts)?;
+                let abilities =
+                    if is_attended(facts) { Abilities::ALL } else { self.abilities(&call) };
+                Event::Call(call, abilities)
+            }
+            INLINE_COMMAND => Event::Call(call(payload, facts)?, Abilities::ONLY_DENIES),
+            "UserPromptExpansion"
+                if payload.text("command_name").as_deref() == Some(APPROVE_SKILL) =>
+            {
+                approval(payload, facts)?
+            }
+            "PostToolUse" | "PostToolUseFailure" => browser::after_call(payload, facts)?,
+            "UserPromptSubmit" => browser::prompt(payload),
+            "SubagentStop" => {
+                let call = common::end(HostName::ClaudeCode, payload, facts);
+                Event::AgentEnded(in_project(call, facts))
+            }
+            "ConfigChange" => settings::change(payload, facts),
+            _ => Event::Ignored,
+        })
+    }
+
+    /// Registered in both managed and user settings, the hook gets each call twice.
+    fn delivery(&self, payload: &Object, facts: &dyn Facts) -> Option<String> {
+        payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
+    }
+
+    fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
+        lineage::trace(payload, call, facts);
+    }
+
+    fn abilities(&self, _: &Call) -> Abilities {
+        Abilities { rewrites: true, prompt: Prompt::Unattended }
+    }
+
+    fn shell_payload(&self, command: &str, cwd: &str) -> Value {
+        common::shell_payload("PreToolUse", "Bash", command, cwd)
+    }
+
+    /// Cursor runs Claude Code's hooks too, with its own payload.
+    fn real_sender(&self, payload: &Object) -> Option<&'static Host> {
+        Some(&cursor::HOST).filter(|cursor| cursor.protocol.recognises(payload))
+    }
+
+    fn encode(&self, payload: &Object, reply: &Reply) -> String {
+        reply::encode(payload, reply)
+    }
+}
+
+fn is_attended(facts: &dyn Facts) -> bool {
+    facts.env("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
+}
+
+fn approval(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+    let client = facts.env("CLAUDE_PID").and_then(|id| id.parse().ok());
+    let is_nested = client.is_some_and(crate::hosts::signs::started);
+    if !is_attended(facts) || payload.get("agent_id").is_some() || is_nested {
+        return Ok(Event::Block(ONLY_A_PERSON.into()));
+    }
+    let words = payload.text("command_args").unwrap_or_default();
+    Ok(Event::Approve { session: payload.require("session_id")?, words })
+}
+
+pub fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
+    let mut call = in_project(common::call(HostName::ClaudeCode, payload, facts)?, facts);
+    call.action = tools::action(&call, facts)?;
+    Ok(call)
+}
+
+fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
+    let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
+    call.started_in = start.filter(|folder| *folder != call.cwd);
+    call
+}

@@ -1,0 +1,126 @@
+//! What hosts' payloads have in common. Most of them took over Claude Code's.
+
+use super::{Host, Reply};
+use crate::data::format::condition::HostName;
+use crate::machine::Facts;
+use crate::machine::front_matter::FrontMatter;
+use crate::model::call::{Action, Call, Caller, Change, FileChange, Route};
+use crate::model::fault::Fault;
+use crate::policy::needs::Need;
+use crate::text::json::Object;
+use crate::text::path;
+use serde_json::{Value, json};
+
+/// Everything but the action.
+pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
+    let mut call = by_caller(host, payload, Action::Other, facts);
+    call.tool = payload.require("tool_name")?;
+    call.input = payload.require_object("tool_input")?;
+    Ok(call)
+}
+
+/// The end of a sub-agent, from a `SubagentStop` event.
+pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    let message = payload.text("last_assistant_message").unwrap_or_default();
+    by_caller(host, payload, Action::End(message), facts)
+}
+
+fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {
+    let mut call =
+        Box::new(Call::new(host, String::new(), &cwd_or_own(payload.text("cwd")), action));
+    call.session = payload.text("session_id").unwrap_or_default();
+    let marks_children = Host::named(host).shows.contains(&Need::Caller);
+    call.caller = Caller {
+        agent: payload.text("agent_id"),
+        role: payload.text("agent_type"),
+        model: payload.text("model"),
+        depth: (marks_children && payload.get("agent_id").is_none()).then_some(0),
+        anonymous: !marks_children,
+        ..Caller::default()
+    };
+    super::paseo::adopt(&mut call, facts);
+    call
+}
+
+/// A payload that names no event is taken for a call, so that it is judged.
+pub fn is_event(payload: &Object, name: &str) -> bool {
+    payload.text("hook_event_name").is_none_or(|event| event == name)
+}
+
+/// A payload that asks for a shell command through this tool.
+pub fn shell_payload(event: &str, tool: &str, command: &str, cwd: &str) -> Value {
+    json!({
+        "hook_event_name": event,
+        "cwd": cwd,
+        "tool_name": tool,
+        "tool_input": { "command": command },
+    })
+}
+
+/// Moves the call from the session's folder to the one that its input names.
+pub fn run_in(call: &mut Call, folder: Option<String>) {
+    let Some(folder) = folder else { return };
+    let cwd = path::normalise(&path::join(&call.cwd, &folder));
+    if cwd != call.cwd {
+        call.started_in.get_or_insert(std::mem::replace(&mut call.cwd, cwd));
+    }
+}
+
+pub fn change(
+    input: &Object,
+    path: &'static str,
+    text: &str,
+    how: Change,
+) -> Result<Action, Fault> {
+    let text = input.get(text).cloned();
+    Ok(Action::Change(vec![FileChange { path: input.require(path)?, how, text }]))
+}
+
+/// For a name such as `mcp__server__tool`.
+pub fn mcp_or_other(tool: &str) -> Action {
+    let name = tool.strip_prefix("mcp__");
+    name.map_or(Action::Other, |name| Action::Mcp(name.replacen("__", "/", 1)))
+}
+
+/// The whole input, if the reply rewrites its shell command.
+pub fn with_new_command(payload: &Object, reply: &Reply) -> Option<Object> {
+    let (_, Action::Shell(command)) = reply.rewrite? else { return None };
+    let mut input = payload.require_object("tool_input").ok()?;
+    input.set("command", command.as_str());
+    Some(input)
+}
+
+/// A folder such as `.gemini` in each project above the session's folder, nearest first.
+pub fn project_folders(call: &Call, facts: &dyn Facts, name: &str) -> Vec<String> {
+    let start = call.started_in.as_deref().unwrap_or(&call.cwd);
+    path::possible_projects(start, facts.home()).map(|folder| path::join(folder, name)).collect()
+}
+
+/// The model that a role's Markdown definition names, in a project's or the home's `folder`.
+pub fn defined_model(call: &Call, facts: &dyn Facts, folder: &str, role: &str) -> Option<String> {
+    let mut folders = project_folders(call, facts, folder);
+    folders.push(path::join(facts.home(), folder));
+    FrontMatter::of_agent(facts, &folders, role)?.get("model").filter(|model| model != "inherit")
+}
+
+/// `None` unless `tool` is a native browser's, with an equivalent in playwright-cli.
+pub fn browsing(
+    call: &Call,
+    tool: &str,
+    input: &Object,
+    route: Route,
+    facts: &dyn Facts,
+) -> Option<Action> {
+    let mut browsing = crate::model::browser::translate(tool, input, route)?;
+    browsing.disconnected = crate::store::browser::is_disconnected(facts, call);
+    Some(Action::Browser(Box::new(browsing)))
+}
+
+/// The hook's own folder stands in when the payload names none.
+pub fn cwd_or_own(named: Option<String>) -> String {
+    let own = || std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+    match named {
+        Some(folder) if folder.starts_with('/') => folder,
+        other => crate::text::path::join(&own(), &other.unwrap_or_default()),
+    }
+}

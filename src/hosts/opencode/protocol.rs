@@ -1,0 +1,76 @@
+//! A payload is one of the client's own plugin events, beside the facts that
+//! the plugin in `adapters/opencode` adds. `docs/hosts/opencode.md` lists those.
+
+use super::{OpenCode, event, reply};
+use crate::hosts::{Event, Protocol, Reply, paseo};
+use crate::machine::Facts;
+use crate::model::abilities::{Abilities, Prompt};
+use crate::model::call::Call;
+use crate::model::fault::Fault;
+use crate::text::json::Object;
+use serde_json::Value;
+use serde_json::json;
+
+/// 2.x has a prompt, which `--auto` can answer.
+pub const MOST_ABILITIES: Abilities = Abilities { rewrites: true, prompt: Prompt::Machine };
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Version {
+    One,
+    Two,
+}
+
+impl Version {
+    /// A 1.x hook takes two arguments, `input` and `output`.
+    pub fn of(payload: &Object) -> Self {
+        if payload.get("output").is_some() { Self::One } else { Self::Two }
+    }
+
+    /// The part of the payload that names the session and the tool.
+    pub fn header(self, payload: &Object) -> Result<Object, Fault> {
+        Ok(match self {
+            Self::One => payload.require_object("input")?,
+            Self::Two => payload.clone(),
+        })
+    }
+
+    pub fn tool_input(self, payload: &Object) -> Result<Object, Fault> {
+        Ok(match self {
+            Self::One => payload.require_object("output")?.require_object("args")?,
+            Self::Two if payload.get("input").is_none() => Object::default(),
+            Self::Two => payload.require_object("input")?,
+        })
+    }
+}
+
+impl Protocol for OpenCode {
+    fn recognises(&self, payload: &Object) -> bool {
+        let has = |key| payload.get(key).is_some();
+        has("sessionID") || has("input") && has("output") || has("type") && has("id")
+    }
+
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
+        let mut event = event::decode(payload, facts)?;
+        if let Event::Call(call, _) = &mut event {
+            paseo::adopt_by_session(call, facts);
+        }
+        Ok(event)
+    }
+
+    fn abilities(&self, _: &Call) -> Abilities {
+        MOST_ABILITIES
+    }
+
+    fn shell_payload(&self, command: &str, cwd: &str) -> Value {
+        json!({ "id": "call", "tool": "shell", "input": { "command": command }, "cwd": cwd })
+    }
+
+    fn encode(&self, payload: &Object, reply: &Reply) -> String {
+        reply::encode(payload, reply)
+    }
+}
+
+/// A fact that the plugin may have added.
+pub fn fact<T: serde::de::DeserializeOwned>(payload: &Object, key: &str) -> Option<T> {
+    payload.get(key)?.decode().ok()
+}

@@ -1,0 +1,118 @@
+//! Which model an agent would run on, from the provider and model that a request names.
+
+use super::home;
+use crate::machine::Facts;
+use crate::model::call::{Dispatch, Model};
+use crate::text::{marks, path};
+use serde_json::Value;
+use std::ops::Range;
+
+/// What Paseo gives Claude Code when no model is named.
+const CLAUDE_DEFAULT: &str = "opus";
+/// Only Claude Code itself knows aliases such as `opus`; other providers get one of these.
+const CLAUDE_IDS: [&str; 3] = ["claude-opus-5", "claude-sonnet-5", "claude-haiku-4-5"];
+const LONGEST_EXTENSION: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+pub struct Choice<'a> {
+    pub provider: Option<&'a str>,
+    /// `None` for the provider's default.
+    pub model: Option<&'a str>,
+}
+
+impl<'a> Choice<'a> {
+    /// `provider` or `provider/model`, split as Paseo does.
+    pub fn parse(text: &'a str) -> Self {
+        let (provider, model) = text.split_once('/').unwrap_or((text, ""));
+        let model = Some(model.trim()).filter(|model| !model.is_empty());
+        Self { provider: Some(provider.trim()), model }
+    }
+
+    /// What stands before the model in `provider/model`. A custom id selects an account,
+    /// so it stays.
+    pub fn prefix(&self) -> String {
+        format!("{}/", self.provider.unwrap_or_default())
+    }
+}
+
+pub struct Providers<'a> {
+    facts: &'a dyn Facts,
+    config: Value,
+}
+
+impl<'a> Providers<'a> {
+    pub fn load(facts: &'a dyn Facts) -> Self {
+        let text = facts.read(&(home(facts) + "/config.json")).unwrap_or_default();
+        Self { facts, config: serde_json::from_str(&text).unwrap_or_default() }
+    }
+
+    /// A dispatch with no route yet.
+    pub fn dispatch(&self, choice: Choice) -> Dispatch {
+        let base = choice.provider.map(|provider| self.base(provider));
+        let model = choice.model.map(str::to_owned).or_else(|| self.default_model(base?));
+        let Some(model) = model.filter(|model| marks::is_known(model)) else {
+            return Dispatch { model: Model::Hidden, ..Dispatch::default() };
+        };
+        let model = marks::plain(&model).into_owned();
+        let is_through_another = base.map_or(model.contains('/'), |base| base != "claude");
+        let has_aliases = model.contains("claude") || model.contains("/gemini");
+        let choices = if is_through_another && has_aliases {
+            self.full_ids(choice.provider, &model)
+        } else {
+            Vec::new()
+        };
+        Dispatch { model: Model::Known(model), choices, ..Dispatch::default() }
+    }
+
+    /// The built-in provider that a custom one extends.
+    pub fn base<'p>(&'p self, provider: &'p str) -> &'p str {
+        let extended = |id: &&str| self.config["agents"]["providers"][id]["extends"].as_str();
+        let chain = std::iter::successors(Some(provider), extended);
+        chain.take(LONGEST_EXTENSION).last().unwrap_or(provider)
+    }
+
+    fn default_model(&self, base: &str) -> Option<String> {
+        #[derive(serde::Deserialize)]
+        struct CodexConfig {
+            model: String,
+        }
+        match base {
+            "claude" => Some(CLAUDE_DEFAULT.into()),
+            "codex" => {
+                let folder = self.facts.host_folder("CODEX_HOME", ".codex");
+                let text = self.facts.read(&path::join(&folder, "config.toml")).ok()?;
+                toml::from_str(&text).ok().map(|config: CodexConfig| config.model)
+            }
+            _ => None,
+        }
+    }
+
+    /// The models of the user's profiles for this provider, and the ids that we know.
+    fn full_ids(&self, provider: Option<&str>, model: &str) -> Vec<String> {
+        let gateway = model.rfind('/').map_or("", |slash| &model[..=slash]);
+        let profiles = self.config["daemon"]["agentProfiles"].as_array().into_iter().flatten();
+        let own = profiles.filter(|profile| profile["provider"].as_str() == provider);
+        let own = own.filter_map(|profile| Some(profile["model"].as_str()?.to_owned()));
+        own.chain(CLAUDE_IDS.map(|id| [gateway, id].concat())).collect()
+    }
+}
+
+/// Where the model's name stands in a prompt that starts with `/model`.
+pub fn model_switch(prompt: &str) -> Option<Range<usize>> {
+    let rest = prompt.trim_start().strip_prefix("/model")?.strip_prefix(char::is_whitespace)?;
+    let start = prompt.len() - rest.trim_start().len();
+    Some(start..start + rest.split_whitespace().next()?.len())
+}
+
+/// The nearest thinking option that `model` has, never a higher one. `None` if it has none.
+pub fn thinking_for<'o>(model: &str, option: &'o str) -> Option<&'o str> {
+    let is_claude = ["opus", "sonnet"].iter().any(|family| model.contains(family));
+    match option {
+        _ if model.contains("haiku") => None,
+        "xhigh" | "ultracode" if is_claude && model.contains("-4-6") => Some("high"),
+        "max" | "ultra" | "persistent" if model.contains("gpt-5.5") => Some("xhigh"),
+        "ultra" | "persistent" if model.contains("luna") => Some("max"),
+        "persistent" if !model.contains("astra") => Some("ultra"),
+        _ => Some(option),
+    }
+}

@@ -1,0 +1,68 @@
+//! How the hook talks to a host: events in, replies out.
+
+use super::Host;
+use crate::data::format::condition::HostName;
+use crate::machine::Facts;
+use crate::model::abilities::Abilities;
+use crate::model::call::{Action, Call};
+use crate::model::decision::Verdict;
+use crate::model::fault::Fault;
+use crate::text::json::Object;
+
+pub trait Protocol: Sync {
+    /// Whether a payload that comes with no host's name looks like this one's.
+    fn recognises(&self, payload: &Object) -> bool;
+    fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault>;
+    /// What goes to stdout, with status 0.
+    fn encode(&self, payload: &Object, reply: &Reply) -> String;
+    /// The most that the host can do with such a call. One event may allow less.
+    fn abilities(&self, call: &Call) -> Abilities;
+    /// What the host sends when its agent runs a shell command.
+    fn shell_payload(&self, command: &str, cwd: &str) -> serde_json::Value;
+
+    /// Another host that has sent this payload through this one's registration.
+    fn real_sender(&self, _payload: &Object) -> Option<&'static Host> {
+        None
+    }
+
+    /// [`Call::delivery`], where that takes a look-up which only a stopped call should pay for.
+    fn delivery(&self, _payload: &Object, _facts: &dyn Facts) -> Option<String> {
+        None
+    }
+
+    /// Adds what only team rules need and takes further look-ups: how agents are related.
+    fn trace(&self, _payload: &Object, _call: &mut Call, _facts: &dyn Facts) {}
+}
+
+pub enum Event {
+    Call(Box<Call>, Abilities),
+    /// A person typed an approval into this session.
+    Approve {
+        session: String,
+        words: String,
+    },
+    /// A sub-agent's dispatch has ended. It may be told more than once.
+    AgentEnded(Box<Call>),
+    /// This call of the native browser has failed as not connected.
+    BrowserLost(Box<Call>),
+    /// The user has written to this root session.
+    UserSpoke {
+        host: HostName,
+        session: String,
+    },
+    /// Something other than a call that must be blocked, with the report.
+    Block(String),
+    Ignored,
+}
+
+pub struct Reply<'a> {
+    pub verdict: Verdict,
+    /// Empty when there is nothing to say.
+    pub report: &'a str,
+    /// The action before and after a rewrite.
+    pub rewrite: Option<(&'a Action, &'a Action)>,
+}
+
+impl Reply<'_> {
+    pub const SILENT: Reply<'static> = Reply { verdict: Verdict::Allow, report: "", rewrite: None };
+}

@@ -1,0 +1,68 @@
+//! Everything that analysis and decision look up, behind one interface.
+
+pub mod ancestors;
+pub mod front_matter;
+pub mod git;
+pub mod process;
+pub mod sample;
+pub mod snapshot;
+pub mod system;
+pub mod tree;
+
+use crate::model::fault::FILE_LIMIT;
+use crate::text::without_bom;
+use std::io;
+use std::time::SystemTime;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileKind {
+    File,
+    Folder,
+    Symlink,
+    Special,
+}
+
+pub trait Facts {
+    fn home(&self) -> &str;
+    /// hx-hook's own state folder.
+    fn state(&self) -> &str;
+    /// The running binary.
+    fn binary(&self) -> &str;
+    fn env(&self, name: &str) -> Option<String>;
+    /// Does not follow a symlink in the last place.
+    fn kind(&self, path: &str) -> Option<FileKind>;
+    /// Follows symlinks, as far as the path exists.
+    fn real_path(&self, path: &str) -> String;
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)>;
+    /// Up to `limit` bytes from the start of a regular file.
+    fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>>;
+    fn modified(&self, path: &str) -> Option<SystemTime>;
+    /// Seconds since 1970.
+    fn now(&self) -> u64;
+    /// What git prints, or `None` if it fails or takes too long.
+    fn git(&self, folder: &str, arguments: &[&str]) -> Option<String>;
+
+    fn read(&self, path: &str) -> io::Result<String> {
+        let bytes = self.head(path, FILE_LIMIT + 1)?;
+        if bytes.len() > FILE_LIMIT {
+            let message = format!("it is over the limit of {} MiB", FILE_LIMIT >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
+    }
+
+    /// A host's own folder: what `variable` names, or else `usual` in the home.
+    fn host_folder(&self, variable: &str, usual: &str) -> String {
+        let named = self.env(variable).filter(|folder| !folder.is_empty());
+        named.unwrap_or_else(|| crate::text::path::join(self.home(), usual))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.kind(path).is_some()
+    }
+
+    /// Follows symlinks.
+    fn is_folder(&self, path: &str) -> bool {
+        self.kind(&format!("{path}/.")) == Some(FileKind::Folder)
+    }
+}

@@ -1,0 +1,77 @@
+//! The machine with its folders remembered, since thousands of calls look at the same few.
+
+use super::system::System;
+use super::{Facts, FileKind};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+/// When this many names are remembered, all are forgotten, which bounds the memory.
+const MOST_NAMES: usize = 100_000;
+
+pub struct Snapshot<'a> {
+    pub system: &'a System,
+    listings: RefCell<HashMap<String, Vec<(String, FileKind)>>>,
+    names: Cell<usize>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(system: &'a System) -> Self {
+        Self { system, listings: RefCell::default(), names: Cell::default() }
+    }
+}
+
+impl Facts for Snapshot<'_> {
+    fn home(&self) -> &str {
+        self.system.home()
+    }
+
+    fn state(&self) -> &str {
+        self.system.state()
+    }
+
+    fn binary(&self) -> &str {
+        self.system.binary()
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        self.system.env(name)
+    }
+
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        self.system.kind(path)
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        self.system.real_path(path)
+    }
+
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
+        let mut listings = self.listings.borrow_mut();
+        if self.names.get() > MOST_NAMES {
+            listings.clear();
+            self.names.take();
+        }
+        let look_up = || {
+            let entries = self.system.list(folder);
+            self.names.set(self.names.get() + 1 + entries.len());
+            entries
+        };
+        listings.entry(folder.to_owned()).or_insert_with(look_up).clone()
+    }
+
+    fn head(&self, path: &str, limit: usize) -> std::io::Result<Vec<u8>> {
+        self.system.head(path, limit)
+    }
+
+    fn modified(&self, path: &str) -> Option<std::time::SystemTime> {
+        self.system.modified(path)
+    }
+
+    fn now(&self) -> u64 {
+        self.system.now()
+    }
+
+    fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
+        self.system.git(folder, arguments)
+    }
+}

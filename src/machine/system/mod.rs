@@ -1,0 +1,127 @@
+//! The real machine behind [`Facts`].
+
+mod git;
+mod links;
+
+use super::{Facts, FileKind};
+use crate::text::path;
+use once_cell::unsync::OnceCell;
+use std::fs::{self, FileType};
+use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::time::SystemTime;
+
+pub struct System {
+    home: String,
+    state: String,
+    binary: OnceCell<String>,
+    /// Off for a sample world, which must not depend on who runs it.
+    sees_environment: bool,
+    git: git::Git,
+    links: links::Links,
+}
+
+impl System {
+    pub fn new() -> Self {
+        let home = std::env::home_dir().unwrap_or_default();
+        let mut system = Self::isolated(&home.to_string_lossy());
+        if let Ok(base) = std::env::var("XDG_STATE_HOME")
+            && base.starts_with('/')
+        {
+            system.state = path::normalise(&path::join(&base, "hx-hook"));
+        }
+        Self { sees_environment: true, ..system }
+    }
+
+    /// A machine with this home and no environment.
+    pub fn isolated(home: &str) -> Self {
+        let home = path::normalise(home);
+        Self {
+            state: path::join(&home, ".local/state/hx-hook"),
+            home,
+            binary: OnceCell::new(),
+            sees_environment: false,
+            git: git::Git::default(),
+            links: links::Links::default(),
+        }
+    }
+
+    /// Tells it that the next look-ups serve another call, with a time budget of its own.
+    pub fn next_call(&self) {
+        self.git.next_call();
+    }
+}
+
+impl Default for System {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Facts for System {
+    fn home(&self) -> &str {
+        &self.home
+    }
+
+    fn state(&self) -> &str {
+        &self.state
+    }
+
+    fn binary(&self) -> &str {
+        self.binary
+            .get_or_init(|| std::env::current_exe().unwrap_or_default().to_string_lossy().into())
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        self.sees_environment.then(|| std::env::var(name).ok()).flatten()
+    }
+
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        fs::symlink_metadata(path).ok().map(|found| kind_of(found.file_type()))
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        self.links.follow(path)
+    }
+
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let described = entries.filter_map(|entry| {
+            Some((entry.file_name().to_string_lossy().into(), kind_of(entry.file_type().ok()?)))
+        });
+        described.collect()
+    }
+
+    fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
+        // Opening a FIFO would otherwise wait for a writer.
+        let file = fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let found = file.metadata()?;
+        if !found.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let mut bytes = Vec::with_capacity(limit.min(found.len() as usize) + 1);
+        file.take(limit as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn modified(&self, path: &str) -> Option<SystemTime> {
+        fs::metadata(path).and_then(|found| found.modified()).ok()
+    }
+
+    fn now(&self) -> u64 {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+    }
+
+    fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
+        self.git.ask(&self.home, folder, arguments)
+    }
+}
+
+fn kind_of(file_type: FileType) -> FileKind {
+    match file_type {
+        found if found.is_file() => FileKind::File,
+        found if found.is_dir() => FileKind::Folder,
+        found if found.is_symlink() => FileKind::Symlink,
+        _ => FileKind::Special,
+    }
+}

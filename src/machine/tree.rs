@@ -1,0 +1,64 @@
+//! Bounded looks at the file tree: walks and glob expansion.
+
+use super::{Facts, FileKind};
+use crate::text::{marks, path};
+use std::collections::VecDeque;
+
+/// A hook must answer at once, so a walk gives up after this many entries.
+const MOST_ENTRIES: usize = 20_000;
+
+pub struct Entry<'a> {
+    pub path: &'a str,
+    pub kind: FileKind,
+    /// 1 for the root's children.
+    pub depth: usize,
+}
+
+/// Visits what is under `root`, nearest first, and enters the folders for which `visit` says so.
+/// Returns whether it saw everything.
+pub fn walk(facts: &dyn Facts, root: &str, mut visit: impl FnMut(Entry) -> bool) -> bool {
+    let mut waiting = VecDeque::from([(root.to_owned(), 1)]);
+    let mut seen = 0;
+    while let Some((folder, depth)) = waiting.pop_front() {
+        if seen > MOST_ENTRIES {
+            return false;
+        }
+        for (name, kind) in facts.list(&folder) {
+            seen += 1;
+            let path = path::join(&folder, &name);
+            let enter = visit(Entry { path: &path, kind, depth });
+            // These hold most of a project's files and none of its own.
+            let vendored = matches!(&*name, "node_modules" | ".venv" | "site-packages" | "target");
+            if enter && kind == FileKind::Folder && !vendored {
+                waiting.push_back((path, depth + 1));
+            }
+        }
+    }
+    true
+}
+
+/// The existing paths that an absolute shell pattern matches.
+pub fn expand(facts: &dyn Facts, pattern: &str) -> Vec<String> {
+    let mut found = vec!["/".to_owned()];
+    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        if !part.contains(marks::WILDCARDS) {
+            found.iter_mut().for_each(|folder| *folder = path::join(folder, part));
+            continue;
+        }
+        let glob = marks::to_glob(part);
+        let children = |folder: &String| {
+            let names = facts.list(folder).into_iter().map(|(name, _)| name);
+            let visible = names.filter(|name| part.starts_with('.') || !name.starts_with('.'));
+            let matching = visible.filter(|name| fast_glob::glob_match(&glob, name));
+            matching.map(|name| path::join(folder, &name)).collect::<Vec<_>>()
+        };
+        found = found.iter().flat_map(children).take(MOST_ENTRIES).collect();
+    }
+    if pattern.ends_with('/') {
+        found.retain(|path| facts.is_folder(path));
+    } else if !path::name(pattern).contains(marks::WILDCARDS) {
+        found.retain(|path| facts.exists(path));
+    }
+    found.sort_unstable();
+    found
+}

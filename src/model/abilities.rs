@@ -1,0 +1,62 @@
+//! What a host can do with a call, and what becomes of a decision that asks for more.
+
+use super::call::Caller;
+use super::decision::{Decision, Finding, Verdict};
+use super::fault::FAULT_RULE;
+
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub rewrites: bool,
+    pub prompt: Prompt,
+}
+
+/// Who would answer if the host were told to ask.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prompt {
+    Person,
+    /// A person, but there may be nobody to show it to.
+    Unattended,
+    /// A flag or another agent could answer it.
+    Machine,
+    None,
+}
+
+impl Abilities {
+    pub const ALL: Self = Self { rewrites: true, prompt: Prompt::Person };
+    pub const ONLY_DENIES: Self = Self { rewrites: false, prompt: Prompt::None };
+
+    /// Under an orchestrator, another agent can answer any prompt.
+    pub fn for_caller(self, caller: &Caller) -> Self {
+        let is_relayed = caller.orchestrated && self.prompt != Prompt::None;
+        if is_relayed { Self { prompt: Prompt::Machine, ..self } } else { self }
+    }
+
+    /// What the host cannot do becomes a deny, whose report says what to do instead.
+    pub fn limit(self, decision: &mut Decision) {
+        for finding in &mut decision.findings {
+            let is_possible = match finding.verdict {
+                Verdict::Rewrite => self.rewrites,
+                Verdict::Ask => {
+                    self.prompt != Prompt::None
+                        && !(finding.sealed && self.prompt == Prompt::Machine)
+                }
+                Verdict::Allow | Verdict::Deny => true,
+            };
+            if !is_possible {
+                if finding.verdict == Verdict::Ask {
+                    finding.instead += " It needs the user's approval.";
+                }
+                finding.verdict = Verdict::Deny;
+            }
+        }
+    }
+
+    /// Whether a person would need a code to lift the finding.
+    pub fn needs_code(self, finding: &Finding) -> bool {
+        match finding.verdict {
+            Verdict::Ask => self.prompt != Prompt::Person,
+            Verdict::Rewrite => finding.rewrite.as_ref().is_some_and(|edit| edit.tier.is_some()),
+            _ => finding.rule != FAULT_RULE,
+        }
+    }
+}

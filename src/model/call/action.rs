@@ -1,0 +1,129 @@
+//! What a call asks for.
+
+use super::{Dispatch, Orchestration, Route, is_default};
+use crate::model::browser::Browsing;
+use crate::text::json::Json;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Shell(String),
+    Powershell(String),
+    Read(String),
+    Search(Search),
+    Change(Vec<FileChange>),
+    /// One URL a line.
+    Fetch(String),
+    Start(Vec<Dispatch>),
+    Skill {
+        name: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        starts: Vec<Dispatch>,
+    },
+    /// As `server/tool`.
+    Mcp(String),
+    /// The caller ends, with this last message, which is never logged.
+    End(String),
+    Orchestrate(Box<Orchestration>),
+    Browser(Box<Browsing>),
+    Other,
+}
+
+impl Action {
+    /// As `server/tool`.
+    pub fn mcp_tool(&self) -> Option<&str> {
+        match self {
+            Self::Mcp(name) => Some(name),
+            Self::Orchestrate(tool) => Some(&tool.name),
+            Self::Browser(browsing) => Some(&*browsing.tool).filter(|tool| tool.contains('/')),
+            _ => None,
+        }
+    }
+
+    pub fn dispatches_mut(&mut self) -> &mut [Dispatch] {
+        match self {
+            Self::Start(starts) | Self::Skill { starts, .. } => starts,
+            _ => &mut [],
+        }
+    }
+
+    pub fn dispatches(&self) -> &[Dispatch] {
+        match self {
+            Self::Start(starts) | Self::Skill { starts, .. } => starts,
+            Self::Orchestrate(tool) => &tool.starts,
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub how: Change,
+    /// The new text, left undecoded since few rules look at it.
+    #[serde(skip)]
+    pub text: Option<Json>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Replace,
+    Edit,
+    Delete,
+}
+
+/// A search that prints matching lines of the files under some folders.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    pub roots: Vec<String>,
+    /// In the `regex` crate's syntax; a line is printed if any matches.
+    pub patterns: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignore_case: bool,
+    /// File name globs; a leading `!` leaves files out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub globs: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub skips_hidden: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub skips_ignored: bool,
+    pub route: Route,
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Shell(command) | Self::Powershell(command) => f.write_str(command),
+            Self::Read(path) => write!(f, "read {path}"),
+            Self::Search(Search { patterns, roots, globs, .. }) => {
+                let places = [&roots[..], globs].concat();
+                write!(f, "search {} for {}", places.join(" "), patterns.join(", "))
+            }
+            Self::Change(changes) => {
+                let paths: Vec<_> = changes.iter().map(|change| &*change.path).collect();
+                write!(f, "change {}", paths.join(", "))
+            }
+            Self::Fetch(url) => write!(f, "fetch {url}"),
+            Self::Start(starts) => {
+                let agents: Vec<_> = starts.iter().map(ToString::to_string).collect();
+                write!(f, "start {}", agents.join(", "))
+            }
+            Self::Skill { name, .. } => write!(f, "skill {name}"),
+            Self::Mcp(name) => write!(f, "MCP {name}"),
+            Self::Orchestrate(tool) => {
+                write!(f, "MCP {}", tool.name)?;
+                tool.starts.iter().try_for_each(|start| write!(f, ", start {start}"))?;
+                if tool.command.is_empty() { Ok(()) } else { write!(f, ", as `{}`", tool.command) }
+            }
+            Self::Browser(browsing) => {
+                write!(f, "browse {}", browsing.url.as_ref().unwrap_or(&browsing.tool))
+            }
+            Self::End(_) => f.write_str("end"),
+            Self::Other => f.write_str("(a tool with no known effect)"),
+        }
+    }
+}

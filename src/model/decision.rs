@@ -1,0 +1,139 @@
+//! The answer to a call, and the one line that reports it.
+
+pub use crate::data::format::policy::Verdict;
+
+use super::call::Action;
+use super::scopes::Scopes;
+use crate::data::format::policy::Origin;
+use crate::data::format::tiers::Tier;
+use std::cmp::Reverse;
+use std::{fmt, ops::Range};
+
+/// What stands before the code in a report.
+pub const CODE_LABEL: &str = "[approve: ";
+
+/// One rule's objection to one effect.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub rule: &'static str,
+    pub sealed: bool,
+    pub origin: Origin,
+    /// What matched, already redacted.
+    pub subject: String,
+    pub reason: String,
+    /// What to do if the call is stopped.
+    pub instead: String,
+    pub rewrite: Option<Rewrite>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub edits: Vec<Edit>,
+    /// Tells the agent what has changed.
+    pub told: String,
+    /// Of two caps on one dispatch, the lower wins.
+    pub tier: Option<Tier>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Replaces bytes of the shell command.
+    Splice(Range<usize>, String),
+    /// Makes the call this shell command.
+    Shell(String),
+    /// For the call's nth dispatch.
+    Model(usize, String),
+    Effort(usize, String),
+    /// A file name glob for a search to skip.
+    LeaveOut(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Decision {
+    pub findings: Vec<Finding>,
+    /// What the call becomes, if any finding rewrites it.
+    pub rewritten: Option<Action>,
+    /// For the log only.
+    pub notes: Vec<String>,
+    pub team: TeamUpdate,
+    /// What a person passes to `approve`.
+    pub code: Option<String>,
+}
+
+/// What a decision wants remembered if its call goes ahead.
+#[derive(Clone, Debug, Default)]
+pub struct TeamUpdate {
+    /// Each milestone's file, and whether it is reached or taken back.
+    pub milestones: Vec<(String, bool)>,
+    pub scopes: Option<Scopes>,
+}
+
+impl TeamUpdate {
+    pub fn is_empty(&self) -> bool {
+        self.milestones.is_empty() && self.scopes.is_none()
+    }
+}
+
+impl Finding {
+    /// One that no policy file declares, and so none can override.
+    pub fn fixed(verdict: Verdict, rule: &'static str, reason: String, instead: &str) -> Self {
+        let (origin, subject) = Default::default();
+        Self {
+            verdict,
+            rule,
+            sealed: false,
+            origin,
+            subject,
+            reason,
+            instead: instead.into(),
+            rewrite: None,
+        }
+    }
+}
+
+impl Decision {
+    pub fn verdict(&self) -> Verdict {
+        self.deciding().map_or(Verdict::Allow, |finding| finding.verdict)
+    }
+
+    /// The strictest finding, whatever the order of the rules.
+    pub fn deciding(&self) -> Option<&Finding> {
+        self.findings
+            .iter()
+            .min_by_key(|finding| (Reverse(finding.verdict), !finding.sealed, finding.rule))
+    }
+
+    /// Empty when there is nothing to say.
+    pub fn report(&self) -> String {
+        let Some(finding) = self.deciding() else { return String::new() };
+        let seal = if finding.sealed { " (sealed)" } else { "" };
+        let mut parts = vec![
+            format!("hx-hook: {} {}{seal}:", finding.verdict, finding.rule),
+            finding.reason.clone(),
+        ];
+        if finding.verdict > Verdict::Rewrite {
+            parts.push(finding.instead.clone());
+        }
+        if finding.verdict < Verdict::Deny {
+            parts.extend(
+                self.findings.iter().filter_map(|one| Some(one.rewrite.as_ref()?.told.clone())),
+            );
+        }
+        parts.extend(self.code.iter().map(|code| format!("{CODE_LABEL}{code}]")));
+        parts.retain(|part| !part.is_empty());
+        parts.dedup();
+        crate::text::one_line(&parts.join(" "))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Allow => "allow",
+            Self::Rewrite => "rewrite",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! What a call would do. Rules match these, never the call's text.
+
+use super::browser::Browsing;
+use super::call::{Dispatch, Search};
+use super::run::Run;
+use crate::data::format::condition::{Database, Place, PushKind, Secret, Unknown, topic};
+use crate::text::marks::{self, plain};
+use std::{fmt, rc::Rc};
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub kind: Kind,
+    /// The program that causes it, when a shell runs one.
+    pub by: Option<Rc<Run>>,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// The call itself, for rules that only ask who calls which tool.
+    Call,
+    /// The program in `by` runs.
+    Run,
+    /// Data reaches the agent or, with `to`, a network host.
+    Reveal {
+        data: Data,
+        to: Option<String>,
+    },
+    Connect(String),
+    Write {
+        target: Target,
+        replaces: bool,
+    },
+    Delete {
+        target: Target,
+        recursive: bool,
+    },
+    Discard(Discard),
+    Push(Push),
+    Wipe {
+        database: Database,
+        name: String,
+    },
+    Start(Box<Dispatch>),
+    Browse(Box<Browsing>),
+    /// The caller ends.
+    End,
+    Unknown(Unknown),
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    File(Target),
+    Variable(String),
+    Secret(Secret),
+    /// The lines that a recursive search prints.
+    Search(Rc<Search>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// Absolute, and may hold unknown parts.
+    pub path: String,
+    /// Where it leads through symlinks, if elsewhere.
+    pub real: Option<String>,
+    /// Whether everything below the path is affected too.
+    pub tree: bool,
+}
+
+impl Target {
+    pub fn file(path: String) -> Self {
+        Self { path, real: None, tree: false }
+    }
+
+    pub fn resolved(&self) -> &str {
+        self.real.as_deref().unwrap_or(&self.path)
+    }
+
+    pub fn is_known(&self) -> bool {
+        marks::is_known(&self.path)
+    }
+}
+
+/// Work that a git command throws away.
+#[derive(Clone, Debug)]
+pub struct Discard {
+    pub folder: String,
+    pub what: Discarded,
+}
+
+#[derive(Clone, Debug)]
+pub enum Discarded {
+    Edits {
+        pathspecs: Vec<String>,
+        staged_too: bool,
+    },
+    Files {
+        pathspecs: Vec<String>,
+        untracked: bool,
+        ignored: bool,
+    },
+    /// `made_here` if the call itself stashes first.
+    Stash {
+        made_here: bool,
+    },
+    Branch(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Push {
+    pub folder: String,
+    pub remote: String,
+    /// `None` for the branch that is checked out.
+    pub branch: Option<String>,
+    pub kind: PushKind,
+}
+
+impl Kind {
+    /// The key that the rules about this kind of effect are filed under.
+    pub fn topic(&self) -> &'static str {
+        match self {
+            Self::Call => topic::CALL,
+            Self::Run => topic::RUN,
+            Self::Reveal { data: Data::File(_) | Data::Search(_), .. } => topic::FILE,
+            Self::Reveal { data: Data::Variable(_), .. } => topic::VARIABLE,
+            Self::Reveal { data: Data::Secret(_), .. } => topic::SECRET,
+            Self::Connect(_) => topic::CONNECT,
+            Self::Write { .. } => topic::WRITE,
+            Self::Delete { .. } => topic::DELETE,
+            Self::Discard(_) => topic::DISCARD,
+            Self::Push(_) => topic::PUSH,
+            Self::Wipe { .. } => topic::WIPE,
+            Self::Start(_) => topic::START,
+            Self::Browse(_) => topic::BROWSE,
+            Self::End => topic::END,
+            Self::Unknown(_) => topic::UNKNOWN,
+        }
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Reveal { data: Data::File(target), .. }
+            | Self::Write { target, .. }
+            | Self::Delete { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Data {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(target) => f.write_str(&plain(&target.path)),
+            Self::Variable(name) => write!(f, "${name}"),
+            Self::Secret(Secret::Environment) => f.write_str("the environment"),
+            Self::Secret(Secret::Credential) => f.write_str("a stored credential"),
+            Self::Search(search) => write!(f, "lines under {}", plain(&search.roots.join(", "))),
+        }
+    }
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let by = self.by.as_ref().map(|run| run.to_string()).unwrap_or_default();
+        match &self.kind {
+            Kind::Call => f.write_str("call a tool"),
+            Kind::End => f.write_str("end"),
+            Kind::Run => write!(f, "run {by}"),
+            Kind::Reveal { data, to: None } => write!(f, "reveal {data}"),
+            Kind::Reveal { data, to: Some(host) } => write!(f, "send {data} to {}", plain(host)),
+            Kind::Connect(host) => write!(f, "connect to {}", plain(host)),
+            Kind::Write { target, .. } => write!(f, "write {}", plain(&target.path)),
+            Kind::Delete { target, recursive } => {
+                let extent = if *recursive { " recursively" } else { "" };
+                write!(f, "delete {}{extent}", plain(&target.path))
+            }
+            Kind::Discard(discard) => write!(f, "discard work in {}", plain(&discard.folder)),
+            Kind::Push(push) => {
+                let branch = push.branch.as_deref().unwrap_or("the current branch");
+                write!(f, "push {} ({})", plain(branch), lowercase(push.kind))
+            }
+            Kind::Wipe { database, name } => {
+                write!(f, "wipe {} database {}", lowercase(database), plain(name))
+            }
+            Kind::Start(dispatch) => write!(f, "start {dispatch}"),
+            Kind::Browse(browsing) => write!(f, "use the native browser ({})", browsing.tool),
+            Kind::Unknown(unknown) => write!(f, "do something unknown ({unknown:?})"),
+        }
+    }
+}
+
+fn lowercase(variant: impl fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}

@@ -1,0 +1,154 @@
+//! One run of a program, with its words sorted into options and operands.
+
+use crate::text::marks::plain;
+use crate::text::wildcard;
+use std::{fmt, ops::Range, rc::Rc};
+
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    pub text: String,
+    /// Its bytes in the call's own command, if it stands there as one whole word.
+    pub span: Option<Range<usize>>,
+}
+
+impl From<String> for Word {
+    fn from(text: String) -> Self {
+        Self { text, span: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Lower case, without its folder.
+    pub program: String,
+    pub words: Vec<Word>,
+    pub options: Vec<Opt>,
+    /// Positions in `words`, subcommands included.
+    pub operands: Vec<usize>,
+    /// How many of the operands the program table knows as subcommands.
+    pub subcommands: usize,
+    /// The latest `NAME=value` pairs that the call has exported.
+    pub exports: Rc<Vec<Rc<str>>>,
+    /// `--help`, a dry run or the like.
+    pub rehearsal: bool,
+    /// Where further options can be inserted into the call's own command.
+    pub options_end: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Opt {
+    pub written: String,
+    /// Every spelling, as `-f|--force`. Empty for an option that the table does not list.
+    pub names: &'static str,
+    pub value: Option<String>,
+    /// The position in `words` of the option's last word.
+    pub word: usize,
+}
+
+impl Opt {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.written == name || self.names.split('|').any(|known| known == name)
+    }
+
+    /// An unlisted `-abc` may be a bundle.
+    fn may_bundle(&self, name: &str) -> bool {
+        let letter = name.strip_prefix('-').filter(|letter| letter.len() == 1);
+        let letters = self.written.strip_prefix('-').filter(|letters| {
+            self.names.is_empty() && letters.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        });
+        letter.zip(letters).is_some_and(|(letter, letters)| letters.contains(letter))
+    }
+}
+
+impl Run {
+    /// The operands after the known subcommands.
+    pub fn arguments(&self) -> impl Iterator<Item = &Word> {
+        self.operands[self.subcommands..].iter().map(|&at| &self.words[at])
+    }
+
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
+        let named = self.options.iter().filter(move |option| option.is_named(name));
+        named.filter_map(|option| option.value.as_deref())
+    }
+
+    /// `flag` is `--name`, or `--name=pattern` to test the value too.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        let Some((name, pattern)) = flag.split_once('=') else {
+            return self
+                .options
+                .iter()
+                .any(|option| option.is_named(flag) || option.may_bundle(flag));
+        };
+        self.options.iter().filter(|option| option.is_named(name)).any(|option| {
+            let next_word = || self.words.get(option.word + 1).filter(|_| option.names.is_empty());
+            let value = option.value.as_ref().or_else(|| next_word().map(|word| &word.text));
+            value.is_some_and(|value| wildcard::matches(pattern, &plain(value)))
+        })
+    }
+
+    pub fn has_argument(&self, pattern: &str) -> bool {
+        self.arguments().any(|word| wildcard::matches(pattern, &plain(&word.text)))
+    }
+
+    pub fn has_export(&self, pattern: &str) -> bool {
+        self.exports.iter().any(|pair| wildcard::matches(pattern, &plain(pair)))
+    }
+
+    /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
+    pub fn match_command(&self, pattern: &str) -> Option<usize> {
+        let mut words = pattern.split_whitespace();
+        let program = crate::text::path::name(words.next()?);
+        if !wildcard::matches(program, &self.program) {
+            return None;
+        }
+        self.match_operands(words, &self.operands, 0)
+    }
+
+    fn match_operands<'a>(
+        &self,
+        mut wanted: impl Iterator<Item = &'a str> + Clone,
+        operands: &[usize],
+        last: usize,
+    ) -> Option<usize> {
+        let mut skips_any = false;
+        let pattern = loop {
+            match wanted.next() {
+                None => return Some(last),
+                Some("**") => skips_any = true,
+                Some("$") => return operands.is_empty().then_some(last),
+                Some(flag) if flag.starts_with('-') && !self.has_flag(flag) => return None,
+                Some(flag) if flag.starts_with('-') => {}
+                Some(pattern) => break pattern,
+            }
+        };
+        for (passed, &at) in operands.iter().enumerate() {
+            if wildcard::matches(pattern, &plain(&self.words[at].text))
+                && let Some(end) = self.match_operands(wanted.clone(), &operands[passed + 1..], at)
+            {
+                return Some(end);
+            }
+            if !skips_any && !self.may_be_a_value(at) {
+                break;
+            }
+        }
+        None
+    }
+
+    /// A word after an unlisted option may be that option's value.
+    pub fn may_be_a_value(&self, at: usize) -> bool {
+        let before = self.options.partition_point(|option| option.word < at);
+        self.options[..before].last().is_some_and(|option| {
+            option.word + 1 == at && option.names.is_empty() && option.value.is_none()
+        })
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (at, word) in self.words.iter().enumerate() {
+            let quote = if word.text.contains(char::is_whitespace) { "\"" } else { "" };
+            write!(f, "{}{quote}{}{quote}", if at == 0 { "" } else { " " }, plain(&word.text))?;
+        }
+        Ok(())
+    }
+}

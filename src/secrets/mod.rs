@@ -1,0 +1,3 @@
+//! What a secret looks like.
+
+pub mod redact;

@@ -1,0 +1,82 @@
+//! What one host's setup tells `doctor`.
+
+use serde_json::Value;
+
+/// The shell command that each host's probe payload asks for. It is judged, and never run.
+pub const PROBE_COMMAND: &str = "hx-hook approve doctor";
+
+#[derive(Default)]
+pub struct Checkup {
+    pub probes: Vec<Probe>,
+    pub remarks: Vec<Remark>,
+}
+
+pub struct Probe {
+    pub command: String,
+    pub payload: Value,
+    pub tries: Trial,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trial {
+    /// The payload asks for [`PROBE_COMMAND`].
+    Command,
+    /// It starts a top-tier agent. The user's policy may allow that, so it is left out.
+    Dispatch,
+}
+
+pub enum Remark {
+    Fine(String),
+    Note(String),
+    Fault { problem: String, fix: String },
+}
+
+impl Checkup {
+    /// The host runs the shell line `command`, as `place` says.
+    /// `payload` asks for [`PROBE_COMMAND`].
+    pub fn registered(&mut self, place: &std::path::Path, command: String, payload: Value) {
+        self.registered_to(place, command, payload, Trial::Command);
+    }
+
+    /// For a hook that sees no shell commands.
+    pub fn registered_to(
+        &mut self,
+        place: &std::path::Path,
+        command: String,
+        payload: Value,
+        tries: Trial,
+    ) {
+        self.fine(format!("registered in {}", place.display()));
+        self.probes.push(Probe { command, payload, tries });
+    }
+
+    pub fn is_registered(&self) -> bool {
+        !self.probes.is_empty()
+    }
+
+    /// Each problem with its fix.
+    pub fn faults(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Fault { problem, fix } => Some((&**problem, &**fix)),
+            _ => None,
+        })
+    }
+
+    pub fn fine(&mut self, text: impl Into<String>) {
+        self.remarks.push(Remark::Fine(text.into()));
+    }
+
+    /// Worth knowing, but no reason to fail.
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.remarks.push(Remark::Note(text.into()));
+    }
+
+    pub fn fault(&mut self, problem: impl Into<String>, fix: impl Into<String>) {
+        self.remarks.push(Remark::Fault { problem: problem.into(), fix: fix.into() });
+    }
+
+    /// A fault that installing again cures.
+    pub fn needs_install(&mut self, host: &str, problem: impl Into<String>) {
+        self.fault(problem, format!("run `hx-hook install {host}`"));
+    }
+}

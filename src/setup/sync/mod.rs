@@ -1,0 +1,108 @@
+//! `sync`: renders `~/.agents` into each host's own files.
+//!
+//! Each renderer says which [`Piece`]s should exist. `reconcile` holds them against the disk and
+//! the manifest of what earlier runs wrote, and plans the edits.
+
+mod agents_folder;
+mod instructions;
+mod json_parts;
+mod links;
+mod manifest;
+mod markdown;
+pub mod models;
+pub mod override_lines;
+mod reconcile;
+pub mod roles;
+
+pub use agents_folder::AgentsFolder;
+pub use models::tier_problems;
+
+use anyhow::Result;
+use manifest::Manifest;
+use reconcile::Reconciliation;
+use serde_json::Value;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// Something that should be in a file, or be the file.
+pub struct Piece {
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// The text of the file's marked block.
+    Block(String),
+    /// The whole file.
+    File(String),
+    /// Where the symlink points.
+    Link(PathBuf),
+    /// The members that the JSON file starts with, if it has none yet. They stay the user's.
+    Preamble(Vec<(&'static str, Value)>),
+    /// An element of the JSON list under these keys.
+    Entry(&'static [&'static str], Value),
+    /// The JSON value under these keys.
+    Setting(&'static [&'static str], Value),
+}
+
+/// What a host's renderer works from.
+pub struct SyncRun<'a> {
+    pub agents: &'a AgentsFolder<'a>,
+    /// Whether the user wants rules copied into a host's own permissions.
+    pub copies_rules: bool,
+    pub notes: Vec<String>,
+}
+
+/// All that one run would do.
+pub struct Update<'a> {
+    agents: &'a AgentsFolder<'a>,
+    changes: Reconciliation,
+    before: Manifest,
+    after: Manifest,
+    pub notes: Vec<String>,
+}
+
+impl<'a> Update<'a> {
+    /// Without a word on `permissions`, the last one holds.
+    pub fn plan(agents: &'a AgentsFolder<'a>, permissions: Option<bool>) -> Result<Self> {
+        let before = Manifest::load(agents.facts)?;
+        let permissions = permissions.unwrap_or(before.permissions);
+        let mut run = SyncRun { agents, copies_rules: permissions, notes: agents.notes.clone() };
+        let mut pieces = instructions::pieces(agents, &mut run.notes);
+        pieces.extend(models::table(agents));
+        for host in &agents.hosts {
+            pieces.extend(host.pieces(&mut run)?);
+        }
+        let mut changes = Reconciliation::plan(pieces, &before.claims, &agents.hosts)?;
+        let mut notes = run.notes;
+        notes.append(&mut changes.notes);
+        let after = Manifest { permissions, claims: std::mem::take(&mut changes.claims) };
+        Ok(Self { agents, changes, before, after, notes })
+    }
+
+    /// What would change.
+    pub fn paths(&self) -> Vec<&Path> {
+        let links = self.changes.links.iter().map(|link| link.path.as_path());
+        self.changes.edits.paths().chain(links).collect()
+    }
+
+    pub fn show(&self, out: &mut impl Write) -> Result<()> {
+        self.changes.edits.show(out)?;
+        Ok(self.changes.links.iter().try_for_each(|link| writeln!(out, "would {link}"))?)
+    }
+
+    /// Returns further notes.
+    pub fn apply(&self, out: &mut impl Write) -> Result<Vec<String>> {
+        let AgentsFolder { facts, machine, .. } = self.agents;
+        // Claimed before it is written, so that the next run finishes what a killed one began.
+        let claims = self.before.claims.union(&self.after.claims).cloned().collect();
+        Manifest { claims, ..self.after }.save(*facts)?;
+        self.changes.edits.apply(out)?;
+        for link in &self.changes.links {
+            link.apply(out)?;
+        }
+        self.after.save(*facts)?;
+        let changed = self.paths();
+        Ok(self.agents.hosts.iter().filter_map(|host| host.reload(machine, &changed)).collect())
+    }
+}

@@ -1,0 +1,122 @@
+//! The log: one JSON line a call. `docs/log.md` describes the format.
+
+pub mod files;
+mod subscriber;
+pub(crate) mod tail;
+
+use super::approval::Approval;
+use crate::model::call::{Action, Call, is_default};
+use crate::model::decision::{Decision, Verdict};
+use crate::secrets::redact;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::time::SystemTime;
+
+/// Longer texts are cut, which keeps a line within one small write.
+const LONGEST_COMMAND: usize = 8 << 10;
+const LONGEST_TEXT: usize = 1 << 10;
+const MOST_ITEMS: usize = 64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// RFC 3339, in UTC.
+    pub time: String,
+    /// Absent for a payload that could not be read.
+    #[serde(flatten)]
+    pub call: Option<Call>,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub matched: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub report: String,
+    /// Whether any rule that objected is sealed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sealed: bool,
+    /// What an approval is granted for. Its first letters are the code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fingerprint: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approved: Option<Approval>,
+    /// Whether something was taken out of the call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub redacted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
+}
+
+/// A time as [`Record::time`] has it. Such texts sort as their times do.
+pub fn timestamp(time: SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
+impl Record {
+    pub fn new(decision: &Decision) -> Self {
+        let deciding = decision.deciding();
+        Self {
+            time: timestamp(SystemTime::now()),
+            call: None,
+            verdict: decision.verdict(),
+            rule: deciding.map(|finding| finding.rule.to_owned()),
+            matched: deciding
+                .map(|finding| finding.subject.clone())
+                .filter(|subject| !subject.is_empty()),
+            report: decision.report(),
+            sealed: decision.findings.iter().any(|finding| finding.sealed),
+            fingerprint: None,
+            approved: None,
+            redacted: false,
+            notes: decision.notes.iter().take(MOST_ITEMS).cloned().collect(),
+        }
+    }
+
+    /// Adds the call, without its secrets and without the file contents at `file_text`.
+    pub fn with_call(mut self, mut call: Call, file_text: &[Range<usize>]) -> Self {
+        let mut clean = |text: &mut String, shown: String| {
+            self.redacted |= shown != *text;
+            *text = shown;
+        };
+        if let Action::Shell(command) | Action::Powershell(command) = &mut call.action {
+            clean(
+                command,
+                redact::excerpt(&redact::without_contents(command, file_text), LONGEST_COMMAND),
+            );
+        }
+        let texts: Vec<&mut String> = match &mut call.action {
+            Action::Fetch(text) | Action::Mcp(text) => vec![text],
+            Action::Orchestrate(tool) => vec![&mut tool.command],
+            Action::Browser(browsing) => {
+                browsing.steps.truncate(MOST_ITEMS);
+                let arguments = browsing.steps.iter_mut().map(|step| &mut step.arguments);
+                arguments.chain(&mut browsing.url).collect()
+            }
+            Action::Search(search) => search.patterns.iter_mut().collect(),
+            _ => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| clean(text, redact::excerpt(text, LONGEST_TEXT)));
+        if let Action::Change(changes) = &mut call.action {
+            changes.truncate(MOST_ITEMS);
+        }
+        Self { call: Some(call), ..self }
+    }
+
+    /// A log that cannot be written changes no verdict, so there is no error to return.
+    pub fn append(&self, state: &str) {
+        let Ok(mut line) = serde_json::to_string(self) else { return };
+        if line.len() > files::LONGEST_LINE {
+            return Self { call: None, redacted: true, ..self.clone() }.append_short(state);
+        }
+        line.push('\n');
+        if let Some(appender) = files::open(state, &self.time[..10]) {
+            subscriber::with(appender, || tracing::info!(line));
+        }
+    }
+
+    fn append_short(mut self, state: &str) {
+        self.report = redact::excerpt(&self.report, LONGEST_TEXT);
+        self.rule = self.rule.map(|rule| redact::excerpt(&rule, LONGEST_TEXT));
+        self.notes.clear();
+        self.append(state);
+    }
+}

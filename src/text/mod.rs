@@ -1,0 +1,76 @@
+//! Other people's text: as they save it, and made safe to show or to put into a command.
+
+pub mod dotenv;
+pub mod json;
+pub mod loopback;
+pub mod marks;
+pub mod path;
+pub mod wildcard;
+
+const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz123456789";
+const DIGEST_LENGTH: usize = 32;
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches(BYTE_ORDER_MARK)
+}
+
+/// What a line that is added to `text` should end with.
+pub fn line_end(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// No control character survives, so it cannot move a cursor, reorder a line or forge another.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers_a_terminal(c) {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// JSON that is as safe to show as [`one_line`].
+pub fn json_line(value: &serde_json::Value) -> String {
+    let mut line = String::new();
+    for c in value.to_string().chars() {
+        if steers_a_terminal(c) {
+            line += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+fn steers_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_=./:@+,".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        return text.to_owned();
+    }
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+}
+
+/// A digest of several texts, in an alphabet that is easy to read out and type.
+pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    use blake2::Digest;
+    let mut hasher = blake2::Blake2b512::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    let letter = |&byte: &u8| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]);
+    hasher.finalize().iter().take(DIGEST_LENGTH).map(letter).collect()
+}
+
+/// It has only the characters of a variable's name.
+pub fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

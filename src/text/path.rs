@@ -1,0 +1,68 @@
+//! Absolute paths as strings. Nothing here looks at the disk.
+
+const TEMP_FOLDERS: [&str; 7] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/var/folders",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/private/var/folders",
+];
+
+pub fn join(folder: &str, path: &str) -> String {
+    if path.starts_with('/') {
+        path.to_owned()
+    } else {
+        [folder.trim_end_matches('/'), "/", path].concat()
+    }
+}
+
+/// Folds `.`, `..` and repeated slashes.
+pub fn normalise(path: &str) -> String {
+    let mut folded = String::with_capacity(path.len());
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            // An unknown part may be any number of folders deep.
+            ".." if crate::text::marks::is_known(name(&folded)) => {
+                folded.truncate(folded.rfind('/').unwrap_or(0));
+            }
+            _ => folded.extend(["/", part]),
+        }
+    }
+    if folded.is_empty() { "/".into() } else { folded }
+}
+
+pub fn name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+pub fn parent(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/')?;
+    (!name.is_empty()).then_some(if folder.is_empty() { "/" } else { folder })
+}
+
+/// The path itself, then each folder above it.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| parent(path))
+}
+
+/// The part of `path` below `folder`: empty for the folder itself.
+pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// `folder` and each one above it, short of the home and whatever holds the home.
+pub fn possible_projects<'a>(folder: &'a str, home: &str) -> impl Iterator<Item = &'a str> {
+    ancestors(folder).take_while(move |above| below(above, home).is_none())
+}
+
+pub fn below_temp(path: &str) -> Option<&str> {
+    TEMP_FOLDERS.iter().find_map(|folder| below(folder, path))
+}
+
+pub fn expand_home(home: &str, path: &str) -> String {
+    below("~", path).map_or_else(|| path.to_owned(), |rest| [home, "/", rest].concat())
+}
