@@ -10,6 +10,7 @@ use format::list::{List, Table, Text};
 use format::parse::ParseError;
 use format::policy::PolicyFile;
 use format::program::ProgramTable;
+use format::secrets::SecretTable;
 use format::tiers::TiersFile;
 use std::{env, error::Error, fmt::Debug, fs, path::Path};
 
@@ -40,6 +41,9 @@ fn main() -> Result<()> {
 
     let browser = fs::read_to_string("policies/browser.toml")?;
     emit("browser", toml::from_str::<BrowserTable>(&browser)?)?;
+
+    let secrets = fs::read_to_string("policies/secrets.toml")?;
+    emit("secrets", toml::from_str::<SecretTable>(&secrets)?)?;
 
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)

@@ -3,6 +3,7 @@
 pub use browser::BROWSER;
 pub use programs::PROGRAMS;
 pub use rules::{PRESETS, RULES};
+pub use secrets::SECRETS;
 pub use tiers::TIERS;
 
 #[allow(unused_imports, reason = "which variants occur depends on the data")]
@@ -19,9 +20,10 @@ mod rules {
 }
 
 mod programs {
-    use crate::data::format::condition::{Place::*, Secret::*};
+    use crate::data::format::condition::{HostName::*, Place::*, Secret::*};
     use crate::data::format::program::{Act::*, Emitted::*, Handler::*, Language::*};
     use crate::data::format::program::{Program, ProgramTable};
+    use crate::data::format::selector::{Choices, Extract::*, Selector::*};
     use crate::data::format::{index::Index, list::*};
 
     pub static PROGRAMS: ProgramTable = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
@@ -31,6 +33,12 @@ mod browser {
     use crate::data::format::{browser::*, list::*};
 
     pub static BROWSER: BrowserTable = include!(concat!(env!("OUT_DIR"), "/browser.rs"));
+}
+
+mod secrets {
+    use crate::data::format::{list::Text, secrets::*};
+
+    pub static SECRETS: SecretTable = include!(concat!(env!("OUT_DIR"), "/secrets.rs"));
 }
 
 mod tiers {

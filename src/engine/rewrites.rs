@@ -2,6 +2,7 @@
 
 use super::{Judgement, unjudged};
 use crate::analyse::{Analysis, analyse};
+use crate::hosts::read_client;
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::decision::{Decision, Edit, Finding, Verdict};
@@ -17,7 +18,7 @@ pub fn judge_until_settled(
     shows: &[Need],
     facts: &dyn Facts,
 ) -> Judgement {
-    let analysis = match analyse(call, facts) {
+    let analysis = match analyse(call, facts, read_client) {
         Ok(analysis) => analysis,
         Err(fault) => {
             return Judgement { analysis: Analysis::default(), decision: unjudged(fault) };
@@ -42,7 +43,7 @@ pub fn judge_until_settled(
         decision.notes.append(&mut latest.notes);
         let Some(action) = rewritten.filter(|_| decision.verdict() < Verdict::Deny) else { break };
         let next = Call { action, ..call.clone() };
-        latest = analyse(&next, facts)
+        latest = analyse(&next, facts, read_client)
             .map_or_else(unjudged, |found| decide(policy, &next, &found.effects, shows, facts));
         decision.rewritten = Some(next.action);
     }

@@ -8,12 +8,13 @@ mod cursor;
 mod dsh;
 mod gemini;
 mod opencode;
-pub(crate) mod paseo;
+mod paseo;
 mod protocol;
 pub mod signs;
 
 pub use protocol::{Event, Protocol, Reply};
 
+use crate::analyse::Invocation;
 use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::model::call::Call;
@@ -38,6 +39,8 @@ pub struct Host {
     /// Whether it is routine for the hook to get one call twice.
     pub repeats_calls: bool,
     pub signs: Signs,
+    /// Reads a run of its own program, where the program table names it as the `client`.
+    command_line: Option<fn(&mut Invocation)>,
     /// Set if `replay` can read its own record of past sessions.
     pub transcripts: Option<Transcripts>,
 }
@@ -99,6 +102,12 @@ impl Host {
     pub fn situation_in(&self, cwd: &str) -> Situation {
         let orchestrator = self.orchestrates().then_some(self.name);
         Situation { orchestrator, ..Situation::in_folder(self.name, cwd) }
+    }
+}
+
+pub fn read_client(host: HostName, invocation: &mut Invocation) {
+    if let Some(read) = Host::named(host).command_line {
+        read(invocation);
     }
 }
 

@@ -1,7 +1,8 @@
 //! The fields at the top of a Markdown file that defines an agent or a skill.
 
 use super::{Facts, FileKind};
-use crate::text::{path, without_bom};
+use crate::text::{path, without_bom, yaml};
+use yaml_rust2::YamlLoader;
 
 /// Front matter is at the top, so the rest of a long file is not read.
 const LIMIT: usize = 32 << 10;
@@ -41,10 +42,17 @@ impl FrontMatter {
     pub fn get(&self, key: &str) -> Option<String> {
         let mut lines = without_bom(&self.0).trim_start().lines().map(str::trim_end);
         lines.next().filter(|&first| first == "---")?;
-        let mut fields =
-            lines.take_while(|&line| line != "---").filter_map(|line| line.split_once(':'));
-        let (_, value) = fields.find(|(name, _)| name.trim_end() == key)?;
-        Some(value.split(" #").next()?.trim().trim_matches(['"', '\'']).to_owned())
-            .filter(|value| !value.is_empty())
+        // Hosts accept a description that is no valid YAML, so each field is parsed by itself.
+        let is_its_start = |line: &&str| {
+            let name = line.split(':').next().unwrap_or_default();
+            name.trim_end().trim_matches(['"', '\'']) == key
+        };
+        let mut field =
+            lines.take_while(|&line| line != "---").skip_while(|line| !is_its_start(line));
+        let first = field.next()?;
+        let more = field.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
+        let text = [first].into_iter().chain(more).collect::<Vec<_>>().join("\n");
+        let value = yaml::scalar(&YamlLoader::load_from_str(&text).ok()?.first()?[key])?;
+        Some(value.trim().to_owned()).filter(|value| !value.is_empty())
     }
 }

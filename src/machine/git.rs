@@ -9,7 +9,7 @@ pub fn root<'a>(facts: &dyn Facts, folder: &'a str) -> Option<&'a str> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum State {
+pub enum FileStatus {
     /// Differs from the index.
     Edited,
     /// Differs from the last commit, in the index only.
@@ -24,7 +24,7 @@ pub fn unsaved(
     facts: &dyn Facts,
     folder: &str,
     pathspecs: &[&str],
-) -> Option<Vec<(String, State)>> {
+) -> Option<Vec<(String, FileStatus)>> {
     let root = root(facts, folder)?;
     let options = [
         "status",
@@ -40,13 +40,13 @@ pub fn unsaved(
     let report = facts.git(folder, &[&options, pathspecs].concat())?;
     let entries = report.split_terminator('\0').filter_map(|entry| {
         let state = match entry.as_bytes() {
-            [b'?', ..] => State::Untracked,
-            [b'!', ..] => State::Ignored,
-            [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] => State::Conflicted,
+            [b'?', ..] => FileStatus::Untracked,
+            [b'!', ..] => FileStatus::Ignored,
+            [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] => FileStatus::Conflicted,
             // Bringing back a deleted file loses nothing.
             [b'D', ..] | [b' ', b'D', ..] => return None,
-            [_, b' ' | b'D', ..] => State::Staged,
-            _ => State::Edited,
+            [_, b' ' | b'D', ..] => FileStatus::Staged,
+            _ => FileStatus::Edited,
         };
         Some((path::join(root, entry.get(3..)?.trim_end_matches('/')), state))
     });
@@ -54,7 +54,7 @@ pub fn unsaved(
 }
 
 /// The state of one file: `Some(None)` if it is as committed.
-pub fn state_of(facts: &dyn Facts, file: &str) -> Option<Option<State>> {
+pub fn state_of(facts: &dyn Facts, file: &str) -> Option<Option<FileStatus>> {
     let pathspec = format!(":(literal){}", path::name(file));
     let entries = unsaved(facts, path::parent(file)?, &[&pathspec])?;
     Some(entries.first().map(|&(_, state)| state))

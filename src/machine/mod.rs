@@ -22,18 +22,33 @@ pub enum FileKind {
     Special,
 }
 
-pub trait Facts {
+/// Files and folders: those on disk, or those that a call would have left so far.
+pub trait Tree {
+    /// Does not follow a symlink in the last place.
+    fn kind(&self, path: &str) -> Option<FileKind>;
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)>;
+
+    fn exists(&self, path: &str) -> bool {
+        self.kind(path).is_some()
+    }
+
+    /// Follows symlinks.
+    fn is_folder(&self, path: &str) -> bool {
+        self.kind(&format!("{path}/.")) == Some(FileKind::Folder)
+    }
+}
+
+pub trait Facts: Tree {
     fn home(&self) -> &str;
     /// hx-hook's own state folder.
     fn state(&self) -> &str;
     /// The running binary.
     fn binary(&self) -> &str;
     fn env(&self, name: &str) -> Option<String>;
-    /// Does not follow a symlink in the last place.
-    fn kind(&self, path: &str) -> Option<FileKind>;
     /// Follows symlinks, as far as the path exists.
     fn real_path(&self, path: &str) -> String;
-    fn list(&self, folder: &str) -> Vec<(String, FileKind)>;
+    /// What a symlink holds.
+    fn link_target(&self, path: &str) -> Option<String>;
     /// Up to `limit` bytes from the start of a regular file.
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>>;
     fn modified(&self, path: &str) -> Option<SystemTime>;
@@ -55,14 +70,5 @@ pub trait Facts {
     fn host_folder(&self, variable: &str, usual: &str) -> String {
         let named = self.env(variable).filter(|folder| !folder.is_empty());
         named.unwrap_or_else(|| crate::text::path::join(self.home(), usual))
-    }
-
-    fn exists(&self, path: &str) -> bool {
-        self.kind(path).is_some()
-    }
-
-    /// Follows symlinks.
-    fn is_folder(&self, path: &str) -> bool {
-        self.kind(&format!("{path}/.")) == Some(FileKind::Folder)
     }
 }

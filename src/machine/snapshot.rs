@@ -1,7 +1,7 @@
 //! The machine with its folders remembered, since thousands of calls look at the same few.
 
 use super::system::System;
-use super::{Facts, FileKind};
+use super::{Facts, FileKind, Tree};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
@@ -17,6 +17,26 @@ pub struct Snapshot<'a> {
 impl<'a> Snapshot<'a> {
     pub fn new(system: &'a System) -> Self {
         Self { system, listings: RefCell::default(), names: Cell::default() }
+    }
+}
+
+impl Tree for Snapshot<'_> {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        self.system.kind(path)
+    }
+
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
+        let mut listings = self.listings.borrow_mut();
+        if self.names.get() > MOST_NAMES {
+            listings.clear();
+            self.names.take();
+        }
+        let look_up = || {
+            let entries = self.system.list(folder);
+            self.names.set(self.names.get() + 1 + entries.len());
+            entries
+        };
+        listings.entry(folder.to_owned()).or_insert_with(look_up).clone()
     }
 }
 
@@ -37,26 +57,12 @@ impl Facts for Snapshot<'_> {
         self.system.env(name)
     }
 
-    fn kind(&self, path: &str) -> Option<FileKind> {
-        self.system.kind(path)
-    }
-
     fn real_path(&self, path: &str) -> String {
         self.system.real_path(path)
     }
 
-    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let mut listings = self.listings.borrow_mut();
-        if self.names.get() > MOST_NAMES {
-            listings.clear();
-            self.names.take();
-        }
-        let look_up = || {
-            let entries = self.system.list(folder);
-            self.names.set(self.names.get() + 1 + entries.len());
-            entries
-        };
-        listings.entry(folder.to_owned()).or_insert_with(look_up).clone()
+    fn link_target(&self, path: &str) -> Option<String> {
+        self.system.link_target(path)
     }
 
     fn head(&self, path: &str, limit: usize) -> std::io::Result<Vec<u8>> {

@@ -1,13 +1,14 @@
 //! Bounded looks at the file tree: walks and glob expansion.
 
-use super::{Facts, FileKind};
-use crate::text::{marks, path};
+use super::{FileKind, Tree};
+use crate::text::marked::MarkedStr;
+use crate::text::path;
 use std::collections::VecDeque;
 
 /// A hook must answer at once, so a walk gives up after this many entries.
 const MOST_ENTRIES: usize = 20_000;
 
-pub struct Entry<'a> {
+pub struct Visited<'a> {
     pub path: &'a str,
     pub kind: FileKind,
     /// 1 for the root's children.
@@ -16,17 +17,17 @@ pub struct Entry<'a> {
 
 /// Visits what is under `root`, nearest first, and enters the folders for which `visit` says so.
 /// Returns whether it saw everything.
-pub fn walk(facts: &dyn Facts, root: &str, mut visit: impl FnMut(Entry) -> bool) -> bool {
+pub fn walk(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool) -> bool {
     let mut waiting = VecDeque::from([(root.to_owned(), 1)]);
     let mut seen = 0;
     while let Some((folder, depth)) = waiting.pop_front() {
         if seen > MOST_ENTRIES {
             return false;
         }
-        for (name, kind) in facts.list(&folder) {
+        for (name, kind) in tree.list(&folder) {
             seen += 1;
             let path = path::join(&folder, &name);
-            let enter = visit(Entry { path: &path, kind, depth });
+            let enter = visit(Visited { path: &path, kind, depth });
             // These hold most of a project's files and none of its own.
             let vendored = matches!(&*name, "node_modules" | ".venv" | "site-packages" | "target");
             if enter && kind == FileKind::Folder && !vendored {
@@ -38,16 +39,16 @@ pub fn walk(facts: &dyn Facts, root: &str, mut visit: impl FnMut(Entry) -> bool)
 }
 
 /// The existing paths that an absolute shell pattern matches.
-pub fn expand(facts: &dyn Facts, pattern: &str) -> Vec<String> {
+pub fn expand(tree: &dyn Tree, pattern: &MarkedStr) -> Vec<String> {
     let mut found = vec!["/".to_owned()];
     for part in pattern.split('/').filter(|part| !part.is_empty()) {
-        if !part.contains(marks::WILDCARDS) {
-            found.iter_mut().for_each(|folder| *folder = path::join(folder, part));
+        if !part.has_wildcards() {
+            found.iter_mut().for_each(|folder| *folder = path::join(folder, &part.plain()));
             continue;
         }
-        let glob = marks::to_glob(part);
+        let glob = part.to_glob();
         let children = |folder: &String| {
-            let names = facts.list(folder).into_iter().map(|(name, _)| name);
+            let names = tree.list(folder).into_iter().map(|(name, _)| name);
             let visible = names.filter(|name| part.starts_with('.') || !name.starts_with('.'));
             let matching = visible.filter(|name| fast_glob::glob_match(&glob, name));
             matching.map(|name| path::join(folder, &name)).collect::<Vec<_>>()
@@ -55,10 +56,11 @@ pub fn expand(facts: &dyn Facts, pattern: &str) -> Vec<String> {
         found = found.iter().flat_map(children).take(MOST_ENTRIES).collect();
     }
     if pattern.ends_with('/') {
-        found.retain(|path| facts.is_folder(path));
-    } else if !path::name(pattern).contains(marks::WILDCARDS) {
-        found.retain(|path| facts.exists(path));
+        found.retain(|path| tree.is_folder(path));
+    } else if !pattern.name().has_wildcards() {
+        found.retain(|path| tree.exists(path));
     }
     found.sort_unstable();
+    found.dedup();
     found
 }

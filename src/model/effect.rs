@@ -4,7 +4,6 @@ use super::browser::Browsing;
 use super::call::{Dispatch, Search};
 use super::run::Run;
 use crate::data::format::condition::{Database, Place, PushKind, Secret, Unknown, topic};
-use crate::text::marks::{self, plain};
 use std::{fmt, rc::Rc};
 
 #[derive(Clone, Debug)]
@@ -34,6 +33,8 @@ pub enum Kind {
     Delete {
         target: Target,
         recursive: bool,
+        /// The real paths in it whose whole content the call has first moved elsewhere, sorted.
+        moved_out: Vec<String>,
     },
     Discard(Discard),
     Push(Push),
@@ -59,8 +60,9 @@ pub enum Data {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    /// Absolute, and may hold unknown parts.
+    /// Absolute, with `…` for each unknown part.
     pub path: String,
+    pub is_known: bool,
     /// Where it leads through symlinks, if elsewhere.
     pub real: Option<String>,
     /// Whether everything below the path is affected too.
@@ -69,15 +71,11 @@ pub struct Target {
 
 impl Target {
     pub fn file(path: String) -> Self {
-        Self { path, real: None, tree: false }
+        Self { path, is_known: true, real: None, tree: false }
     }
 
     pub fn resolved(&self) -> &str {
         self.real.as_deref().unwrap_or(&self.path)
-    }
-
-    pub fn is_known(&self) -> bool {
-        marks::is_known(&self.path)
     }
 }
 
@@ -150,11 +148,11 @@ impl Kind {
 impl fmt::Display for Data {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::File(target) => f.write_str(&plain(&target.path)),
+            Self::File(target) => f.write_str(&target.path),
             Self::Variable(name) => write!(f, "${name}"),
             Self::Secret(Secret::Environment) => f.write_str("the environment"),
             Self::Secret(Secret::Credential) => f.write_str("a stored credential"),
-            Self::Search(search) => write!(f, "lines under {}", plain(&search.roots.join(", "))),
+            Self::Search(search) => write!(f, "lines under {}", search.roots.join(", ")),
         }
     }
 }
@@ -167,20 +165,20 @@ impl fmt::Display for Effect {
             Kind::End => f.write_str("end"),
             Kind::Run => write!(f, "run {by}"),
             Kind::Reveal { data, to: None } => write!(f, "reveal {data}"),
-            Kind::Reveal { data, to: Some(host) } => write!(f, "send {data} to {}", plain(host)),
-            Kind::Connect(host) => write!(f, "connect to {}", plain(host)),
-            Kind::Write { target, .. } => write!(f, "write {}", plain(&target.path)),
-            Kind::Delete { target, recursive } => {
+            Kind::Reveal { data, to: Some(host) } => write!(f, "send {data} to {}", host),
+            Kind::Connect(host) => write!(f, "connect to {}", host),
+            Kind::Write { target, .. } => write!(f, "write {}", target.path),
+            Kind::Delete { target, recursive, .. } => {
                 let extent = if *recursive { " recursively" } else { "" };
-                write!(f, "delete {}{extent}", plain(&target.path))
+                write!(f, "delete {}{extent}", target.path)
             }
-            Kind::Discard(discard) => write!(f, "discard work in {}", plain(&discard.folder)),
+            Kind::Discard(discard) => write!(f, "discard work in {}", discard.folder),
             Kind::Push(push) => {
                 let branch = push.branch.as_deref().unwrap_or("the current branch");
-                write!(f, "push {} ({})", plain(branch), lowercase(push.kind))
+                write!(f, "push {} ({})", branch, lowercase(push.kind))
             }
             Kind::Wipe { database, name } => {
-                write!(f, "wipe {} database {}", lowercase(database), plain(name))
+                write!(f, "wipe {} database {}", lowercase(database), name)
             }
             Kind::Start(dispatch) => write!(f, "start {dispatch}"),
             Kind::Browse(browsing) => write!(f, "use the native browser ({})", browsing.tool),

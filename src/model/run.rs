@@ -1,18 +1,18 @@
 //! One run of a program, with its words sorted into options and operands.
 
-use crate::text::marks::plain;
+use crate::text::marked::{Marked, MarkedStr};
 use crate::text::wildcard;
 use std::{fmt, ops::Range, rc::Rc};
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
-    pub text: String,
+    pub text: Marked,
     /// Its bytes in the call's own command, if it stands there as one whole word.
     pub span: Option<Range<usize>>,
 }
 
-impl From<String> for Word {
-    fn from(text: String) -> Self {
+impl From<Marked> for Word {
+    fn from(text: Marked) -> Self {
         Self { text, span: None }
     }
 }
@@ -27,12 +27,18 @@ pub struct Run {
     pub operands: Vec<usize>,
     /// How many of the operands the program table knows as subcommands.
     pub subcommands: usize,
-    /// The latest `NAME=value` pairs that the call has exported.
-    pub exports: Rc<Vec<Rc<str>>>,
+    pub exports: Rc<Vec<Export>>,
     /// `--help`, a dry run or the like.
     pub rehearsal: bool,
     /// Where further options can be inserted into the call's own command.
     pub options_end: Option<usize>,
+}
+
+/// A value that the call may have given one of the program's variables.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub name: Rc<str>,
+    pub value: Rc<Marked>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +46,7 @@ pub struct Opt {
     pub written: String,
     /// Every spelling, as `-f|--force`. Empty for an option that the table does not list.
     pub names: &'static str,
-    pub value: Option<String>,
+    pub value: Option<Marked>,
     /// The position in `words` of the option's last word.
     pub word: usize,
 }
@@ -66,7 +72,7 @@ impl Run {
         self.operands[self.subcommands..].iter().map(|&at| &self.words[at])
     }
 
-    pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &MarkedStr> {
         let named = self.options.iter().filter(move |option| option.is_named(name));
         named.filter_map(|option| option.value.as_deref())
     }
@@ -82,16 +88,17 @@ impl Run {
         self.options.iter().filter(|option| option.is_named(name)).any(|option| {
             let next_word = || self.words.get(option.word + 1).filter(|_| option.names.is_empty());
             let value = option.value.as_ref().or_else(|| next_word().map(|word| &word.text));
-            value.is_some_and(|value| wildcard::matches(pattern, &plain(value)))
+            value.is_some_and(|value| wildcard::matches(pattern, &value.plain()))
         })
     }
 
     pub fn has_argument(&self, pattern: &str) -> bool {
-        self.arguments().any(|word| wildcard::matches(pattern, &plain(&word.text)))
+        self.arguments().any(|word| wildcard::matches(pattern, &word.text.plain()))
     }
 
     pub fn has_export(&self, pattern: &str) -> bool {
-        self.exports.iter().any(|pair| wildcard::matches(pattern, &plain(pair)))
+        let pair = |Export { name, value }: &Export| [name, "=", &value.plain()].concat();
+        self.exports.iter().any(|export| wildcard::matches(pattern, &pair(export)))
     }
 
     /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
@@ -122,7 +129,7 @@ impl Run {
             }
         };
         for (passed, &at) in operands.iter().enumerate() {
-            if wildcard::matches(pattern, &plain(&self.words[at].text))
+            if wildcard::matches(pattern, &self.words[at].text.plain())
                 && let Some(end) = self.match_operands(wanted.clone(), &operands[passed + 1..], at)
             {
                 return Some(end);
@@ -146,8 +153,8 @@ impl Run {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (at, word) in self.words.iter().enumerate() {
-            let quote = if word.text.contains(char::is_whitespace) { "\"" } else { "" };
-            write!(f, "{}{quote}{}{quote}", if at == 0 { "" } else { " " }, plain(&word.text))?;
+            let quote = if word.text.view().contains(char::is_whitespace) { "\"" } else { "" };
+            write!(f, "{}{quote}{}{quote}", if at == 0 { "" } else { " " }, word.text.plain())?;
         }
         Ok(())
     }

@@ -72,13 +72,13 @@ fn installed_program(facts: &dyn Facts, cwd: &str) -> Option<&'static str> {
 /// A session belongs to the agent that opened it. If none is known to have, its name decides.
 pub(super) fn names_others_session(scene: &Scene, run: &Run) -> bool {
     let Scene { call, facts, effects, .. } = *scene;
-    let Some(name) = session::named_by(run).filter(|&name| name != session::own_name(call)) else {
+    let Some(name) = &session::named_by(run).filter(|name| *name != session::own_name(call)) else {
         return false;
     };
     let is_own = store::browser::was_opened_by(facts, name, call)
         .unwrap_or_else(|| name.starts_with(&session::role_prefix(call)));
     let takes_free_name = || {
-        session::opened_by(effects).any(|opened| opened == name)
+        session::opened_by(effects).any(|opened| opened == *name)
             && !store::browser::is_running(facts, name)
     };
     !is_own && !takes_free_name()

@@ -9,22 +9,33 @@ use crate::data::format::team::{MarkedFile, Milestone};
 use crate::machine::tree;
 use crate::model::call::{Action, edit};
 use crate::model::effect::Target;
-use crate::store;
-use crate::text::{marks, path, wildcard};
-use regex::{Regex, RegexBuilder};
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::{path, wildcard, yaml};
+use crate::{secrets, store};
+use regex::RegexBuilder;
 use std::cell::RefCell;
 use yaml_rust2::{Yaml, YamlLoader};
 
 impl Matcher<'_> {
     pub(super) fn finds(self, patterns: Patterns, text: &str) -> bool {
-        self.any_regex(patterns, |regex| regex.is_match(text))
+        self.any_counter(patterns, |count| count(text, 1) > 0)
     }
 
+    /// `holds` gets a function that counts one pattern's matches in a text, up to a limit.
     /// A pattern that does not compile must not open the guard; `check` reports it.
-    fn any_regex(self, patterns: Patterns, holds: impl Fn(Regex) -> bool) -> bool {
+    fn any_counter(
+        self,
+        patterns: Patterns,
+        holds: impl Fn(&dyn Fn(&str, usize) -> usize) -> bool,
+    ) -> bool {
         self.any(patterns, &|pattern| {
-            let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
-            regex.map_or(!self.is_exception, &holds)
+            if pattern == secrets::CREDENTIAL_PATTERN {
+                return holds(&|text, _| secrets::values::credentials(text).len());
+            }
+            match RegexBuilder::new(pattern).multi_line(true).crlf(true).build() {
+                Ok(regex) => holds(&|text, most| regex.find_iter(text).take(most).count()),
+                Err(_) => !self.is_exception,
+            }
         })
     }
 
@@ -36,9 +47,7 @@ impl Matcher<'_> {
         let own =
             changes.iter().filter(|change| path::name(&change.path) == path::name(&target.path));
         let after = own.fold(before.clone(), |text, change| edit::applied(call, change, text));
-        self.any_regex(patterns, |regex| {
-            regex.find_iter(&after).count() > regex.find_iter(&before).count()
-        })
+        self.any_counter(patterns, |count| count(&after, usize::MAX) > count(&before, usize::MAX))
     }
 
     pub(super) fn is_marked(self, MarkedFile { file, text }: MarkedFile) -> bool {
@@ -52,12 +61,7 @@ impl Matcher<'_> {
         let fields = || wanted.entries().iter().filter(|(name, _)| name.0 != "file");
         documents.iter().flat_map(records).any(|record| {
             fields().all(|(name, patterns)| {
-                let value = match &record[name.0] {
-                    Yaml::String(text) | Yaml::Real(text) => text.clone(),
-                    Yaml::Integer(number) => number.to_string(),
-                    Yaml::Boolean(truth) => truth.to_string(),
-                    _ => String::new(),
-                };
+                let value = yaml::scalar(&record[name.0]).unwrap_or_default();
                 self.any(*patterns, &|pattern| wildcard::matches(pattern, value.trim()))
             })
         })
@@ -70,17 +74,16 @@ impl Matcher<'_> {
         let root = self.scene.root();
         let candidates = RefCell::new(Vec::new());
         self.any(patterns, &|pattern| {
-            let pattern: String =
-                path::expand_home(facts.home(), pattern).chars().map(marks::wildcard).collect();
-            let full = path::join(root, &pattern);
-            let (folder, name) = (path::parent(&full).unwrap_or("/"), path::name(&full));
+            let pattern = Marked::from(pattern).unquoted().with_home(facts.home());
+            let full = Marked::from(root).join(&pattern);
+            let (folder, name) = (full.parent().unwrap_or(&full), full.name());
             let dated = |file: String, folder: &str| {
                 (facts.modified(&file).max(facts.modified(folder)), file)
             };
-            let found: Vec<_> = if marks::any_in(folder) && !marks::any_in(name) {
-                tree::expand(facts, &format!("{folder}/"))
+            let found: Vec<_> = if folder.has_wildcards() && !name.has_wildcards() {
+                tree::expand(facts, &folder.join(MarkedStr::EMPTY))
                     .iter()
-                    .map(|run| dated(path::join(run, name), run))
+                    .map(|run| dated(path::join(run, &name.plain()), run))
                     .collect()
             } else {
                 tree::expand(facts, &full).into_iter().map(|file| dated(file, "")).collect()

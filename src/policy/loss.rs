@@ -2,7 +2,7 @@
 
 use crate::data::format::condition::Place;
 use crate::machine::Facts;
-use crate::machine::git::{self, State};
+use crate::machine::git::{self, FileStatus};
 use crate::model::effect::{Discard, Discarded, Effect, Kind};
 use crate::text::path;
 use std::cell::RefCell;
@@ -15,7 +15,7 @@ pub enum Loss {
     Ignored,
 }
 
-type Unsaved = Option<BTreeMap<String, State>>;
+type Unsaved = Option<BTreeMap<String, FileStatus>>;
 
 /// git is asked once for each top-level folder, however many paths in it are deleted.
 #[derive(Default)]
@@ -28,8 +28,17 @@ impl Losses {
                 vec![(discard.folder.clone(), Loss::Edits)]
             }
             Kind::Discard(discard) => discarded(facts, discard),
-            Kind::Delete { target, .. } if target.tree && effect.place == Place::ThisMachine => {
-                self.deleted(facts, target.resolved())
+            Kind::Delete { target, moved_out, .. }
+                if target.tree && effect.place == Place::ThisMachine =>
+            {
+                let is_moved_out = |lost: &str| {
+                    path::ancestors(lost).any(|above| {
+                        moved_out.binary_search_by(|moved| (**moved).cmp(above)).is_ok()
+                    })
+                };
+                let mut lost = self.deleted(facts, target.resolved());
+                lost.retain(|(lost, _)| !is_moved_out(lost));
+                lost
             }
             _ => Vec::new(),
         }
@@ -64,11 +73,11 @@ impl Losses {
     }
 }
 
-fn loss_of(state: State) -> Loss {
+fn loss_of(state: FileStatus) -> Loss {
     match state {
-        State::Untracked => Loss::Untracked,
-        State::Ignored => Loss::Ignored,
-        State::Edited | State::Staged | State::Conflicted => Loss::Edits,
+        FileStatus::Untracked => Loss::Untracked,
+        FileStatus::Ignored => Loss::Ignored,
+        FileStatus::Edited | FileStatus::Staged | FileStatus::Conflicted => Loss::Edits,
     }
 }
 
@@ -82,10 +91,12 @@ fn discarded(facts: &dyn Facts, Discard { folder, what }: &Discard) -> Vec<(Stri
         Discarded::Edits { pathspecs, .. } | Discarded::Files { pathspecs, .. } => pathspecs,
     };
     let is_taken = |state| match (what, state) {
-        (Discarded::Edits { .. }, State::Edited) => true,
-        (Discarded::Edits { staged_too, .. }, State::Staged | State::Conflicted) => *staged_too,
-        (Discarded::Files { untracked, .. }, State::Untracked) => *untracked,
-        (Discarded::Files { ignored, .. }, State::Ignored) => *ignored,
+        (Discarded::Edits { .. }, FileStatus::Edited) => true,
+        (Discarded::Edits { staged_too, .. }, FileStatus::Staged | FileStatus::Conflicted) => {
+            *staged_too
+        }
+        (Discarded::Files { untracked, .. }, FileStatus::Untracked) => *untracked,
+        (Discarded::Files { ignored, .. }, FileStatus::Ignored) => *ignored,
         _ => false,
     };
     let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();

@@ -10,7 +10,8 @@ use crate::machine::{Facts, git};
 use crate::model::call::{Action, Call};
 use crate::model::effect::{Data, Effect, Kind, Push, Target};
 use crate::model::run::Run;
-use crate::text::{loopback, marks, wildcard};
+use crate::secrets;
+use crate::text::{loopback, wildcard};
 
 /// Branches that are taken as default ones even when the clone does not say so.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
@@ -55,9 +56,7 @@ impl Matcher<'_> {
         let Scene { call, facts, .. } = *self.scene;
         let kind = &self.effect.kind;
         let named = |patterns, name: Option<&str>| {
-            name.is_some_and(|name| {
-                self.any(patterns, &|pattern| wildcard::matches(pattern, &marks::plain(name)))
-            })
+            name.is_some_and(|name| self.any(patterns, &|pattern| wildcard::matches(pattern, name)))
         };
         let local_file = || {
             kind.target().filter(|_| self.effect.place == Place::ThisMachine).map(Target::resolved)
@@ -118,15 +117,15 @@ impl Matcher<'_> {
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
             (Condition::Env(patterns), _) => self.run(patterns, Run::has_export),
             (Condition::Args(patterns), _) => self.effect.by.as_ref().is_some_and(|run| {
-                let operands = run.operands.iter().map(|&at| run.words[at].text.as_str());
+                let operands = run.operands.iter().map(|&at| run.words[at].text.plain());
                 operands
                     .filter(|word| !self.is_other_branch(word))
-                    .any(|word| named(patterns, Some(word)))
+                    .any(|word| named(patterns, Some(&word)))
             }),
             (Condition::Sent(wanted), Kind::Reveal { to, .. }) => to.is_some() == wanted,
             (Condition::Recursive(wanted), Kind::Delete { recursive, .. }) => *recursive == wanted,
             (Condition::Known(wanted), _) => {
-                kind.target().is_some_and(|target| target.is_known() == wanted)
+                kind.target().is_some_and(|target| target.is_known == wanted)
             }
             (Condition::Unknown(wanted), Kind::Unknown(unknown)) => wanted.contains(unknown),
             (Condition::Wipes(wanted), Kind::Wipe { database, .. }) => wanted.contains(database),
@@ -135,14 +134,17 @@ impl Matcher<'_> {
                 wanted.contains(secret)
             }
             (Condition::Variables(patterns), Kind::Reveal { data: Data::Variable(name), .. }) => {
-                named(patterns, Some(name))
+                self.any(patterns, &|pattern| match pattern {
+                    secrets::NAME_PATTERN => secrets::names::is_secret(name),
+                    _ => wildcard::matches(pattern, name),
+                })
             }
             (
                 Condition::Hosts(patterns),
                 Kind::Reveal { to: Some(host), .. } | Kind::Connect(host),
-            ) => self.any(patterns, &|pattern| {
-                wildcard::matches(loopback::canonical(pattern), &marks::plain(host))
-            }),
+            ) => {
+                self.any(patterns, &|pattern| wildcard::matches(loopback::canonical(pattern), host))
+            }
             // A web search may reach any host, so only an exception for all of them covers it.
             (Condition::Hosts(patterns), Kind::Call) => {
                 self.is_exception && named(patterns, Some("*"))
@@ -229,7 +231,7 @@ impl Matcher<'_> {
     /// An exception that names one branch of a push must not cover the others.
     fn is_other_branch(self, word: &str) -> bool {
         let Effect { kind: Kind::Push(own), by: Some(run), .. } = self.effect else { return false };
-        let refspecs = || run.arguments().skip(1).map(|word| word.text.as_str());
+        let refspecs = || run.arguments().skip(1).map(|word| word.text.plain());
         self.is_exception
             && refspecs().nth(1).is_some()
             && git::pushed_branch(word) != own.branch.as_deref().unwrap_or("HEAD")

@@ -7,7 +7,7 @@ use crate::model::call::{Action, Call, Model, Slot};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::run::Run;
 use crate::secrets::redact;
-use crate::text::{marks, shell_word};
+use crate::text::shell_word;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -38,7 +38,7 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let missing: Vec<_> = rule
         .add
         .iter()
-        .filter(|added| !run.words.iter().any(|word| word.text == added.0))
+        .filter(|added| !run.words.iter().any(|word| word.text.plain() == added.0))
         .collect();
     if rule.to.is_none() && missing.is_empty() {
         return None;
@@ -48,7 +48,7 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let replaced = replaced_words(rule, run, matcher);
     let kept =
         run.words.iter().enumerate().filter(|(at, _)| rule.to.is_none() || !replaced.contains(at));
-    let kept = kept.map(|(_, word)| shell_word(&marks::plain(&word.text)));
+    let kept = kept.map(|(_, word)| shell_word(&word.text.plain()));
     let words: Vec<_> = rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect();
     let result = redact::excerpt(&(words.join(" ") + &added), LONGEST_COMMAND);
 

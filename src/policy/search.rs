@@ -7,7 +7,7 @@ use crate::machine::{Facts, FileKind, git, tree};
 use crate::model::call::{Route, Search};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::effect::{Data, Effect, Kind, Target};
-use crate::text::{path, wildcard};
+use crate::text::path;
 use once_cell::unsync::Lazy;
 use regex::{Regex, RegexBuilder};
 
@@ -22,7 +22,7 @@ impl Judge<'_> {
         let mut forbidden = Vec::new();
         let mut objections = Vec::new();
         let mut consider = |file: &str| {
-            if forbidden.len() > MOST_LEFT_OUT || !is_included(search, file) {
+            if forbidden.len() > MOST_LEFT_OUT || !search.includes(file) {
                 return;
             }
             let kind =
@@ -44,13 +44,13 @@ impl Judge<'_> {
             tree::walk(facts, root, |entry| {
                 let name = path::name(entry.path);
                 let is_skipped = search.skips_hidden && name.starts_with('.');
-                if entry.kind == FileKind::File && (!is_skipped || names_files(search)) {
+                if entry.kind == FileKind::File && (!is_skipped || search.names_files()) {
                     consider(entry.path);
                 }
                 entry.kind == FileKind::Folder
                     && !is_skipped
                     && name != ".git"
-                    && !is_excluded(search, entry.path)
+                    && !search.excludes(entry.path)
             });
         }
         // What a role may not read is the very thing that it is searching for.
@@ -104,35 +104,6 @@ fn name_glob(file: &str) -> String {
         .collect()
 }
 
-fn fits(glob: &str, file: &str) -> bool {
-    let glob = glob.trim_start_matches("./").trim_end_matches('/');
-    if glob.contains('/') {
-        wildcard::matches_path(&format!("**/{}", glob.trim_start_matches('/')), file)
-    } else {
-        wildcard::matches_path(glob, path::name(file))
-    }
-}
-
-fn is_excluded(search: &Search, file: &str) -> bool {
-    // Unlike ours, the search program's matching heeds letter case.
-    let is_exact = |glob: &str| glob.contains('/') || fast_glob::glob_match(glob, path::name(file));
-    search
-        .globs
-        .iter()
-        .filter_map(|glob| glob.strip_prefix('!'))
-        .any(|glob| fits(glob, file) && is_exact(glob))
-}
-
-/// ripgrep searches a file that a glob asks for, even a hidden or an ignored one.
-fn names_files(search: &Search) -> bool {
-    search.globs.iter().any(|glob| !glob.starts_with('!'))
-}
-
-fn is_included(search: &Search, file: &str) -> bool {
-    let mut wanted = search.globs.iter().filter(|glob| !glob.starts_with('!'));
-    (!names_files(search) || wanted.any(|glob| fits(glob, file))) && !is_excluded(search, file)
-}
-
 /// `None` for a pattern that cannot be compiled here, which may match anything.
 fn compile(search: &Search) -> Option<Vec<Regex>> {
     let build = |pattern: &String| {
@@ -161,8 +132,8 @@ fn would_print(
     };
     let is_skipped = || {
         search.skips_ignored
-            && !names_files(search)
-            && git::state_of(facts, file) == Some(Some(git::State::Ignored))
+            && !search.names_files()
+            && git::state_of(facts, file) == Some(Some(git::FileStatus::Ignored))
     };
     has_match && !is_skipped()
 }

@@ -14,7 +14,7 @@ use crate::model::decision::{Finding, Verdict};
 use crate::model::effect::{Effect, Kind};
 use crate::secrets::redact;
 use crate::store;
-use crate::text::{marks, path};
+use crate::text::path;
 use std::collections::BTreeMap;
 
 impl Policy {
@@ -174,7 +174,7 @@ impl Judge<'_> {
             }
             // `mkdir` would claim all that others put into the folder.
             (Some(Owned::WrittenFile), _, Some(target))
-                if target.is_known()
+                if target.is_known
                     && effect.by.as_ref().is_none_or(|run| run.program != "mkdir")
                     && (target.tree || !scene.facts.is_folder(target.resolved())) =>
             {
@@ -184,7 +184,7 @@ impl Judge<'_> {
                 let run = effect.by.as_ref().filter(|run| run.program == browser::PROGRAM);
                 let name = run.and_then(|run| run.values("-s").last());
                 name.map_or(Ok(()), |name| {
-                    ledger.use_first(&format!("browser session {}", marks::plain(name)), false)
+                    ledger.use_first(&format!("browser session {}", name.plain()), false)
                 })
             }
             _ => Ok(()),

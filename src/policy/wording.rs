@@ -9,7 +9,6 @@ use crate::model::call::Action;
 use crate::model::decision::Finding;
 use crate::model::effect::{Effect, Kind};
 use crate::secrets::redact;
-use crate::text::marks::plain;
 use crate::text::path;
 
 const LONGEST_SUBJECT: usize = 120;
@@ -73,12 +72,12 @@ impl Judge<'_> {
             };
         match (&effect.kind, effect.kind.target(), &effect.by) {
             (Kind::Reveal { to: Some(host), .. }, Some(target), _) => {
-                format!("{} to {}", plain(&brief(&target.path)), plain(host))
+                format!("{} to {host}", brief(&target.path))
             }
-            (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {}", plain(host)),
-            (_, Some(target), _) => plain(&brief(&target.path)).into(),
+            (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {host}"),
+            (_, Some(target), _) => brief(&target.path),
             (Kind::Reveal { data, .. }, ..) => data.to_string(),
-            (Kind::Connect(host), ..) => plain(host).into(),
+            (Kind::Connect(host), ..) => host.clone(),
             (Kind::Start(dispatch), ..) => {
                 dispatch.role.clone().unwrap_or_else(|| "the agent".into())
             }

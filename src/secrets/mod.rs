@@ -1,3 +1,12 @@
-//! What a secret looks like.
+//! What a secret looks like, for rules, reports and the log alike. The words and prefixes are in
+//! `policies/secrets.toml`. It runs on every call, so it compiles no pattern.
 
+mod arguments;
+pub mod names;
 pub mod redact;
+pub mod values;
+
+/// In a rule's patterns, this stands for every name that [`names::is_secret`] accepts.
+pub const NAME_PATTERN: &str = "built-in:secret-name";
+/// In place of a regular expression, this finds what [`values::credentials`] does.
+pub const CREDENTIAL_PATTERN: &str = "built-in:credential";

@@ -14,13 +14,13 @@ const MAX_SYMLINK_HOPS: usize = 40;
 /// The edits that one host needs, and what its user should know besides.
 #[derive(Default)]
 pub struct Plan {
-    edits: Vec<Edit>,
+    edits: Vec<FileEdit>,
     warnings: Vec<String>,
     is_for_everyone: bool,
 }
 
 impl Plan {
-    pub fn add(&mut self, edit: Option<Edit>) {
+    pub fn add(&mut self, edit: Option<FileEdit>) {
         self.edits.extend(edit);
     }
 
@@ -83,24 +83,24 @@ impl TextFile {
     }
 
     /// The edit that gives the file this text, unless it has it already.
-    pub fn replace_with(self, new_text: String) -> Option<Edit> {
+    pub fn replace_with(self, new_text: String) -> Option<FileEdit> {
         let new_text = Some(new_text);
-        (self.text != new_text).then_some(Edit { file: self, new_text })
+        (self.text != new_text).then_some(FileEdit { file: self, new_text })
     }
 
     /// The edit that removes a file which is wholly ours, if it is there.
-    pub fn remove(self) -> Option<Edit> {
-        self.text.is_some().then_some(Edit { file: self, new_text: None })
+    pub fn remove(self) -> Option<FileEdit> {
+        self.text.is_some().then_some(FileEdit { file: self, new_text: None })
     }
 }
 
-pub struct Edit {
+pub struct FileEdit {
     file: TextFile,
     /// `None` removes the file.
     new_text: Option<String>,
 }
 
-impl Edit {
+impl FileEdit {
     fn show(&self, out: &mut impl Write) -> io::Result<()> {
         let TextFile { path, text } = &self.file;
         let new_name = path.display().to_string();

@@ -1,6 +1,6 @@
 //! A JSON file edited through its syntax tree, so that what is not changed keeps its bytes.
 
-use super::edit::{Edit, TextFile};
+use super::edit::{FileEdit, TextFile};
 use crate::text::BYTE_ORDER_MARK;
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::ParseOptions;
@@ -57,7 +57,7 @@ impl JsonFile {
     }
 
     /// The edit that saves the tree, unless it still means what the file does.
-    pub fn into_edit(self) -> Option<Edit> {
+    pub fn into_edit(self) -> Option<FileEdit> {
         if self.tree.to_serde_value() == Some(Value::Object(self.as_read)) {
             return None;
         }

@@ -53,9 +53,9 @@ fn opener_file(facts: &dyn Facts, name: &str) -> String {
 
 pub fn note_opened(facts: &dyn Facts, call: &Call, effects: &[Effect]) {
     let own = effects.iter().any(session::may_open_own).then(|| session::own_name(call));
-    for name in session::opened_by(effects).chain(own.as_deref()) {
+    for name in session::opened_by(effects).chain(own) {
         forget_older(&folder(facts), LIFETIME);
-        let _ = record(&opener_file(facts, name), &agent(call));
+        let _ = record(&opener_file(facts, &name), &agent(call));
     }
 }
 

@@ -1,11 +1,13 @@
 //! Other people's text: as they save it, and made safe to show or to put into a command.
 
 pub mod dotenv;
+pub mod escapes;
 pub mod json;
 pub mod loopback;
-pub mod marks;
+pub mod marked;
 pub mod path;
 pub mod wildcard;
+pub mod yaml;
 
 const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz123456789";
 const DIGEST_LENGTH: usize = 32;
@@ -73,4 +75,8 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 /// It has only the characters of a variable's name.
 pub fn is_word(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+pub fn is_variable_name(text: &str) -> bool {
+    is_word(text) && text.starts_with(|c: char| !c.is_ascii_digit())
 }

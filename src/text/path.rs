@@ -20,12 +20,16 @@ pub fn join(folder: &str, path: &str) -> String {
 
 /// Folds `.`, `..` and repeated slashes.
 pub fn normalise(path: &str) -> String {
+    normalise_where(path, &|_| true)
+}
+
+/// A `..` takes back only a name that `is_one_folder`.
+pub(super) fn normalise_where(path: &str, is_one_folder: &dyn Fn(&str) -> bool) -> String {
     let mut folded = String::with_capacity(path.len());
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            // An unknown part may be any number of folders deep.
-            ".." if crate::text::marks::is_known(name(&folded)) => {
+            ".." if is_one_folder(name(&folded)) => {
                 folded.truncate(folded.rfind('/').unwrap_or(0));
             }
             _ => folded.extend(["/", part]),

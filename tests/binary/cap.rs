@@ -153,3 +153,20 @@ fn a_workflow_is_wrapped_only_if_it_may_go_above_the_ceiling() {
         "deny"
     );
 }
+
+#[test]
+fn a_definitions_model_is_read_as_yaml() {
+    let world = World::new();
+    for (fields, verdict) in [
+        ("name: deep\nmodel: 'fable' # the best", "rewrite"),
+        ("\"name\": \"deep\"\nmodel: >-\n  fable", "rewrite"),
+        ("name: deep\r\nmodel:\r\n  fable\r", "rewrite"),
+        ("name: deep\ndescription: Use it: when [stuck\nmodel: fable", "rewrite"),
+        ("name: deep\ndescription: |\n  model: fable\nmodel: haiku", "allow"),
+        ("name: deep\nhooks:\n  model: fable\nmodel: haiku # not fable", "allow"),
+    ] {
+        world.file(".claude/agents/a.md", format!("---\n{fields}\n---\nmodel: fable\n"));
+        let answer = agent(&world, "claude-sonnet-5-6", json!({ "subagent_type": "deep" }));
+        assert_eq!(answer.verdict, verdict, "{fields}");
+    }
+}

@@ -3,13 +3,14 @@
 use crate::data::built_in::PROGRAMS;
 use crate::data::format::program::{Act, Program};
 use crate::model::run::{Opt, Run, Word};
+use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 
 /// The table's entries for a program and each of its subcommands. `None` is a mere group of them.
 pub type Entries = Vec<Option<&'static Program>>;
 
 pub fn parse(words: Vec<Word>) -> (Run, Entries) {
-    let program = program_name(&words[0].text);
+    let program = program_name(&words[0].text.plain());
     let mut parser = Parser {
         name: program.clone(),
         entries: Vec::new(),
@@ -29,11 +30,9 @@ pub fn parse(words: Vec<Word>) -> (Run, Entries) {
 
 /// `/usr/bin/Git.exe` is `git`, and `prisma@6` is `prisma`.
 fn program_name(word: &str) -> String {
-    if word.starts_with("@playwright/cli") {
-        return crate::model::browser::PROGRAM.into();
-    }
-    if word.starts_with("@getpaseo/cli") {
-        return "paseo".into();
+    let mut packages = PROGRAMS.aliases.entries().iter().take_while(|_| word.starts_with('@'));
+    if let Some((_, program)) = packages.find(|(package, _)| word.starts_with(package.0)) {
+        return program.to_string();
     }
     let name = path::name(word).to_ascii_lowercase();
     let bare = name.split('@').next().filter(|bare| !bare.is_empty()).unwrap_or(&name);
@@ -67,7 +66,7 @@ impl Parser {
                 let word = word.text.clone();
                 if word == "--" {
                     (options_end, in_subcommands) = (Some(at), false);
-                    self.push(&word, "--", None, at);
+                    self.push("--", "--", None, at);
                 } else {
                     at = self.option(&word, at);
                 }
@@ -95,7 +94,7 @@ impl Parser {
 
     /// Takes the word as a subcommand if it is one. Returns whether another may follow.
     fn descend(&mut self, at: usize) -> bool {
-        let name = [&self.name, " ", &self.run.words[at].text].concat();
+        let name = [&self.name, " ", self.run.words[at].text.view()].concat();
         let Some(entry) = PROGRAMS.get(&name) else { return self.run.may_be_a_value(at) };
         self.name = name;
         self.entries.push(entry);
@@ -104,13 +103,14 @@ impl Parser {
     }
 
     /// Records the option at `at`, and returns the position of its last word.
-    fn option(&mut self, word: &str, at: usize) -> usize {
+    fn option(&mut self, word: &MarkedStr, at: usize) -> usize {
         let (name, value) = match word.split_once('=') {
             // In `cut -d=` the sign is the value.
-            Some((name, "")) if name.len() == 2 => (name, Some("=")),
+            Some((name, value)) if value.is_empty() && name.len() == 2 => (name, Some(&word[2..])),
             Some((name, value)) => (name, Some(value)),
             None => (word, None),
         };
+        let name = &*name.plain();
         if let Some((names, takes)) = self.listed(name).or_else(|| self.abbreviated(name)) {
             return self.take_value(name, names, takes, value, at);
         }
@@ -125,10 +125,10 @@ impl Parser {
             return at;
         }
         // It may be one long option with a single dash, or a bundle of letters.
-        if self.listed(word.get(..2).unwrap_or_default()).is_none() {
+        if self.listed(word.view().get(..2).unwrap_or_default()).is_none() {
             self.push(name, "-", value, at);
         }
-        for (offset, letter) in word.char_indices().skip(1).take(32) {
+        for (offset, letter) in word.view().char_indices().skip(1).take(32) {
             let name = format!("-{letter}");
             let rest = Some(&word[offset + letter.len_utf8()..]).filter(|rest| !rest.is_empty());
             match self.listed(&name) {
@@ -146,7 +146,7 @@ impl Parser {
         name: &str,
         names: &'static str,
         takes: Takes,
-        joined: Option<&str>,
+        joined: Option<&MarkedStr>,
         at: usize,
     ) -> usize {
         let last = at
@@ -160,11 +160,11 @@ impl Parser {
         last
     }
 
-    fn push(&mut self, written: &str, names: &'static str, value: Option<&str>, word: usize) {
+    fn push(&mut self, written: &str, names: &'static str, value: Option<&MarkedStr>, word: usize) {
         self.run.options.push(Opt {
             written: written.into(),
             names,
-            value: value.map(str::to_owned),
+            value: value.map(Marked::from),
             word,
         });
     }
@@ -230,7 +230,8 @@ pub fn acts_for(run: &mut Run, entries: &Entries) -> Vec<Act> {
 fn is_rehearsal(option: &Opt) -> bool {
     let is_dry_run = !option.names.is_empty() && option.is_named("--dry-run");
     option.is_named("--help")
-        || is_dry_run && !matches!(option.value.as_deref(), Some("none" | "false"))
+        || is_dry_run
+            && !matches!(option.value.as_deref().map(MarkedStr::view), Some("none" | "false"))
 }
 
 fn collect(run: &Run, listed: &[Act], acts: &mut Vec<Act>) {

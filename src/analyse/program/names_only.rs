@@ -1,15 +1,15 @@
 //! Filters that keep only the names of `NAME=value` lines: the careful way to look at secrets.
 
-use crate::analyse::tokens::{self, Token};
+use super::inline::tokens::{self, Token};
 use crate::data::format::program::Language;
 use crate::model::run::Run;
-use crate::text::marks::plain;
+use crate::text::marked::{Marked, MarkedStr};
 
 pub fn holds_for(run: &Run) -> bool {
     let given: Vec<_> = run.values("-e").collect();
-    let first = run.arguments().next().map(|word| word.text.as_str());
+    let first = run.arguments().next().map(|word| &*word.text);
     let programs: Vec<_> = if given.is_empty() { Vec::from_iter(first) } else { given };
-    let mut programs = programs.into_iter().map(plain);
+    let mut programs = programs.into_iter().map(MarkedStr::plain);
     match &*run.program {
         name if name.ends_with("awk") => programs.all(|code| awk(&code, run.has_flag("-F=="))),
         "sed" | "gsed" | "perl" => {
@@ -74,8 +74,8 @@ fn substitution(command: &str, prints_all: bool) -> bool {
 /// Whether every print is explicit, and shows no field but the name and lengths.
 fn awk(code: &str, splits_at_equals: bool) -> bool {
     let splits_at_equals = splits_at_equals || code.replace(' ', "").contains("FS=\"=\"");
-    let tokens: Vec<_> =
-        tokens::scan(Language::Awk, code).into_iter().map(|(token, _)| token).collect();
+    let marked = Marked::from(code);
+    let tokens = tokens::without_positions(Language::Awk, &marked);
     let mut depth = 0;
     let is_safe = |(at, token): (usize, &Token)| {
         depth += i32::from(*token == Token::Symbol('{')) - i32::from(*token == Token::Symbol('}'));

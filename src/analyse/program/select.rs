@@ -1,153 +1,148 @@
-//! The table's selectors, which pick values out of a run. `docs/programs.md` lists them.
+//! What the table's selectors pick out of a run.
 
-use super::Step;
-use crate::analyse::Analyser;
-use crate::data::format::program::Selectors;
-use crate::model::run::{Run, Word};
-use crate::text::{dotenv, marks, path};
+use super::Invocation;
+use crate::data::format::selector::{Choices, Extract, Selector, Selectors};
+use crate::model::run::{Opt, Run, Word};
+use crate::text::dotenv;
+use crate::text::marked::{Marked, MarkedStr};
+use serde_json::Value;
+use std::ops::RangeInclusive;
 
-impl Analyser<'_> {
-    pub(super) fn select(&mut self, step: &Step, selectors: Selectors) -> Vec<String> {
-        self.select_words(step, selectors).into_iter().map(|word| word.text).collect()
+impl Invocation<'_, '_> {
+    pub(super) fn select(&mut self, selectors: Selectors) -> Vec<Marked> {
+        self.select_words(selectors).into_iter().map(|word| word.text).collect()
     }
 
-    pub(super) fn select_setting(
-        &mut self,
-        step: &Step,
-        selectors: Option<Selectors>,
-    ) -> Vec<String> {
-        self.select(step, selectors.unwrap_or_default())
+    pub(super) fn select_setting(&mut self, selectors: Option<Selectors>) -> Vec<Marked> {
+        self.select(selectors.unwrap_or_default())
     }
 
-    pub(super) fn select_words(&mut self, step: &Step, selectors: Selectors) -> Vec<Word> {
-        selectors.iter().flat_map(|selector| self.select_first(step, selector)).collect()
+    pub(super) fn each(&mut self, from: Selectors, mut apply: impl FnMut(&mut Self, &MarkedStr)) {
+        self.select(from).iter().for_each(|value| apply(self, value));
     }
 
-    /// `a|b` is `a`, or `b` if that selects nothing.
-    pub(super) fn select_first(&mut self, step: &Step, choices: &str) -> Vec<Word> {
-        let mut found = choices.split('|').map(|selector| self.select_one(step, selector));
+    pub(super) fn select_words(&mut self, selectors: Selectors) -> Vec<Word> {
+        selectors.iter().flat_map(|&choices| self.select_first(choices)).collect()
+    }
+
+    pub(super) fn select_first(&mut self, choices: Choices) -> Vec<Word> {
+        let mut found = choices.0.iter().map(|&selector| self.select_one(selector));
         found.find(|words| !words.is_empty()).unwrap_or_default()
     }
 
-    fn select_one(&mut self, step: &Step, selector: &str) -> Vec<Word> {
-        let run = step.run;
-        let single = |text: Option<String>| text.into_iter().map(Word::from).collect();
-        match selector.split_at_checked(1).unwrap_or_default() {
-            ("=", "?") => single(Some(marks::UNKNOWN.into())),
-            ("=", literal) => single(Some(path::expand_home(self.facts.home(), literal))),
-            ("$", name) => single(self.environment(name)),
-            ("-", _) => {
-                let named = run.options.iter().filter(|option| option.is_named(selector));
-                let word = |option: &crate::model::run::Opt| {
+    fn select_one(&mut self, selector: Selector) -> Vec<Word> {
+        let run = self.run;
+        let count = run.operands.len() - run.subcommands;
+        let texts = match selector {
+            Selector::Operand(number) => return operands(run, number..=number.min(count)),
+            Selector::OperandsFrom(first) => return operands(run, first..=count),
+            Selector::LastOperand => return operands(run, count.max(1)..=count),
+            Selector::AllButLast => return operands(run, 1..=count.saturating_sub(1)),
+            Selector::OptionValues(name) => {
+                let word = |option: &Opt| {
                     Some(Word {
                         text: option.value.clone()?,
                         span: run.words[option.word].span.clone(),
                     })
                 };
-                named.filter_map(word).collect()
+                return run
+                    .options
+                    .iter()
+                    .filter(|option| option.is_named(&name))
+                    .filter_map(word)
+                    .collect();
             }
-            ("@", inner) => {
-                let values = self.select_one(step, inner).into_iter();
-                values
-                    .filter_map(|word| Some(attached_file(&word.text)?.to_owned().into()))
-                    .collect()
+            Selector::AfterPrefix(prefix) => run
+                .arguments()
+                .filter_map(|word| word.text.strip_prefix(prefix.0))
+                .map(Marked::from)
+                .collect(),
+            Selector::Stdin => vec![self.input.to_owned()],
+            Selector::UnknownText => vec![Marked::unknown()],
+            Selector::Literal(text) => {
+                vec![Marked::from(text.0).with_home(self.world.facts.home())]
             }
-            _ if selector == "stdin" => single(Some(step.input.to_owned())),
-            _ if selector.ends_with('=') => {
-                let values = run.arguments().filter_map(|word| word.text.strip_prefix(selector));
-                values.map(|value| value.to_owned().into()).collect()
+            Selector::EnvironmentValue(name) => Vec::from_iter(self.world.environment(&name)),
+            Selector::DotenvValue(name) => Vec::from_iter(self.dotenv_value(&name)),
+            Selector::JsonValue { file, pointer } => {
+                let value = self.json_value(&file, &pointer);
+                Vec::from_iter(
+                    value.and_then(|value| Some(Marked::from_view(value.as_str()?.to_owned()))),
+                )
             }
-            _ => match selector.split_once(':') {
-                Some(("dotenv", name)) => single(self.dotenv_value(name)),
-                Some(("json", location)) => single(
-                    self.json_value(step, location)
-                        .and_then(|value| value.as_str().map(str::to_owned)),
-                ),
-                Some(("model", inner)) => {
-                    let settings = self.select_one(step, inner).into_iter();
-                    let models = settings.filter_map(|word| {
-                        Some(word.text.strip_prefix("model=")?.trim_matches(['"', '\'']).to_owned())
-                    });
-                    models.map(Word::from).collect()
-                }
-                Some(("put", inner)) => {
-                    let scripts = self.select_one(step, inner).into_iter();
-                    let commands: Vec<_> =
-                        scripts.map(|script| self.text_or_file(&script.text)).collect();
-                    commands
-                        .iter()
-                        .flat_map(|script| script.split(['\n', ';']))
-                        .filter_map(uploaded_by)
-                        .map(Word::from)
-                        .collect()
-                }
-                Some(("name", inner)) => {
-                    let urls = self.select_one(step, inner).into_iter();
-                    urls.map(|url| {
-                        path::name(url.text.split('?').next().unwrap_or_default()).to_owned().into()
-                    })
-                    .collect()
-                }
-                _ => operands(run, selector),
-            },
-        }
-    }
-
-    fn dotenv_value(&self, name: &str) -> Option<String> {
-        let files = [".env.local", ".env"].into_iter().filter(|_| self.is_local());
-        files.filter_map(|file| self.facts.read(&path::join(self.cwd(), file)).ok()).find_map(
-            |text| {
-                dotenv::entries(&text)
-                    .filter(|(key, _)| *key == name)
-                    .last()
-                    .map(|(_, value)| value.to_owned())
-            },
-        )
-    }
-
-    /// `file#/pointer`, or `--option#/pointer` for an option that takes JSON or a file's name.
-    pub(super) fn json_value(&mut self, step: &Step, location: &str) -> Option<serde_json::Value> {
-        let (source, pointer) = location.split_once('#')?;
-        let source = if source.starts_with('-') { step.run.values(source).last()? } else { source };
-        let text = if source.trim_start().starts_with('{') {
-            source.to_owned()
-        } else {
-            let content = self.content(&path::expand_home(self.facts.home(), source), false);
-            self.text_or_file(&content)
+            Selector::Within(extract, inner) => self
+                .select_first(inner)
+                .iter()
+                .flat_map(|word| self.extract(extract, &word.text))
+                .collect(),
         };
-        serde_json::from_str::<serde_json::Value>(&text).ok()?.pointer(pointer).cloned()
+        texts.into_iter().map(Word::from).collect()
+    }
+
+    fn extract(&self, extract: Extract, text: &MarkedStr) -> Vec<Marked> {
+        let part = match extract {
+            Extract::AttachedFile => attached_file(text),
+            Extract::UrlFileName => Some(text.split_before('?').0.name()),
+            Extract::ModelSetting => text
+                .strip_prefix("model=")
+                .map(|model| model.part(|model| model.trim_matches(['"', '\'']))),
+            Extract::FtpUploads => {
+                return self
+                    .world
+                    .spelled_out(text)
+                    .split(['\n', ';'])
+                    .filter_map(uploaded_by)
+                    .collect();
+            }
+        };
+        Vec::from_iter(part.map(Marked::from))
+    }
+
+    fn dotenv_value(&mut self, name: &str) -> Option<Marked> {
+        [".env.local", ".env"].into_iter().find_map(|file| {
+            let text = self.file_text(MarkedStr::ascii(file));
+            let (_, value) = dotenv::entries(text.view()).filter(|(key, _)| *key == name).last()?;
+            Some(Marked::from_view(value.to_owned()))
+        })
+    }
+
+    /// `file` may also be an option that takes JSON or a file's name.
+    pub fn json_value(&mut self, file: &str, pointer: &str) -> Option<Value> {
+        let source = if file.starts_with('-') {
+            self.run.values(file).last()?.to_owned()
+        } else {
+            file.into()
+        };
+        let text = if source.trim().starts_with('{') {
+            source
+        } else {
+            self.file_text(&source.with_home(self.world.facts.home()))
+        };
+        // A file that may hold one of several texts gives them one after the other.
+        let values = serde_json::Deserializer::from_str(text.view()).into_iter::<Value>();
+        values.map_while(Result::ok).filter_map(|all| all.pointer(pointer).cloned()).last()
     }
 }
 
-/// `2`, `2..`, `last` or `but-last`. Operand 0 is the last subcommand.
-fn operands(run: &Run, selector: &str) -> Vec<Word> {
-    let count = run.operands.len() - run.subcommands;
-    let (from, to) = match (selector, selector.trim_end_matches("..").parse::<usize>()) {
-        ("last", _) => (count.max(1), count),
-        ("but-last", _) => (1, count.saturating_sub(1)),
-        (_, Ok(first)) => (first, if selector.ends_with("..") { count } else { first.min(count) }),
-        _ => return Vec::new(),
-    };
-    let positions = (from..=to).filter_map(|number| (run.subcommands + number).checked_sub(1));
+fn operands(run: &Run, numbers: RangeInclusive<usize>) -> Vec<Word> {
+    let positions = numbers.filter_map(|number| (run.subcommands + number).checked_sub(1));
     positions.map(|at| run.words[run.operands[at]].clone()).collect()
 }
 
 /// The file in `@file`, `field=@file;type=x`, `field=<file` or `field@file`.
-fn attached_file(value: &str) -> Option<&str> {
+fn attached_file(value: &MarkedStr) -> Option<&MarkedStr> {
     let (field, file) = value.split_once(['@', '<'])?;
     let is_field = |name: &str| {
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.[]".contains(&byte))
     };
-    let is_attachment = is_field(field.trim_end_matches(['=', ':']))
+    let is_attachment = is_field(field.view().trim_end_matches(['=', ':']))
         && (field.ends_with('=') || value[field.len()..].starts_with('@'));
-    is_attachment.then(|| file.split(';').next().unwrap_or(file))
+    is_attachment.then(|| file.split_before(';').0)
 }
 
 /// The file in an FTP client's `put -r file`.
-fn uploaded_by(command: &str) -> Option<String> {
-    let mut words = shlex::split(command)?.into_iter();
-    words.next().filter(|verb| matches!(&**verb, "put" | "mput" | "reput"))?;
-    words
-        .find(|word| !word.starts_with('-'))
-        .map(|file| file.chars().map(marks::wildcard).collect())
+fn uploaded_by(command: &MarkedStr) -> Option<Marked> {
+    let mut words = command.shell_words()?.into_iter();
+    words.next().filter(|verb| matches!(verb.view(), "put" | "mput" | "reput"))?;
+    words.find(|word| !word.starts_with('-')).map(|file| file.unquoted())
 }

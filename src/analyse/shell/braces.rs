@@ -1,16 +1,16 @@
 //! Brace expansion, on a word as written.
 
 use super::syntax::substitution_end;
-use crate::text::marks::UNKNOWN;
+use crate::text::marked::{Marked, MarkedStr};
 
 const MOST_WORDS: usize = 4096;
 /// A longer `{1..n}` is one unknown number.
 const LONGEST_RANGE: i64 = 32;
 
 /// `None` if there would be too many words.
-pub fn expand(word: &str) -> Option<Vec<String>> {
+pub fn expand(word: &MarkedStr) -> Option<Vec<Marked>> {
     let mut done = Vec::new();
-    let mut waiting = vec![word.to_owned()];
+    let mut waiting = vec![word.view().to_owned()];
     let mut bytes = 0;
     while let Some(word) = waiting.pop() {
         bytes += word.len();
@@ -24,14 +24,14 @@ pub fn expand(word: &str) -> Option<Vec<String>> {
                     .rev()
                     .map(|choice| [&word[..open], choice, &word[close + 1..]].concat()),
             ),
-            None => done.push(word),
+            None => done.push(Marked::from_view(word)),
         }
     }
     Some(done)
 }
 
-pub fn multiplies(word: &str) -> bool {
-    first_group(word).is_some()
+pub fn multiplies(word: &MarkedStr) -> bool {
+    first_group(word.view()).is_some()
 }
 
 /// The leftmost outermost group: its braces' positions and its choices.
@@ -105,7 +105,7 @@ fn range(inside: &str) -> Option<Vec<String>> {
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte)) =>
             {
-                vec![UNKNOWN.into()]
+                vec![MarkedStr::UNKNOWN.view().into()]
             }
             _ => return None,
         },

@@ -1,26 +1,28 @@
 //! The branches of a script that its arguments rule out. `./dev.sh test` never reaches `reset)`.
 
+use super::Shell;
 use super::syntax::{Arm, Node};
-use crate::analyse::{Analyser, Code};
-use crate::text::{marks, wildcard};
+use crate::analyse::trace::Code;
+use crate::text::marked::MarkedStr;
+use crate::text::wildcard;
 
-impl Analyser<'_> {
+impl Shell<'_, '_> {
     /// The bodies that may run. `None` stands for no arm matching.
     pub(super) fn possible_arms<'n>(
         &mut self,
-        word: &str,
+        word: &MarkedStr,
         arms: &'n [Arm],
     ) -> Vec<Option<&'n Node>> {
         let word = self.expand_one(word);
-        let is_known = self.is_in_script() && !marks::any_in(&word);
+        let is_known = self.is_in_script() && word.is_literal();
         let mut possible = Vec::new();
         for arm in arms {
             let patterns = arm.patterns.iter().map(|pattern| self.expand_one(pattern));
             let patterns: Vec<_> = patterns.collect();
-            if !is_known || patterns.iter().any(|pattern| may_match(pattern, &word)) {
+            if !is_known || patterns.iter().any(|pattern| may_match(pattern, &word.plain())) {
                 possible.push(Some(&arm.body));
             }
-            if is_known && is_plain(&word) && patterns.contains(&word) {
+            if is_known && is_plain(word.view()) && patterns.contains(&word) {
                 return possible;
             }
         }
@@ -36,32 +38,37 @@ impl Analyser<'_> {
             return None;
         }
         let (left, right) = (self.expand_one(left), self.expand_one(right));
-        let differ_in_case = left != right && left.eq_ignore_ascii_case(&right);
-        (is_plain(&left) && is_plain(&right) && !differ_in_case)
+        let (left, right) = (left.view(), right.view());
+        let differ_in_case = left != right && left.eq_ignore_ascii_case(right);
+        (is_plain(left) && is_plain(right) && !differ_in_case)
             .then(|| (left == right) != (operator == "!="))
     }
 
     /// What an agent types has no branch that it does not mean to run.
     fn is_in_script(&self) -> bool {
-        matches!(self.context.code, Code::Script(_))
+        matches!(self.world.trace.context.code, Code::Script(_))
     }
 }
 
-fn comparison(node: &Node) -> Option<(&str, &str, &str)> {
-    let words: Vec<&str> = match node {
-        Node::Simple { words, .. } => words.iter().take(6).map(|word| &*word.text).collect(),
-        Node::Test(words) if words.len() == 3 => vec!["[", &words[0], &words[1], &words[2], "]"],
+fn comparison(node: &Node) -> Option<(&MarkedStr, &str, &MarkedStr)> {
+    let (left, operator, right) = match node {
+        Node::Simple { words, .. } => match &words[..] {
+            [open, left, operator, right, close] if open.text == "[" && close.text == "]" => {
+                (&left.text, &operator.text, &right.text)
+            }
+            [test, left, operator, right] if test.text == "test" => {
+                (&left.text, &operator.text, &right.text)
+            }
+            _ => return None,
+        },
+        Node::Test(words) if words.len() == 3 => (&words[0], &words[1], &words[2]),
         _ => return None,
     };
-    match words[..] {
-        ["[", left, operator @ ("=" | "==" | "!="), right, "]"]
-        | ["test", left, operator @ ("=" | "==" | "!="), right] => Some((left, operator, right)),
-        _ => None,
-    }
+    matches!(operator.view(), "=" | "==" | "!=").then_some((left, operator.view(), right))
 }
 
-fn may_match(pattern: &str, word: &str) -> bool {
-    let pattern = marks::is_known(pattern).then(|| marks::plain(pattern).to_lowercase());
+fn may_match(pattern: &MarkedStr, word: &str) -> bool {
+    let pattern = pattern.known().map(|pattern| pattern.to_lowercase());
     pattern.is_none_or(|pattern| {
         !is_plain(&pattern.replace(['*', '?'], ""))
             || wildcard::matches(&pattern, &word.to_lowercase())

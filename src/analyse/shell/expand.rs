@@ -1,11 +1,13 @@
 //! From a word as written to the arguments it becomes: quotes, tildes, substitutions, splitting.
 
 use super::parameter::{self, Expansion};
-use super::{braces, syntax, unescape};
-use crate::analyse::files::Made;
-use crate::analyse::{Analyser, unknown};
-use crate::text::marks::{self, STAR, UNKNOWN};
-use crate::text::path;
+use super::{Shell, braces, syntax};
+use crate::analyse::state::Key;
+use crate::analyse::world::Actor;
+use crate::text::escapes::{Numbers, unescape};
+use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::{is_variable_name, path};
+use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
@@ -17,43 +19,57 @@ pub enum Quoting {
 
 #[derive(Default)]
 pub struct Fields {
-    done: Vec<String>,
-    current: Option<String>,
+    done: Vec<Marked>,
+    current: Option<Marked>,
     /// Where unquoted text is split. `None` where it is neither split nor globbed.
-    separators: Option<String>,
+    separators: Option<Marked>,
 }
 
 impl Fields {
-    fn push(&mut self, text: &str) {
-        self.current.get_or_insert_default().push_str(text);
+    fn push(&mut self, text: &MarkedStr) {
+        self.current.get_or_insert_default().push(text);
     }
 
-    fn push_char(&mut self, c: char) {
-        self.current.get_or_insert_default().push(c);
+    fn push_mark(&mut self, mark: Mark) {
+        self.current.get_or_insert_default().push_mark(mark);
+    }
+
+    /// `unit` is one character, which is `c` in the view.
+    fn push_unquoted(&mut self, c: char, unit: &MarkedStr) {
+        match Mark::for_wildcard(c) {
+            Some(wildcard) => self.push_mark(wildcard),
+            None => self.push(unit),
+        }
     }
 
     fn end(&mut self) {
         self.done.extend(self.current.take());
     }
 
-    fn push_value(&mut self, value: &str, quoting: Quoting) {
+    fn push_value(&mut self, value: &MarkedStr, quoting: Quoting) {
         let Some(separators) = self.separators.clone().filter(|_| quoting == Quoting::Bare) else {
             return self.push(value);
         };
-        for c in value.chars() {
-            if separators.contains(c) { self.end() } else { self.push_char(marks::wildcard(c)) }
+        let mut rest = value;
+        while let Some((c, unit, after)) = rest.split_first() {
+            if separators.contains(c) {
+                self.end()
+            } else {
+                self.push_unquoted(c, unit)
+            }
+            rest = after;
         }
     }
 
-    fn push_elements(&mut self, elements: &[String], quoting: Quoting) {
-        if elements.is_empty() && self.current.as_deref() == Some("") {
+    fn push_elements(&mut self, elements: &[Marked], quoting: Quoting) {
+        if elements.is_empty() && self.current.as_deref() == Some(MarkedStr::EMPTY) {
             self.current = None;
         }
         for (at, element) in elements.iter().enumerate() {
             match self.separators {
                 _ if at == 0 => {}
                 Some(_) => self.end(),
-                None => self.push(" "),
+                None => self.push(MarkedStr::ascii(" ")),
             }
             self.push_value(element, quoting);
         }
@@ -63,47 +79,52 @@ impl Fields {
 const SPECIAL: [char; 14] =
     ['\\', '\'', '"', '$', '`', '~', '*', '?', '[', '(', '{', ' ', '\t', '\n'];
 
-impl Analyser<'_> {
-    pub(super) fn expand(&mut self, word: &str) -> Vec<String> {
+impl Shell<'_, '_> {
+    pub(super) fn expand(&mut self, word: &MarkedStr) -> Vec<Marked> {
         if !word.contains(SPECIAL) {
             return vec![word.to_owned()];
         }
-        let separators = self.shell.scope.certain("IFS").unwrap_or(" \t\n").to_owned();
+        let separators = self
+            .world
+            .state
+            .certain(&Key::variable("IFS"))
+            .unwrap_or(MarkedStr::ascii(" \t\n"))
+            .to_owned();
         let mut fields = Fields { separators: Some(separators), ..Fields::default() };
         let Some(words) = braces::expand(word) else {
-            self.spend(usize::MAX);
-            return vec![unknown()];
+            self.world.trace.give_up();
+            return vec![Marked::unknown()];
         };
         for word in words {
             self.scan(&word, Quoting::Bare, &mut fields);
             fields.end();
         }
-        self.spend(fields.done.len());
+        self.world.spend(fields.done.len());
         fields.done
     }
 
     /// As in an assignment: one value, with no splitting or globbing.
-    pub(super) fn expand_one(&mut self, word: &str) -> String {
+    pub(super) fn expand_one(&mut self, word: &MarkedStr) -> Marked {
         self.expand_unsplit(word, Quoting::Bare)
     }
 
-    pub(super) fn expand_heredoc(&mut self, text: &str) -> String {
+    pub(super) fn expand_heredoc(&mut self, text: &MarkedStr) -> Marked {
         self.expand_unsplit(text, Quoting::Heredoc)
     }
 
-    pub(super) fn expand_unsplit(&mut self, text: &str, quoting: Quoting) -> String {
+    pub(super) fn expand_unsplit(&mut self, text: &MarkedStr, quoting: Quoting) -> Marked {
         let mut fields = Fields::default();
         self.scan(text, quoting, &mut fields);
         fields.current.unwrap_or_default()
     }
 
-    fn scan(&mut self, word: &str, outer: Quoting, fields: &mut Fields) {
+    fn scan(&mut self, word: &MarkedStr, outer: Quoting, fields: &mut Fields) {
         let mut quoting = outer;
         let mut rest = word;
-        let last_bracket = word.rfind(']');
-        while let Some(c) = rest.chars().next() {
+        let last_bracket = word.view().rfind(']');
+        while let Some((c, unit, after)) = rest.split_first() {
             let before = &word[..word.len() - rest.len()];
-            rest = &rest[c.len_utf8()..];
+            rest = after;
             let is_bare = quoting == Quoting::Bare;
             let splits = is_bare && fields.separators.is_some();
             match c {
@@ -113,11 +134,11 @@ impl Analyser<'_> {
                 '"' if quoting != Quoting::Heredoc => {
                     quoting = if is_bare { Quoting::Double } else { outer };
                     if is_bare {
-                        fields.push("");
+                        fields.push(MarkedStr::EMPTY);
                     }
                 }
                 '\'' if is_bare => {
-                    let (quoted, after) = rest.split_once('\'').unwrap_or((rest, ""));
+                    let (quoted, after) = rest.split_around('\'');
                     fields.push(quoted);
                     rest = after;
                 }
@@ -125,25 +146,29 @@ impl Analyser<'_> {
                 '<' | '>' if is_bare && rest.starts_with('(') => {
                     rest = self.process_substitution(c == '<', &rest[1..], fields);
                 }
-                // An extended glob may match anything that `*` does.
                 '!' | '@' | '+' | '*' | '?' if splits && rest.starts_with('(') => {
-                    fields.push_char(STAR);
-                    rest = rest.split_once(')').map_or("", |(_, after)| after);
+                    fields.push_mark(Mark::SOME_NAMES);
+                    rest = rest.split_around(')').1;
                 }
                 // Only `${x:-a b}` brings bare blanks.
                 ' ' | '\t' | '\n' if splits => fields.end(),
-                '[' if last_bracket < Some(before.len()) => fields.push_char(c),
-                _ if splits => fields.push_char(marks::wildcard(c)),
-                _ => fields.push_char(c),
+                '[' if last_bracket < Some(before.len()) => fields.push(unit),
+                _ if splits => fields.push_unquoted(c, unit),
+                _ => fields.push(unit),
             }
         }
     }
 
-    fn dollar<'t>(&mut self, rest: &'t str, quoting: Quoting, fields: &mut Fields) -> &'t str {
+    fn dollar<'t>(
+        &mut self,
+        rest: &'t MarkedStr,
+        quoting: Quoting,
+        fields: &mut Fields,
+    ) -> &'t MarkedStr {
         let is_bare = quoting == Quoting::Bare;
-        if let Some(end) = arithmetic_end(rest) {
+        if let Some(end) = arithmetic_end(rest.view()) {
             self.nested(|this| this.arithmetic(&rest[1..end]));
-            fields.push_char(UNKNOWN);
+            fields.push_mark(Mark::UNKNOWN);
             return &rest[end + 1..];
         }
         if let Some(body) = rest.strip_prefix('(') {
@@ -153,21 +178,21 @@ impl Analyser<'_> {
         }
         if let Some(body) = rest.strip_prefix('\'').filter(|_| is_bare) {
             let (quoted, after) = until_unescaped(body, '\'');
-            fields.push(&unescape(quoted));
+            fields.push(&unescape(quoted, Numbers::Bytes));
             return after;
         }
         if is_bare && rest.starts_with('"') {
             return rest;
         }
         let Some((expression, after)) = parameter::split(rest) else {
-            fields.push("$");
+            fields.push(MarkedStr::ascii("$"));
             // The search for a closing bracket has gone through all the rest.
             let searched = if rest.starts_with(['{', '[']) { rest.len() } else { 0 };
-            return if self.spend(searched / 16) { rest } else { "" };
+            return if self.world.spend(searched / 16) { rest } else { MarkedStr::EMPTY };
         };
         match self.nested(|this| Some(this.parameter(expression, quoting))) {
             Some(Expansion::Text(text)) => {
-                self.spend(text.len() / 16);
+                self.world.spend(text.len() / 16);
                 fields.push_value(&text, quoting);
             }
             Some(Expansion::Elements(elements)) => fields.push_elements(&elements, quoting),
@@ -177,100 +202,108 @@ impl Analyser<'_> {
         after
     }
 
-    fn backticks<'t>(&mut self, rest: &'t str, quoting: Quoting, fields: &mut Fields) -> &'t str {
+    fn backticks<'t>(
+        &mut self,
+        rest: &'t MarkedStr,
+        quoting: Quoting,
+        fields: &mut Fields,
+    ) -> &'t MarkedStr {
         let (body, after) = until_unescaped(rest, '`');
-        let pieces = body.split("\\\\").map(|piece| {
+        let pieces = body.view().split("\\\\").map(|piece| {
             let piece = piece.replace("\\`", "`").replace("\\$", "$");
             if quoting == Quoting::Double { piece.replace("\\\"", "\"") } else { piece }
         });
-        self.push_output(&pieces.collect::<Vec<_>>().join("\\"), quoting, fields);
+        self.push_output(
+            &Marked::from_view(pieces.collect::<Vec<_>>().join("\\")),
+            quoting,
+            fields,
+        );
         after
     }
 
-    fn push_output(&mut self, code: &str, quoting: Quoting, fields: &mut Fields) {
-        let printed = self.substitute(code, &self.shell.input.clone());
-        fields.push_value(printed.trim_end_matches('\n'), quoting);
+    fn push_output(&mut self, code: &MarkedStr, quoting: Quoting, fields: &mut Fields) {
+        let printed = self.substitute(code, &Rc::clone(&self.input));
+        fields.push_value(printed.part(|all| all.trim_end_matches('\n')), quoting);
     }
 
     fn process_substitution<'t>(
         &mut self,
         reads: bool,
-        body: &'t str,
+        body: &'t MarkedStr,
         fields: &mut Fields,
-    ) -> &'t str {
+    ) -> &'t MarkedStr {
         let (code, after) = split_substitution(body);
-        let file = format!("/dev/fd/{}", 63 + self.made.len());
-        let printed = self.substitute(code, &unknown());
+        let printed = self.perhaps(|this| this.substitute(code, MarkedStr::UNKNOWN));
         if !reads {
-            self.reveal(&printed, None);
-            self.shell.consumers.insert(file.clone(), code.to_owned());
+            self.world.reveal(&printed, None);
         }
-        self.made.insert(file.clone(), Made::Text(printed));
+        let file = self.world.pipe_path(printed);
         fields.push(&file);
+        self.session.consumers.extend((!reads).then(|| (file, code.to_owned())));
         after
     }
 
-    fn tilde<'t>(&mut self, rest: &'t str, fields: &mut Fields) -> &'t str {
-        let (user, after) = rest.split_at(rest.find(['/', ':']).unwrap_or(rest.len()));
-        let home = self.facts.home();
-        let folder = match user {
-            "" => self.value_of("HOME"),
-            "+" => self.cwd().to_owned(),
-            "-" => self.value_of("OLDPWD"),
-            _ if user == path::name(home) => home.to_owned(),
+    fn tilde<'t>(&mut self, rest: &'t MarkedStr, fields: &mut Fields) -> &'t MarkedStr {
+        let (user, after) = rest.split_before(['/', ':']);
+        let home = self.world.facts.home();
+        let folder = match user.view() {
+            "" => self.world.value_of("HOME"),
+            "+" => self.world.cwd().into_owned(),
+            "-" => self.world.value_of("OLDPWD"),
+            name if name == path::name(home) => home.into(),
             "root" => "/root".into(),
-            _ if user.starts_with(char::is_alphabetic) && !user.contains(SPECIAL) => path::join(
-                path::parent(home).filter(|&above| above != "/").unwrap_or("/home"),
-                user,
-            ),
-            _ => ["~", user].concat(),
+            name if name.starts_with(char::is_alphabetic) && !name.contains(SPECIAL) => {
+                Marked::from(path::parent(home).filter(|&above| above != "/").unwrap_or("/home"))
+                    .join(user)
+            }
+            _ => {
+                fields.push(MarkedStr::ascii("~"));
+                return rest;
+            }
         };
-        if folder.starts_with('~') {
-            fields.push("~");
-            return rest;
-        }
         fields.push(&folder);
         after
     }
 
     /// Runs the substitutions in an expression, and forgets the variables that it may assign.
-    pub(super) fn arithmetic(&mut self, expression: &str) {
+    pub(super) fn arithmetic(&mut self, expression: &MarkedStr) {
         self.expand_heredoc(expression);
-        if ["=", "++", "--"].iter().any(|operator| expression.contains(operator)) {
-            let names = expression.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            for name in names.filter(|name| parameter::is_name(name)) {
-                self.shell.scope.set(name, &unknown(), false);
+        if ["=", "++", "--"].iter().any(|operator| expression.contains(*operator)) {
+            let names = expression.view().split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            for name in names.filter(|name| is_variable_name(name)) {
+                self.world.state.set(Key::variable(name), Marked::unknown());
             }
         }
     }
 }
 
-fn escape<'t>(rest: &'t str, quoting: Quoting, fields: &mut Fields) -> &'t str {
+fn escape<'t>(rest: &'t MarkedStr, quoting: Quoting, fields: &mut Fields) -> &'t MarkedStr {
     let escapable = |c: &char| match quoting {
         Quoting::Bare => true,
         Quoting::Double => "$`\"\\\n".contains(*c),
         Quoting::Heredoc => "$`\\\n".contains(*c),
     };
-    let Some(c) = rest.chars().next().filter(escapable) else {
-        fields.push("\\");
+    let Some((c, unit, after)) = rest.split_first().filter(|(c, ..)| escapable(c)) else {
+        fields.push(MarkedStr::ascii("\\"));
         return rest;
     };
     if c != '\n' {
-        fields.push_char(c);
+        fields.push(unit);
     }
-    &rest[c.len_utf8()..]
+    after
 }
 
-fn may_start_tilde(before: &str) -> bool {
-    before.is_empty() || before.strip_suffix('=').is_some_and(parameter::is_name)
+fn may_start_tilde(before: &MarkedStr) -> bool {
+    before.is_empty() || before.view().strip_suffix('=').is_some_and(is_variable_name)
 }
 
-fn split_substitution(body: &str) -> (&str, &str) {
-    syntax::substitution_end(body).map_or((body, ""), |end| (&body[..end], &body[end + 1..]))
+fn split_substitution(body: &MarkedStr) -> (&MarkedStr, &MarkedStr) {
+    syntax::substitution_end(body.view())
+        .map_or((body, MarkedStr::EMPTY), |end| (&body[..end], &body[end + 1..]))
 }
 
-fn until_unescaped(text: &str, ending: char) -> (&str, &str) {
-    let mut chars = text.char_indices();
+fn until_unescaped(text: &MarkedStr, ending: char) -> (&MarkedStr, &MarkedStr) {
+    let mut chars = text.view().char_indices();
     while let Some((at, c)) = chars.next() {
         if c == ending {
             return (&text[..at], &text[at + 1..]);
@@ -278,7 +311,7 @@ fn until_unescaped(text: &str, ending: char) -> (&str, &str) {
             chars.next();
         }
     }
-    (text, "")
+    (text, MarkedStr::EMPTY)
 }
 
 /// For text that starts with `((` or `[`, the position of the last closing bracket.

@@ -4,211 +4,225 @@ mod braces;
 mod branches;
 mod builtins;
 mod command;
+mod conditions;
 mod control;
 mod expand;
+mod loops;
 mod parameter;
 mod printing;
 mod redirect;
-mod scope;
 mod script;
 mod syntax;
 
-pub use parameter::array;
-pub use printing::unescape;
-
-use super::{Analyser, unknown};
+use super::program::{ClientReader, Launcher};
+use super::state::{Delta, Key, ShellOption, Value, lasting};
+use super::world::{Actor, World};
 use crate::data::format::condition::Unknown;
 use crate::model::effect::Kind;
 use crate::model::fault::Fault;
-use crate::text::{marks, path};
-use scope::{Changes, Scope, Variable};
-use std::{collections::BTreeMap, rc::Rc};
-use syntax::{Node, SyntaxError};
+use crate::model::run::Word;
+use crate::text::marked::{Marked, MarkedStr};
+use command::Frame;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+use syntax::{Node, Positions, SyntaxError};
 
-/// Kept among the variables, so that it branches and merges as they do.
-const CWD: &str = "PWD";
-/// Set while the shell prints each command that it runs.
-const XTRACE: &str = "-x";
-/// Rules on the environment see this many of the latest exports.
-const MOST_EXPORTS: usize = 32;
+const STOPS_ON_ERROR: Key = Key::Option(ShellOption::StopsOnError);
 
-#[derive(Default)]
-pub struct Shell {
-    scope: Scope,
-    /// Every definition seen. Which one a name has is a variable, so that it follows branches too.
-    functions: Vec<Rc<Node>>,
-    /// The functions that are running, each with the variables that its `local`s hide.
-    frames: Vec<(String, Vec<(String, Variable)>)>,
-    exports: Rc<Vec<Rc<str>>>,
+/// What all the shells of one call share, apart from the state.
+pub struct Session {
+    /// Words of the call's own command that become a file's content.
+    pub file_text: Vec<Range<usize>>,
+    clients: ClientReader,
+    /// Every function's body. Which one a name has is in the state, so that it follows branches.
+    definitions: Vec<Rc<Node>>,
     /// The code behind each `>(…)`, by the path that stands for it.
-    consumers: BTreeMap<String, String>,
-    /// How many `break`, `continue` and `return` have been seen.
-    jumps: usize,
+    consumers: BTreeMap<Marked, Marked>,
+    /// The scripts that are running.
+    scripts: Vec<Rc<str>>,
+    /// How many loops the present command is in.
     loops: usize,
     /// How many ways the present command is being followed at once.
     ways: usize,
-    /// The scripts that are running.
-    scripts: Vec<Rc<str>>,
-    /// What a command substitution would read.
-    input: Rc<str>,
 }
 
-impl Shell {
-    pub fn consumer(&self, path: &str) -> Option<String> {
-        self.consumers.get(path).cloned()
-    }
+/// One shell process, with its subshells.
+struct Shell<'s, 'a> {
+    world: &'s mut World<'a>,
+    session: &'s mut Session,
+    /// The functions that are running.
+    frames: Vec<Frame>,
+    departures: Departures,
+    /// Whether the present command's status is being tested, which suspends `set -e`.
+    is_tested: bool,
+    /// What a command substitution would read.
+    input: Rc<Marked>,
+}
 
-    pub fn exports(&self) -> Rc<Vec<Rc<str>>> {
-        Rc::clone(&self.exports)
-    }
+/// The places so far at which execution may have left the code that is being followed.
+#[derive(Default)]
+struct Departures {
+    /// `break`, `continue` and `return`.
+    jumps: usize,
+    /// `exit`, and failures under `set -e`.
+    exits: usize,
+    /// What the branches that may have left had changed, which no later command sees.
+    changes: Vec<Delta>,
 }
 
 /// How a command ends, and what its success or failure would prove.
 #[derive(Default)]
-pub struct Exit {
+struct Exit {
     surely_succeeds: bool,
+    /// The next command cannot be reached.
     ends_shell: bool,
-    if_ok: Changes,
-    if_failed: Changes,
+    if_ok: Delta,
+    if_failed: Delta,
 }
 
 impl Exit {
-    pub fn success() -> Self {
+    fn success() -> Self {
         Self { surely_succeeds: true, ..Self::default() }
     }
 }
 
-impl Analyser<'_> {
-    pub(super) fn run_call(&mut self, command: &str, output: &mut String) {
-        self.earn(command);
-        self.run_code(command, true, &unknown(), output);
+impl Session {
+    pub fn new(clients: ClientReader) -> Self {
+        let (file_text, definitions, consumers, scripts) = Default::default();
+        Self { file_text, clients, definitions, consumers, scripts, loops: 0, ways: 1 }
+    }
+
+    pub fn run_call(&mut self, world: &mut World, command: &MarkedStr, output: &mut Marked) {
+        world.trace.earn(command.len());
+        let in_command = command.unescaped_positions();
+        Shell::new(world, self).run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
+    }
+}
+
+impl Launcher for Session {
+    fn command(
+        &mut self,
+        world: &mut World,
+        words: Vec<Word>,
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) {
+        Shell::new(world, self).command(words, input, output);
+    }
+
+    fn shell(
+        &mut self,
+        world: &mut World,
+        code: &MarkedStr,
+        arguments: &[Marked],
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) {
+        Shell::new(world, self).run_as_new_shell(code, arguments, input, output);
+    }
+
+    fn feed(&mut self, world: &mut World, path: &MarkedStr, text: &MarkedStr) -> bool {
+        let Some(code) = self.consumers.get(path).cloned() else { return false };
+        let printed = Shell::new(world, self).perhaps(|shell| shell.substitute(&code, text));
+        world.reveal(&printed, None);
+        true
+    }
+
+    fn clients(&self) -> ClientReader {
+        self.clients
+    }
+}
+
+impl<'a> Actor<'a> for Shell<'_, 'a> {
+    fn world(&mut self) -> &mut World<'a> {
+        self.world
+    }
+}
+
+impl<'s, 'a> Shell<'s, 'a> {
+    fn new(world: &'s mut World<'a>, session: &'s mut Session) -> Self {
+        let (frames, departures, input) = Default::default();
+        Self { world, session, frames, departures, is_tested: false, input }
     }
 
     /// Runs code in the present shell, as `eval` does.
-    pub(super) fn evaluate(&mut self, code: &str, input: &str, output: &mut String) -> Exit {
-        self.nested(|this| this.run_code(code, false, input, output))
+    fn evaluate(&mut self, code: &MarkedStr, input: &MarkedStr, output: &mut Marked) -> Exit {
+        self.nested(|this| this.run_code(code, None, input, output))
     }
 
+    /// `in_command` is given for the call's own command, whose words a rewrite can replace.
     fn run_code(
         &mut self,
-        code: &str,
-        is_the_call: bool,
-        input: &str,
-        output: &mut String,
+        code: &MarkedStr,
+        in_command: Positions,
+        input: &MarkedStr,
+        output: &mut Marked,
     ) -> Exit {
         let mut sequence = self.start_sequence();
         let mut rest = code;
-        self.spend(code.len() / 4);
+        self.world.spend(code.len() / 4);
         while !rest.is_empty() {
-            if !self.spend(0) {
+            if !self.world.spend(0) {
                 return Exit::default();
             }
+            let start = code.len() - rest.len();
+            let shifted = in_command.map(|in_command| move |at| in_command(start + at));
             let nodes;
-            (nodes, rest) =
-                match syntax::parse_piece(rest, is_the_call.then_some(code.len() - rest.len())) {
-                    Ok(piece) => piece,
-                    Err(SyntaxError::TooDeep) => {
-                        self.fault = Some(Fault::NestedTooDeep);
-                        return Exit::default();
-                    }
-                    // Bash runs the lines before a syntax error, so a stray quote must not soften them.
-                    Err(SyntaxError::Invalid) => {
-                        self.emit(Kind::Unknown(Unknown::Syntax));
-                        self.continue_sequence(
-                            sequence,
-                            &syntax::parse_before_error(rest),
-                            input,
-                            output,
-                        );
-                        return Exit::default();
-                    }
-                };
+            (nodes, rest) = match syntax::parse_piece(rest, shifted.as_ref().map(|it| it as _)) {
+                Ok(piece) => piece,
+                Err(SyntaxError::TooDeep) => {
+                    self.world.trace.fault = Some(Fault::NestedTooDeep);
+                    return Exit::default();
+                }
+                // Bash runs the lines before a syntax error, so a stray quote must not soften them.
+                Err(SyntaxError::Invalid) => {
+                    self.world.trace.emit(Kind::Unknown(Unknown::Syntax));
+                    let nodes = syntax::parse_before_error(rest);
+                    self.perhaps(|this| this.continue_sequence(sequence, &nodes, input, output));
+                    return Exit::default();
+                }
+            };
             sequence = self.continue_sequence(sequence, &nodes, input, output);
         }
         sequence.exit
     }
 
     /// What `$(code)` prints.
-    pub(super) fn substitute(&mut self, code: &str, input: &str) -> String {
-        let mut output = String::new();
-        self.subshell(|this| this.evaluate(code, input, &mut output));
+    fn substitute(&mut self, code: &MarkedStr, input: &MarkedStr) -> Marked {
+        let mut output = Marked::new();
+        self.subshell(|this| {
+            if this.world.state.may_be_on(&STOPS_ON_ERROR) {
+                // Shells differ in whether it is inherited.
+                this.world.state.allow(STOPS_ON_ERROR, vec![Value::Initial]);
+            }
+            this.evaluate(code, input, &mut output)
+        });
         output
     }
 
-    pub(super) fn subshell<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let (before, exports) = (self.shell.scope.checkpoint(), self.shell.exports());
-        let (jumps, level) = (self.shell.jumps, self.shell.scope.level);
-        let result = inner(self);
-        let notes =
-            self.shell.scope.changes_since(before).into_iter().filter(|(name, _)| is_note(name));
-        let notes = notes.collect();
-        self.shell.scope.roll_back(before);
-        self.shell.scope.apply(notes);
-        (self.shell.exports, self.shell.jumps, self.shell.scope.level) = (exports, jumps, level);
-        result
+    /// Of what it changes, only files and the like remain, as of any point at which it may end.
+    fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Exit) -> Exit {
+        let before = self.world.state.checkpoint();
+        let outer = std::mem::take(&mut self.departures);
+        let exit = self.in_process(|this| {
+            let exit = inner(this);
+            let Departures { jumps, exits, changes } =
+                std::mem::replace(&mut this.departures, outer);
+            if jumps + exits == 0 {
+                return exit;
+            }
+            this.world.state.widen(before);
+            this.world.state.join_optional(changes);
+            Exit::default()
+        });
+        Exit { if_ok: lasting(exit.if_ok), ..Exit::default() }
     }
 
     /// Under `set -x`, whatever a command is given is printed.
-    fn trace(&mut self, text: &str) {
-        if self.shell.scope.certain(XTRACE) == Some("on") {
-            self.reveal(text, None);
+    fn echo_if_tracing(&mut self, text: &MarkedStr) {
+        if self.world.state.may_be_on(&Key::Option(ShellOption::Traces)) {
+            self.world.reveal(text, None);
         }
     }
-
-    pub(super) fn cwd(&self) -> &str {
-        match self.shell.scope.get(CWD).map(|cwd| cwd.values.as_slice()) {
-            None | Some([None]) => &self.call.cwd,
-            Some([Some(cwd)]) => cwd,
-            Some(_) => "/\u{100000}",
-        }
-    }
-
-    pub(super) fn change_folder(&mut self, word: &str) {
-        let folder = path::normalise(&self.absolute(word));
-        self.shell.scope.set(CWD, &folder, true);
-    }
-
-    /// Sets a variable for the programs that are started from here on.
-    pub(super) fn export(&mut self, name: &str, value: &str) {
-        self.shell.scope.set(name, value, true);
-        let exports = Rc::make_mut(&mut self.shell.exports);
-        exports.retain(|pair| pair.split('=').next() != Some(name));
-        if exports.len() == MOST_EXPORTS {
-            exports.remove(0);
-        }
-        exports.push([name, "=", value].concat().into());
-    }
-
-    /// The value that a program would find in its environment, if there is any sign of one.
-    pub(super) fn environment(&mut self, name: &str) -> Option<String> {
-        let is_set = self.shell.scope.get(name).is_some_and(|variable| variable.values != [None]);
-        let value = self.value_of(name);
-        let value = self.origins.resolve(&value).into_owned();
-        Some(value).filter(|value| !value.is_empty() && (is_set || marks::is_known(value)))
-    }
-
-    /// Remembers something about the world outside the shell, for the branch that is running.
-    pub(super) fn set_note(&mut self, topic: &str, value: &str) {
-        self.shell.scope.set(&format!(" {topic}"), value, true);
-    }
-
-    pub(super) fn note(&self, topic: &str) -> Option<&str> {
-        self.shell.scope.certain(&format!(" {topic}"))
-    }
-
-    pub(super) fn assume_absent(&mut self, path: &str) {
-        self.set_note(path, "absent");
-    }
-
-    pub(super) fn known_absent(&self, path: &str) -> bool {
-        self.note(path).is_some()
-    }
-}
-
-fn is_note(name: &str) -> bool {
-    name.starts_with(' ')
-}
-
-fn function_key(name: &str) -> String {
-    [name, "()"].concat()
 }

@@ -1,28 +1,30 @@
 //! `$name` and `${name…}`.
 
-use super::CWD;
+use super::Shell;
 use super::expand::Quoting;
-use crate::analyse::origin::Provenance;
-use crate::analyse::{Analyser, unknown};
-use crate::text::marks::{self, SEPARATOR, is_known};
+use crate::analyse::provenance::Provenance;
+use crate::analyse::state::Key;
+use crate::text::is_variable_name;
+use crate::text::marked::{Mark, Marked, MarkedStr};
 
 pub enum Expansion<'t> {
-    Text(String),
-    Elements(Vec<String>),
+    Text(Marked),
+    Elements(Vec<Marked>),
     /// A default, still to be expanded in place.
-    Word(&'t str),
+    Word(&'t MarkedStr),
 }
 
 /// This much of a secret identifies it without giving it away.
 const HARMLESS_PREFIX: usize = 8;
 
 /// An array is one value, with a separator after each element.
-pub fn array<'t>(elements: impl IntoIterator<Item = &'t str>) -> String {
-    elements.into_iter().flat_map(|element| element.chars().chain([SEPARATOR])).collect()
-}
-
-pub fn is_name(text: &str) -> bool {
-    !text.is_empty() && name_length(text) == text.len()
+pub fn array<T: AsRef<MarkedStr>>(elements: impl IntoIterator<Item = T>) -> Marked {
+    let mut array = Marked::new();
+    for element in elements {
+        array.push(element.as_ref());
+        array.push_mark(Mark::SEPARATOR);
+    }
+    array
 }
 
 fn name_length(text: &str) -> usize {
@@ -42,21 +44,23 @@ fn leading_name(text: &str, braced: bool) -> &str {
 }
 
 /// The variables that a word as written may use.
-pub fn names_in(word: &str) -> impl Iterator<Item = &str> {
-    word.split('$').skip(1).map(|after| match leading_name(after.trim_start_matches('{'), false) {
-        name if is_name(name) => name,
-        _ => "@",
+pub fn names_in(word: &MarkedStr) -> impl Iterator<Item = &str> {
+    word.view().split('$').skip(1).map(|after| {
+        match leading_name(after.trim_start_matches('{'), false) {
+            name if is_variable_name(name) => name,
+            _ => "@",
+        }
     })
 }
 
 /// Splits the text after a `$` into the parameter's expression and the rest.
-pub fn split(text: &str) -> Option<(&str, &str)> {
+pub fn split(text: &MarkedStr) -> Option<(&MarkedStr, &MarkedStr)> {
     let Some(body) = text.strip_prefix('{') else {
-        let name = leading_name(text, false);
+        let name = leading_name(text.view(), false);
         return (!name.is_empty()).then(|| text.split_at(name.len()));
     };
     let (mut depth, mut quote) = (0, None);
-    let mut bytes = body.bytes().enumerate();
+    let mut bytes = body.view().bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match (quote, byte) {
             (Some(ending), _) if ending == byte => quote = None,
@@ -72,46 +76,30 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
     None
 }
 
-impl Analyser<'_> {
-    pub(in crate::analyse) fn value_of(&mut self, name: &str) -> String {
-        match self.shell.scope.get(name) {
-            _ if name == CWD => return self.cwd().to_owned(),
-            Some(variable)
-                if variable.values.len() > 1
-                    || variable.may_be_unexported && variable.level < self.shell.scope.level =>
-            {
-                return variable.blurred();
-            }
-            Some(variable) => {
-                if let [Some(value)] = variable.values.as_slice() {
-                    let value = value.to_string();
-                    // Scope keeps each earlier value too, so `x+=…` costs as much as `x` is long.
-                    return if self.spend(value.len() / 32) { value } else { marks::blur(&value) };
-                }
-            }
-            None => {}
-        }
-        match name {
-            "HOME" => self.facts.home().to_owned(),
-            "BASH_SOURCE" => self.value_of("0"),
-            _ if is_name(name) => self.inherited(name).into(),
-            _ => unknown(),
-        }
-    }
-
-    pub(super) fn elements_of(&mut self, name: &str) -> Vec<String> {
-        let elements: Vec<_> =
-            self.value_of(name).split_terminator(SEPARATOR).map(str::to_owned).collect();
-        self.spend(elements.len() / 2);
+impl Shell<'_, '_> {
+    pub(super) fn elements_of(&mut self, name: &str) -> Vec<Marked> {
+        let mut elements: Vec<_> =
+            self.world.value_of(name).split(Mark::SEPARATOR).map(Marked::from).collect();
+        elements.pop_if(|last| last.is_empty());
+        self.world.spend(elements.len() / 2);
         elements
     }
 
-    pub(super) fn parameter<'t>(&mut self, expression: &'t str, quoting: Quoting) -> Expansion<'t> {
+    pub(super) fn parameter<'t>(
+        &mut self,
+        expression: &'t MarkedStr,
+        quoting: Quoting,
+    ) -> Expansion<'t> {
         if let Some(reference) = expression.strip_prefix('!').filter(|name| !name.is_empty()) {
-            let name = self.value_of(leading_name(reference, true));
-            return Expansion::Text(if is_name(&name) { self.value_of(&name) } else { unknown() });
+            let name = self.world.value_of(leading_name(reference.view(), true));
+            let name = name.view();
+            return Expansion::Text(if is_variable_name(name) {
+                self.world.value_of(name)
+            } else {
+                Marked::unknown()
+            });
         }
-        let name = leading_name(expression, true);
+        let name = leading_name(expression.view(), true);
         let mut operation = &expression[name.len()..];
         let mut subscript = None;
         if let Some((inside, after)) =
@@ -121,24 +109,28 @@ impl Analyser<'_> {
         }
         if name.is_empty() || matches!(name, "#" | "?" | "$" | "!" | "-") {
             self.expand_heredoc(operation);
-            return Expansion::Text(unknown());
+            return Expansion::Text(Marked::unknown());
         }
         let position = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         let is_positional = position.is_some() || matches!(name, "@" | "*");
         let all = self.elements_of(if is_positional { "@" } else { name });
-        let selector = subscript.as_deref().unwrap_or(if is_positional { name } else { "0" });
+        let selector = subscript.as_deref().map(MarkedStr::view).unwrap_or(if is_positional {
+            name
+        } else {
+            "0"
+        });
         let value = match position.map_or_else(|| selector.parse(), Ok) {
             Ok(index) if index < all.len() => all[index].clone(),
-            Ok(_) if all.iter().all(|element| is_known(element)) => String::new(),
-            Ok(_) => unknown(),
+            Ok(_) if all.iter().all(|element| element.is_known()) => Marked::new(),
+            Ok(_) => Marked::unknown(),
             Err(_) if selector == "@" && operation.is_empty() => return Expansion::Elements(all),
             Err(_)
                 if matches!(selector, "@" | "*")
                     && !operation.starts_with([':', '#', '%', '/']) =>
             {
-                all.join(" ")
+                Marked::joined(all, " ")
             }
-            Err(_) => marks::blur(&all.concat()),
+            Err(_) => Marked::from_iter(all).blurred(),
         };
         self.operate(name, value, operation, quoting)
     }
@@ -146,8 +138,8 @@ impl Analyser<'_> {
     fn operate<'t>(
         &mut self,
         name: &str,
-        value: String,
-        operation: &'t str,
+        value: Marked,
+        operation: &'t MarkedStr,
         quoting: Quoting,
     ) -> Expansion<'t> {
         let test = operation.strip_prefix(':').unwrap_or(operation);
@@ -155,51 +147,52 @@ impl Analyser<'_> {
             return Expansion::Text(self.transform(value, operation));
         };
         // Without a colon, an empty value counts as set; here it cannot be told from an unset one.
-        let is_certain = is_known(&value) && (!value.is_empty() || operation.starts_with(':'));
-        let text = match (test.as_bytes()[0], is_certain, value.is_empty()) {
+        let is_certain = value.is_known() && (!value.is_empty() || operation.starts_with(':'));
+        let text = match (test.view().as_bytes()[0], is_certain, value.is_empty()) {
             (b'-', true, true) | (b'+', true, false) => return Expansion::Word(word),
             (b'=', true, true) => self.expand_unsplit(word, quoting),
             (_, true, _) | (b'?', ..) => value,
-            (b'+', ..) => marks::blur(&self.expand_unsplit(word, quoting)),
+            (b'+', ..) => self.expand_unsplit(word, quoting).blurred(),
             _ => {
                 let default = self.expand_unsplit(word, quoting);
-                match self.origins.sole(&value).cloned() {
+                match self.world.provenances.sole(&value).cloned() {
                     Some(Provenance::Data { data, hint, .. }) => self
+                        .world
                         .mark_data(data, hint.or(Some(default).filter(|text| !text.is_empty())))
                         .into(),
-                    _ if is_known(&default) && !value.is_empty() => value,
-                    _ => marks::blur(&(value + &default)),
+                    _ if default.is_known() && !value.is_empty() => value,
+                    _ => (value + &default).blurred(),
                 }
             }
         };
         if test.starts_with('=') {
-            self.shell.scope.set(name, &text, false);
+            self.world.state.set(Key::variable(name), text.clone());
         }
         Expansion::Text(text)
     }
 
-    fn transform(&mut self, value: String, operation: &str) -> String {
-        let Some(operator) = operation.chars().next() else { return value };
-        let argument = &operation[operator.len_utf8()..];
+    fn transform(&mut self, value: Marked, operation: &MarkedStr) -> Marked {
+        let Some((operator, _, argument)) = operation.split_first() else { return value };
         let (is_doubled, argument) =
             argument.strip_prefix(operator).map_or((false, argument), |rest| (true, rest));
         let is_literal = !argument.contains(['\'', '"', '\\', '{']);
         let argument = self.expand_one(argument);
         if operator == ':' {
             let length =
-                argument.rsplit(':').next().filter(|_| is_doubled || argument.contains(':'));
-            let length = length.or_else(|| argument.trim().strip_prefix('-'));
+                argument.view().rsplit(':').next().filter(|_| is_doubled || argument.contains(':'));
+            let length = length.or_else(|| argument.view().trim().strip_prefix('-'));
             if length
                 .and_then(|length| length.parse().ok())
                 .is_some_and(|n: usize| n <= HARMLESS_PREFIX)
             {
-                return unknown();
+                return Marked::unknown();
             }
         }
+        let known =
+            value.literal().zip(argument.known()).filter(|_| is_literal && value.len() < 4096);
         let computed =
-            (is_literal && !marks::any_in(&value) && is_known(&argument) && value.len() < 4096)
-                .then(|| compute(&value, operator, is_doubled, &argument));
-        computed.flatten().unwrap_or_else(|| marks::blur(&(value + &argument)))
+            known.and_then(|(value, argument)| compute(&value, operator, is_doubled, &argument));
+        computed.map_or_else(|| (value + &argument).blurred(), Marked::from)
     }
 }
 

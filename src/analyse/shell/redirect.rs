@@ -1,95 +1,132 @@
 //! Redirections: where a command's input comes from and where its output goes.
 
-use super::Exit;
 use super::syntax::{Node, Redirect};
-use crate::analyse::{Analyser, Code, unknown};
-use crate::text::marks;
+use super::{Exit, Shell};
+use crate::analyse::program::output_to;
+use crate::analyse::trace::Code;
+use crate::analyse::world::{Certainty, Writing};
+use crate::text::marked::{Marked, MarkedStr};
 
 impl Redirect {
     /// The text in which variables are expanded.
-    pub fn expandable(&self) -> &str {
+    pub fn expandable(&self) -> &MarkedStr {
         match self {
             Self::File { word, .. } => word,
             Self::Heredoc { text, expands: true } => text,
-            Self::Heredoc { .. } => "",
+            Self::Heredoc { .. } => MarkedStr::EMPTY,
         }
     }
 }
 
-impl Analyser<'_> {
+/// A command's redirections, with their words expanded.
+#[derive(Default)]
+struct Streams {
+    input: Option<Marked>,
+    /// Where standard output is sent. Only the last one receives it.
+    outputs: Vec<(Marked, Writing)>,
+    others: Vec<(Marked, Writing)>,
+}
+
+impl Shell<'_, '_> {
     pub(super) fn redirected(
         &mut self,
         inner: &Node,
         redirects: &[Redirect],
-        input: &str,
-        output: &mut String,
+        input: &MarkedStr,
+        output: &mut Marked,
     ) -> Exit {
-        let mut fed = None;
-        // Each with whether it is replaced; only the last one receives the output.
-        let mut sinks = Vec::new();
-        let mut others = Vec::new();
+        let Streams { input: fed, mut outputs, others } = self.streams(redirects);
+        let (effects_before, before) =
+            (self.world.trace.effects.len(), self.world.state.checkpoint());
+        let mut printed = Marked::new();
+        let mut exit = match inner {
+            // `$(<file)` prints the file; a bare `<file` is as good as never used otherwise.
+            Node::Simple { assignments, words } if assignments.is_empty() && words.is_empty() => {
+                printed = fed.unwrap_or_default();
+                Exit::default()
+            }
+            _ => self.node(inner, fed.as_deref().unwrap_or(input), &mut printed),
+        };
+
+        let trace = &mut self.world.trace;
+        let writer = trace.effects[effects_before..].last().and_then(|last| last.by.clone());
+        let outer = std::mem::replace(&mut trace.context.by, writer);
+        let (last, after_inner) = (outputs.pop(), self.world.state.checkpoint());
+        let mut certainty = Certainty::Sure;
+        for (word, writing) in outputs.into_iter().chain(others) {
+            certainty = certainty
+                .min(output_to(self.world, self.session, &word, Marked::unknown(), writing).1);
+        }
+        if let Some((word, writing)) = last {
+            if !word.starts_with("/dev/") {
+                self.note_file_text(inner);
+            }
+            let written;
+            (printed, written) = output_to(self.world, self.session, &word, printed, writing);
+            certainty = certainty.min(written);
+        }
+        self.world.trace.context.by = outer;
+        output.push(&printed);
+
+        let state = &mut self.world.state;
+        if !exit.if_ok.is_empty() || !exit.if_failed.is_empty() {
+            for key in state.changes_since(after_inner).keys() {
+                exit.if_ok.remove(key);
+                exit.if_failed.remove(key);
+            }
+        }
+        if certainty <= Certainty::MayFail {
+            // A command whose file cannot be opened does not run.
+            let done = state.changes_since(before).into_iter().chain(exit.if_ok);
+            let if_ok = done.filter(|_| certainty == Certainty::MayFail).collect();
+            state.widen(before);
+            return Exit { if_ok, ..Exit::default() };
+        }
+        exit
+    }
+
+    fn streams(&mut self, redirects: &[Redirect]) -> Streams {
+        let mut streams = Streams::default();
         for redirect in redirects {
             let (descriptor, operator, word) = match redirect {
                 Redirect::Heredoc { text, expands } => {
-                    fed = Some(if *expands { self.expand_heredoc(text) } else { text.clone() });
+                    streams.input =
+                        Some(if *expands { self.expand_heredoc(text) } else { text.clone() });
                     continue;
                 }
                 Redirect::File { descriptor, operator, word } => (*descriptor, &**operator, word),
             };
             if operator == "<<<" {
-                fed = Some(self.expand_one(word) + "\n");
+                streams.input = Some(self.expand_one(word) + MarkedStr::ascii("\n"));
                 continue;
             }
-            let word = self.expand(word).join(" ");
-            let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+            let word = Marked::joined(self.expand(word), " ");
+            let is_number = word.view().bytes().all(|byte| byte.is_ascii_digit());
             let is_stdout = descriptor.is_none_or(|number| number == 1);
+            let writing = if operator.ends_with(">>") { Writing::Append } else { Writing::Replace };
             match operator {
-                "<" | "<>" => fed = Some(self.content(&word, false)),
+                "<" | "<>" => streams.input = Some(self.world.content(&word, false)),
                 "<&" | ">&-" => {}
-                ">&" if is_number && is_stdout => sinks.push((self.descriptor_path(&word), false)),
+                ">&" if is_number && is_stdout => streams
+                    .outputs
+                    .push((self.descriptor_path(word.view()).into(), Writing::Append)),
                 ">&" if is_number => {}
-                _ if is_stdout => sinks.push((word, !operator.ends_with(">>"))),
-                _ => others.push((word, !operator.ends_with(">>"))),
+                _ if is_stdout => streams.outputs.push((word, writing)),
+                _ => streams.others.push((word, writing)),
             }
         }
-        let input = fed.as_deref().unwrap_or(input);
-        let effects_before = self.analysis.effects.len();
-        let mut printed = String::new();
-        let exit = match inner {
-            // `$(<file)` prints the file; a bare `<file` is as good as never used otherwise.
-            Node::Simple { assignments, words } if assignments.is_empty() && words.is_empty() => {
-                printed.push_str(fed.as_deref().unwrap_or_default());
-                Exit::default()
-            }
-            _ => self.node(inner, input, &mut printed),
-        };
-
-        let outer = self.context.by.clone();
-        self.context.by =
-            self.analysis.effects[effects_before..].last().and_then(|last| last.by.clone());
-        let last = sinks.pop();
-        for (word, replaces) in sinks.into_iter().chain(others) {
-            self.output_to(&word, unknown(), replaces);
-        }
-        if let Some((word, replaces)) = last {
-            if !word.starts_with("/dev/") {
-                self.note_file_text(inner);
-            }
-            printed = self.output_to(&word, printed, replaces);
-        }
-        self.context.by = outer;
-        output.push_str(&printed);
-        exit
+        streams
     }
 
-    fn descriptor_path(&self, number: &str) -> String {
+    fn descriptor_path(&self, number: &str) -> &'static str {
         match number {
             "1" => "/dev/stdout",
             // Scripts keep their logs on further descriptors; a call saves its stdout there.
-            _ if number != "2" && matches!(self.context.code, Code::Script(_)) => "/dev/null",
+            _ if number != "2" && matches!(self.world.trace.context.code, Code::Script(_)) => {
+                "/dev/null"
+            }
             _ => "/dev/stderr",
         }
-        .to_owned()
     }
 
     /// Marks the words that `node` prints as a file's content.
@@ -97,15 +134,15 @@ impl Analyser<'_> {
         match node {
             Node::Simple { words, .. } => {
                 if let [program, arguments @ ..] = words.as_slice()
-                    && matches!(&*marks::plain(&program.text), "echo" | "printf")
+                    && matches!(program.text.view(), "echo" | "printf")
                 {
-                    self.analysis
+                    self.session
                         .file_text
                         .extend(arguments.iter().filter_map(|word| word.span.clone()));
                 }
             }
             Node::Sequence(nodes) => nodes.iter().for_each(|node| self.note_file_text(node)),
-            Node::Subshell(inner) => self.note_file_text(inner),
+            Node::Subshell(inner) | Node::Background(inner) => self.note_file_text(inner),
             _ => {}
         }
     }

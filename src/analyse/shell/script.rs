@@ -1,134 +1,170 @@
 //! Shell code that arrives as a string or a file: `sh -c`, `./script.sh`, `source`.
 
-use super::{Exit, array};
-use crate::analyse::{Analyser, Code, unknown};
+use super::parameter::array;
+use super::{Exit, Shell};
+use crate::analyse::state::{Delta, Key, ShellOption, ends_in_unknown_line};
+use crate::analyse::trace::Code;
+use crate::data::format::condition::Secret;
+use crate::model::effect::Data;
 use crate::model::fault::Fault;
 use crate::model::run::Run;
-use crate::text::{marks, path};
+use crate::secrets::{names, values};
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::{is_variable_name, path, without_bom};
 use std::{io::ErrorKind, rc::Rc};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 const SYSTEM_FOLDERS: [&str; 6] = ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"];
+/// Enough for a `#!` line.
+const START_LENGTH: usize = 128;
 
-impl Analyser<'_> {
-    /// Runs code in a new shell. `arguments` start with `$0`.
-    pub(in crate::analyse) fn child_shell(
+impl Shell<'_, '_> {
+    /// `arguments` start with `$0`.
+    pub(super) fn run_as_new_shell(
         &mut self,
-        code: &str,
-        arguments: &[&str],
-        input: &str,
-        output: &mut String,
+        code: &MarkedStr,
+        arguments: &[Marked],
+        input: &MarkedStr,
+        output: &mut Marked,
     ) {
-        let frames = std::mem::take(&mut self.shell.frames);
+        let run = self.world.trace.context.by.clone().filter(|run| SHELLS.contains(&&*run.program));
         self.subshell(|this| {
-            this.shell.scope.level += 1;
-            if this
-                .context
-                .by
-                .as_ref()
-                .is_some_and(|run| SHELLS.contains(&&*run.program) && run.has_flag("-x"))
-            {
-                this.shell.scope.set(super::XTRACE, "on", false);
+            let state = &mut this.world.state;
+            state.level += 1;
+            for (flag, option) in [("-x", ShellOption::Traces), ("-e", ShellOption::StopsOnError)] {
+                if run.as_ref().is_some_and(|run| run.has_flag(flag)) {
+                    state.switch(Key::Option(option), true);
+                }
             }
-            this.shell.scope.set("0", arguments.first().unwrap_or(&"sh"), false);
-            this.shell.scope.set("@", &array(arguments.iter().skip(1).copied()), false);
-            this.run_text_or_file(code, input, output);
+            state
+                .set(Key::variable("0"), arguments.first().cloned().unwrap_or_else(|| "sh".into()));
+            state.set(Key::variable("@"), array(arguments.iter().skip(1)));
+            this.run_files_and_text(code, input, output);
+            Exit::default()
         });
-        self.shell.frames = frames;
     }
 
-    fn run_text_or_file(&mut self, code: &str, input: &str, output: &mut String) -> Exit {
-        let Some(file) = self.file_behind(code).map(Rc::<str>::from) else {
-            return self.evaluate(code, input, output);
-        };
-        let text = match self.facts.read(&file) {
-            Ok(text) if !text.contains('\0') && !self.shell.scripts.contains(&file) => text,
+    /// Returns whether any of it is on disk.
+    fn run_files_and_text(
+        &mut self,
+        code: &MarkedStr,
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) -> bool {
+        let (files, text) = self.world.files_behind(code);
+        let before = self.world.state.checkpoint();
+        files.iter().for_each(|file| self.run_file(file.as_str().into(), input, output));
+        self.evaluate(text, input, output);
+        if ends_in_unknown_line(code) {
+            self.world.state.widen(before);
+        }
+        !files.is_empty()
+    }
+
+    fn run_file(&mut self, file: Rc<str>, input: &MarkedStr, output: &mut Marked) {
+        let text = match self.world.facts.read(&file) {
+            Ok(text) if !text.contains('\0') && !self.session.scripts.contains(&file) => text,
             Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                self.fault = Some(Fault::ScriptTooLarge(file.to_string()));
-                return Exit::default();
+                self.world.trace.fault = Some(Fault::ScriptTooLarge(file.to_string()));
+                return;
             }
             _ => {
-                self.note_unknown_code("");
-                output.push_str(&unknown());
-                return Exit::default();
+                self.world.note_unknown_code(MarkedStr::EMPTY);
+                return output.push(MarkedStr::UNKNOWN);
             }
         };
-        self.shell.scripts.push(Rc::clone(&file));
-        let outer = std::mem::replace(&mut self.context.code, Code::Script(file));
-        let exit = self.with_own_budget(&text, |this| {
-            this.evaluate(&text.replace("\r\n", "\n"), input, output)
-        });
-        self.context.code = outer;
-        self.shell.scripts.pop();
-        exit
-    }
-
-    /// A script too involved to follow to its end must not cut short the rest of the call.
-    fn with_own_budget(&mut self, script: &str, follow: impl FnOnce(&mut Self) -> Exit) -> Exit {
-        let budget = self.budget;
-        self.budget = budget.min(50_000);
-        self.earn(script);
-        let exit = follow(self);
-        self.budget = budget;
-        self.spend(2_000);
-        exit
+        self.session.scripts.push(Rc::clone(&file));
+        let outer = std::mem::replace(&mut self.world.trace.context.code, Code::Script(file));
+        let (before, budget) =
+            (self.world.state.checkpoint(), self.world.trace.start_script(text.len()));
+        self.evaluate(&Marked::from(text.replace("\r\n", "\n")), input, output);
+        self.world.spend(0);
+        if !self.world.trace.end_script(budget) {
+            self.world.state.widen(before);
+        }
+        self.world.trace.context.code = outer;
+        self.session.scripts.pop();
     }
 
     /// Follows a program that is named by its path, if it is a shell script.
-    pub(super) fn run_if_script(&mut self, run: &Run, input: &str, output: &mut String) -> bool {
+    pub(super) fn run_if_script(&mut self, run: &Run, input: &MarkedStr, output: &mut Marked) {
         let name = &run.words[0].text;
         if !name.contains('/')
-            || SYSTEM_FOLDERS.iter().any(|folder| path::below(folder, name).is_some())
+            || SYSTEM_FOLDERS.iter().any(|folder| path::below(folder, name.view()).is_some())
         {
-            return false;
+            return;
         }
-        let code = self.content(name, false);
-        let start = match self.file_behind(&code) {
-            Some(file) => self.facts.head(&file, 128).unwrap_or_else(|_| vec![0]),
-            None if marks::is_known(&code)
-                || self.made.text(&path::normalise(&self.absolute(name))).is_some() =>
-            {
-                code.bytes().take(128).collect()
-            }
-            None => vec![0],
+        let code = self.world.content(name, false);
+        let (mut files, text) = self.world.files_behind(&code);
+        let start_of = |file: &String| self.world.facts.head(file, START_LENGTH);
+        let is_other_kind = |file: &String| {
+            start_of(file).is_ok_and(|start| !is_shell_script(&String::from_utf8_lossy(&start)))
         };
-        let is_script = is_shell_script(&String::from_utf8_lossy(&start));
-        if is_script {
-            let arguments: Vec<_> = run.words.iter().map(|word| &*word.text).collect();
-            self.child_shell(&code, &arguments, input, output);
+        if files.iter().any(is_other_kind) {
+            return;
         }
-        is_script
+        files.retain(|file| self.world.facts.exists(file));
+        let is_written = !text.is_empty()
+            && self.world.provenances.sole(text).is_none_or(|found| found.file().is_none());
+        if !files.is_empty() || is_written && is_shell_script(text.view()) {
+            let arguments: Vec<_> = run.words.iter().map(|word| word.text.clone()).collect();
+            Shell::new(self.world, self.session).run_as_new_shell(&code, &arguments, input, output);
+        }
     }
 
-    pub(super) fn source(&mut self, words: &[&str], input: &str, output: &mut String) -> Exit {
+    pub(super) fn source(
+        &mut self,
+        words: &[&MarkedStr],
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) -> Exit {
         let [file, arguments @ ..] = words else { return Exit::default() };
-        let code = if *file == "/dev/stdin" { input.to_owned() } else { self.content(file, false) };
-        let (before, jumps) = (self.shell.scope.checkpoint(), self.shell.jumps);
-        let positional = self.shell.scope.state("@");
+        let code =
+            if *file == "/dev/stdin" { input.to_owned() } else { self.world.content(file, false) };
+        let (start, positional) = (self.landing(), self.saved("@"));
         if !arguments.is_empty() {
-            self.shell.scope.set("@", &array(arguments.iter().copied()), false);
+            self.world.state.set(Key::variable("@"), array(arguments));
         }
-        self.shell.scope.set("BASH_SOURCE", file, false);
-        self.trace(&code);
-        let is_on_disk = self.file_behind(&code).is_some();
-        self.run_text_or_file(&code, input, output);
-        self.shell.jumps = jumps;
-        self.shell.scope.put("@", positional);
+        self.world.state.set(Key::variable("BASH_SOURCE"), Marked::from(*file));
+        self.echo_if_tracing(&code);
+        let is_on_disk = self.run_files_and_text(&code, input, output);
+        self.land(start);
+        self.departures.jumps = start.jumps;
+        self.restore(vec![positional]);
         if is_on_disk {
-            self.conceal(self.shell.scope.changes_since(before), path::name(file).contains(".env"));
+            let changes = self.world.state.changes_since(start.state);
+            self.conceal(changes, file.name().contains(".env"));
         }
         Exit::default()
+    }
+
+    /// Hides the values that a sourced file has set behind their names, as if they were inherited.
+    fn conceal(&mut self, changes: Delta, is_env_file: bool) {
+        for (key, mut cell) in changes {
+            let Key::Variable(name) = &key else { continue };
+            if !is_variable_name(name) || **name == *"IFS" {
+                continue;
+            }
+            for value in &mut cell.values {
+                let Some(text) = value.text().and_then(MarkedStr::literal) else { continue };
+                let mark = if is_env_file && values::is_token(&text) && !names::is_secret(name) {
+                    self.world.mark_data(Data::Secret(Secret::Credential), None)
+                } else {
+                    self.world.mark_data(
+                        Data::Variable(name.to_string()),
+                        self.world.hint_for(name, &text),
+                    )
+                };
+                *value = Marked::from(mark).into();
+            }
+            self.world.state.put(key, cell);
+        }
     }
 }
 
 /// A text file with no `#!` line is run by the shell too.
 fn is_shell_script(start: &str) -> bool {
-    match start
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .next()
-        .and_then(|line| line.strip_prefix("#!"))
-    {
+    match without_bom(start).lines().next().and_then(|line| line.strip_prefix("#!")) {
         Some(line) => line.split_whitespace().any(|word| SHELLS.contains(&path::name(word))),
         None => !start.contains('\0'),
     }

@@ -4,7 +4,7 @@ use crate::data::format::condition::{Condition, HostName};
 use crate::data::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::engine::Request;
-use crate::machine::Facts;
+use crate::machine::Tree;
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;

@@ -13,5 +13,7 @@ pub mod policy;
 pub mod program;
 #[cfg(test)]
 mod schema;
+pub mod secrets;
+pub mod selector;
 pub mod team;
 pub mod tiers;

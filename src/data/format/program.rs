@@ -1,19 +1,20 @@
 //! The program table: what each program does with its arguments. See `docs/programs.md`.
 
-use super::condition::{Place, Secret};
+use super::condition::{HostName, Place, Secret};
 use super::index::{Index, spellings};
-use super::list::{Keys, List, Text};
+use super::list::{Keys, List, Table, Text};
 use super::parse::{Document, ParseError, Section};
+use super::selector::Selectors;
 use serde::Deserialize;
-
-/// Selectors of arguments, such as `2..` or `--output`.
-pub type Selectors = List<Text>;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Program {
     /// Programs with their subcommands; `{a,b}` lists alternatives.
     pub command: List<Text>,
+    /// Other words that run the program: a package's name after `@`, or a variable after `$`.
+    #[serde(default)]
+    pub also: List<Text>,
     /// Space-separated, as `-f|--force -o|--output= --color=?`. Subcommands inherit them.
     #[serde(default)]
     pub options: Text,
@@ -49,6 +50,11 @@ pub enum Act {
     To(Selectors),
     Into(Selectors),
     Keeps(bool),
+    /// Space-separated options that leave its changes to files just as its acts say.
+    Plain(Text),
+    SlashMeansContents(bool),
+    /// Whether `makes` also makes the folders above.
+    Parents(bool),
     Networked(bool),
     Language(Language),
     Arguments(Selectors),
@@ -95,6 +101,24 @@ pub enum Act {
     Script(Selectors),
     Starts(Selectors),
     Handler(Handler),
+    /// It is this host's own program, whose folder in `hosts/` knows the rest.
+    Client(HostName),
+}
+
+impl Act {
+    fn selectors(&self) -> Selectors {
+        use Act::*;
+        match *self {
+            Chdir(all) | Exports(all) | To(all) | Into(all) | Arguments(all) | Server(all)
+            | Database(all) | Pattern(all) | Prints(all) | Filters(all) | Packs(all)
+            | Says(all) | Echoes(all) | Searches(all) | Makes(all) | Writes(all) | Edits(all)
+            | Copies(all) | Moves(all) | Links(all) | Deletes(all) | DeletesTree(all)
+            | Discards(all) | Cleans(all) | Connects(all) | Sends(all) | Headers(all)
+            | Uploads(all) | Sql(all) | SqlFiles(all) | Runs(all) | Code(all) | Script(all)
+            | Starts(all) => all,
+            _ => Selectors::default(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,11 +165,6 @@ pub enum Handler {
     Printenv,
     Which,
     ApplyPatch,
-    ClaudeSettings,
-    PaseoModels,
-    PaseoKeys,
-    PaseoScript,
-    PaseoPermit,
     GitAlias,
     GitConfig,
     GitRemote,
@@ -165,6 +184,8 @@ pub struct ProgramTable {
     pub names: List<(Text, Option<usize>)>,
     pub index: Index,
     pub programs: List<Program>,
+    /// Each entry of `also`, with its program's name.
+    pub aliases: Table<Text>,
 }
 
 #[derive(Deserialize)]
@@ -175,7 +196,7 @@ struct ProgramFile {
 
 const PROGRAM: Section = Section {
     name: "program",
-    own_keys: &["command", "options", "options_until", "abbreviates"],
+    own_keys: &["command", "also", "options", "options_until", "abbreviates"],
     rest: "acts",
     nested: &["cases"],
 };
@@ -202,11 +223,41 @@ impl ProgramTable {
                 }
             }
         }
-        Ok(Self {
+        let aliases = programs.iter().flat_map(|program| {
+            program.also.iter().filter_map(|&alias| Some((alias, *program.command.first()?)))
+        });
+        let table = Self {
+            aliases: Table(aliases.collect()),
             index: Index::new(names.keys().cloned().zip(0..)),
             names: names.into_iter().map(|(name, at)| (name.into(), at)).collect(),
             programs: programs.into_iter().collect(),
-        })
+        };
+        table.names.iter().try_for_each(|(name, _)| table.check_selected_options(name))?;
+        Ok(table)
+    }
+
+    /// An option that is not listed with a value would select nothing.
+    fn check_selected_options(&self, name: &str) -> Result<(), ParseError> {
+        let ends = name.match_indices(' ').map(|(end, _)| end).chain([name.len()]);
+        let entries: Vec<_> = ends.filter_map(|end| self.get(&name[..end])?).collect();
+        let specs = entries.iter().flat_map(|entry| entry.options.split_ascii_whitespace());
+        let with_value = specs.filter_map(|spec| spec.split_once('='));
+        let listed: Vec<_> = with_value.flat_map(|(names, _)| names.split('|')).collect();
+        let mut acts: Vec<_> =
+            self.get(name).flatten().iter().flat_map(|own| own.acts.0.0).collect();
+        while let Some(act) = acts.pop() {
+            if let Act::Cases(cases) = act {
+                acts.extend(cases.0.iter().flat_map(|case| case.0.0));
+            }
+            let selectors = act.selectors().0.iter().flat_map(|choices| choices.0.0);
+            let mut options = selectors.filter_map(|selector| selector.option());
+            if let Some(option) = options.find(|option| !listed.contains(&option.0)) {
+                let message =
+                    format!("`{name}` selects `{option}`; list it in `options`, with `=`");
+                return Err(ParseError { line: 0, message });
+            }
+        }
+        Ok(())
     }
 
     /// `Some(None)` for a name that only leads to subcommands.
@@ -214,5 +265,24 @@ impl ProgramTable {
         let (_, at) =
             self.index.find(name).map(|at| self.names[at]).find(|entry| *entry.0 == *name)?;
         Some(at.map(|at| &self.programs.0[at]))
+    }
+}
+
+#[test]
+fn a_misspelt_selector_is_refused() {
+    let fault = |acts: &str| {
+        let entry = format!("[[program]]\ncommand = 'p'\noptions = '-o|--out= -v'\n{acts}");
+        ProgramTable::parse_file(&entry)
+            .and_then(ProgramTable::new)
+            .err()
+            .map(|fault| fault.message)
+    };
+    assert_eq!(fault("prints = ['1..', 'last|@--out', 'json:a#/b', '$HOME', 'if=']"), None);
+    for selector in ["lsat", "1.", "1..|frist", "nmae:1", "name:x", "json:a", "$", "dotenv:", ""] {
+        let message = fault(&format!("prints = '{selector}'")).unwrap_or_default();
+        assert!(message.contains("is no selector"), "{selector}: {message}");
+    }
+    for acts in ["to = '--outt'", "to = '-v'", "cases = [{ sends = '@--data' }]"] {
+        assert!(fault(acts).unwrap_or_default().contains("list it in `options`"), "{acts}");
     }
 }

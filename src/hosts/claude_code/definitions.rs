@@ -4,7 +4,7 @@ use crate::hosts::common;
 use crate::machine::front_matter::FrontMatter;
 use crate::machine::{Facts, tree};
 use crate::model::call::{Call, Dispatch, Model, Route};
-use crate::text::marks::STAR;
+use crate::text::marked::{Mark, Marked};
 
 /// The only values that a dispatch's `model` may have.
 pub const ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
@@ -87,7 +87,9 @@ impl Definitions<'_> {
     pub fn folders_for<'n>(&self, name: &'n str) -> (Vec<String>, &'n str) {
         let own = super::settings::user_folder(self.facts);
         if let Some((plugin, name)) = name.split_once(':') {
-            let versions = format!("{own}/plugins/cache/{STAR}/{plugin}/{STAR}");
+            let around_stars =
+                [format!("{own}/plugins/cache/"), format!("/{plugin}/"), String::new()];
+            let versions = Marked::joined(around_stars.map(Marked::from), Mark::STAR);
             return (tree::expand(self.facts, &versions), name);
         }
         ([common::project_folders(self.call, self.facts, ".claude"), vec![own]].concat(), name)

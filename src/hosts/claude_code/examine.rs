@@ -1,7 +1,7 @@
 //! What in Claude Code's settings keeps the hook from doing its job.
 
 use super::protocol::APPROVE_SKILL;
-use super::setup::{APPROVE_EVENT, EVENTS, Files, NAME};
+use super::setup::{APPROVE_EVENT, EVENTS, Installation, NAME};
 use crate::setup::checkup::{Checkup, PROBE_COMMAND};
 use crate::setup::hook_file::HookFile;
 use crate::setup::machine::Machine;
@@ -14,7 +14,7 @@ const SIMPLE_MODE: &str = "CLAUDE_CODE_SIMPLE";
 const INSTALL_MANAGED: &str = "`sudo hx-hook install --managed`";
 
 pub fn examine(config_folder: &Path, machine: &Machine, checkup: &mut Checkup) {
-    let (for_machine, for_user) = (Files::managed(), Files::within(config_folder));
+    let (for_machine, for_user) = (Installation::managed(), Installation::within(config_folder));
     let has_skill = for_machine.skill.is_file() || for_user.skill.is_file();
     let paths = [for_machine.settings, for_user.settings].into_iter().chain(project_files(machine));
     let files: Vec<_> = paths.map(|path| HookFile::read(path, checkup)).collect();
@@ -57,7 +57,7 @@ fn registration(file: &HookFile, machine: &Machine, checkup: &mut Checkup) -> bo
     });
     checkup.registered(&file.path, main.command(), probe);
 
-    let install = if file.path == Files::managed().settings { "--managed" } else { NAME };
+    let install = if file.path == Installation::managed().settings { "--managed" } else { NAME };
     for &event in EVENTS.iter().chain([&APPROVE_EVENT]) {
         let flaw = match file.ours(event, machine, NAME) {
             None => "is not hooked",
@@ -94,7 +94,7 @@ fn mistyped_values(file: &HookFile, checkup: &mut Checkup) {
 
 fn switches(file: &HookFile, is_managed: bool, checkup: &mut Checkup) {
     let (path, settings) = (file.path.display(), &file.settings);
-    let is_the_machines = file.path == Files::managed().settings;
+    let is_the_machines = file.path == Installation::managed().settings;
     if settings["disableAllHooks"] == true {
         let or_else = format!(", or run {INSTALL_MANAGED}, which no project can switch off");
         let fix = format!("remove that setting{}", if is_the_machines { "" } else { &or_else });

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod browser;
+mod cli;
 mod definitions;
 mod examine;
 mod lineage;
@@ -31,6 +32,7 @@ pub static HOST: Host = Host {
         programs: &["claude", "claude-code"],
         folders: &["/@anthropic-ai/claude-code/", "/claude/versions/"],
     },
+    command_line: Some(cli::read),
     transcripts: Some(Transcripts { folder: transcript::folder, row: transcript::row }),
 };
 

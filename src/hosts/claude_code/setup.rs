@@ -38,11 +38,11 @@ impl HostSetup for ClaudeCode {
     }
 
     fn install(&self, machine: &Machine) -> Result<Plan> {
-        Files::within(&config_folder(machine)).install(machine, machine.hook_command(NAME)?)
+        Installation::within(&config_folder(machine)).install(machine, machine.hook_command(NAME)?)
     }
 
     fn uninstall(&self, machine: &Machine) -> Result<Plan> {
-        Files::within(&config_folder(machine)).uninstall(machine)
+        Installation::within(&config_folder(machine)).uninstall(machine)
     }
 
     fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
@@ -92,7 +92,7 @@ impl HostSetup for Managed {
 
     fn install(&self, machine: &Machine) -> Result<Plan> {
         let command = machine.hook_command_for_everyone(NAME)?;
-        let mut plan = Files::managed().install(machine, command)?.for_everyone();
+        let mut plan = Installation::managed().install(machine, command)?.for_everyone();
         if !machine.binary_is_for_everyone() {
             plan.warn(format!(
                 "only root should own {}, and every user must be able to run it, or their calls \
@@ -104,7 +104,7 @@ impl HostSetup for Managed {
     }
 
     fn uninstall(&self, machine: &Machine) -> Result<Plan> {
-        Files::managed().uninstall(machine)
+        Installation::managed().uninstall(machine)
     }
 
     fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
@@ -113,12 +113,12 @@ impl HostSetup for Managed {
 }
 
 /// What one installation changes.
-pub struct Files {
+pub struct Installation {
     pub settings: PathBuf,
     pub skill: PathBuf,
 }
 
-impl Files {
+impl Installation {
     pub fn within(folder: &Path) -> Self {
         let skill = folder.join("skills").join(APPROVE_SKILL).join("SKILL.md");
         Self { settings: folder.join("settings.json"), skill }

@@ -4,6 +4,7 @@ use super::definitions::{ALIASES, Definitions};
 use crate::analyse::tokens::{self, Token};
 use crate::data::format::program::Language;
 use crate::model::call::{Dispatch, Model, Route};
+use crate::text::marked::Marked;
 use crate::text::path;
 use serde_json::{Map, Value, json};
 
@@ -15,8 +16,8 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
         .filter(|script| input.get("scriptPath").is_none() && end_of_meta(script).is_some());
     let is_inline = inline.is_some();
     let script = inline.or_else(|| stored_script(definitions)).or_else(|| input.text("script"));
-    let tokens = tokens::scan(Language::Node, script.as_deref().unwrap_or("agent()"));
-    let tokens: Vec<_> = tokens.into_iter().map(|(token, _)| token).collect();
+    let script = Marked::from(script.as_deref().unwrap_or("agent()"));
+    let tokens = tokens::without_positions(Language::Node, &script);
 
     let (mut models, mut types) = (Vec::new(), Vec::new());
     let mut calls = 0;
@@ -24,13 +25,13 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
     for (at, token) in tokens.iter().enumerate() {
         let key = match token {
             Token::Name(name) => name,
-            Token::Text { text, .. } => text.as_str(),
+            Token::Text { text, .. } => text.view(),
             _ => continue,
         };
         match (key, &tokens[at + 1..]) {
             ("agent" | "workflow", _) if matches!(token, Token::Name(_)) => calls += 1,
             ("agentType", [Token::Symbol(':'), Token::Text { text, .. }, ..]) => {
-                types.push(Some(text.clone()))
+                types.push(Some(text.plain().into_owned()))
             }
             (
                 "model",
@@ -40,8 +41,8 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
                     Token::Symbol(',' | '}' | '\n'),
                     ..,
                 ],
-            ) if text != "inherit" => {
-                models.push(text.clone());
+            ) if *text != "inherit" => {
+                models.push(text.plain().into_owned());
                 named += 1;
             }
             // A computed model may be any of them.
@@ -94,9 +95,10 @@ fn stored_script(definitions: &Definitions) -> Option<String> {
 /// The script must start with `export const meta = {…}`, so the wrapper goes after that.
 fn end_of_meta(script: &str) -> Option<usize> {
     let mut depth = 0;
-    tokens::scan(Language::Node, script).into_iter().find_map(|(token, end)| {
+    let script = Marked::from(script);
+    tokens::scan(Language::Node, &script).into_iter().find_map(|(token, end)| {
         depth += i32::from(token == Token::Symbol('{')) - i32::from(token == Token::Symbol('}'));
-        (depth == 0 && token == Token::Symbol('}')).then_some(end)
+        (depth == 0 && token == Token::Symbol('}')).then(|| script.unescaped_positions()(end))
     })
 }
 

@@ -20,6 +20,7 @@ pub static HOST: Host = Host {
         programs: &["codex"],
         folders: &["/@openai/codex"],
     },
+    command_line: None,
     transcripts: None,
 };
 

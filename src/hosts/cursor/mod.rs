@@ -19,6 +19,7 @@ pub static HOST: Host = Host {
         programs: &["cursor-agent"],
         folders: &["/cursor-agent/versions/"],
     },
+    command_line: None,
     transcripts: None,
 };
 

@@ -18,6 +18,7 @@ pub static HOST: Host = Host {
         programs: &["dsh"],
         folders: &["/@deepseek-ai/dsh"],
     },
+    command_line: None,
     transcripts: None,
 };
 

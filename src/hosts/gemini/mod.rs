@@ -18,6 +18,7 @@ pub static HOST: Host = Host {
         programs: &["gemini"],
         folders: &["/@google/gemini-cli/"],
     },
+    command_line: None,
     transcripts: None,
 };
 

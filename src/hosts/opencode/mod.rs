@@ -24,6 +24,7 @@ pub static HOST: Host = Host {
         programs: &["opencode"],
         folders: &[],
     },
+    command_line: None,
     transcripts: None,
 };
 

@@ -1,8 +1,9 @@
 //! The plugin in Paseo's daemon, which can reject a new agent but not change it.
 
+use super::Paseo;
 use super::placement::place_under;
+use super::providers::{Choice, Providers};
 use super::record::{Agent, parent_in};
-use super::{Choice, Paseo, Providers};
 use crate::data::format::condition::HostName;
 use crate::hosts::common::cwd_or_own;
 use crate::hosts::{Event, Host, Protocol, Reply, claude_code};

@@ -2,6 +2,7 @@
 //! in Paseo and for Paseo's tools. As a host of its own it is only the backstop plugin.
 
 mod backstop;
+mod cli;
 mod placement;
 mod providers;
 mod record;
@@ -10,7 +11,6 @@ mod sync;
 mod tools;
 
 pub use placement::{adopt, adopt_by_session};
-pub use providers::{Choice, Providers, model_switch, thinking_for};
 pub use tools::{describe_tool, updated_input};
 
 use super::{Host, Signs};
@@ -30,6 +30,7 @@ pub static HOST: Host = Host {
     shows: &Need::ALL,
     repeats_calls: false,
     signs: Signs { variables: &[AGENT_VARIABLE], programs: &["paseo"], folders: &["/@getpaseo/"] },
+    command_line: Some(cli::read),
     transcripts: None,
 };
 

@@ -3,7 +3,7 @@
 use super::home;
 use crate::machine::Facts;
 use crate::model::call::{Dispatch, Model};
-use crate::text::{marks, path};
+use crate::text::path;
 use serde_json::Value;
 use std::ops::Range;
 
@@ -50,10 +50,9 @@ impl<'a> Providers<'a> {
     pub fn dispatch(&self, choice: Choice) -> Dispatch {
         let base = choice.provider.map(|provider| self.base(provider));
         let model = choice.model.map(str::to_owned).or_else(|| self.default_model(base?));
-        let Some(model) = model.filter(|model| marks::is_known(model)) else {
+        let Some(model) = model else {
             return Dispatch { model: Model::Hidden, ..Dispatch::default() };
         };
-        let model = marks::plain(&model).into_owned();
         let is_through_another = base.map_or(model.contains('/'), |base| base != "claude");
         let has_aliases = model.contains("claude") || model.contains("/gemini");
         let choices = if is_through_another && has_aliases {

@@ -1,6 +1,7 @@
 //! Paseo: the backstop plugin, its entry in `config.json`, and the hooks of Paseo's providers.
 
-use super::{Paseo, Providers, sync};
+use super::providers::Providers;
+use super::{Paseo, sync};
 use crate::data::format::condition::HostName;
 use crate::hosts::Host;
 use crate::hosts::claude_code::MANAGED_SETTINGS;

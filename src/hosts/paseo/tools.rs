@@ -1,8 +1,8 @@
 //! Paseo's tools. A call is described by the models that it chooses and by the `paseo` command
 //! that would do the rest of its work, so that one rule covers both tool and CLI.
 
+use super::providers::{Choice, Providers, model_switch, thinking_for};
 use super::record::Agent;
-use super::{Choice, Providers, model_switch, thinking_for};
 use crate::machine::Facts;
 use crate::model::call::{Action, Call, Dispatch, Field, Model, Orchestration, Route};
 use crate::text::json::{Json, Object};

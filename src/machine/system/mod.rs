@@ -3,7 +3,7 @@
 mod git;
 mod links;
 
-use super::{Facts, FileKind};
+use super::{Facts, FileKind, Tree};
 use crate::text::path;
 use once_cell::unsync::OnceCell;
 use std::fs::{self, FileType};
@@ -58,6 +58,20 @@ impl Default for System {
     }
 }
 
+impl Tree for System {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        fs::symlink_metadata(path).ok().map(|found| kind_of(found.file_type()))
+    }
+
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let described = entries.filter_map(|entry| {
+            Some((entry.file_name().to_string_lossy().into(), kind_of(entry.file_type().ok()?)))
+        });
+        described.collect()
+    }
+}
+
 impl Facts for System {
     fn home(&self) -> &str {
         &self.home
@@ -76,20 +90,12 @@ impl Facts for System {
         self.sees_environment.then(|| std::env::var(name).ok()).flatten()
     }
 
-    fn kind(&self, path: &str) -> Option<FileKind> {
-        fs::symlink_metadata(path).ok().map(|found| kind_of(found.file_type()))
-    }
-
     fn real_path(&self, path: &str) -> String {
         self.links.follow(path)
     }
 
-    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let described = entries.filter_map(|entry| {
-            Some((entry.file_name().to_string_lossy().into(), kind_of(entry.file_type().ok()?)))
-        });
-        described.collect()
+    fn link_target(&self, path: &str) -> Option<String> {
+        fs::read_link(path).ok().map(|target| target.to_string_lossy().into())
     }
 
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {

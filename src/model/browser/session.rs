@@ -25,10 +25,10 @@ pub fn role_prefix(call: &Call) -> String {
 }
 
 /// The session that a run of playwright-cli names.
-pub fn named_by(run: &Run) -> Option<&str> {
-    let exported =
-        || run.exports.iter().find_map(|pair| pair.strip_prefix("PLAYWRIGHT_CLI_SESSION="));
-    run.values("--session").last().or_else(exported)
+pub fn named_by(run: &Run) -> Option<String> {
+    let exported = || run.exports.iter().find(|export| *export.name == *"PLAYWRIGHT_CLI_SESSION");
+    let name = run.values("--session").last().or_else(|| Some(&exported()?.value))?;
+    Some(name.plain().into())
 }
 
 /// Whether a rule's rewrite could make the effect start the caller's own session.
@@ -47,7 +47,7 @@ fn is_opening(run: &Run) -> bool {
 }
 
 /// The named sessions that a call starts.
-pub fn opened_by(effects: &[Effect]) -> impl Iterator<Item = &str> {
+pub fn opened_by(effects: &[Effect]) -> impl Iterator<Item = String> {
     let runs = effects.iter().filter(|effect| matches!(effect.kind, Kind::Run));
     runs.filter_map(|effect| effect.by.as_deref().filter(|run| is_opening(run)).and_then(named_by))
 }

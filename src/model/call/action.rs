@@ -1,6 +1,6 @@
 //! What a call asks for.
 
-use super::{Dispatch, Orchestration, Route, is_default};
+use super::{Dispatch, Orchestration, Search};
 use crate::model::browser::Browsing;
 use crate::text::json::Json;
 use serde::{Deserialize, Serialize};
@@ -73,25 +73,6 @@ pub enum Change {
     Replace,
     Edit,
     Delete,
-}
-
-/// A search that prints matching lines of the files under some folders.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Search {
-    pub roots: Vec<String>,
-    /// In the `regex` crate's syntax; a line is printed if any matches.
-    pub patterns: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub ignore_case: bool,
-    /// File name globs; a leading `!` leaves files out.
-    #[serde(skip_serializing_if = "is_default")]
-    pub globs: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub skips_hidden: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub skips_ignored: bool,
-    pub route: Route,
 }
 
 impl fmt::Display for Action {

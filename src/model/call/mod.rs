@@ -4,10 +4,12 @@ mod action;
 mod dispatch;
 pub mod edit;
 mod route;
+mod search;
 
-pub use action::{Action, Change, FileChange, Search};
+pub use action::{Action, Change, FileChange};
 pub use dispatch::{Dispatch, EffortOption, Field, Model, Orchestration};
 pub use route::{Route, Slot};
+pub use search::Search;
 
 use crate::data::format::condition::HostName;
 use crate::text::json::Object;

@@ -2,14 +2,14 @@
 
 use super::Content;
 use super::manifest::Part;
-use super::reconcile::{Reconciliation, Target};
+use super::reconcile::{Reconciliation, SyncedFile};
 use crate::setup::json_file::{JsonFile, member, member_or, to_node};
 use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstObject, CstObjectProp};
 use serde_json::{Value, json};
 
 pub fn reconcile(
-    target: &Target,
+    target: &SyncedFile,
     allows_comments: bool,
     changes: &mut Reconciliation,
 ) -> Result<()> {
@@ -26,7 +26,7 @@ pub fn reconcile(
 
 struct Editor<'a> {
     root: CstObject,
-    target: &'a Target,
+    target: &'a SyncedFile,
     changes: &'a mut Reconciliation,
     kept: Vec<Part>,
 }

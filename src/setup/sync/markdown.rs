@@ -2,7 +2,7 @@
 
 const SEALS: [&str; 2] = ["[sealed]", "[봉인]"];
 
-pub struct Section {
+pub struct HeadedText {
     level: usize,
     /// As it is compared: see [`plain`].
     title: String,
@@ -32,8 +32,8 @@ pub fn undecorated(line: &str) -> &str {
     line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+>_`.) \t".contains(c))
 }
 
-pub fn sections(text: &str) -> Vec<Section> {
-    let mut sections: Vec<Section> = Vec::new();
+pub fn sections(text: &str) -> Vec<HeadedText> {
+    let mut sections: Vec<HeadedText> = Vec::new();
     // The sections that the line is in, each with whether its heading seals all below it.
     let mut open: Vec<(usize, bool)> = Vec::new();
     for (_, line) in prose(text) {
@@ -44,7 +44,7 @@ pub fn sections(text: &str) -> Vec<Section> {
             open.retain(|&(at, _)| sections[at].level < level);
             let seals = SEALS.iter().any(|seal| title.contains(seal));
             open.push((sections.len(), seals));
-            sections.push(Section { level, title: plain(title), is_sealed: false });
+            sections.push(HeadedText { level, title: plain(title), is_sealed: false });
             open.iter().any(|&(_, seals)| seals)
         } else {
             SEALS.iter().any(|seal| undecorated(&line).starts_with(seal))
@@ -61,7 +61,7 @@ pub fn plain(title: &str) -> String {
     title.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-impl Section {
+impl HeadedText {
     /// The title without its number.
     pub fn words(&self) -> &str {
         numbered(&self.title).1

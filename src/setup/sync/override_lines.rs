@@ -1,6 +1,6 @@
 //! Checks the lines `override: <document § section> — <reason>` in instruction files.
 
-use super::markdown::{self, Section};
+use super::markdown::{self, HeadedText};
 use super::reconcile::MARKERS;
 use crate::data::format::parse::closest;
 use crate::data::format::policy::Origin;
@@ -110,7 +110,7 @@ fn check(claim: &str, folders: &[&str], facts: &dyn Facts) -> Result<(), Flaw> {
     let Some((section, reason)) = readings.iter().rfind(|(name, _)| !called(name).is_empty())
     else {
         let section = readings.swap_remove(0).0;
-        let near = closest(&section, sections.iter().map(Section::words));
+        let near = closest(&section, sections.iter().map(HeadedText::words));
         let hint = near.map(|title| format!("; did you mean `{title}`?")).unwrap_or_default();
         return Err(Flaw::NoSection { document, section, hint });
     };
@@ -124,7 +124,7 @@ fn find_document(
     name: &str,
     folders: &[&str],
     facts: &dyn Facts,
-) -> Option<(String, Vec<Section>)> {
+) -> Option<(String, Vec<HeadedText>)> {
     let name = path::expand_home(facts.home(), name);
     let name = if is_markdown(&name) { name.to_string() } else { format!("{name}.md") };
     let places = folders.iter().map(|folder| path::join(folder, &name));

@@ -27,7 +27,7 @@ pub struct Reconciliation {
 
 /// One path, with what should be there and what was ours.
 #[derive(Default)]
-pub struct Target {
+pub struct SyncedFile {
     pub path: PathBuf,
     pub wanted: Vec<Content>,
     pub owned: Vec<Part>,
@@ -40,7 +40,7 @@ impl Reconciliation {
         hosts: &[&dyn HostSetup],
     ) -> Result<Self> {
         // Two names for one file get one edit.
-        let mut targets: BTreeMap<PathBuf, Target> = BTreeMap::new();
+        let mut targets: BTreeMap<PathBuf, SyncedFile> = BTreeMap::new();
         for Piece { path, content } in pieces {
             let is_link = matches!(content, Content::Link(_));
             target_for(&mut targets, &path, is_link).wanted.push(content);
@@ -68,7 +68,7 @@ impl Reconciliation {
         Ok(changes)
     }
 
-    pub fn claim(&mut self, target: &Target, part: Part) {
+    pub fn claim(&mut self, target: &SyncedFile, part: Part) {
         self.claims.insert(Claim { path: target.path.clone(), part });
     }
 
@@ -77,7 +77,7 @@ impl Reconciliation {
             .push(format!("{what} is yours, so it stays; remove it to get the generated one"));
     }
 
-    fn block(&mut self, target: &Target, body: Option<&str>) -> Result<()> {
+    fn block(&mut self, target: &SyncedFile, body: Option<&str>) -> Result<()> {
         let file = TextFile::read(target.path.clone())?;
         let text = match body {
             Some(body) => {
@@ -92,7 +92,7 @@ impl Reconciliation {
         Ok(())
     }
 
-    fn file(&mut self, target: &Target, text: Option<&str>) -> Result<()> {
+    fn file(&mut self, target: &SyncedFile, text: Option<&str>) -> Result<()> {
         let file = TextFile::read(target.path.clone())?;
         let is_ours = |old: &str| Some(old) == text || target.owned.contains(&Part::file(old));
         match (file.text.as_deref().is_none_or(is_ours), text) {
@@ -107,7 +107,7 @@ impl Reconciliation {
         Ok(())
     }
 
-    fn link(&mut self, target: &Target, to: Option<&Path>) {
+    fn link(&mut self, target: &SyncedFile, to: Option<&Path>) {
         let path = &target.path;
         let old = path.read_link().ok();
         let is_ours =
@@ -128,12 +128,14 @@ impl Reconciliation {
 }
 
 fn target_for<'t>(
-    targets: &'t mut BTreeMap<PathBuf, Target>,
+    targets: &'t mut BTreeMap<PathBuf, SyncedFile>,
     path: &Path,
     is_link: bool,
-) -> &'t mut Target {
+) -> &'t mut SyncedFile {
     let key = if is_link { path.to_owned() } else { real_path(path) };
-    targets.entry(key).or_insert_with(|| Target { path: path.to_owned(), ..Target::default() })
+    targets
+        .entry(key)
+        .or_insert_with(|| SyncedFile { path: path.to_owned(), ..SyncedFile::default() })
 }
 
 /// Also for a file that does not exist yet.

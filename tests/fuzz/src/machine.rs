@@ -1,6 +1,6 @@
 //! A machine that exists only in memory, so that no input reaches the disk or git.
 
-use hx_hook::machine::{Facts, FileKind};
+use hx_hook::machine::{Facts, FileKind, Tree};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{io, time::SystemTime};
@@ -56,6 +56,25 @@ fn resolve(path: &str) -> PathBuf {
     resolved
 }
 
+impl Tree for Machine {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        let path = resolve(path);
+        let file = self.files.contains_key(&path).then_some(FileKind::File);
+        file.or(self.folders.contains(&path).then_some(FileKind::Folder))
+    }
+
+    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
+        let folder = resolve(folder);
+        let files = self.files.keys().map(|path| (path, FileKind::File));
+        files
+            .chain(self.folders.iter().map(|path| (path, FileKind::Folder)))
+            .filter(|(path, _)| path.parent() == Some(&folder))
+            .filter_map(|(path, kind)| Some((path.file_name()?.to_string_lossy().into(), kind)))
+            .collect()
+    }
+
+}
+
 impl Facts for Machine {
     fn home(&self) -> &str {
         HOME
@@ -73,25 +92,13 @@ impl Facts for Machine {
         (name == "HOME").then(|| HOME.to_owned())
     }
 
-    fn kind(&self, path: &str) -> Option<FileKind> {
-        let path = resolve(path);
-        let file = self.files.contains_key(&path).then_some(FileKind::File);
-        file.or(self.folders.contains(&path).then_some(FileKind::Folder))
-    }
-
     fn real_path(&self, path: &str) -> String {
         resolve(path).to_string_lossy().into()
     }
 
-    fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let folder = resolve(folder);
-        let files = self.files.keys().map(|path| (path, FileKind::File));
-        files
-            .chain(self.folders.iter().map(|path| (path, FileKind::Folder)))
-            .filter(|(path, _)| path.parent() == Some(&folder))
-            .filter_map(|(path, kind)| Some((path.file_name()?.to_string_lossy().into(), kind)))
-            .collect()
-    }
+    fn link_target(&self, _path: &str) -> Option<String> {
+None
+}
 
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
         let content = self.files.get(&resolve(path)).ok_or(io::ErrorKind::NotFound)?;

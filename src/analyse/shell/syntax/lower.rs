@@ -1,21 +1,21 @@
 //! From the parser crate's tree to ours.
 
-use super::{Arm, Node, Redirect, SyntaxError};
+use super::{Arm, Node, Positions, Redirect, SyntaxError};
 use crate::model::fault::NESTING_LIMIT;
 use crate::model::run::Word;
 use crate::text::is_word;
+use crate::text::marked::Marked;
 use rable::{ListItem, ListOperator, NodeKind};
 use std::rc::Rc;
 
-/// `start` is where `source` stands in the call's own command, if it does.
 pub fn lower(
     nodes: Vec<rable::Node>,
     source: &str,
-    start: Option<usize>,
+    positions: Positions,
 ) -> Result<Vec<Node>, SyntaxError> {
-    let offsets = (start.is_some() && !source.is_ascii())
+    let offsets = (positions.is_some() && !source.is_ascii())
         .then(|| source.char_indices().map(|(at, _)| at).chain([source.len()]).collect());
-    let mut lowering = Lowering { source, start, offsets, ..Lowering::default() };
+    let mut lowering = Lowering { source, positions, offsets, ..Lowering::default() };
     let lowered = lowering.all(nodes);
     match lowering {
         Lowering { is_too_deep: true, .. } => Err(SyntaxError::TooDeep),
@@ -28,7 +28,7 @@ pub fn lower(
 #[derive(Default)]
 struct Lowering<'a> {
     source: &'a str,
-    start: Option<usize>,
+    positions: Positions<'a>,
     /// The parser counts characters; this maps them to bytes where the two differ.
     offsets: Option<Vec<usize>>,
     loses_heredoc: bool,
@@ -58,7 +58,7 @@ impl Lowering<'_> {
                 let words: Vec<_> = words.into_iter().map(|word| self.word(word)).collect();
                 self.swallows_code |= words.windows(2).any(|pair| {
                     let may_follow_assignment = pair[0].text.contains('=') || !redirects.is_empty();
-                    may_follow_assignment && is_false_subscript(&pair[1].text)
+                    may_follow_assignment && is_false_subscript(pair[1].text.view())
                 });
                 (Node::Simple { assignments: texts(assignments), words }, redirects)
             }
@@ -84,7 +84,8 @@ impl Lowering<'_> {
             }
             NodeKind::ForArith { init, cond, incr, body, redirects } => {
                 self.loses_heredoc |= body.to_string().contains("(redirect \"<<");
-                let condition = Box::new(Node::Arithmetic([init, cond, incr].join(";")));
+                let condition =
+                    Box::new(Node::Arithmetic(Marked::from_view([init, cond, incr].join(";"))));
                 (Node::While { condition, body: self.boxed(*body) }, redirects)
             }
             NodeKind::Case { word, patterns, redirects } => {
@@ -102,11 +103,11 @@ impl Lowering<'_> {
                 (Node::Subshell(self.boxed(*body)), redirects)
             }
             NodeKind::BraceGroup { body, redirects } => (*self.boxed(*body), redirects),
-            NodeKind::Coproc { command, .. } => return Node::Subshell(self.boxed(*command)),
+            NodeKind::Coproc { command, .. } => return Node::Background(self.boxed(*command)),
             NodeKind::Negation { pipeline } => return Node::Not(self.boxed(*pipeline)),
             NodeKind::Time { pipeline, .. } => return self.node(*pipeline),
             NodeKind::ArithmeticCommand { raw_content, redirects, .. } => {
-                (Node::Arithmetic(raw_content), redirects)
+                (Node::Arithmetic(Marked::from_view(raw_content)), redirects)
             }
             NodeKind::ConditionalExpr { body, redirects } => {
                 (Node::Test(test_words(*body)), redirects)
@@ -135,7 +136,7 @@ impl Lowering<'_> {
             match item.operator {
                 Some(ListOperator::And) => chain = Some((node, true)),
                 Some(ListOperator::Or) => chain = Some((node, false)),
-                Some(ListOperator::Background) => sequence.push(Node::Subshell(Box::new(node))),
+                Some(ListOperator::Background) => sequence.push(Node::Background(Box::new(node))),
                 _ => sequence.push(node),
             }
         }
@@ -149,10 +150,9 @@ impl Lowering<'_> {
             None => Some(node.span.start),
         };
         let text = text(node);
-        let start = start
-            .filter(|&at| self.source.get(at..at + text.len()) == Some(&text))
-            .and_then(|at| Some(self.start? + at));
-        Word { span: start.map(|start| start..start + text.len()), text }
+        let start = start.filter(|&at| self.source.get(at..at + text.len()) == Some(text.view()));
+        let span = start.zip(self.positions).map(|(at, place)| place(at)..place(at + text.len()));
+        Word { span, text }
     }
 }
 
@@ -188,30 +188,30 @@ fn is_false_subscript(word: &str) -> bool {
         }
 }
 
-pub fn text(node: rable::Node) -> String {
+pub fn text(node: rable::Node) -> Marked {
     match node.kind {
-        NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => value,
-        _ => String::new(),
+        NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => Marked::from_view(value),
+        _ => Marked::new(),
     }
 }
 
-fn texts(nodes: Vec<rable::Node>) -> Vec<String> {
+fn texts(nodes: Vec<rable::Node>) -> Vec<Marked> {
     nodes.into_iter().map(text).collect()
 }
 
 /// An empty word stands for each `&&` and `||`.
-fn test_words(node: rable::Node) -> Vec<String> {
+fn test_words(node: rable::Node) -> Vec<Marked> {
     let (mut words, mut waiting) = (Vec::new(), vec![node]);
     while let Some(node) = waiting.pop() {
         match node.kind {
-            NodeKind::UnaryTest { op, operand } => words.extend([op, text(*operand)]),
+            NodeKind::UnaryTest { op, operand } => words.extend([op.into(), text(*operand)]),
             NodeKind::CondNot { operand } => {
                 words.push("!".into());
                 waiting.push(*operand);
             }
             NodeKind::CondParen { inner } => waiting.push(*inner),
             NodeKind::BinaryTest { op, left, right } => {
-                words.extend([text(*left), op, text(*right)])
+                words.extend([text(*left), op.into(), text(*right)])
             }
             NodeKind::CondAnd { left, right } | NodeKind::CondOr { left, right } => {
                 waiting.extend([*right, rable::Node::empty(NodeKind::Empty), *left]);
@@ -229,7 +229,7 @@ fn redirect(node: rable::Node) -> Option<Redirect> {
             Some(Redirect::File { descriptor, operator: op, word: text(*target) })
         }
         NodeKind::HereDoc { content, quoted, .. } => {
-            Some(Redirect::Heredoc { text: content, expands: !quoted })
+            Some(Redirect::Heredoc { text: Marked::from_view(content), expands: !quoted })
         }
         _ => None,
     }

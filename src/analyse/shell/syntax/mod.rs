@@ -4,6 +4,7 @@ mod lower;
 
 use crate::model::fault::NESTING_LIMIT;
 use crate::model::run::Word;
+use crate::text::marked::{Marked, MarkedStr};
 use lower::{lower, text};
 use rable::{NodeKind, RableError};
 use std::rc::Rc;
@@ -19,7 +20,7 @@ const MOST_OPEN_BRACKETS: usize = 1000;
 #[derive(Debug)]
 pub enum Node {
     Simple {
-        assignments: Vec<String>,
+        assignments: Vec<Marked>,
         words: Vec<Word>,
     },
     Sequence(Vec<Node>),
@@ -27,6 +28,7 @@ pub enum Node {
     AndOr(Box<Node>, Vec<(bool, Node)>),
     Pipeline(Vec<Node>),
     Subshell(Box<Node>),
+    Background(Box<Node>),
     Not(Box<Node>),
     If {
         condition: Box<Node>,
@@ -39,11 +41,11 @@ pub enum Node {
     },
     For {
         name: String,
-        words: Vec<String>,
+        words: Vec<Marked>,
         body: Box<Node>,
     },
     Case {
-        word: String,
+        word: Marked,
         arms: Vec<Arm>,
         falls_through: bool,
     },
@@ -52,22 +54,25 @@ pub enum Node {
         body: Rc<Node>,
     },
     /// The words of `[[ … ]]`.
-    Test(Vec<String>),
-    Arithmetic(String),
+    Test(Vec<Marked>),
+    Arithmetic(Marked),
     Redirected(Box<Node>, Vec<Redirect>),
 }
 
 #[derive(Debug)]
 pub struct Arm {
-    pub patterns: Vec<String>,
+    pub patterns: Vec<Marked>,
     pub body: Node,
 }
 
 #[derive(Debug)]
 pub enum Redirect {
-    File { descriptor: Option<i32>, operator: String, word: String },
-    Heredoc { text: String, expands: bool },
+    File { descriptor: Option<i32>, operator: String, word: Marked },
+    Heredoc { text: Marked, expands: bool },
 }
+
+/// For code in the call's own command: from a position in the code to the one in the command.
+pub type Positions<'p> = Option<&'p dyn Fn(usize) -> usize>;
 
 pub enum SyntaxError {
     Invalid,
@@ -75,8 +80,11 @@ pub enum SyntaxError {
 }
 
 /// Some whole commands from the start of `source`, and the code after them.
-/// `start` is where `source` stands in the call's own command, if it does.
-pub fn parse_piece(source: &str, start: Option<usize>) -> Result<(Vec<Node>, &str), SyntaxError> {
+pub fn parse_piece<'c>(
+    code: &'c MarkedStr,
+    positions: Positions,
+) -> Result<(Vec<Node>, &'c MarkedStr), SyntaxError> {
+    let source = code.view();
     let mut window = PIECE;
     while let Some(end) = likely_end(source, window) {
         // The last command may have been cut short, so it begins the next piece.
@@ -85,12 +93,11 @@ pub fn parse_piece(source: &str, start: Option<usize>) -> Result<(Vec<Node>, &st
             && let Some((cut, _)) = source.char_indices().nth(last.span.start)
             && source[..cut].trim_end_matches([' ', '\t']).ends_with('\n')
         {
-            let (piece, rest) = source.split_at(cut);
-            return Ok((lower(nodes, piece, start)?, rest));
+            return Ok((lower(nodes, &source[..cut], positions)?, &code[cut..]));
         }
         window = end * 4;
     }
-    Ok((parse(source, start)?, ""))
+    Ok((parse(source, positions)?, MarkedStr::EMPTY))
 }
 
 /// The first line break after `from` that looks as if it were outside any block.
@@ -103,8 +110,8 @@ fn likely_end(source: &str, from: usize) -> Option<usize> {
 }
 
 /// The most whole lines that parse, of code that does not.
-pub fn parse_before_error(source: &str) -> Vec<Node> {
-    let source = &source[..source.floor_char_boundary(MOST_REPARSED / 4)];
+pub fn parse_before_error(code: &MarkedStr) -> Vec<Node> {
+    let source = &code.view()[..code.view().floor_char_boundary(MOST_REPARSED / 4)];
     let mut reparsed = 0;
     let mut ends = source.rmatch_indices('\n').map(|(at, _)| at).take_while(|end| {
         reparsed += end;
@@ -113,8 +120,8 @@ pub fn parse_before_error(source: &str) -> Vec<Node> {
     ends.find_map(|end| parse(&source[..end], None).ok()).unwrap_or_default()
 }
 
-fn parse(source: &str, start: Option<usize>) -> Result<Vec<Node>, SyntaxError> {
-    lower(parse_guarded(source)?, source, start)
+fn parse(source: &str, positions: Positions) -> Result<Vec<Node>, SyntaxError> {
+    lower(parse_guarded(source)?, source, positions)
 }
 
 fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
@@ -174,9 +181,9 @@ fn opens_too_many(source: &str, &[opening, closing]: &[u8; 2]) -> bool {
 }
 
 /// The words inside an array literal's brackets.
-pub fn elements(inside: &str) -> Option<Vec<String>> {
+pub fn elements(inside: &MarkedStr) -> Option<Vec<Marked>> {
     let mut all = Vec::new();
-    for line in inside.lines() {
+    for line in inside.view().lines() {
         let NodeKind::Command { words, .. } = parse_raw(&format!(": {line}")).ok()?.pop()?.kind
         else {
             return None;

@@ -1,0 +1,67 @@
+//! git's aliases, from wherever they are defined.
+
+use crate::analyse::program::Invocation;
+use crate::analyse::state::{GitNote, Key};
+use crate::machine::git;
+use crate::model::run::Word;
+use crate::text::marked::{Marked, MarkedStr};
+
+impl Invocation<'_, '_> {
+    pub(super) fn git_alias(&mut self, name: &str) {
+        let key = format!("alias.{name}");
+        let definitions = match self.alias_of_this_run(&key) {
+            Some(definition) => vec![definition],
+            None => {
+                let stored =
+                    || git::config(self.world.facts, &self.folder(), &key).map(Marked::from);
+                let set = self.world.state.values(&Key::Git(GitNote::Config(key.clone()))).iter();
+                set.filter_map(|value| value.text().map(Marked::from).or_else(stored)).collect()
+            }
+        };
+        definitions.iter().for_each(|definition| self.run_alias(name, definition));
+    }
+
+    fn run_alias(&mut self, name: &str, definition: &MarkedStr) {
+        let run = self.run;
+        let arguments = &run.words[run.operands[0] + 1..];
+        if let Some(code) = definition.strip_prefix('!') {
+            let words = arguments.iter().map(|word| word.text.clone());
+            let arguments: Vec<_> = ["git".into()].into_iter().chain(words).collect();
+            let code = Marked::concat([code, MarkedStr::ascii(" \"$@\"")]);
+            return self.launch_shell(&code, &arguments, self.input);
+        }
+        let expansion = definition.shell_words().unwrap_or_default();
+        if expansion.first().is_some_and(|first| first.plain() != name) {
+            // The folder has been entered already, so only the settings are passed on.
+            let settings =
+                run.values("--git-config").flat_map(|setting| ["-c".into(), setting.into()]);
+            let words =
+                [Marked::from("git")].into_iter().chain(settings).chain(expansion).map(Word::from);
+            self.launch(words.chain(arguments.iter().cloned()).collect(), self.input);
+        }
+    }
+
+    /// From its options or its environment.
+    fn alias_of_this_run(&mut self, key: &str) -> Option<Marked> {
+        let run = self.run;
+        let is_key = |name: &MarkedStr| name.plain().eq_ignore_ascii_case(key);
+        let value_in = |pair: &MarkedStr| {
+            pair.split_once('=').filter(|(name, _)| is_key(name)).map(|(_, value)| value.to_owned())
+        };
+        if let Some(value) = run.values("--git-config").filter_map(value_in).last() {
+            return Some(value);
+        }
+        let numbered =
+            run.exports.iter().filter(|export| is_key(&export.value)).find_map(|export| {
+                Some(
+                    format!("GIT_CONFIG_VALUE_{}", export.name.strip_prefix("GIT_CONFIG_KEY_")?)
+                        .into(),
+                )
+            });
+        if let Some(variable) = run.values("--config-env").find_map(value_in).or(numbered) {
+            return self.world.environment(&variable.plain());
+        }
+        let parameters = self.world.environment("GIT_CONFIG_PARAMETERS")?.shell_words()?;
+        parameters.iter().find_map(|pair| value_in(pair))
+    }
+}

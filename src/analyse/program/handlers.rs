@@ -1,0 +1,77 @@
+//! Programs with a grammar of their own, which the table names but cannot describe.
+
+use super::{Invocation, find};
+use crate::analyse::world::{Certainty, Writing};
+use crate::data::format::program::Handler;
+use crate::model::call::Change;
+use crate::model::patch;
+use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::path;
+
+impl Invocation<'_, '_> {
+    pub(super) fn handle(&mut self, handler: Handler) {
+        let operands: Vec<_> = self.run.arguments().map(|word| &*word.text).collect();
+        let first = self.world.provenances.resolve(operands.first().unwrap_or(&MarkedStr::EMPTY));
+        let printed = match handler {
+            Handler::Find => return self.find(&self.run.words),
+            Handler::Fd => return self.find(&find::fd::as_find(self.run)),
+            Handler::Xargs => return self.xargs(),
+            Handler::Parallel => return self.parallel(),
+            Handler::ApplyPatch => {
+                return self.apply_patch(operands.first().unwrap_or(&self.input));
+            }
+            Handler::Dirname | Handler::Basename if !first.name().is_known() => return,
+            Handler::Dirname => first
+                .part(|path| path.trim_end_matches('/'))
+                .parent()
+                .map_or(".".into(), Marked::from),
+            Handler::Basename => {
+                let name = first.name();
+                operands.get(1).and_then(|&end| name.strip_suffix(end)).unwrap_or(name).to_owned()
+            }
+            Handler::Realpath if !first.is_literal() => first.into_owned(),
+            Handler::Realpath => {
+                match &self.world.files().reals(&self.world.absolute(&first), true).paths[..] {
+                    [only] => only.clone(),
+                    _ => self.world.absolute(&first),
+                }
+            }
+            Handler::MappingKeys => Marked::from_iter([Mark::EVERY_NAME, Mark::UNKNOWN]),
+            Handler::JoinPath => Marked::joined(operands, "/"),
+            Handler::ExpandHome => first.with_home(self.world.facts.home()),
+            Handler::Which => self.which(&first),
+            Handler::Printenv => operands.iter().map(|name| self.world.value_named(name)).collect(),
+            _ => return self.git_handler(handler),
+        };
+        self.printed += &printed;
+    }
+
+    fn apply_patch(&mut self, patch: &MarkedStr) {
+        for change in patch::changes(patch.view()) {
+            let file = Marked::from_view(change.path).with_home(self.world.facts.home());
+            let _ = match change.how {
+                Change::Replace => self.world.write(&file, MarkedStr::UNKNOWN, Writing::Replace),
+                Change::Edit => self.world.write(&file, MarkedStr::UNKNOWN, Writing::Edit),
+                Change::Delete => self
+                    .world
+                    .delete(&file, self.world.files().may_be_folder(&self.world.absolute(&file))),
+            };
+        }
+        // One hunk that does not fit stops the rest.
+        self.changes_files(Certainty::Doubtful);
+    }
+
+    /// Where the shell finds a program.
+    fn which(&mut self, name: &MarkedStr) -> Marked {
+        let facts = self.world.facts;
+        if name == "hx-hook" {
+            return facts.binary().into();
+        }
+        let folders = self.world.environment("PATH").unwrap_or_default();
+        let mut places =
+            folders.split(':').map(|folder| path::join(&folder.plain(), &name.plain()));
+        places
+            .find(|place| facts.exists(place))
+            .map_or_else(|| MarkedStr::UNKNOWN.join(name), Marked::from)
+    }
+}

@@ -1,0 +1,157 @@
+//! What the state keeps track of, and the values that each such thing may have.
+
+use super::held::{Held, Texts};
+use crate::data::format::condition::Place;
+use crate::text::marked::{Marked, MarkedStr};
+use std::rc::Rc;
+
+/// Beyond this many possible texts, a value is simply unknown.
+const MOST_TEXTS: usize = 8;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Variable(Rc<str>),
+    Function(Rc<str>),
+    /// The working folder.
+    Folder,
+    FolderStack,
+    Option(ShellOption),
+    /// By its path with no link in it.
+    File(Place, Rc<Marked>),
+    /// Where the call has put what this file held at the start. `On` if there was nothing to keep.
+    Backup(Place, Rc<Marked>),
+    Git(GitNote),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ShellOption {
+    /// `set -e`
+    StopsOnError,
+    /// `set -x`
+    Traces,
+    /// `set -a`
+    ExportsAll,
+}
+
+/// What the call has done to git's own state.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GitNote {
+    Config(String),
+    Remote(String),
+    Stashed,
+    /// It has made a repository or a worktree.
+    Created,
+    /// Something about the repository with this root.
+    In(String, RepositoryNote),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RepositoryNote {
+    Branch,
+    StagedAll,
+    Unstaged,
+    SavedEdits,
+    SavedFiles,
+}
+
+impl Key {
+    pub fn variable(name: &str) -> Self {
+        Self::Variable(name.into())
+    }
+
+    /// Whether a change to it outlives the process that makes it.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_))
+    }
+
+    /// Whether a new shell sees it without its being exported.
+    pub(super) fn is_inherited(&self) -> bool {
+        self.is_lasting() || *self == Self::Folder
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Value {
+    /// The call has not set it. A file is then whatever the folder above it holds.
+    Initial,
+    Text(Rc<Marked>),
+    On,
+    /// The number of a function's definition.
+    Definition(usize),
+    File(Held),
+}
+
+impl Value {
+    pub fn text(&self) -> Option<&MarkedStr> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl From<Marked> for Value {
+    fn from(text: Marked) -> Self {
+        Self::Text(Rc::new(text))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exported {
+    No,
+    /// Only on some branches.
+    Maybe,
+    Yes,
+}
+
+/// Each value that something may have, depending on which branches have run.
+#[derive(Clone, PartialEq)]
+pub struct Cell {
+    pub values: Vec<Value>,
+    pub exported: Exported,
+    /// How many shells deep it was set.
+    pub level: usize,
+}
+
+impl Default for Cell {
+    fn default() -> Self {
+        Self { values: vec![Value::Initial], exported: Exported::No, level: 0 }
+    }
+}
+
+impl Cell {
+    pub fn only(&self) -> Option<&Value> {
+        self.values.first().filter(|_| self.values.len() == 1)
+    }
+
+    pub fn blurred(&self) -> Marked {
+        self.values.iter().filter_map(Value::text).collect::<Marked>().blurred()
+    }
+
+    pub(super) fn merge(&mut self, other: &Self, texts: &mut Texts) {
+        if self.exported != other.exported {
+            self.exported = Exported::Maybe;
+        }
+        self.level = self.level.max(other.level);
+        other.values.iter().for_each(|value| self.add(value, texts));
+    }
+
+    pub(super) fn add(&mut self, value: &Value, texts: &mut Texts) {
+        if self.values.contains(value) {
+            return;
+        }
+        // A file has one text at most, which stands for all that it may hold.
+        if let Value::File(Held::Text(new)) = value {
+            for known in &mut self.values {
+                if let Value::File(Held::Text(old)) = known {
+                    *old = texts.either(*old, *new);
+                    return;
+                }
+            }
+        }
+        self.values.push(value.clone());
+        if self.values.len() > MOST_TEXTS && value.text().is_some() {
+            self.values = vec![self.blurred().into()];
+        }
+    }
+}

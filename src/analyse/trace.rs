@@ -1,0 +1,141 @@
+//! The effects found so far, where the analysis stands, and how much more work it may do.
+
+use crate::data::format::condition::{Place, Unknown};
+use crate::machine::Facts;
+use crate::machine::git::{self, FileStatus};
+use crate::model::effect::{Effect, Kind};
+use crate::model::fault::{EFFECT_LIMIT, Fault, NESTING_LIMIT};
+use crate::model::run::Run;
+use crate::text::path;
+use std::rc::Rc;
+
+/// Loops and functions multiply the work, so it is budgeted:
+/// this much, and more for each byte read.
+const BASE_BUDGET: usize = 400_000;
+const BUDGET_A_BYTE: usize = 32;
+/// Enough for an ordinary script of the greatest length, and within the memory of a small machine.
+const MOST_BUDGET: usize = 8_000_000;
+/// What a script on disk starts with, and what following it costs its caller.
+const SCRIPT_BUDGET: usize = 50_000;
+const SCRIPT_COST: usize = 2_000;
+
+/// Where the analysis stands, saved and restored round anything nested.
+#[derive(Clone, Default)]
+pub struct Context {
+    pub by: Option<Rc<Run>>,
+    pub place: Place,
+    pub code: Code,
+}
+
+#[derive(Clone, Default)]
+pub enum Code {
+    /// The call's own shell code.
+    #[default]
+    Call,
+    /// A script on disk.
+    Script(Rc<str>),
+    /// Python, Node and the like.
+    Inline,
+}
+
+/// The caller's budget, while a script is followed on its own.
+pub struct SetAside(usize);
+
+pub struct Trace<'a> {
+    facts: &'a dyn Facts,
+    /// The folder that the call starts in.
+    start: &'a str,
+    pub effects: Vec<Effect>,
+    pub fault: Option<Fault>,
+    pub context: Context,
+    budget: usize,
+    depth: usize,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(facts: &'a dyn Facts, start: &'a str) -> Self {
+        let (effects, fault, context) = Default::default();
+        Self { facts, start, effects, fault, context, budget: BASE_BUDGET, depth: 0 }
+    }
+
+    pub fn emit(&mut self, kind: Kind) {
+        let is_doubt = match &kind {
+            Kind::Delete { target, .. } => !target.is_known,
+            Kind::Unknown(unknown) => matches!(unknown, Unknown::Syntax | Unknown::TooComplex),
+            _ => false,
+        };
+        if is_doubt && self.only_certain_harm_counts() {
+            return;
+        }
+        self.effects.push(Effect { kind, by: self.context.by.clone(), place: self.context.place });
+    }
+
+    /// Established scripts are full of values that only they can know,
+    /// and are not the agent's work.
+    fn only_certain_harm_counts(&self) -> bool {
+        match &self.context.code {
+            Code::Call => false,
+            Code::Inline => self.budget > 0,
+            Code::Script(file) if git::root(self.facts, file).is_some() => {
+                git::state_of(self.facts, file)
+                    .is_some_and(|status| status.is_none_or(|status| status == FileStatus::Ignored))
+            }
+            Code::Script(file) => {
+                path::below_temp(file).is_none() && path::below(self.start, file).is_none()
+            }
+        }
+    }
+
+    /// Returns whether the analysis may go on.
+    pub fn spend(&mut self, cost: usize) -> bool {
+        if self.effects.len() > EFFECT_LIMIT {
+            self.fault = Some(Fault::TooManyEffects);
+        }
+        if self.budget > 0 && self.budget <= cost {
+            self.budget = 0;
+            self.emit(Kind::Unknown(Unknown::TooComplex));
+        }
+        self.budget = self.budget.saturating_sub(cost);
+        self.budget > 0 && self.fault.is_none()
+    }
+
+    pub fn give_up(&mut self) {
+        self.spend(usize::MAX);
+    }
+
+    pub fn earn(&mut self, bytes: usize) {
+        if self.budget > 0 {
+            self.budget = MOST_BUDGET.min(self.budget + bytes * BUDGET_A_BYTE);
+        }
+    }
+
+    /// A script too involved to follow to its end must not cut short the rest of the call.
+    pub fn start_script(&mut self, bytes: usize) -> SetAside {
+        let callers = SetAside(self.budget);
+        self.budget = self.budget.min(SCRIPT_BUDGET);
+        self.earn(bytes);
+        callers
+    }
+
+    /// Returns whether the script was followed to its end.
+    pub fn end_script(&mut self, SetAside(callers): SetAside) -> bool {
+        let is_complete = std::mem::replace(&mut self.budget, callers) > 0;
+        self.spend(SCRIPT_COST);
+        is_complete
+    }
+
+    /// Goes one level deeper, and returns what to [`leave`](Self::leave) it with.
+    pub fn enter(&mut self) -> Option<Context> {
+        if self.depth == NESTING_LIMIT {
+            self.fault = Some(Fault::NestedTooDeep);
+            return None;
+        }
+        self.depth += 1;
+        Some(self.context.clone())
+    }
+
+    pub fn leave(&mut self, outer: Context) {
+        self.depth -= 1;
+        self.context = outer;
+    }
+}

@@ -1,0 +1,149 @@
+//! Deletes, and how much each one takes with it.
+
+use super::locate::target;
+use super::{Certainty, World};
+use crate::analyse::files::Shape;
+use crate::analyse::provenance::Provenance;
+use crate::analyse::state::{Arrival, Held, Value};
+use crate::model::effect::Kind;
+use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
+use crate::text::path;
+
+impl World<'_> {
+    pub fn delete(&mut self, word: &MarkedStr, recursive: bool) -> Certainty {
+        let certainty = Certainty::doubtful_unless(self.locates_exactly(word));
+        if let Some(Provenance::Found(selection)) = self.provenances.sole(word).cloned() {
+            for location in selection.deleted(&self.files(), recursive) {
+                self.delete_at(&location, true, true);
+            }
+            return certainty;
+        }
+        let pattern = self.absolute(word);
+        let is_star = |unit| matches!(unit, Unit::Mark(Mark::STAR | Mark::SOME_NAMES));
+        let takes_everything = word.has_wildcards() && pattern.name().units().all(is_star);
+        if takes_everything
+            && recursive
+            && let Some(folder) = pattern.part(|all| all.trim_end_matches('/')).parent()
+        {
+            return self.delete(&folder.join(MarkedStr::EMPTY), true);
+        }
+        let swept = takes_everything && pattern.is_known();
+        for location in self.locate(word) {
+            if recursive || !takes_everything || !self.is_only_folder(&location) {
+                self.delete_at(&location, recursive, swept);
+            }
+        }
+        certainty
+    }
+
+    fn is_only_folder(&self, location: &MarkedStr) -> bool {
+        let files = self.files();
+        files.reals(location, false).paths.iter().all(|real| files.must_be(real, Shape::Folder))
+    }
+
+    /// A file that is `swept` up with many others counts as part of a recursive delete.
+    fn delete_at(&mut self, location: &MarkedStr, recursive: bool, swept: bool) {
+        let is_inside = location.ends_with('/') || matches!(location.name().view(), "." | "..");
+        let reals = self.files().reals(location, is_inside);
+        for real in &reals.paths {
+            let files = self.files();
+            let mut old = files.held(real);
+            let is_link = files.must_be(real, Shape::Link);
+            let takes_tree = (recursive || swept) && !is_link;
+            let holds_older = takes_tree && !files.is_new(real);
+            let tree = holds_older
+                && (swept
+                    || files.first_shape(real) != Shape::File
+                    || files.may_be(real, Shape::Folder));
+            // Without `recursive` a folder stays. With a path that ends in `/` it may stay, emptied.
+            let mut new = Vec::from_iter(
+                old.iter().filter(|held| !recursive && files.shape(held) == Shape::Folder).cloned(),
+            );
+            let is_certain = reals.is_one_path() && !is_inside && new.is_empty();
+            new.push(if is_inside && files.may_be(real, Shape::Folder) {
+                Held::NewFolder
+            } else {
+                Held::Nothing
+            });
+            let gone_before = if tree { self.gone_from(real) } else { Vec::new() };
+
+            if recursive {
+                old.extend(self.held_below(real).into_iter().map(|(_, held)| held));
+            }
+            if recursive || !self.files().must_be(real, Shape::Folder) {
+                self.hold(real, new, is_certain);
+            }
+            self.lose_copies(real, &old, swept);
+            let moved_out = self.moved_out(real, gone_before);
+            let target = target(location, real, tree);
+            self.trace.emit(Kind::Delete { target, recursive: holds_older, moved_out });
+        }
+    }
+
+    /// `old` is gone from `place`. It is no backup any more, and whatever the call had moved there
+    /// is deleted from where it first was.
+    pub(super) fn lose_copies(&mut self, place: &MarkedStr, old: &[Held], swept: bool) {
+        for held in old {
+            if let Held::Original(copy) = held
+                && copy.arrival != Arrival::InPlace
+            {
+                self.forget_backup(&copy.real, place);
+            }
+        }
+        let files = self.files();
+        let moved = old.iter().filter_map(|held| held.original(Arrival::Moved));
+        let lost: Vec<_> = moved.filter(|original| !files.is_backed_up(&original.real)).collect();
+        let deletes = lost.iter().map(|original| {
+            let was_last_of_folder = || {
+                original.real.parent().is_some_and(|folder| files.may_be(folder, Shape::Nothing))
+            };
+            let recursive = swept
+                || lost.len() > 1
+                || files.first_shape(&original.real) == Shape::Folder
+                || was_last_of_folder();
+            let target = target(&original.named, &original.real, recursive);
+            Kind::Delete { target, recursive, moved_out: Vec::new() }
+        });
+        Vec::from_iter(deletes).into_iter().for_each(|delete| self.trace.emit(delete));
+    }
+
+    fn forget_backup(&mut self, real: &MarkedStr, place: &MarkedStr) {
+        for above in real.ancestors() {
+            let (key, inside) =
+                (self.backup_key(above), real.below(above).unwrap_or(MarkedStr::EMPTY));
+            let mut backups = self.state.values(&key).iter().filter_map(Value::text);
+            if backups.any(|backup| backup.join(inside).normalised().below(place).is_some()) {
+                self.state.set(key, Value::Initial);
+            }
+        }
+    }
+
+    /// The paths at or below `real` that no longer hold what they did at the start.
+    fn gone_from(&mut self, real: &MarkedStr) -> Vec<Marked> {
+        if !self.state.has_files() {
+            return Vec::new();
+        }
+        let inside = self.held_below(real).into_iter().map(|(path, _)| Marked::clone(&path));
+        let is_gone = |path: &Marked| {
+            self.files().held(path).iter().all(|held| held.original(Arrival::InPlace).is_none())
+        };
+        inside.chain([real.to_owned()]).filter(is_gone).collect()
+    }
+
+    /// Those of `gone` that are still kept somewhere. If that is all that the folder held, it is one too.
+    fn moved_out(&self, folder: &MarkedStr, gone: Vec<Marked>) -> Vec<String> {
+        let kept = gone.iter().filter(|path| self.files().is_backed_up(path));
+        let mut kept: Vec<_> = kept.map(|path| path.plain().into_owned()).collect();
+        kept.sort_unstable();
+        let folder = folder.plain();
+        let is_kept =
+            |(name, _): &(String, _)| kept.binary_search(&path::join(&folder, name)).is_ok();
+        if !kept.is_empty()
+            && self.facts.is_folder(&folder)
+            && self.facts.list(&folder).iter().all(is_kept)
+        {
+            return vec![folder.into_owned()];
+        }
+        kept
+    }
+}

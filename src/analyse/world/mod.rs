@@ -1,0 +1,194 @@
+//! What programs and the shell act on: variables, files and the network. Each step here records its
+//! effects in the trace and its changes in the state. Nothing here knows a shell or a program.
+
+mod delete;
+mod folders;
+mod locate;
+pub mod network;
+mod read;
+mod transfer;
+mod variables;
+mod write;
+
+pub use locate::target;
+pub use transfer::{Destination, Transfer, TransferKind};
+pub use write::Writing;
+
+use super::files::{Files, Lookups};
+use super::provenance::{Provenance, Provenances};
+use super::state::{Key, State};
+use super::trace::Trace;
+use crate::data::format::condition::{Place, Unknown};
+use crate::machine::Facts;
+use crate::model::call::Call;
+use crate::model::effect::{Data, Effect, Kind};
+use crate::text::marked::{Mark, Marked, MarkedStr};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+pub struct World<'a> {
+    pub call: &'a Call,
+    pub facts: &'a dyn Facts,
+    pub trace: Trace<'a>,
+    pub state: State,
+    pub provenances: Provenances,
+    environment: variables::Environment,
+    lookups: Lookups,
+    /// The marks for a file's content that were read from a copy of it.
+    read_from_copies: BTreeSet<Mark>,
+    is_disturbed: bool,
+    /// How many paths have been invented, as for `mktemp`.
+    invented: usize,
+}
+
+/// Whether a step surely does what the state now says.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[must_use]
+pub enum Certainty {
+    /// It may do less, even if it succeeds.
+    Doubtful,
+    /// What it needs may not be there.
+    MayFail,
+    /// It may fail, but only because that is so already.
+    SureInEffect,
+    Sure,
+}
+
+impl Certainty {
+    fn sure_if(holds: bool) -> Self {
+        if holds { Self::Sure } else { Self::MayFail }
+    }
+
+    fn doubtful_unless(holds: bool) -> Self {
+        if holds { Self::Sure } else { Self::Doubtful }
+    }
+}
+
+impl<'a> World<'a> {
+    pub fn new(call: &'a Call, facts: &'a dyn Facts) -> Self {
+        let (state, provenances, environment, lookups, read_from_copies) = Default::default();
+        let trace = Trace::new(facts, &call.cwd);
+        Self {
+            call,
+            facts,
+            trace,
+            state,
+            provenances,
+            environment,
+            lookups,
+            read_from_copies,
+            is_disturbed: false,
+            invented: 0,
+        }
+    }
+
+    pub fn files(&self) -> Files<'_> {
+        let Self { state, facts, lookups, is_disturbed, .. } = self;
+        Files { state, facts: *facts, lookups, place: self.place(), is_disturbed: *is_disturbed }
+    }
+
+    /// A program runs that may make files unseen.
+    pub fn disturb(&mut self) {
+        self.is_disturbed = true;
+    }
+
+    pub fn place(&self) -> Place {
+        self.trace.context.place
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.place() == Place::ThisMachine
+    }
+
+    /// Also charges for the state's own work. Returns whether the analysis may go on.
+    pub fn spend(&mut self, cost: usize) -> bool {
+        let cost = cost + std::mem::take(&mut self.state.work);
+        self.trace.spend(cost.saturating_add(self.lookups.take_cost()))
+    }
+
+    pub fn cwd(&self) -> Cow<'_, MarkedStr> {
+        match self.state.values(&Key::Folder) {
+            [only] => {
+                only.text().map_or_else(|| Cow::Owned(Marked::from(&*self.call.cwd)), Cow::Borrowed)
+            }
+            _ => Cow::Owned(Marked::from("/") + MarkedStr::UNKNOWN),
+        }
+    }
+
+    pub fn change_folder(&mut self, word: &MarkedStr) {
+        self.state.set(Key::Folder, self.absolute(word).normalised());
+    }
+
+    pub fn mark(&mut self, provenance: Provenance) -> Mark {
+        self.provenances.add(provenance).unwrap_or_else(|| {
+            self.trace.give_up();
+            Mark::UNKNOWN
+        })
+    }
+
+    pub fn mark_data(&mut self, data: Data, hint: Option<Marked>) -> Mark {
+        let hint = hint.map(|hint| self.provenances.resolve(&hint).into_owned());
+        self.mark(Provenance::Data { data, context: self.trace.context.clone(), hint })
+    }
+
+    /// `text` reaches the agent or, with `to`, a network host.
+    pub fn reveal(&mut self, text: &MarkedStr, to: Option<&str>) {
+        if text.is_known() {
+            return;
+        }
+        for mark in text.blurred().marks() {
+            let Some(Provenance::Data { data, context, hint }) = self.provenances.of(mark) else {
+                continue;
+            };
+            let by = if to.is_some() { &self.trace.context.by } else { &context.by }.clone();
+            let kind = Kind::Reveal { data: data.clone(), to: to.map(str::to_owned) };
+            self.trace.effects.push(Effect { kind, by, place: context.place });
+            if let Some(hint) = hint.clone() {
+                self.reveal(&hint, to);
+            }
+        }
+    }
+
+    /// `code` is about to be run, and its unknown parts may be anything.
+    pub fn note_unknown_code(&mut self, code: &MarkedStr) {
+        let foreign = self.provenances.within(code).find_map(|provenance| match provenance {
+            Provenance::Download => Some(Unknown::DownloadedCode),
+            Provenance::Decoded => Some(Unknown::DecodedCode),
+            _ => None,
+        });
+        self.disturb();
+        self.trace.emit(Kind::Unknown(foreign.unwrap_or(Unknown::ComputedCode)));
+    }
+}
+
+/// Something that acts on the world, and can do so in a part of its own.
+pub trait Actor<'a>: Sized {
+    fn world(&mut self) -> &mut World<'a>;
+
+    /// Runs `inner` one level deeper, and restores the context afterwards.
+    fn nested<T: Default>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let Some(outer) = self.world().trace.enter() else { return T::default() };
+        let result = inner(self);
+        self.world().trace.leave(outer);
+        result
+    }
+
+    /// Runs `inner` as another process, whose variables and folder end with it.
+    fn in_process<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let state = &self.world().state;
+        let (before, level) = (state.checkpoint(), state.level);
+        let result = inner(self);
+        let state = &mut self.world().state;
+        state.end_process(before);
+        state.level = level;
+        result
+    }
+
+    /// Follows something that may not happen, or only in part.
+    fn perhaps<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.world().state.checkpoint();
+        let result = inner(self);
+        self.world().state.widen(before);
+        result
+    }
+}

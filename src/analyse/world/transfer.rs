@@ -1,0 +1,362 @@
+//! Copies, moves and links.
+
+use super::locate::target;
+use super::{Certainty, World};
+use crate::analyse::files::{Reals, Shape};
+use crate::analyse::state::{Arrival, Held, Original, Value};
+use crate::machine::{FileKind, Tree, tree};
+use crate::model::effect::{Data, Kind};
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::path;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+/// Settings and secrets lie at the top of a folder, or in a hidden folder there.
+const SETTINGS_DEPTH: usize = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TransferKind {
+    Copy,
+    Move,
+    Symlink,
+    HardLink,
+}
+
+/// How the path that things are transferred to is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    Folder,
+    /// As a folder if it is one, and otherwise as the new name.
+    FolderOrName,
+    /// The same, but a link to a folder is a name.
+    UnlinkedFolderOrName,
+    Name,
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub kind: TransferKind,
+    pub destination: Destination,
+    /// Whether it replaces a file that is in the way.
+    pub replaces: bool,
+    /// Whether a copy takes folders, and links as they are.
+    pub recursive: bool,
+}
+
+/// One file or folder that is transferred.
+struct Source<'w> {
+    word: &'w MarkedStr,
+    location: Marked,
+}
+
+impl World<'_> {
+    pub fn transfer(&mut self, how: Transfer, words: &[Marked], to: &MarkedStr) -> Certainty {
+        let mut sources = Vec::new();
+        for word in words.iter().map(|word| &**word).chain([to]) {
+            sources.extend(self.locate(word).into_iter().map(|location| Source { word, location }));
+        }
+        // If the last word is a glob, its other matches are sources too.
+        let Some(Source { location: to, word: to_word }) = sources.pop().filter(|_| !to.is_empty())
+        else {
+            return Certainty::Sure;
+        };
+        let is_exact =
+            words.iter().all(|word| self.locates_exactly(word)) && !to_word.has_wildcards();
+        let (as_folder, as_name, mut certainty) = self.readings(how, &sources, &to);
+        certainty = certainty.min(Certainty::doubtful_unless(is_exact && !self.is_found(to_word)));
+        let mut made = BTreeSet::new();
+        for source in &sources {
+            if !self.spend(0) {
+                return Certainty::Doubtful;
+            }
+            let inside = as_folder.then(|| to.join(source.location.name()));
+            let places: Vec<_> = inside.into_iter().chain(as_name.then(|| to.clone())).collect();
+            // Programs refuse to replace what they have just made.
+            let is_first = made.insert(places[0].normalised());
+            certainty = certainty.min(Certainty::sure_if(is_first));
+            certainty = certainty.min(self.transfer_one(how, source, &places));
+        }
+        certainty
+    }
+
+    /// Whether `to` may be taken as a folder, whether as a name, and whether that surely works.
+    fn readings(
+        &self,
+        how: Transfer,
+        sources: &[Source],
+        to: &MarkedStr,
+    ) -> (bool, bool, Certainty) {
+        let files = self.files();
+        let reals = files.reals(to, how.destination != Destination::UnlinkedFolderOrName).paths;
+        let may_be_folder = reals.iter().any(|real| files.may_be(real, Shape::Folder));
+        let is_folder = reals.iter().all(|real| files.must_be(real, Shape::Folder));
+        let is_counted = |source: &&Source| {
+            !source.word.has_wildcards() && !self.is_found(source.word)
+                || self.surely_exists(&source.location)
+        };
+        let needs_folder =
+            how.destination == Destination::Folder || sources.iter().filter(is_counted).count() > 1;
+        // `mv folder new/` renames it, and `mv file new/` fails.
+        let has_slash = to.ends_with('/');
+        let may_rename =
+            !has_slash || sources.iter().any(|source| files.may_be_folder(&source.location));
+        match how.destination {
+            Destination::Name => (false, true, Certainty::sure_if(sources.len() == 1)),
+            _ if is_folder => (true, false, Certainty::Sure),
+            _ if needs_folder || !may_rename => (true, false, Certainty::MayFail),
+            _ if sources.len() > 1 => (may_be_folder, true, Certainty::Doubtful),
+            // A name that is wholly unknown may be empty.
+            _ => (
+                may_be_folder,
+                true,
+                Certainty::sure_if(!to.name().starts_unknown() || how.kind != TransferKind::Move),
+            ),
+        }
+    }
+
+    pub fn surely_exists(&self, location: &MarkedStr) -> bool {
+        let files = self.files();
+        let is_there = |held: &Held| match held {
+            Held::Original(copy) => files.first_shape(&copy.real) != Shape::Nothing,
+            held => *held != Held::Nothing,
+        };
+        files.reals(location, false).paths.iter().all(|real| files.held(real).iter().all(is_there))
+    }
+
+    /// It ends up at one of `places`.
+    fn transfer_one(&mut self, how: Transfer, source: &Source, places: &[Marked]) -> Certainty {
+        let Source { location, .. } = source;
+        let is_move = how.kind == TransferKind::Move;
+        let from = self.files().reals(location, how.kind == TransferKind::Copy);
+        let carried = self.carried(how, source, &from);
+        let mut inside = Vec::new();
+        for real in from
+            .paths
+            .iter()
+            .filter(|_| matches!(how.kind, TransferKind::Copy | TransferKind::Move))
+        {
+            let changed =
+                self.state.files_below(self.place(), real).map(|(path, _)| Rc::clone(path));
+            for path in changed.collect::<Vec<_>>() {
+                let Some(relative) = path.below(real) else { continue };
+                let held =
+                    self.arriving(self.files().held(&path), &location.join(relative), how.kind);
+                inside.push((relative.to_owned(), held));
+            }
+        }
+        self.spend(inside.len() * 4);
+        let is_folder = |held: &Held| self.files().shape(held) == Shape::Folder;
+        let may_be_folder = carried.iter().any(is_folder);
+        let can_take = how.kind == TransferKind::Symlink
+            || from.paths.iter().all(|real| self.surely_exists(real))
+                && (is_move || how.recursive || !may_be_folder);
+        // Success does not prove that a glob had this match.
+        let may_be_no_match = source.word.has_wildcards() && !self.surely_exists(location);
+        let mut certainty =
+            Certainty::sure_if(can_take).min(Certainty::doubtful_unless(!may_be_no_match));
+        let followed = self.files().reals(location, true).paths;
+
+        if is_move {
+            for real in &followed {
+                self.trace
+                    .emit(Kind::Write { target: target(location, real, true), replaces: false });
+            }
+        }
+        let mut is_delivered = places.len() == 1 && from.is_sure;
+        let mut backups = Vec::new();
+        for place in places {
+            if may_be_folder && how.kind == TransferKind::Copy {
+                self.merge_into(location, place, how.replaces);
+            }
+            let to = self.files().reals(place, how.kind == TransferKind::Copy);
+            is_delivered &= to.is_one_path();
+            for real in &to.paths {
+                let cargo = Cargo { held: &carried, inside: &inside, may_be_folder };
+                // Programs refuse to put a file onto itself, or a folder into itself.
+                let is_into = |source: &Marked| real.below(source).is_some();
+                if from.paths.iter().chain(&followed).any(is_into) {
+                    certainty = Certainty::Doubtful;
+                }
+                if from.paths.iter().all(is_into) && how.kind != TransferKind::Symlink {
+                    self.trace
+                        .emit(Kind::Write { target: target(place, real, false), replaces: false });
+                    continue;
+                }
+                certainty = certainty.min(self.deliver(how, &cargo, place, real, is_delivered));
+                backups.push(Value::from(real.clone()));
+            }
+        }
+        if is_move && !backups.is_empty() {
+            from.paths
+                .iter()
+                .for_each(|real| self.hold(real, vec![Held::Nothing], from.is_one_path()));
+        }
+        if matches!(how.kind, TransferKind::Copy | TransferKind::Move) && !backups.is_empty() {
+            self.note_backups(&carried, &inside, &backups);
+        }
+        certainty
+    }
+
+    /// What the destination may hold afterwards.
+    fn carried(
+        &mut self,
+        how: Transfer,
+        Source { word, location }: &Source,
+        from: &Reals,
+    ) -> Vec<Held> {
+        let link = |target: &MarkedStr| Held::Link(Rc::new(target.to_owned()));
+        if how.kind == TransferKind::Symlink {
+            let written = self.provenances.resolve(word);
+            return vec![link(if word.has_wildcards() || self.is_found(word) {
+                location
+            } else {
+                &written
+            })];
+        }
+        let mut held: Vec<_> = from.paths.iter().flat_map(|real| self.present(real)).collect();
+        if how.kind == TransferKind::Copy && how.recursive {
+            let files = self.files();
+            let unfollowed =
+                files.reals(location, false).paths.into_iter().flat_map(|real| files.held(&real));
+            held.extend(unfollowed.filter(|held| files.shape(held) == Shape::Link));
+        }
+        for unseen in &mut held {
+            match unseen {
+                Held::SomeFolder => *unseen = Held::Original(Original::at(&from.paths[0])),
+                // Some program must have made it anew, and it is still judged by its name.
+                Held::Nothing => {
+                    let content =
+                        self.mark_data(Data::File(target(location, &from.paths[0], true)), None);
+                    *unseen = Held::Text(self.state.texts.add(None, content.into()));
+                }
+                _ => {}
+            }
+        }
+        let mut held = self.arriving(held, location, how.kind);
+        // A hard link is a copy that also changes with its source.
+        held.extend((how.kind == TransferKind::HardLink).then(|| link(location)));
+        held
+    }
+
+    fn arriving(&self, held: Vec<Held>, location: &MarkedStr, kind: TransferKind) -> Vec<Held> {
+        let arrive = |held| match held {
+            Held::Original(Original { real, named, arrival }) => {
+                let is_only_one = kind == TransferKind::Move && arrival != Arrival::Copied;
+                let named = if arrival == Arrival::InPlace {
+                    Rc::new(location.normalised())
+                } else {
+                    named
+                };
+                let arrival = if is_only_one { Arrival::Moved } else { Arrival::Copied };
+                Held::Original(Original { real, named, arrival })
+            }
+            other => other,
+        };
+        held.into_iter().map(arrive).collect()
+    }
+
+    fn deliver(
+        &mut self,
+        how: Transfer,
+        cargo: &Cargo,
+        place: &MarkedStr,
+        real: &MarkedStr,
+        is_certain: bool,
+    ) -> Certainty {
+        let files = self.files();
+        let old = files.held(real);
+        let is_free = files.must_be(real, Shape::Nothing);
+        let meets_folder = files.may_be(real, Shape::Folder);
+        let merges = meets_folder && how.kind == TransferKind::Copy;
+        let certainty = match () {
+            _ if !how.replaces && (!is_free || files.is_disturbed) => Certainty::Doubtful,
+            _ => Certainty::sure_if(
+                files.has_parent(real)
+                    && (is_free
+                        || !meets_folder && !cargo.may_be_folder
+                        || merges && cargo.may_be_folder),
+            ),
+        };
+        let followed = files.reals(place, true).paths;
+
+        let is_certain = is_certain && !merges;
+        self.hold(real, back_in_place(cargo.held, real), is_certain);
+        for (relative, held) in cargo.inside {
+            let path = real.join(relative);
+            let values = back_in_place(held, &path).into_iter().map(Value::File).collect();
+            let key = self.files().key(&path);
+            if is_certain {
+                self.state.set_any_of(key, values)
+            } else {
+                self.state.allow(key, values)
+            }
+        }
+
+        // A file that its own filtered text replaces is only edited.
+        let text: Marked = cargo.held.iter().map(|held| self.text_of(held)).collect();
+        let is_edit = cargo.held.len() == 1 && self.comes_from(&text, real);
+        let replaces = how.replaces && self.loses(real, &old) && !is_edit;
+        if is_edit {
+            self.keep_as_edited(real);
+        }
+        for real in followed {
+            self.trace.emit(Kind::Write { target: target(place, &real, false), replaces });
+        }
+        certainty
+    }
+
+    fn note_backups(&mut self, carried: &[Held], inside: &[(Marked, Vec<Held>)], places: &[Value]) {
+        let parts = inside.iter().map(|(relative, held)| (&**relative, &held[..]));
+        for (relative, held) in parts.chain([(MarkedStr::EMPTY, carried)]) {
+            // Only what it surely holds is surely kept.
+            let [Held::Original(original)] = held else { continue };
+            let places = places.iter().filter_map(Value::text);
+            let places = places.map(|place| place.join(relative).normalised().into()).collect();
+            self.state.set_any_of(self.backup_key(&original.real), places);
+        }
+    }
+
+    /// A folder that is copied onto another replaces the files that both have.
+    fn merge_into(&mut self, source: &MarkedStr, place: &MarkedStr, replaces: bool) {
+        let files = self.files();
+        let Some((from, to)) = source.literal().zip(place.literal()) else { return };
+        if !self.is_local() || !files.may_be_folder(place) {
+            return;
+        }
+        let mut written = Vec::new();
+        let is_complete = tree::walk(&files, &from, |entry| {
+            let inside = path::below(&from, entry.path).unwrap_or_default();
+            let counterpart = path::join(&to, inside);
+            let may_hold_settings = entry.depth < SETTINGS_DEPTH && inside.starts_with('.');
+            let enters = entry.kind == FileKind::Folder
+                && (may_hold_settings || files.is_folder(&counterpart));
+            written.extend((entry.kind != FileKind::Folder).then(|| Marked::from(counterpart)));
+            enters
+        });
+        written.extend((!is_complete).then(|| place.join(MarkedStr::UNKNOWN)));
+        for location in written {
+            for real in self.files().reals(&location, true).paths {
+                let old = self.files().held(&real);
+                let replaces = replaces && self.loses(&real, &old);
+                self.trace.emit(Kind::Write { target: target(&location, &real, false), replaces });
+            }
+        }
+    }
+}
+
+/// What one transfer brings.
+struct Cargo<'c> {
+    held: &'c [Held],
+    /// What the call has changed inside it, by relative path.
+    inside: &'c [(Marked, Vec<Held>)],
+    may_be_folder: bool,
+}
+
+/// An original that comes back to its own path is as if it had never left.
+fn back_in_place(held: &[Held], real: &MarkedStr) -> Vec<Held> {
+    let settle = |held: &Held| match held {
+        Held::Original(original) if **original.real == *real => Held::Original(Original::at(real)),
+        other => other.clone(),
+    };
+    held.iter().map(settle).collect()
+}

@@ -1,0 +1,184 @@
+//! Writes, and what they replace.
+
+use super::locate::target;
+use super::{Certainty, World};
+use crate::analyse::files::{Reals, Shape};
+use crate::analyse::provenance::Provenance;
+use crate::analyse::state::{Arrival, Delta, Held, Key, Original, Value, ends_in_unknown_line};
+use crate::model::call::Change;
+use crate::model::effect::Kind;
+use crate::text::marked::{Mark, MarkedStr};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writing {
+    Replace,
+    Append,
+    /// It changes the file in place, or only its attributes, and may not create it.
+    Edit,
+}
+
+impl Reals {
+    /// Two unknown parts look alike, and may still be different paths.
+    pub(super) fn is_one_path(&self) -> bool {
+        let is_vague = |mark: Mark| mark == Mark::UNKNOWN || mark.is_wildcard();
+        self.is_sure && !self.paths.iter().flat_map(|path| path.marks()).any(is_vague)
+    }
+}
+
+impl World<'_> {
+    /// A file tool's change, after which the call does nothing more.
+    pub fn change(&mut self, path: &MarkedStr, how: Change) {
+        let location = self.absolute(path);
+        if how == Change::Delete {
+            let _ = self.delete(path, self.files().may_be_folder(&location));
+            return;
+        }
+        for real in self.files().reals(&location, true).paths {
+            let replaces = how == Change::Replace;
+            self.trace.emit(Kind::Write { target: target(&location, &real, false), replaces });
+        }
+    }
+
+    pub fn write(&mut self, word: &MarkedStr, text: &MarkedStr, writing: Writing) -> Certainty {
+        let mut certainty = Certainty::doubtful_unless(self.locates_exactly(word));
+        for location in self.locate(word) {
+            let reals = self.files().reals(&location, true);
+            for real in &reals.paths {
+                let files = self.files();
+                let old = files.held(real);
+                let is_folder = |held: &Held| files.shape(held) == Shape::Folder;
+                let is_possible = !old.iter().all(is_folder);
+                let can_open = !old.iter().any(is_folder) && files.has_parent(real);
+                certainty = certainty.min(Certainty::sure_if(can_open || writing == Writing::Edit));
+                if is_possible && self.spend(text.len() / 16) {
+                    let new = self.after_writing(&old, text, writing);
+                    self.hold(real, new, reals.is_one_path());
+                }
+                let replaces = writing == Writing::Replace && self.loses(real, &old);
+                // A file that is both read and redirected to is emptied first.
+                let is_through_copy =
+                    self.sources_in(text, real).all(|mark| self.read_from_copies.contains(&mark));
+                if writing == Writing::Replace
+                    && !replaces
+                    && is_through_copy
+                    && self.comes_from(text, real)
+                {
+                    self.keep_as_edited(real);
+                }
+                self.trace.emit(Kind::Write { target: target(&location, real, false), replaces });
+            }
+        }
+        certainty
+    }
+
+    /// What was on disk stays among the possibilities, beside the text that is added to it.
+    fn after_writing(&mut self, old: &[Held], text: &MarkedStr, writing: Writing) -> Vec<Held> {
+        let mut new = Vec::new();
+        for held in old {
+            let (earlier, is_kept) = match (held, writing) {
+                (_, Writing::Replace) => (None, false),
+                (Held::Text(earlier), _) => (Some(*earlier), false),
+                (_, Writing::Append) => {
+                    (None, self.files().shape(held) != Shape::Nothing || self.is_disturbed)
+                }
+                (_, Writing::Edit) => (None, true),
+            };
+            new.extend(is_kept.then(|| held.clone()));
+            let is_only_edited =
+                writing == Writing::Edit && is_kept && self.files().shape(held) != Shape::Nothing;
+            if !is_only_edited {
+                new.push(Held::Text(self.state.texts.add(earlier, text.to_owned())));
+            }
+        }
+        new
+    }
+
+    /// From now on the path holds one of these or, unless that `is_certain`, what it held before.
+    pub(super) fn hold(&mut self, real: &MarkedStr, held: Vec<Held>, is_certain: bool) {
+        let inside = self.state.files_below(self.place(), real);
+        let inside: Vec<_> =
+            inside.map(|(path, _)| Key::File(self.place(), Rc::clone(path))).collect();
+        self.spend(inside.len());
+        let own = (self.files().key(real), held.into_iter().map(Value::File).collect());
+        for (key, values) in inside.into_iter().map(|key| (key, vec![Value::Initial])).chain([own])
+        {
+            if is_certain {
+                self.state.set_any_of(key, values)
+            } else {
+                self.state.allow(key, values)
+            }
+        }
+    }
+
+    /// `old` has just been replaced. Returns whether that loses what the path held at the start,
+    /// and reports the loss of anything that the call had moved there.
+    pub(super) fn loses(&mut self, real: &MarkedStr, old: &[Held]) -> bool {
+        self.lose_copies(real, old, false);
+        if old.iter().all(|held| held.original(Arrival::InPlace).is_none()) {
+            return false;
+        }
+        let Some(backups) = self.files().backups(real) else { return true };
+        // Each copy is now the only one, so deleting it deletes the file.
+        for backup in backups.iter().filter(|backup| ***backup != *real) {
+            let last_copy = |held| match held {
+                Held::Original(copy) if **copy.real == *real => {
+                    Held::Original(Original { arrival: Arrival::Moved, ..copy })
+                }
+                other => other,
+            };
+            let values =
+                self.files().held(backup).into_iter().map(last_copy).map(Value::File).collect();
+            self.state.set_any_of(self.files().key(backup), values);
+        }
+        false
+    }
+
+    /// Whether the text is surely made from the file, so that putting it there is an edit.
+    pub(super) fn comes_from(&self, text: &MarkedStr, real: &MarkedStr) -> bool {
+        self.sources_in(text, real).next().is_some() && !ends_in_unknown_line(text)
+    }
+
+    /// The marks that stand for the file's content.
+    fn sources_in(&self, text: &MarkedStr, real: &MarkedStr) -> impl Iterator<Item = Mark> {
+        let file = |mark| self.provenances.of(mark).and_then(Provenance::file);
+        text.marks()
+            .filter(move |&mark| file(mark).is_some_and(|file| file.resolved() == real.plain()))
+    }
+
+    /// The file lives on in the text that has replaced it.
+    pub(super) fn keep_as_edited(&mut self, real: &MarkedStr) {
+        self.state
+            .allow(self.files().key(real), vec![Value::File(Held::Original(Original::at(real)))]);
+        self.state.set(self.backup_key(real), real.to_owned());
+    }
+
+    pub(super) fn backup_key(&self, real: &MarkedStr) -> Key {
+        Key::Backup(self.place(), Rc::new(real.to_owned()))
+    }
+
+    /// What would be known if a test found no file there: writing it would replace nothing.
+    pub fn if_no_file(&mut self, word: &MarkedStr) -> Delta {
+        self.supposing(word, |world, real| {
+            if !world.files().may_be(real, Shape::Folder) {
+                world.hold(real, vec![Held::Nothing], true);
+                world.state.switch(world.backup_key(real), true);
+            }
+        })
+    }
+
+    pub(super) fn supposing(
+        &mut self,
+        word: &MarkedStr,
+        suppose: fn(&mut Self, &MarkedStr),
+    ) -> Delta {
+        let reals = self.files().reals(&self.absolute(word), true);
+        let before = self.state.checkpoint();
+        if reals.is_one_path() {
+            suppose(self, &reals.paths[0]);
+        }
+        let supposed = self.state.changes_since(before);
+        self.state.roll_back(before);
+        supposed
+    }
+}
