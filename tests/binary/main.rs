@@ -35,4 +35,5 @@ mod team_authoring;
 mod teams;
 mod terminal;
 mod test_command;
+mod upgrade;
 mod world;
