@@ -113,7 +113,7 @@ pub fn read_client(host: HostName, invocation: &mut Invocation) {
 
 pub fn situation_of(call: &Call) -> Situation {
     Situation {
-        orchestrator: call.caller.orchestrated.then(|| ORCHESTRATOR.name),
+        orchestrator: call.caller.orchestrated.then_some(ORCHESTRATOR.name),
         started_in: call.started_in.clone(),
         ..Situation::in_folder(call.host, &call.cwd)
     }

@@ -92,7 +92,7 @@ fn an_import_that_runs_the_wrong_way_is_found_in_any_spelling() {
 
 #[test]
 fn only_the_hosts_folder_knows_which_host_is_which() {
-    let names = HostName::ALL.map(|host| host.as_str().split('-').next().unwrap()).join("|");
+    let names = HostName::ALL.map(|host| host.name().split('-').next().unwrap()).join("|");
     let named = Regex::new(&format!("(?i){names}")).unwrap();
     for (file, code) in sources("") {
         if !file.starts_with("hosts/") && !MAY_NAME_HOSTS.contains(&file.as_str()) {

@@ -1,7 +1,7 @@
 //! Follows shell code as bash would run it, without running anything.
 
+mod alternatives;
 mod braces;
-mod branches;
 mod builtins;
 mod command;
 mod conditions;
@@ -11,6 +11,7 @@ mod loops;
 mod parameter;
 mod printing;
 mod redirect;
+mod ruled_out;
 mod script;
 mod syntax;
 

@@ -48,6 +48,22 @@ impl State {
         self.get(key).map_or(&[Value::Initial], |cell| &cell.values)
     }
 
+    /// Whether this shell sees the variable only if some branch has exported it.
+    pub fn may_be_unseen(&self, cell: &Cell) -> bool {
+        cell.exported == Exported::Maybe && cell.level < self.level
+    }
+
+    /// The cell, if it has several values as this shell sees it.
+    pub fn undecided(&self, key: &Key) -> Option<Cell> {
+        let cell = self.get(key)?;
+        if !self.may_be_unseen(cell) {
+            return (cell.values.len() > 1).then(|| cell.clone());
+        }
+        let set = cell.values.iter().filter(|value| **value != Value::Initial).cloned();
+        let values = set.chain([Value::Initial]).collect();
+        Some(Cell { values, exported: Exported::Yes, level: cell.level })
+    }
+
     /// The text, if the call has set it and it has only one.
     pub fn certain(&self, key: &Key) -> Option<&MarkedStr> {
         self.get(key)?.only()?.text()

@@ -2,6 +2,7 @@
 //! effects in the trace and its changes in the state. Nothing here knows a shell or a program.
 
 mod delete;
+mod delivery;
 mod folders;
 mod locate;
 pub mod network;

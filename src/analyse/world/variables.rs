@@ -25,8 +25,7 @@ pub struct Environment {
 impl World<'_> {
     pub fn value_of(&mut self, name: &str) -> Marked {
         if let Some(cell) = self.state.get(&Key::variable(name)) {
-            let may_be_unseen = cell.exported == Exported::Maybe && cell.level < self.state.level;
-            match cell.only().filter(|_| !may_be_unseen).map(Value::text) {
+            match cell.only().filter(|_| !self.state.may_be_unseen(cell)).map(Value::text) {
                 None => return cell.blurred(),
                 Some(Some(value)) => {
                     let value = value.to_owned();
