@@ -47,30 +47,43 @@ struct Source<'w> {
 
 impl World<'_> {
     pub fn transfer(&mut self, how: Transfer, words: &[Marked], to: &MarkedStr) -> Certainty {
-        let mut sources = Vec::new();
-        for word in words.iter().map(|word| &**word).chain([to]) {
-            sources.extend(self.locate(word).into_iter().map(|location| Source { word, location }));
+        let mut sources: Vec<_> = words.iter().flat_map(|word| self.sources(word)).collect();
+        let mut destinations = self.sources(to);
+        if self.is_found(to) {
+            // The program runs once for each result, which the source usually names too.
+            let is_paired = sources.len() == destinations.len() && words.len() == 1;
+            for (at, destination) in destinations.iter().enumerate() {
+                let own = if is_paired { &sources[at..=at] } else { &sources[..] };
+                let _ = self.transfer_to(how, own, &destination.location);
+            }
+            return Certainty::Doubtful;
         }
+        let Some(last) = destinations.pop() else { return Certainty::Sure };
         // If the last word is a glob, its other matches are sources too.
-        let Some(Source { location: to, word: to_word }) = sources.pop().filter(|_| !to.is_empty())
-        else {
-            return Certainty::Sure;
-        };
-        let is_exact =
-            words.iter().all(|word| self.locates_exactly(word)) && !to_word.has_wildcards();
-        let (as_folder, as_name, mut certainty) = self.readings(how, &sources, &to);
-        certainty = certainty.min(Certainty::doubtful_unless(is_exact && !self.is_found(to_word)));
+        sources.extend(destinations);
+        let is_exact = words.iter().all(|word| self.locates_exactly(word)) && !to.has_wildcards();
+        self.transfer_to(how, &sources, &last.location).min(Certainty::doubtful_unless(is_exact))
+    }
+
+    fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
+        self.locate(word).into_iter().map(|location| Source { word, location }).collect()
+    }
+
+    fn transfer_to(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) -> Certainty {
+        let (as_folder, as_name, mut certainty) = self.readings(how, sources, to);
         let mut made = BTreeSet::new();
-        for source in &sources {
+        for source in sources {
             if !self.spend(0) {
                 return Certainty::Doubtful;
             }
             let inside = as_folder.then(|| to.join(source.location.name()));
-            let places: Vec<_> = inside.into_iter().chain(as_name.then(|| to.clone())).collect();
+            let places = inside.into_iter().chain(as_name.then(|| to.to_owned()));
             // Programs refuse to replace what they have just made.
-            let is_first = made.insert(places[0].normalised());
-            certainty = certainty.min(Certainty::sure_if(is_first));
-            certainty = certainty.min(self.transfer_one(how, source, &places));
+            let places = places.map(|place| {
+                let replaces = made.insert(place.normalised()) && how.replaces;
+                (place, Transfer { replaces, ..how })
+            });
+            certainty = certainty.min(self.transfer_one(how, source, &Vec::from_iter(places)));
         }
         certainty
     }
@@ -119,8 +132,13 @@ impl World<'_> {
         files.reals(location, false).paths.iter().all(|real| files.held(real).iter().all(is_there))
     }
 
-    /// It ends up at one of `places`.
-    fn transfer_one(&mut self, how: Transfer, source: &Source, places: &[Marked]) -> Certainty {
+    /// It ends up at one of `places`, each with the way that it would get there.
+    fn transfer_one(
+        &mut self,
+        how: Transfer,
+        source: &Source,
+        places: &[(Marked, Transfer)],
+    ) -> Certainty {
         let Source { location, .. } = source;
         let is_move = how.kind == TransferKind::Move;
         let from = self.files().reals(location, how.kind == TransferKind::Copy);
@@ -160,7 +178,7 @@ impl World<'_> {
         }
         let mut is_delivered = places.len() == 1 && from.is_sure;
         let mut backups = Vec::new();
-        for place in places {
+        for &(ref place, how) in places {
             if may_be_folder && how.kind == TransferKind::Copy {
                 self.merge_into(location, place, how.replaces);
             }

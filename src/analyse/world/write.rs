@@ -114,7 +114,10 @@ impl World<'_> {
     /// `old` has just been replaced. Returns whether that loses what the path held at the start,
     /// and reports the loss of anything that the call had moved there.
     pub(super) fn loses(&mut self, real: &MarkedStr, old: &[Held]) -> bool {
-        self.lose_copies(real, old, false);
+        // Two paths with unknown parts look alike, and are seldom the same.
+        if real.is_known() {
+            self.lose_copies(real, old, false);
+        }
         if old.iter().all(|held| held.original(Arrival::InPlace).is_none()) {
             return false;
         }
