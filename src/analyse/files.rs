@@ -4,6 +4,7 @@ use super::state::{Arrival, Held, Key, Original, State, Value};
 use crate::data::format::condition::Place;
 use crate::machine::{Facts, FileKind, Tree};
 use crate::text::marked::{Marked, MarkedStr};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -68,15 +69,18 @@ impl Files<'_> {
     }
 
     /// The path as the disk spells it, if it can be looked up there.
-    fn on_disk(self, path: &MarkedStr) -> Option<String> {
-        Some(path.literal().filter(|_| self.place == Place::ThisMachine)?.into_owned())
+    fn on_disk(self, path: &MarkedStr) -> Option<Cow<'_, str>> {
+        path.literal().filter(|_| self.place == Place::ThisMachine)
     }
 
     /// What the path was when the call began.
     pub fn first_shape(self, real: &MarkedStr) -> Shape {
         let Some(path) = self.on_disk(real) else { return Shape::Unknown };
         let mut kinds = self.lookups.kinds.borrow_mut();
-        match *kinds.entry(path).or_insert_with_key(|path| self.facts.kind(path)) {
+        let known = kinds.get(&*path).copied();
+        let look_up =
+            || *kinds.entry(path.into_owned()).or_insert_with_key(|path| self.facts.kind(path));
+        match known.unwrap_or_else(look_up) {
             None => Shape::Nothing,
             Some(FileKind::Folder) => Shape::Folder,
             Some(FileKind::Symlink) => Shape::Link,
@@ -101,7 +105,7 @@ impl Files<'_> {
     /// All that a path with no link before its last part may hold. There is at least one.
     pub fn held(self, real: &MarkedStr) -> Vec<Held> {
         let mut found = Vec::new();
-        for above in real.ancestors().take_while(|_| self.state.has_files()) {
+        for above in self.state.touched_above(real) {
             let inside = real.below(above).unwrap_or(MarkedStr::EMPTY);
             let mut is_open = false;
             self.lookups.count();
@@ -153,7 +157,7 @@ impl Files<'_> {
 
     /// Whether the path is in a folder that the call itself makes, and so is nothing older.
     pub fn is_new(self, real: &MarkedStr) -> bool {
-        real.ancestors().take_while(|_| self.state.has_files()).any(|folder| {
+        self.state.touched_above(real).any(|folder| {
             self.state.values(&self.key(folder)).contains(&Value::File(Held::NewFolder))
                 && self.first_shape(folder) == Shape::Nothing
         })
@@ -195,11 +199,21 @@ impl Files<'_> {
                 is_sure: true,
             };
         }
+        if !self.state.may_have_links && !location.contains("..") && self.has_no_link(&path) {
+            return Reals { paths: vec![path], is_sure: true };
+        }
         let mut reals = self.follow(location, follows_last);
         if reals.paths.is_empty() {
             reals = Reals { paths: vec![path], is_sure: false };
         }
         reals
+    }
+
+    /// Whether the disk has no link anywhere along the path.
+    fn has_no_link(self, path: &MarkedStr) -> bool {
+        let from_the_top = Vec::from_iter(path.ancestors()).into_iter().rev();
+        let mut shapes = from_the_top.map(|above| self.first_shape(above));
+        shapes.find(|&shape| shape != Shape::Folder) != Some(Shape::Link)
     }
 
     fn follow(self, location: &MarkedStr, follows_last: bool) -> Reals {

@@ -31,7 +31,10 @@ pub struct State {
     pub exports_version: usize,
     /// Cells that have been handled since the budget was last charged for them.
     pub work: usize,
-    has_files: bool,
+    /// The length of the shortest path that the call has touched.
+    shortest_file: Option<usize>,
+    /// Whether the call has made a link, or moved or copied something that may be one.
+    pub may_have_links: bool,
 }
 
 impl State {
@@ -89,7 +92,13 @@ impl State {
     }
 
     fn replace(&mut self, key: Key, cell: Cell) -> Cell {
-        self.has_files |= matches!(key, Key::File(..));
+        if let Key::File(_, path) = &key {
+            self.shortest_file = Some(self.shortest_file.unwrap_or(usize::MAX).min(path.len()));
+            self.may_have_links |= cell.values.iter().any(|value| match value {
+                Value::File(Held::Original(original)) => original.real != *path,
+                other => matches!(other, Value::File(Held::Link(_))),
+            });
+        }
         let is_exported = cell.exported != Exported::No;
         let replaced = self.cells.insert(key, cell).unwrap_or_default();
         self.exports_version += usize::from(is_exported || replaced.exported != Exported::No);
@@ -125,7 +134,13 @@ impl State {
 
     /// Until the call touches a file, every path is what the disk has.
     pub fn has_files(&self) -> bool {
-        self.has_files
+        self.shortest_file.is_some()
+    }
+
+    /// The path and the folders above it, as far up as the call may have touched them.
+    pub fn touched_above<'p>(&self, path: &'p MarkedStr) -> impl Iterator<Item = &'p MarkedStr> {
+        let shortest = self.shortest_file.unwrap_or(usize::MAX);
+        path.ancestors().take_while(move |above| above.len() >= shortest)
     }
 
     /// The paths below a folder that the call may have changed.
