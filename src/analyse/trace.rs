@@ -61,7 +61,8 @@ impl<'a> Trace<'a> {
     pub fn emit(&mut self, kind: Kind) {
         let is_doubt = match &kind {
             Kind::Delete { target, .. } => !target.is_known,
-            Kind::Unknown(unknown) => matches!(unknown, Unknown::Syntax | Unknown::TooComplex),
+            Kind::Unknown(unknown) => *unknown == Unknown::TooComplex,
+            Kind::Unparsed(_) => true,
             _ => false,
         };
         if is_doubt && self.only_certain_harm_counts() {

@@ -45,6 +45,8 @@ pub trait Facts: Tree {
     /// The running binary.
     fn binary(&self) -> &str;
     fn env(&self, name: &str) -> Option<String>;
+    /// The whole environment.
+    fn variables(&self) -> Vec<(String, String)>;
     /// Follows symlinks, as far as the path exists.
     fn real_path(&self, path: &str) -> String;
     /// What a symlink holds.

@@ -57,6 +57,10 @@ impl Facts for Snapshot<'_> {
         self.system.env(name)
     }
 
+    fn variables(&self) -> Vec<(String, String)> {
+        self.system.variables()
+    }
+
     fn real_path(&self, path: &str) -> String {
         self.system.real_path(path)
     }

@@ -47,6 +47,8 @@ pub enum Kind {
     /// The caller ends.
     End,
     Unknown(Unknown),
+    /// Shell code does not parse, for this reason.
+    Unparsed(String),
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +60,7 @@ pub enum Data {
     Search(Rc<Search>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Target {
     /// Absolute, with `…` for each unknown part.
     pub path: String,
@@ -67,11 +69,22 @@ pub struct Target {
     pub real: Option<String>,
     /// Whether everything below the path is affected too.
     pub tree: bool,
+    /// Only the lines that this finds are affected.
+    pub filter: Option<Rc<Search>>,
+    /// Whether an earlier program of the call may have put something else into the file.
+    pub may_have_changed: bool,
 }
 
 impl Target {
     pub fn file(path: String) -> Self {
-        Self { path, is_known: true, real: None, tree: false }
+        Self {
+            path,
+            is_known: true,
+            real: None,
+            tree: false,
+            filter: None,
+            may_have_changed: false,
+        }
     }
 
     pub fn resolved(&self) -> &str {
@@ -131,7 +144,7 @@ impl Kind {
             Self::Start(_) => topic::START,
             Self::Browse(_) => topic::BROWSE,
             Self::End => topic::END,
-            Self::Unknown(_) => topic::UNKNOWN,
+            Self::Unknown(_) | Self::Unparsed(_) => topic::UNKNOWN,
         }
     }
 
@@ -182,6 +195,7 @@ impl fmt::Display for Effect {
             }
             Kind::Start(dispatch) => write!(f, "start {dispatch}"),
             Kind::Browse(browsing) => write!(f, "use the native browser ({})", browsing.tool),
+            Kind::Unparsed(cause) => write!(f, "run code that does not parse ({cause})"),
             Kind::Unknown(unknown) => write!(f, "do something unknown ({unknown:?})"),
         }
     }

@@ -56,6 +56,11 @@ impl Opt {
         self.written == name || self.names.split('|').any(|known| known == name)
     }
 
+    /// It stands for a bundle such as `-abc`, whose letters follow as options of their own.
+    pub fn is_bundle(&self) -> bool {
+        self.names == "-" && self.value.is_none() && !self.written.starts_with("--")
+    }
+
     /// An unlisted `-abc` may be a bundle.
     fn may_bundle(&self, name: &str) -> bool {
         let letter = name.strip_prefix('-').filter(|letter| letter.len() == 1);

@@ -2,8 +2,8 @@
 
 use super::loss::{self, Loss};
 use super::needs::Need;
-use super::{Policy, browser, paths};
-use crate::data::format::condition::{Condition, Patterns, Place};
+use super::{Policy, browser, paths, shown};
+use crate::data::format::condition::{Condition, Patterns, Place, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
 use crate::machine::{Facts, git};
@@ -128,6 +128,7 @@ impl Matcher<'_> {
                 kind.target().is_some_and(|target| target.is_known == wanted)
             }
             (Condition::Unknown(wanted), Kind::Unknown(unknown)) => wanted.contains(unknown),
+            (Condition::Unknown(wanted), Kind::Unparsed(_)) => wanted.contains(&Unknown::Syntax),
             (Condition::Wipes(wanted), Kind::Wipe { database, .. }) => wanted.contains(database),
             (Condition::Pushes(wanted), Kind::Push(push)) => wanted.contains(&push.kind),
             (Condition::Reveals(wanted), Kind::Reveal { data: Data::Secret(secret), .. }) => {
@@ -180,6 +181,11 @@ impl Matcher<'_> {
             (Condition::Unless(exceptions), _) => {
                 let flipped = Self { is_exception: !self.is_exception, ..self };
                 !exceptions.iter().any(|exception| flipped.all(exception))
+            }
+            (Condition::Contains(patterns), _) if matches!(patterns.0, [only] if only.0 == secrets::PLAIN_PATTERN) => {
+                local_file()
+                    .and(kind.target())
+                    .is_some_and(|target| shown::is_only_plain_settings(facts, target))
             }
             (Condition::Contains(patterns), _) => local_file()
                 .and_then(|file| facts.read(file).ok())

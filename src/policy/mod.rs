@@ -17,6 +17,7 @@ pub(crate) mod precedence;
 pub(crate) mod rewrite;
 mod scopes;
 mod search;
+mod shown;
 mod team;
 pub mod tiers;
 mod validity;

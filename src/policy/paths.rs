@@ -19,6 +19,8 @@ pub struct Subject<'a> {
     path: &'a str,
     name: &'a str,
     in_home: Option<&'a str>,
+    /// Another user's home that the path is, or is in.
+    other_home: Option<&'a str>,
     projects: Vec<&'a str>,
 }
 
@@ -40,8 +42,18 @@ impl<'a> Anchors<'a> {
             projects.extend(real.iter().map(String::as_str));
         }
         let in_home = below(self.facts.home(), path).or_else(|| below(self.real_home(), path));
-        Subject { anchors: self, path, name: path::name(path), in_home, projects }
+        let other_home = home_around(path).filter(|_| in_home.is_none());
+        Subject { anchors: self, path, name: path::name(path), in_home, other_home, projects }
     }
+}
+
+fn home_around(path: &str) -> Option<&str> {
+    let depth = match path.split('/').nth(1)? {
+        "root" => 1,
+        "home" | "Users" => 2,
+        _ => return None,
+    };
+    Some(path.match_indices('/').nth(depth).map_or(path, |(end, _)| &path[..end]))
 }
 
 impl Subject<'_> {
@@ -58,6 +70,10 @@ impl Subject<'_> {
         };
         match anchor {
             "~" => self.matches_under(facts.home(), self.in_home, rest, reaches_inside),
+            "$HOMES" => {
+                self.matches_under(facts.home(), self.in_home, rest, reaches_inside)
+                    || self.other_home.is_some_and(|home| under(home, rest))
+            }
             "" => under("/", rest),
             "**" => {
                 let inside = self
@@ -98,19 +114,35 @@ impl Subject<'_> {
         if inside.is_some_and(|inside| matches_relative(pattern, inside)) {
             return true;
         }
-        let may_be_linked =
-            !self.name.is_empty() && pattern.ends_with(self.name) && !pattern.contains(SPECIAL);
+        let literal = pattern
+            .find(SPECIAL)
+            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+        // Each look costs a system call, so the path must at least resemble the pattern.
+        let folder_name = path::name(literal).trim_start_matches('.');
+        let may_be_linked = !self.name.is_empty()
+            && (pattern.contains(self.name)
+                || base != "/"
+                    && literal.starts_with('.')
+                    && self
+                        .path
+                        .split('/')
+                        .any(|part| part.trim_start_matches('.') == folder_name));
         if !reaches_inside && !may_be_linked {
             return false;
         }
         let facts = self.anchors.facts;
-        let literal = pattern
-            .find(SPECIAL)
-            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
         let fixed = path::normalise(&path::join(base, literal));
         // A protected file may be a link into a folder of dotfiles.
+        let is_linked = || {
+            let (real, own) = (facts.real_path(&fixed), path::join(&fixed, self.name));
+            let inside = below(&real, self.path).filter(|_| real != fixed || real == self.path);
+            let fits = |inside: &str| {
+                matches_relative(pattern, path::join(literal, inside).trim_matches('/'))
+            };
+            inside.is_some_and(fits) || fits(self.name) && facts.real_path(&own) == self.path
+        };
         reaches_inside && below(self.path, &fixed).is_some() && facts.exists(&fixed)
-            || may_be_linked && facts.real_path(&fixed) == self.path
+            || may_be_linked && is_linked()
     }
 }
 

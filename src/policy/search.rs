@@ -9,24 +9,24 @@ use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::text::path;
 use once_cell::unsync::Lazy;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
-const LARGEST_REGEX: usize = crate::model::fault::MIB;
 
 impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
         let facts = self.scene.facts;
-        let patterns = Lazy::new(|| compile(search));
+        let patterns = Lazy::new(|| search.compiled());
+        let filter = search.is_line_filter.then(|| search.clone().into());
         let mut forbidden = Vec::new();
         let mut objections = Vec::new();
         let mut consider = |file: &str| {
             if forbidden.len() > MOST_LEFT_OUT || !search.includes(file) {
                 return;
             }
-            let kind =
-                Kind::Reveal { data: Data::File(Target::file(file.to_owned())), to: to.clone() };
+            let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
+            let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
             let read = Effect { kind, ..effect.clone() };
             let rulings = self.rulings(&read);
             if !rulings.is_empty() && would_print(facts, search, &patterns, file) {
@@ -102,20 +102,6 @@ fn name_glob(file: &str) -> String {
         .chars()
         .map(|c| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '*' })
         .collect()
-}
-
-/// `None` for a pattern that cannot be compiled here, which may match anything.
-fn compile(search: &Search) -> Option<Vec<Regex>> {
-    let build = |pattern: &String| {
-        RegexBuilder::new(&pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|"))
-            .case_insensitive(search.ignore_case)
-            .multi_line(true)
-            .crlf(true)
-            .size_limit(LARGEST_REGEX)
-            .build()
-            .ok()
-    };
-    search.patterns.iter().map(build).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
 }
 
 fn would_print(

@@ -77,7 +77,7 @@ impl Judge<'_> {
             (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {host}"),
             (_, Some(target), _) => brief(&target.path),
             (Kind::Reveal { data, .. }, ..) => data.to_string(),
-            (Kind::Connect(host), ..) => host.clone(),
+            (Kind::Connect(text) | Kind::Unparsed(text), ..) => text.clone(),
             (Kind::Start(dispatch), ..) => {
                 dispatch.role.clone().unwrap_or_else(|| "the agent".into())
             }

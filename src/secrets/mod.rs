@@ -4,9 +4,12 @@
 mod arguments;
 pub mod names;
 pub mod redact;
+pub mod settings;
 pub mod values;
 
 /// In a rule's patterns, this stands for every name that [`names::is_secret`] accepts.
 pub const NAME_PATTERN: &str = "built-in:secret-name";
 /// In place of a regular expression, this finds what [`values::credentials`] does.
 pub const CREDENTIAL_PATTERN: &str = "built-in:credential";
+/// In place of a regular expression, this holds if each affected line is [`settings::is_plain`].
+pub const PLAIN_PATTERN: &str = "built-in:only-plain-settings";

@@ -20,6 +20,16 @@ pub fn is_suspect(name: &str) -> bool {
     name != "PWD" && is_hinted() || is_secret_in_words(&words)
 }
 
+/// Whether a search for this may be meant for secrets, or is so loose that it finds anything.
+pub fn may_find_secrets(pattern: &str) -> bool {
+    pattern.split(['|', '\n']).any(|alternative| {
+        let outside_classes = alternative.split(['[', ']']).step_by(2);
+        let words = outside_classes
+            .flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        words.clone().all(|word| word.len() < 2) || words.clone().any(is_suspect)
+    })
+}
+
 fn is_secret_in_words(words: &str) -> bool {
     let fits = |NameShapes { endings, parts }| {
         endings.iter().any(|ending| words.ends_with(ending))

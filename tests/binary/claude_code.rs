@@ -77,7 +77,7 @@ fn one_rule_covers_every_tool() {
         ("Read", json!({ "file_path": file })),
         ("Read", json!({ "file_path": "notes.txt" })),
         ("Monitor", json!({ "command": "tail -f .env" })),
-        ("Grep", json!({ "pattern": "x", "path": ".env", "output_mode": "content" })),
+        ("Grep", json!({ "pattern": "KEY", "path": ".env", "output_mode": "content" })),
         ("WebFetch", json!({ "url": format!("file://{file}") })),
     ] {
         let answer = world.hook(&world.payload(tool, input));

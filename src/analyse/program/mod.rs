@@ -148,10 +148,7 @@ impl<'i, 'a> Invocation<'i, 'a> {
     fn changes_files(&mut self, certainty: Certainty) {
         let plain = setting!(self, Plain).unwrap_or_default();
         let is_plain = self.run.options.iter().all(|option| {
-            // The first stands for a bundle, whose letters follow.
-            let is_bundle =
-                option.names == "-" && option.value.is_none() && !option.written.starts_with("--");
-            is_bundle
+            option.is_bundle()
                 || ["--"].into_iter().chain(plain.split(' ')).any(|name| option.is_named(name))
         });
         self.certainty = self.certainty.min(if is_plain { certainty } else { Certainty::Doubtful });

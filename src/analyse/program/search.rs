@@ -2,12 +2,17 @@
 
 use super::{Invocation, setting};
 use crate::analyse::provenance::Provenance;
-use crate::data::format::condition::Secret;
+use crate::data::format::condition::{Place, Secret};
 use crate::data::format::selector::Selectors;
 use crate::model::call::{Route, Search, Slot};
 use crate::model::effect::Data;
+use crate::model::run::Opt;
 use crate::text::is_word;
 use crate::text::marked::{Marked, MarkedStr};
+
+/// Options with which a search still prints only lines that match, or less.
+const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I -r -N -u -g -t -- --color \
+    --line-number --no-filename --with-filename --no-heading --hidden --no-ignore --include --exclude --exclude-dir";
 
 impl Invocation<'_, '_> {
     pub(super) fn search(&mut self, from: Selectors) -> Marked {
@@ -27,7 +32,10 @@ impl Invocation<'_, '_> {
         let mut printed = if input.is_empty() { Marked::new() } else { self.input.blurred() };
         if !is_recursive {
             let named: Vec<_> = roots.extract_if(.., |root| !self.world.is_found(root)).collect();
-            named.iter().for_each(|file| printed += &self.world.content(file, false).blurred());
+            for file in named {
+                let content = self.world.content(&file, false);
+                printed += &self.world.found_in(&content, &search);
+            }
         }
         printed + &self.world.search(search, &roots, is_recursive)
     }
@@ -78,31 +86,38 @@ impl Invocation<'_, '_> {
             globs: globs.collect(),
             skips_hidden: !is_grep && !run.has_flag("--hidden") && unrestricted < 2,
             skips_ignored: !is_grep && !run.has_flag("--no-ignore") && unrestricted < 1,
+            is_line_filter: run.options.iter().all(keeps_to_matching_lines),
             route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
             roots: Vec::new(),
         }
     }
 
-    /// `env | grep '^NAME='` shows no more than `printenv NAME`.
+    /// `env | grep proxy` shows only the variables that it finds.
     fn pick_variables(&mut self, filter: &Search) -> Option<Marked> {
-        let Data::Secret(Secret::Environment) = self.world.provenances.sole(self.input)?.data()?
+        let Provenance::Data { data: Data::Secret(Secret::Environment), context, .. } =
+            self.world.provenances.sole(self.input)?
         else {
             return None;
         };
-        let ([pattern], true) =
-            (&filter.patterns[..], self.run.options.iter().all(|option| option.is_named("-E")))
-        else {
+        let is_ours = context.place == Place::ThisMachine
+            && context.by.as_ref().is_some_and(|run| matches!(&*run.program, "env" | "printenv"));
+        if !filter.is_line_filter {
             return None;
-        };
-        let names = pattern.strip_prefix('^')?.strip_suffix('=')?;
-        let group = names.strip_prefix('(').and_then(|names| names.strip_suffix(')'));
-        let names: Vec<_> = group.map_or(vec![names], |group| group.split('|').collect());
-        let is_literal = names.iter().all(|name| is_word(name));
-        is_literal.then(|| names.iter().map(|name| self.world.value_of(name).blurred()).collect())
+        }
+        match exact_names(filter) {
+            Some(names) => {
+                Some(names.iter().map(|name| self.world.value_of(name).blurred()).collect())
+            }
+            None if is_ours => self.world.variables_found_by(filter),
+            None => None,
+        }
     }
 
     /// Of files that `find` has swept up, only those with a matching line get through.
     fn search_input(&mut self, filter: &Search) -> Marked {
+        if self.input.marks().all(|mark| self.world.is_fresh_from_file(mark)) {
+            return self.world.found_in(self.input, filter);
+        }
         let filtered = self.filtered(self.input);
         let narrow = |mark| match self.world.provenances.of(mark).and_then(Provenance::data) {
             Some(Data::Search(swept)) if swept.patterns.is_empty() => {
@@ -114,6 +129,19 @@ impl Invocation<'_, '_> {
         };
         filtered.marks().map(narrow).collect()
     }
+}
+
+/// The names in `^NAME=` or `^(A|B)=`, which show no more than `printenv NAME`.
+fn exact_names(filter: &Search) -> Option<Vec<&str>> {
+    let ([pattern], false) = (&filter.patterns[..], filter.ignore_case) else { return None };
+    let names = pattern.strip_prefix('^')?.strip_suffix('=')?;
+    let group = names.strip_prefix('(').and_then(|names| names.strip_suffix(')'));
+    let names: Vec<_> = group.map_or(vec![names], |group| group.split('|').collect());
+    names.iter().all(|name| is_word(name)).then_some(names)
+}
+
+fn keeps_to_matching_lines(option: &Opt) -> bool {
+    option.is_bundle() || LINE_FILTER_OPTIONS.split(' ').any(|name| option.is_named(name))
 }
 
 /// In a basic regular expression these are literal, and special after a backslash.

@@ -2,7 +2,7 @@
 
 use super::parameter::array;
 use super::printing::{echo, printf};
-use super::{Exit, STOPS_ON_ERROR, Shell};
+use super::{Exit, STOPS_ON_ERROR, Shell, zsh};
 use crate::analyse::state::{Cell, Delta, Exported, Key, ShellOption, Value, lasting};
 use crate::analyse::world::Actor;
 use crate::data::format::condition::Secret;
@@ -31,6 +31,9 @@ impl Shell<'_, '_> {
         let all = || run.words[1..].iter().map(|word| &*word.text);
         let operands = || run.arguments().map(|word| &*word.text);
         match run.words[0].text.view().trim_start_matches("/usr").trim_start_matches("/bin/") {
+            "echo" if all().any(|word| word.contains('\\')) && self.differs_as_zsh() => output
+                .push(&echo(&Vec::from_iter([MarkedStr::ascii("-e")].into_iter().chain(all())))),
+            "print" if self.is_zsh() => output.push(&zsh::print(&Vec::from_iter(all()))),
             "echo" => output.push(&echo(&Vec::from_iter(all()))),
             "printf" => match &Vec::from_iter(all().skip_while(|&word| word == "--"))[..] {
                 [option, name, rest @ ..] if *option == "-v" => {
@@ -167,10 +170,19 @@ impl Shell<'_, '_> {
                 let cell = Cell { exported: Exported::Yes, ..self.world.state.saved(&key) };
                 self.world.state.put(key, cell);
             }
+            if !word.text.split_before('=').0.is_known() {
+                self.world.obscure_environment();
+            }
             if !is_variable_name(name) || lists_functions {
                 continue;
             }
-            if run.has_flag("-p") {
+            // Outside a function, zsh prints a variable that is declared again with no value.
+            let is_shown = self.is_zsh()
+                && value.is_none()
+                && run.options.is_empty()
+                && self.frames.is_empty()
+                && matches!(&*run.program, "typeset" | "declare" | "local");
+            if run.has_flag("-p") || is_shown {
                 output.push(&self.world.value_of(name).blurred());
                 continue;
             }

@@ -110,9 +110,17 @@ impl Shell<'_, '_> {
             self.note_file_text(&stages[0]);
         }
         let mut piped = input.to_owned();
-        for stage in stages {
+        for (at, stage) in stages.iter().enumerate() {
             let mut next = Marked::new();
-            self.subshell(|this| this.node(stage, &piped, &mut next));
+            // zsh runs the last stage itself, so what that sets remains.
+            if at + 1 == stages.len() && self.is_zsh() {
+                let before = self.world.state.checkpoint();
+                self.node(stage, &piped, &mut next);
+                self.session.dialects_differ |=
+                    self.world.state.changes_since(before).keys().any(|key| !key.is_lasting());
+            } else {
+                self.subshell(|this| this.node(stage, &piped, &mut next));
+            }
             piped = next;
         }
         output.push(&piped);

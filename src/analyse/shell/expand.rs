@@ -1,12 +1,13 @@
 //! From a word as written to the arguments it becomes: quotes, tildes, substitutions, splitting.
 
 use super::parameter::{self, Expansion};
-use super::{Shell, braces, syntax};
+use super::{Shell, braces, syntax, zsh};
 use crate::analyse::state::Key;
 use crate::analyse::world::Actor;
 use crate::text::escapes::{Numbers, unescape};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use crate::text::{is_variable_name, path};
+use std::borrow::Cow;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +77,8 @@ impl Fields {
     }
 }
 
+/// Further groups of a zsh pattern are read as bash reads them.
+const MOST_GROUPS: usize = 8;
 const SPECIAL: [char; 14] =
     ['\\', '\'', '"', '$', '`', '~', '*', '?', '[', '(', '{', ' ', '\t', '\n'];
 
@@ -91,7 +94,15 @@ impl Shell<'_, '_> {
             .unwrap_or(MarkedStr::ascii(" \t\n"))
             .to_owned();
         let mut fields = Fields { separators: Some(separators), ..Fields::default() };
-        let Some(words) = braces::expand(word) else {
+        let mut word = Cow::Borrowed(word);
+        for _ in 0..MOST_GROUPS {
+            let Some(plainer) = self.is_zsh().then(|| zsh::without_groups(&word)).flatten() else {
+                break;
+            };
+            self.session.dialects_differ = true;
+            word = Cow::Owned(plainer);
+        }
+        let Some(words) = braces::expand(&word) else {
             self.world.trace.give_up();
             return vec![Marked::unknown()];
         };
@@ -184,7 +195,7 @@ impl Shell<'_, '_> {
         if is_bare && rest.starts_with('"') {
             return rest;
         }
-        let Some((expression, after)) = parameter::split(rest) else {
+        let Some((expression, after)) = parameter::split(rest, self.is_zsh()) else {
             fields.push(MarkedStr::ascii("$"));
             // The search for a closing bracket has gone through all the rest.
             let searched = if rest.starts_with(['{', '[']) { rest.len() } else { 0 };
@@ -193,13 +204,38 @@ impl Shell<'_, '_> {
         match self.nested(|this| Some(this.parameter(expression, quoting))) {
             Some(Expansion::Text(text)) => {
                 self.world.spend(text.len() / 16);
-                fields.push_value(&text, quoting);
+                fields.push_value(&text, self.quoting_of([&text], quoting));
             }
-            Some(Expansion::Elements(elements)) => fields.push_elements(&elements, quoting),
+            Some(Expansion::Split(text)) => fields.push_value(&text, Quoting::Bare),
+            Some(Expansion::Elements(mut elements)) => {
+                elements.retain(|element| !is_bare || !element.is_empty());
+                fields.push_elements(&elements, self.quoting_of(&elements, quoting));
+            }
             Some(Expansion::Word(word)) => self.nested(|this| this.scan(word, quoting, fields)),
             None => {}
         }
         after
+    }
+
+    /// zsh neither splits nor globs a variable's value.
+    fn quoting_of<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = &'v Marked>,
+        written: Quoting,
+    ) -> Quoting {
+        if written != Quoting::Bare || !self.is_zsh() {
+            return written;
+        }
+        let has_own_separators = self.world.state.certain(&Key::variable("IFS")).is_some();
+        let bash_would_change = |value: &Marked| {
+            !value.is_empty() && has_own_separators
+                || value.contains([' ', '\t', '\n', '*', '?', '['])
+        };
+        if values.into_iter().any(bash_would_change) && self.differs_as_zsh() {
+            Quoting::Double
+        } else {
+            written
+        }
     }
 
     fn backticks<'t>(

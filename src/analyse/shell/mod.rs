@@ -1,4 +1,4 @@
-//! Follows shell code as bash would run it, without running anything.
+//! Follows shell code as bash or zsh would run it, without running anything.
 
 mod alternatives;
 mod braces;
@@ -14,20 +14,21 @@ mod redirect;
 mod ruled_out;
 mod script;
 mod syntax;
+mod zsh;
 
 use super::program::{ClientReader, Launcher};
 use super::state::{Delta, Key, ShellOption, Value, lasting};
 use super::world::{Actor, World};
-use crate::data::format::condition::Unknown;
 use crate::model::effect::Kind;
 use crate::model::fault::Fault;
 use crate::model::run::Word;
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::path;
 use command::Frame;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
-use syntax::{Node, Positions, SyntaxError};
+use syntax::{Dialect, Node, Positions, SyntaxError};
 
 const STOPS_ON_ERROR: Key = Key::Option(ShellOption::StopsOnError);
 
@@ -46,6 +47,10 @@ pub struct Session {
     loops: usize,
     /// How many ways the present command is being followed at once.
     ways: usize,
+    /// That of the shell that is running.
+    dialect: Dialect,
+    /// Whether bash would have read something otherwise than zsh did.
+    dialects_differ: bool,
 }
 
 /// One shell process, with its subshells.
@@ -91,12 +96,40 @@ impl Exit {
 impl Session {
     pub fn new(clients: ClientReader) -> Self {
         let (file_text, definitions, consumers, scripts) = Default::default();
-        Self { file_text, clients, definitions, consumers, scripts, loops: 0, ways: 1 }
+        Self {
+            file_text,
+            clients,
+            definitions,
+            consumers,
+            scripts,
+            loops: 0,
+            ways: 1,
+            dialect: Dialect::Bash,
+            dialects_differ: false,
+        }
     }
 
     pub fn run_call(&mut self, world: &mut World, command: &MarkedStr, output: &mut Marked) {
         world.trace.earn(command.len());
         let in_command = command.unescaped_positions();
+        let start = world.state.checkpoint();
+        if world.facts.env("SHELL").is_some_and(|shell| zsh::is_named(&shell)) {
+            (self.dialect, self.dialects_differ) =
+                (Dialect::Zsh, syntax::has_zsh_redirections(command));
+            Shell::new(world, self).run_code(
+                command,
+                Some(&in_command),
+                MarkedStr::UNKNOWN,
+                output,
+            );
+            // Some hosts run bash whatever the user's shell is, so its reading counts too.
+            if !self.dialects_differ || syntax::parse_piece(command, None, Dialect::Bash).is_err() {
+                return;
+            }
+            self.dialect = Dialect::Bash;
+            world.state.roll_back(start);
+            world.trace.earn(command.len());
+        }
         Shell::new(world, self).run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
     }
 }
@@ -109,6 +142,7 @@ impl Launcher for Session {
         input: &MarkedStr,
         output: &mut Marked,
     ) {
+        world.obscure_environment();
         Shell::new(world, self).command(words, input, output);
     }
 
@@ -120,6 +154,7 @@ impl Launcher for Session {
         input: &MarkedStr,
         output: &mut Marked,
     ) {
+        world.obscure_environment();
         Shell::new(world, self).run_as_new_shell(code, arguments, input, output);
     }
 
@@ -170,16 +205,25 @@ impl<'s, 'a> Shell<'s, 'a> {
             let start = code.len() - rest.len();
             let shifted = in_command.map(|in_command| move |at| in_command(start + at));
             let nodes;
-            (nodes, rest) = match syntax::parse_piece(rest, shifted.as_ref().map(|it| it as _)) {
+            (nodes, rest) = match syntax::parse_piece(
+                rest,
+                shifted.as_ref().map(|it| it as _),
+                self.session.dialect,
+            ) {
                 Ok(piece) => piece,
                 Err(SyntaxError::TooDeep) => {
                     self.world.trace.fault = Some(Fault::NestedTooDeep);
                     return Exit::default();
                 }
                 // Bash runs the lines before a syntax error, so a stray quote must not soften them.
-                Err(SyntaxError::Invalid) => {
-                    self.world.trace.emit(Kind::Unknown(Unknown::Syntax));
-                    let nodes = syntax::parse_before_error(rest);
+                Err(SyntaxError::Invalid(cause)) => {
+                    let script = self
+                        .session
+                        .scripts
+                        .last()
+                        .map(|file| format!("in {}, ", path::name(file)));
+                    self.world.trace.emit(Kind::Unparsed(script.unwrap_or_default() + &cause));
+                    let nodes = syntax::parse_before_error(rest, self.session.dialect);
                     self.perhaps(|this| this.continue_sequence(sequence, &nodes, input, output));
                     return Exit::default();
                 }

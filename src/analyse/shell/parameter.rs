@@ -1,7 +1,7 @@
 //! `$name` and `${name…}`.
 
-use super::Shell;
 use super::expand::Quoting;
+use super::{Shell, zsh};
 use crate::analyse::provenance::Provenance;
 use crate::analyse::state::Key;
 use crate::text::is_variable_name;
@@ -10,6 +10,8 @@ use crate::text::marked::{Mark, Marked, MarkedStr};
 pub enum Expansion<'t> {
     Text(Marked),
     Elements(Vec<Marked>),
+    /// Split into words and globbed, even where zsh would not.
+    Split(Marked),
     /// A default, still to be expanded in place.
     Word(&'t MarkedStr),
 }
@@ -46,7 +48,9 @@ fn leading_name(text: &str, braced: bool) -> &str {
 /// The variables that a word as written may use.
 pub fn names_in(word: &MarkedStr) -> impl Iterator<Item = &str> {
     word.view().split('$').skip(1).map(|after| {
-        match leading_name(after.trim_start_matches('{'), false) {
+        let after = after.trim_start_matches(['{', '=', '~', '^']);
+        let unflagged = after.strip_prefix('(').and_then(|rest| Some(rest.split_once(')')?.1));
+        match leading_name(unflagged.unwrap_or(after), false) {
             name if is_variable_name(name) => name,
             _ => "@",
         }
@@ -54,10 +58,13 @@ pub fn names_in(word: &MarkedStr) -> impl Iterator<Item = &str> {
 }
 
 /// Splits the text after a `$` into the parameter's expression and the rest.
-pub fn split(text: &MarkedStr) -> Option<(&MarkedStr, &MarkedStr)> {
+pub fn split(text: &MarkedStr, is_zsh: bool) -> Option<(&MarkedStr, &MarkedStr)> {
     let Some(body) = text.strip_prefix('{') else {
-        let name = leading_name(text.view(), false);
-        return (!name.is_empty()).then(|| text.split_at(name.len()));
+        let flag = usize::from(is_zsh && text.starts_with(['=', '~']));
+        let name = leading_name(&text.view()[flag..], is_zsh);
+        let end = flag + name.len();
+        let tail = if is_zsh { zsh::unbraced_tail(&text.view()[end..]) } else { 0 };
+        return (!name.is_empty()).then(|| text.split_at(end + tail));
     };
     let (mut depth, mut quote) = (0, None);
     let mut bytes = body.view().bytes().enumerate();
@@ -90,6 +97,11 @@ impl Shell<'_, '_> {
         expression: &'t MarkedStr,
         quoting: Quoting,
     ) -> Expansion<'t> {
+        if let Some(flagged) =
+            self.is_zsh().then(|| self.flagged_parameter(expression, quoting)).flatten()
+        {
+            return flagged;
+        }
         if let Some(reference) = expression.strip_prefix('!').filter(|name| !name.is_empty()) {
             let name = self.world.value_of(leading_name(reference.view(), true));
             let name = name.view();
@@ -111,14 +123,26 @@ impl Shell<'_, '_> {
             self.expand_heredoc(operation);
             return Expansion::Text(Marked::unknown());
         }
-        let position = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let mut position = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         let is_positional = position.is_some() || matches!(name, "@" | "*");
         let all = self.elements_of(if is_positional { "@" } else { name });
-        let selector = subscript.as_deref().map(MarkedStr::view).unwrap_or(if is_positional {
-            name
-        } else {
-            "0"
-        });
+        let is_whole_array =
+            !is_positional && subscript.is_none() && all.len() > 1 && self.differs_as_zsh();
+        let selector = match subscript.as_deref() {
+            Some(subscript) => subscript.view(),
+            None if is_positional => name,
+            None if is_whole_array && quoting == Quoting::Bare => "@",
+            None if is_whole_array => "*",
+            None => "0",
+        };
+        if subscript.is_some() && !matches!(selector, "@" | "*") && self.differs_as_zsh() {
+            // The subscript of a plain variable picks characters.
+            let is_array = is_positional || self.world.value_of(name).contains(Mark::SEPARATOR);
+            position = zsh::index(selector, all.len()).filter(|_| is_array);
+            if position.is_none() {
+                return Expansion::Text(Marked::from_iter(all).blurred());
+            }
+        }
         let value = match position.map_or_else(|| selector.parse(), Ok) {
             Ok(index) if index < all.len() => all[index].clone(),
             Ok(_) if all.iter().all(|element| element.is_known()) => Marked::new(),
@@ -142,6 +166,9 @@ impl Shell<'_, '_> {
         operation: &'t MarkedStr,
         quoting: Quoting,
     ) -> Expansion<'t> {
+        if let Some(modified) = self.modified(&value, operation) {
+            return Expansion::Text(modified);
+        }
         let test = operation.strip_prefix(':').unwrap_or(operation);
         let Some(word) = test.strip_prefix(['-', '=', '+', '?']) else {
             return Expansion::Text(self.transform(value, operation));

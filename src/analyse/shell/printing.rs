@@ -13,7 +13,7 @@ pub fn echo(words: &[&MarkedStr]) -> Marked {
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
     let has = |letter: char| options.iter().any(|option| option.contains(letter));
     let line = Marked::joined(words, " ");
-    let line = if has('e') { unescape(&line, Numbers::Bytes) } else { line };
+    let line = if has('e') && !has('E') { unescape(&line, Numbers::Bytes) } else { line };
     if has('n') { line } else { line + MarkedStr::ascii("\n") }
 }
 

@@ -22,7 +22,7 @@ impl Redirect {
 #[derive(Default)]
 struct Streams {
     input: Option<Marked>,
-    /// Where standard output is sent. Only the last one receives it.
+    /// Where standard output is sent. In bash, only the last one receives it.
     outputs: Vec<(Marked, Writing)>,
     others: Vec<(Marked, Writing)>,
 }
@@ -53,9 +53,18 @@ impl Shell<'_, '_> {
         let outer = std::mem::replace(&mut trace.context.by, writer);
         let (last, after_inner) = (outputs.pop(), self.world.state.checkpoint());
         let mut certainty = Certainty::Sure;
-        for (word, writing) in outputs.into_iter().chain(others) {
-            certainty = certainty
-                .min(output_to(self.world, self.session, &word, Marked::unknown(), writing).1);
+        // zsh sends the output to each of them.
+        let is_copied = !outputs.is_empty() && self.differs_as_zsh();
+        let copy = if is_copied { printed.clone() } else { Marked::unknown() };
+        let outputs = outputs.into_iter().map(|to| (to, copy.clone()));
+        for ((word, writing), text) in
+            outputs.chain(others.into_iter().map(|to| (to, Marked::unknown())))
+        {
+            let (shown, written) = output_to(self.world, self.session, &word, text, writing);
+            if is_copied {
+                output.push(&shown);
+            }
+            certainty = certainty.min(written);
         }
         if let Some((word, writing)) = last {
             if !word.starts_with("/dev/") {
@@ -134,7 +143,7 @@ impl Shell<'_, '_> {
         match node {
             Node::Simple { words, .. } => {
                 if let [program, arguments @ ..] = words.as_slice()
-                    && matches!(program.text.view(), "echo" | "printf")
+                    && matches!(program.text.view(), "echo" | "printf" | "print")
                 {
                     self.session
                         .file_text

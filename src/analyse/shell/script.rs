@@ -1,6 +1,7 @@
 //! Shell code that arrives as a string or a file: `sh -c`, `./script.sh`, `source`.
 
 use super::parameter::array;
+use super::syntax::Dialect;
 use super::{Exit, Shell};
 use crate::analyse::state::{Delta, Key, ShellOption, ends_in_unknown_line};
 use crate::analyse::trace::Code;
@@ -28,6 +29,8 @@ impl Shell<'_, '_> {
         output: &mut Marked,
     ) {
         let run = self.world.trace.context.by.clone().filter(|run| SHELLS.contains(&&*run.program));
+        let dialect = if self.is_started_as_zsh(code) { Dialect::Zsh } else { Dialect::Bash };
+        let outer = std::mem::replace(&mut self.session.dialect, dialect);
         self.subshell(|this| {
             let state = &mut this.world.state;
             state.level += 1;
@@ -42,6 +45,7 @@ impl Shell<'_, '_> {
             this.run_files_and_text(code, input, output);
             Exit::default()
         });
+        self.session.dialect = outer;
     }
 
     /// Returns whether any of it is on disk.

@@ -15,7 +15,7 @@ pub fn target(location: &MarkedStr, real: &MarkedStr, tree: bool) -> Target {
     let path = location.normalised();
     let is_known = path.is_known() && real.is_known();
     let real = (*real != *path).then(|| real.plain().into_owned());
-    Target { path: path.plain().into_owned(), is_known, real, tree }
+    Target { is_known, real, tree, ..Target::file(path.plain().into_owned()) }
 }
 
 impl World<'_> {

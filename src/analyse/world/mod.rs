@@ -158,6 +158,7 @@ impl<'a> World<'a> {
             _ => None,
         });
         self.disturb();
+        self.obscure_environment();
         self.trace.emit(Kind::Unknown(foreign.unwrap_or(Unknown::ComputedCode)));
     }
 }

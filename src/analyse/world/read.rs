@@ -3,10 +3,12 @@
 use super::World;
 use super::locate::{INVENTED, target};
 use crate::analyse::files::Shape;
+use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Arrival, Checkpoint, Held, Key, Original, Value, with_unknown_line};
+use crate::machine::Tree;
 use crate::model::call::{Route, Search};
-use crate::model::effect::Data;
-use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::model::effect::{Data, Kind, Target};
+use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -22,7 +24,11 @@ struct Sweep {
 impl World<'_> {
     /// What the files named by `word` hold. With `deep`, a folder stands for everything in it.
     pub fn content(&mut self, word: &MarkedStr, deep: bool) -> Marked {
-        let locations = self.locate(word);
+        let mut locations = self.locate(word);
+        if word.has_wildcards() && self.is_local() && !self.is_disturbed {
+            locations
+                .retain(|location| !location.is_known() || self.files().exists(&location.plain()));
+        }
         if !self.is_found(word) || !self.is_local() {
             return locations.iter().map(|location| self.content_at(location, deep)).collect();
         }
@@ -51,8 +57,7 @@ impl World<'_> {
                     Held::Original(copy) if copy.arrival != Arrival::InPlace => {
                         stored.push_mark(self.mark_original(&copy, deep));
                     }
-                    _ => stored
-                        .push_mark(self.mark_data(Data::File(target(location, real, deep)), None)),
+                    _ => stored.push_mark(self.mark_file(target(location, real, deep))),
                 }
             }
             for held in if deep { self.held_below(real) } else { Vec::new() } {
@@ -86,8 +91,49 @@ impl World<'_> {
         if self.spend(work) { text } else { text.blurred() }
     }
 
+    fn mark_file(&mut self, file: Target) -> Mark {
+        self.mark_data(Data::File(Target { may_have_changed: self.is_disturbed, ..file }), None)
+    }
+
+    /// Whether the program before the present one read this file itself, so that nothing in between
+    /// can have joined its lines.
+    pub fn is_fresh_from_file(&self, mark: Mark) -> bool {
+        let Some(Provenance::Data { data: Data::File(_), context, .. }) = self.provenances.of(mark)
+        else {
+            return false;
+        };
+        let mut runs =
+            self.trace.effects.iter().rev().filter(|effect| matches!(effect.kind, Kind::Run));
+        let previous = runs.nth(1).and_then(|effect| effect.by.as_ref());
+        previous
+            .zip(context.by.as_ref())
+            .is_some_and(|(previous, reader)| Rc::ptr_eq(previous, reader))
+    }
+
+    /// What a search prints of a text. Of whole files, that is only the lines that it finds.
+    pub fn found_in(&mut self, text: &MarkedStr, search: &Search) -> Marked {
+        let whole = |unit| match unit {
+            Unit::Mark(mark) => self.provenances.of(mark)?.file().cloned(),
+            Unit::Literal(_) => None,
+        };
+        let files: Option<Vec<_>> = text.units().map(whole).collect();
+        let Some(files) = files.filter(|_| search.is_line_filter && self.is_local()) else {
+            return text.blurred();
+        };
+        let filter = Some(Rc::new(search.clone()));
+        let mut found = Marked::unknown();
+        for (file, whole) in files.into_iter().zip(text.marks()) {
+            let mark = self.mark_data(Data::File(Target { filter: filter.clone(), ..file }), None);
+            if self.read_from_copies.contains(&whole) {
+                self.read_from_copies.insert(mark);
+            }
+            found.push_mark(mark);
+        }
+        found.blurred()
+    }
+
     fn mark_original(&mut self, original: &Original, deep: bool) -> Mark {
-        let mark = self.mark_data(Data::File(target(&original.named, &original.real, deep)), None);
+        let mark = self.mark_file(target(&original.named, &original.real, deep));
         self.read_from_copies.insert(mark);
         mark
     }
@@ -144,7 +190,8 @@ impl World<'_> {
                 let is_folder = self.files().must_be_folder(&location);
                 if !is_found && !is_folder {
                     let may_be_folder = self.files().may_be_folder(&location);
-                    sweep.printed += &self.content_at(&location, !may_be_folder).blurred();
+                    let content = self.content_at(&location, !may_be_folder);
+                    sweep.printed += &self.found_in(&content, &sweep.search);
                     if !may_be_folder {
                         continue;
                     }
@@ -162,9 +209,8 @@ impl World<'_> {
     fn read_named_by_globs(&mut self, folder: &MarkedStr, sweep: &mut Sweep) {
         for glob in sweep.search.globs.iter().filter(|glob| !glob.starts_with('!')) {
             let named = folder.join(&Marked::from(path::name(glob).replace('*', ""))).normalised();
-            sweep
-                .printed
-                .push_mark(self.mark_data(Data::File(target(&named, &named, false)), None));
+            let content = Marked::from(self.mark_file(target(&named, &named, false)));
+            sweep.printed += &self.found_in(&content, &sweep.search);
         }
     }
 

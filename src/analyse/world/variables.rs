@@ -3,10 +3,11 @@
 use super::World;
 use crate::analyse::state::{Cell, Exported, Key, Value};
 use crate::data::built_in::PROGRAMS;
-use crate::data::format::condition::Place;
+use crate::data::format::condition::{Place, Secret};
+use crate::model::call::{Action, Search};
 use crate::model::effect::Data;
 use crate::model::run::Export;
-use crate::secrets::{names, redact};
+use crate::secrets::{names, redact, values};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +21,8 @@ pub struct Environment {
     names: BTreeSet<Rc<str>>,
     /// What [`World::exports`] gave last, and for which version of the state.
     latest: (usize, Rc<Vec<Export>>),
+    /// Whether it may hold variables that neither the hook's own has, nor the call names.
+    is_opaque: bool,
 }
 
 impl World<'_> {
@@ -88,6 +91,40 @@ impl World<'_> {
         let value = self.value_of(name);
         let value = self.provenances.resolve(&value).into_owned();
         Some(value).filter(|value| !value.is_empty() && (is_set || value.is_known()))
+    }
+
+    /// From here on, programs may get variables that the analysis does not see.
+    pub fn obscure_environment(&mut self) {
+        self.environment.is_opaque = true;
+    }
+
+    /// What a search of the environment prints, if that can be told.
+    pub fn variables_found_by(&mut self, filter: &Search) -> Option<Marked> {
+        // The shell's profile may set more than the hook has.
+        let is_loose = filter.patterns.iter().any(|pattern| names::may_find_secrets(pattern));
+        // A call that goes on to mask `PASSWORD=` expects secrets among its results.
+        let Action::Shell(command) = &self.call.action else { return None };
+        if !self.spend(command.len() / 16)
+            || command.split(|c: char| !c.is_alphanumeric() && c != '_').any(names::is_secret)
+        {
+            return None;
+        }
+        let patterns = filter.compiled().filter(|_| !self.environment.is_opaque && !is_loose)?;
+        let exports = self.exports();
+        let exported = exports
+            .iter()
+            .map(|export| (export.name.to_string(), export.value.plain().into_owned()));
+        let mut printed = Marked::unknown();
+        for (name, value) in self.facts.variables().into_iter().chain(exported) {
+            let line = format!("{name}={value}");
+            if patterns.iter().any(|pattern| pattern.is_match(&line)) {
+                printed += &self.value_of(&name).blurred();
+                if !names::is_secret(&name) && !values::credentials(&line).is_empty() {
+                    printed.push_mark(self.mark_data(Data::Secret(Secret::Credential), None));
+                }
+            }
+        }
+        Some(printed)
     }
 
     /// Each value that the call may have exported to a program that starts now.

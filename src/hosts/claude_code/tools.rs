@@ -59,6 +59,9 @@ fn search(input: &Object) -> Result<Search, Fault> {
         globs: globs.filter(|glob| !glob.is_empty()).map(str::to_owned).chain(of_type).collect(),
         skips_hidden: false,
         skips_ignored: true,
+        is_line_filter: ["-A", "-B", "-C", "context", "multiline"]
+            .iter()
+            .all(|key| input.get(key).is_none()),
         route: Route::Input,
     })
 }

@@ -67,6 +67,7 @@ fn search(input: &Object) -> Result<Search, Fault> {
         globs: Vec::from_iter(include),
         skips_hidden: false,
         skips_ignored: true,
+        is_line_filter: true,
     })
 }
 

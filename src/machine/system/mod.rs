@@ -90,6 +90,12 @@ impl Facts for System {
         self.sees_environment.then(|| std::env::var(name).ok()).flatten()
     }
 
+    fn variables(&self) -> Vec<(String, String)> {
+        let text = |part: std::ffi::OsString| part.to_string_lossy().into_owned();
+        let seen = std::env::vars_os().filter(|_| self.sees_environment);
+        seen.map(|(name, value)| (text(name), text(value))).collect()
+    }
+
     fn real_path(&self, path: &str) -> String {
         self.links.follow(path)
     }

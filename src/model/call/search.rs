@@ -2,7 +2,10 @@
 
 use super::{Route, is_default};
 use crate::text::{path, wildcard};
+use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
+
+const LARGEST_REGEX: usize = crate::model::fault::MIB;
 
 /// A search that prints matching lines of the files under some folders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,10 +23,29 @@ pub struct Search {
     pub skips_hidden: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub skips_ignored: bool,
+    /// Whether it surely prints nothing but matching lines, such as those around them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_line_filter: bool,
     pub route: Route,
 }
 
 impl Search {
+    /// `None` for a pattern that cannot be compiled here, which may match anything.
+    pub fn compiled(&self) -> Option<Vec<Regex>> {
+        let build = |pattern: &String| {
+            RegexBuilder::new(
+                &pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|"),
+            )
+            .case_insensitive(self.ignore_case)
+            .multi_line(true)
+            .crlf(true)
+            .size_limit(LARGEST_REGEX)
+            .build()
+            .ok()
+        };
+        self.patterns.iter().map(build).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    }
+
     pub fn includes(&self, file: &str) -> bool {
         let mut wanted = self.globs.iter().filter(|glob| !glob.starts_with('!'));
         (!self.names_files() || wanted.any(|glob| fits(glob, file))) && !self.excludes(file)

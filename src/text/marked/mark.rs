@@ -27,6 +27,8 @@ impl Mark {
     pub const NAMED: Self = Self('\u{100006}');
     pub const MODULE: Self = Self('\u{100007}');
     pub const EVERY_NAME: Self = Self('\u{100008}');
+    /// While a word is parsed, these stand for a `(`, a `|` and a `)` that are part of it.
+    pub const IN_WORD: [char; 3] = ['\u{100009}', '\u{10000A}', '\u{10000B}'];
 
     /// Unknown text whose provenance the analysis has recorded under this number.
     pub fn numbered(number: usize) -> Option<Self> {

@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::{fs, process::Command};
 
 const STUBS: [(&str, u8); 3] = [("ok", 0), ("also", 0), ("fails", 1)];
-const REAL: [&str; 4] = ["bash", "env", "xargs", "cat"];
+const REAL: [&str; 5] = ["bash", "zsh", "env", "xargs", "cat"];
 const WORDS: [&str; 34] = [
     "a",
     "b-c",
@@ -45,6 +45,26 @@ const WORDS: [&str; 34] = [
     "${#x}",
     "\"$PWD\"",
     "${z-u}",
+];
+const ZSH_STATEMENTS: [&str; 18] = [
+    "ok $list $list[1] ${list[-1]} \"$list\"",
+    "ok ${=y} $=y",
+    "ok ${(f)\"$(echo a; echo b)\"}",
+    "v=a:b; ok ${(s/:/)v} ${(@s.:.)v}",
+    "v=src/app.min.js; ok $v:t ${v:h} ${v:r} ${v:e} ${v:t:r} $v:u",
+    "ok ${x[1]} ${#list}",
+    "v=y; ok ${(P)v}",
+    "echo a | read x; ok $x",
+    "print -r -- \"ok $y\" | bash",
+    "print -l 'ok a' 'also b' | bash",
+    "echo 'ok a\\nalso b' | bash",
+    "echo 'ok a' >! ~/one > ~/two; bash ~/one",
+    "for v in $list; do ok $v; done",
+    "v='ok a'; eval $v",
+    "v=(ok a 'b c'); $v",
+    "cat =(ok a)",
+    "ok a &!",
+    "noglob ok $y",
 ];
 
 impl Generator {
@@ -160,6 +180,16 @@ fn fits(predicted: &[String], actual: &str) -> bool {
 
 #[test]
 fn every_command_that_bash_runs_was_predicted() {
+    compare_with("bash", &[]);
+}
+
+#[test]
+fn every_command_that_zsh_runs_was_predicted() {
+    compare_with("zsh", &ZSH_STATEMENTS);
+}
+
+/// `own` are statements that only this shell knows. One of them ends each script.
+fn compare_with(shell: &str, own: &[&str]) {
     let world = World::new();
     let (bin, record) = (format!("{}/bin", world.home), format!("{}/record", world.home));
     for (name, status) in STUBS {
@@ -173,16 +203,22 @@ fn every_command_that_bash_runs_was_predicted() {
     link_programs(&world, &REAL);
     let (mut runs, mut exact, mut missed) = (0, 0, Vec::new());
     for seed in 0..script_count() {
-        let body = Generator(Rng::with_seed(seed)).script(2);
+        let mut generator = Generator(Rng::with_seed(seed));
+        let mut body = generator.script(2);
+        if !own.is_empty() {
+            body += &format!("; {}", generator.pick(own));
+        }
         let script = format!(
             "set -- p 'q r'; x=one; y='f g'; list=(a 'b c'); f() {{ ok \"$1\" $x; y=set; }}\n{body}"
         );
         fs::write(&record, "").unwrap();
-        let mut bash = Command::new(format!("{bin}/bash"));
-        bash.args(["-c", &script]).env_clear().env("PATH", &bin).env("HOME", &world.home);
-        bash.current_dir(&world.project).output().unwrap();
+        let mut real = Command::new(format!("{bin}/{shell}"));
+        real.args(["-c", &script]).env_clear().env("PATH", &bin).env("HOME", &world.home);
+        real.env("LANG", "C.UTF-8").current_dir(&world.project).output().unwrap();
 
-        let (effects, gave_up) = analysed(&world, &world.project, &script);
+        let started = format!("zsh -c {}", shlex::try_quote(&script).unwrap());
+        let (effects, gave_up) =
+            analysed(&world, &world.project, if shell == "zsh" { &started } else { &script });
         let started = effects
             .iter()
             .filter(|effect| matches!(effect.kind, Kind::Run))
@@ -190,7 +226,9 @@ fn every_command_that_bash_runs_was_predicted() {
         let predicted: Vec<Vec<_>> = started
             .map(|run| run.words.iter().map(|word| word.text.view().to_owned()).collect())
             .collect();
-        for actual in fs::read_to_string(&record).unwrap().split_terminator('\u{1e}') {
+        for actual in
+            String::from_utf8_lossy(&fs::read(&record).unwrap()).split_terminator('\u{1e}')
+        {
             if !gave_up && !predicted.iter().any(|words| fits(words, actual)) {
                 missed.push(format!("seed {seed} ran {actual:?}: {body}"));
             }

@@ -1,5 +1,6 @@
 //! From the parser crate's tree to ours.
 
+use super::zsh::restored;
 use super::{Arm, Node, Positions, Redirect, SyntaxError};
 use crate::model::fault::NESTING_LIMIT;
 use crate::model::run::Word;
@@ -19,7 +20,9 @@ pub fn lower(
     let lowered = lowering.all(nodes);
     match lowering {
         Lowering { is_too_deep: true, .. } => Err(SyntaxError::TooDeep),
-        Lowering { swallows_code: true, .. } => Err(SyntaxError::Invalid),
+        Lowering { swallows_code: true, .. } => {
+            Err(SyntaxError::Invalid("a `[` after an assignment is not closed".into()))
+        }
         Lowering { loses_heredoc: true, .. } => super::reparse_as_while(source),
         _ => Ok(lowered),
     }
@@ -190,7 +193,7 @@ fn is_false_subscript(word: &str) -> bool {
 
 pub fn text(node: rable::Node) -> Marked {
     match node.kind {
-        NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => Marked::from_view(value),
+        NodeKind::Word { value, .. } | NodeKind::CondTerm { value, .. } => restored(value),
         _ => Marked::new(),
     }
 }
@@ -229,7 +232,7 @@ fn redirect(node: rable::Node) -> Option<Redirect> {
             Some(Redirect::File { descriptor, operator: op, word: text(*target) })
         }
         NodeKind::HereDoc { content, quoted, .. } => {
-            Some(Redirect::Heredoc { text: Marked::from_view(content), expands: !quoted })
+            Some(Redirect::Heredoc { text: restored(content), expands: !quoted })
         }
         _ => None,
     }

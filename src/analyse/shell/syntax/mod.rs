@@ -1,6 +1,7 @@
 //! The shell's grammar. The only module that knows the parser crate.
 
 mod lower;
+mod zsh;
 
 use crate::model::fault::NESTING_LIMIT;
 use crate::model::run::Word;
@@ -15,6 +16,14 @@ const PIECE: usize = 8 << 10;
 const MOST_REPARSED: usize = 1 << 20;
 /// Far more than any real line leaves open.
 const MOST_OPEN_BRACKETS: usize = 1000;
+
+const QUOTED_AROUND_ERROR: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Bash,
+    Zsh,
+}
 
 /// Words are kept as written, quotes and all.
 #[derive(Debug)]
@@ -75,7 +84,8 @@ pub enum Redirect {
 pub type Positions<'p> = Option<&'p dyn Fn(usize) -> usize>;
 
 pub enum SyntaxError {
-    Invalid,
+    /// With the cause.
+    Invalid(String),
     TooDeep,
 }
 
@@ -83,12 +93,13 @@ pub enum SyntaxError {
 pub fn parse_piece<'c>(
     code: &'c MarkedStr,
     positions: Positions,
+    dialect: Dialect,
 ) -> Result<(Vec<Node>, &'c MarkedStr), SyntaxError> {
     let source = code.view();
     let mut window = PIECE;
     while let Some(end) = likely_end(source, window) {
         // The last command may have been cut short, so it begins the next piece.
-        if let Ok(mut nodes) = parse_guarded(&source[..end])
+        if let Ok(mut nodes) = parse_as(&source[..end], dialect)
             && let Some(last) = nodes.pop().filter(|_| !nodes.is_empty())
             && let Some((cut, _)) = source.char_indices().nth(last.span.start)
             && source[..cut].trim_end_matches([' ', '\t']).ends_with('\n')
@@ -97,7 +108,7 @@ pub fn parse_piece<'c>(
         }
         window = end * 4;
     }
-    Ok((parse(source, positions)?, MarkedStr::EMPTY))
+    Ok((parse(source, positions, dialect)?, MarkedStr::EMPTY))
 }
 
 /// The first line break after `from` that looks as if it were outside any block.
@@ -110,18 +121,32 @@ fn likely_end(source: &str, from: usize) -> Option<usize> {
 }
 
 /// The most whole lines that parse, of code that does not.
-pub fn parse_before_error(code: &MarkedStr) -> Vec<Node> {
+pub fn parse_before_error(code: &MarkedStr, dialect: Dialect) -> Vec<Node> {
     let source = &code.view()[..code.view().floor_char_boundary(MOST_REPARSED / 4)];
     let mut reparsed = 0;
     let mut ends = source.rmatch_indices('\n').map(|(at, _)| at).take_while(|end| {
         reparsed += end;
         reparsed <= MOST_REPARSED
     });
-    ends.find_map(|end| parse(&source[..end], None).ok()).unwrap_or_default()
+    ends.find_map(|end| parse(&source[..end], None, dialect).ok()).unwrap_or_default()
 }
 
-fn parse(source: &str, positions: Positions) -> Result<Vec<Node>, SyntaxError> {
-    lower(parse_guarded(source)?, source, positions)
+fn parse(source: &str, positions: Positions, dialect: Dialect) -> Result<Vec<Node>, SyntaxError> {
+    lower(parse_as(source, dialect)?, source, positions)
+}
+
+fn parse_as(source: &str, dialect: Dialect) -> Result<Vec<rable::Node>, SyntaxError> {
+    if dialect == Dialect::Bash {
+        return parse_guarded(source);
+    }
+    let source = zsh::with_bash_redirections(source);
+    parse_guarded(&source)
+        .or_else(|error| parse_guarded(&zsh::with_bash_words(&source)).or(Err(error)))
+}
+
+/// Whether zsh may read the code in a way that bash does not, before anything is expanded.
+pub fn has_zsh_redirections(code: &MarkedStr) -> bool {
+    zsh::with_bash_redirections(code.view()) != code.view()
 }
 
 fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
@@ -130,14 +155,35 @@ fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
     }
     parse_raw(source).map_err(|error| match error.message() {
         "maximum parsing depth exceeded" => SyntaxError::TooDeep,
-        _ => SyntaxError::Invalid,
+        _ => SyntaxError::Invalid(cause(source, &error)),
     })
+}
+
+fn cause(source: &str, error: &RableError) -> String {
+    let at = source.char_indices().nth(error.pos()).map_or(source.len(), |(at, _)| at);
+    let line = source[..at].rsplit('\n').next().map_or(0, str::len);
+    let start = source.floor_char_boundary(at - line.min(QUOTED_AROUND_ERROR));
+    let near: String = source[start..]
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .take(2 * QUOTED_AROUND_ERROR)
+        .collect();
+    let cause = Marked::from_view(match near.trim() {
+        "" => error.message().to_owned(),
+        near => format!("{}, near `{near}`", error.message()),
+    });
+    cause.plain().into_owned()
 }
 
 /// The parser leaves heredocs in a `for ((…))` body empty, and hands their text to later ones.
 fn reparse_as_while(source: &str) -> Result<Vec<Node>, SyntaxError> {
     let changed = source.replace("for ((", "while ((").replace("for((", "while ((");
-    if changed == source { Err(SyntaxError::Invalid) } else { parse(&changed, None) }
+    if changed == source {
+        return Err(SyntaxError::Invalid("a heredoc in a counting loop cannot be read".into()));
+    }
+    parse(&changed, None, Dialect::Bash)
 }
 
 fn parse_raw(source: &str) -> Result<Vec<rable::Node>, RableError> {
