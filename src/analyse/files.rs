@@ -30,6 +30,8 @@ pub enum Shape {
 pub struct Lookups {
     /// The disk does not change during an analysis, so each path is looked up once.
     kinds: RefCell<BTreeMap<String, Option<FileKind>>>,
+    /// The latest folder that has no link along its path. Most paths are near it.
+    real_folder: RefCell<Marked>,
     /// How often the state was consulted since that was last charged to the budget.
     unpaid: Cell<usize>,
 }
@@ -129,7 +131,8 @@ impl Files<'_> {
                 return found;
             }
         }
-        found.push(Held::Original(Original::at(real)));
+        let untouched = Held::Original(Original::at(real));
+        found.extend((!found.contains(&untouched)).then_some(untouched));
         found
     }
 
@@ -211,9 +214,15 @@ impl Files<'_> {
 
     /// Whether the disk has no link anywhere along the path.
     fn has_no_link(self, path: &MarkedStr) -> bool {
-        let from_the_top = Vec::from_iter(path.ancestors()).into_iter().rev();
-        let mut shapes = from_the_top.map(|above| self.first_shape(above));
-        shapes.find(|&shape| shape != Shape::Folder) != Some(Shape::Link)
+        let mut checked = self.lookups.real_folder.borrow_mut();
+        let unchecked = path.ancestors().take_while(|above| checked.below(above).is_none());
+        for above in Vec::from_iter(unchecked).into_iter().rev() {
+            match self.first_shape(above) {
+                Shape::Folder => *checked = above.to_owned(),
+                shape => return shape != Shape::Link,
+            }
+        }
+        true
     }
 
     fn follow(self, location: &MarkedStr, follows_last: bool) -> Reals {

@@ -103,7 +103,7 @@ impl Run {
 
     /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
     pub fn match_command(&self, pattern: &str) -> Option<usize> {
-        let mut words = pattern.split_whitespace();
+        let mut words = pattern.split_ascii_whitespace();
         let program = crate::text::path::name(words.next()?);
         if !wildcard::matches(program, &self.program) {
             return None;

@@ -56,7 +56,12 @@ impl Matcher<'_> {
         let Scene { call, facts, .. } = *self.scene;
         let kind = &self.effect.kind;
         let named = |patterns, name: Option<&str>| {
-            name.is_some_and(|name| self.any(patterns, &|pattern| wildcard::matches(pattern, name)))
+            name.is_some_and(|name| {
+                self.any(patterns, &|pattern| match pattern {
+                    secrets::NAME_PATTERN => secrets::names::is_secret(name),
+                    _ => wildcard::matches(pattern, name),
+                })
+            })
         };
         let local_file = || {
             kind.target().filter(|_| self.effect.place == Place::ThisMachine).map(Target::resolved)
@@ -134,10 +139,7 @@ impl Matcher<'_> {
                 wanted.contains(secret)
             }
             (Condition::Variables(patterns), Kind::Reveal { data: Data::Variable(name), .. }) => {
-                self.any(patterns, &|pattern| match pattern {
-                    secrets::NAME_PATTERN => secrets::names::is_secret(name),
-                    _ => wildcard::matches(pattern, name),
-                })
+                named(patterns, Some(name))
             }
             (
                 Condition::Hosts(patterns),

@@ -3,29 +3,43 @@
 use crate::data::built_in::SECRETS;
 use crate::data::format::secrets::NameShapes;
 
-/// Sure enough to stop a call for.
+/// Whether a variable of this name may not be shown.
 pub fn is_secret(name: &str) -> bool {
-    is_secret_in_words(&in_words(name))
+    is_secret_in_words(&name.to_ascii_uppercase())
 }
 
-/// Likely enough to hide its value. That holds for every secret name.
-pub fn is_suspect(name: &str) -> bool {
+/// Whether a value that a file gives this name is a credential.
+pub fn introduces_credential(name: &str) -> bool {
     let words = in_words(name);
-    let NameShapes { endings, parts } = SECRETS.names.suspect;
-    let enclosed = ["_", &words, "_"].concat();
-    let is_hinted = || {
-        parts.iter().any(|part| enclosed.contains(part))
-            || endings.iter().any(|ending| words.ends_with(ending))
+    // `key` and `auth` by themselves name all sorts of things.
+    let is_telling = words.len() > "AUTH".len() || name.starts_with('_');
+    is_secret_in_words(&words)
+        || is_telling && has_suspect_part(&words) && !fits(SECRETS.names.harmless, &words)
+}
+
+/// Likely enough to hide its value. That holds for every name that the other two accept.
+pub fn is_suspect(name: &str) -> bool {
+    let is_hinted = |words: &str| {
+        has_suspect_part(words)
+            || SECRETS.names.suspect.endings.iter().any(|ending| words.ends_with(ending))
+            || is_secret_in_words(words)
     };
-    name != "PWD" && is_hinted() || is_secret_in_words(&words)
+    let (words, capitals) = (in_words(name), name.to_ascii_uppercase());
+    name != "PWD" && (is_hinted(&words) || capitals != words && is_hinted(&capitals))
+}
+
+fn has_suspect_part(words: &str) -> bool {
+    let enclosed = ["_", words.trim_end_matches(|c: char| c.is_ascii_digit()), "_"].concat();
+    SECRETS.names.suspect.parts.iter().any(|part| enclosed.contains(part))
 }
 
 fn is_secret_in_words(words: &str) -> bool {
-    let fits = |NameShapes { endings, parts }| {
-        endings.iter().any(|ending| words.ends_with(ending))
-            || parts.iter().any(|part| words.contains(part))
-    };
-    fits(SECRETS.names.secret) && !fits(SECRETS.names.harmless)
+    fits(SECRETS.names.secret, words) && !fits(SECRETS.names.harmless, words)
+}
+
+fn fits(NameShapes { endings, parts }: NameShapes, words: &str) -> bool {
+    endings.iter().any(|ending| words.ends_with(ending))
+        || parts.iter().any(|part| words.contains(part))
 }
 
 /// `apiKey` and `api-key` are both `API_KEY`.

@@ -74,14 +74,17 @@ fn secret_at(text: &str, word: Range<usize>, evidence: Evidence) -> Option<Range
         return None;
     }
     let after_name = rest.trim_start_matches(['"', '\'', '\\', ']']).trim_start_matches(' ');
-    let names_one = if is_weak_enough { names::is_suspect } else { names::is_secret };
+    let names_one = if is_weak_enough { names::is_suspect } else { names::introduces_credential };
     if after_name.starts_with(['=', ':']) && names_one(name) {
         let value = after_name.trim_start_matches(['=', ':', '>']);
         let found = value_after(text, text.len() - value.len(), after_name.starts_with(':'));
         // An address is scanned for its own credentials, and the rest of it is no secret.
         let found = found.filter(|value| !is_plain_address(name, &text[value.clone()]));
         // `$token` in a file is a reference, though in a command it may be a password.
-        return found.filter(|value| is_weak_enough || !text[value.clone()].starts_with('$'));
+        let is_setting = |value: &str| {
+            value.starts_with('$') || matches!(value.trim_end(), "true" | "false" | "null")
+        };
+        return found.filter(|value| is_weak_enough || !is_setting(&text[value.clone()]));
     }
     is_weak_enough.then(|| arguments::introduced_by(text, word))?
 }
@@ -90,8 +93,9 @@ fn secret_at(text: &str, word: Range<usize>, evidence: Evidence) -> Option<Range
 fn is_plain_address(name: &str, value: &str) -> bool {
     let scheme = value.split_once("://").map(|(scheme, _)| scheme);
     let name = name.to_ascii_uppercase();
+    let subject = name.strip_suffix("URL").or_else(|| name.strip_suffix("URI"));
     scheme.is_some_and(|scheme| !scheme.starts_with("http"))
-        && (name.ends_with("URL") || name.ends_with("URI"))
+        && subject.is_some_and(|subject| !names::is_suspect(subject))
 }
 
 /// The password in what follows `://`, or the path of a webhook.

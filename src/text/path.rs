@@ -25,6 +25,11 @@ pub fn normalise(path: &str) -> String {
 
 /// A `..` takes back only a name that `is_one_folder`.
 pub(super) fn normalise_where(path: &str, is_one_folder: &dyn Fn(&str) -> bool) -> String {
+    let is_foldable = |pair: &[u8]| matches!(pair, b"//" | b"/.");
+    if path.starts_with('/') && !path.ends_with('/') && !path.as_bytes().windows(2).any(is_foldable)
+    {
+        return path.to_owned();
+    }
     let mut folded = String::with_capacity(path.len());
     for part in path.split('/') {
         match part {
@@ -39,12 +44,18 @@ pub(super) fn normalise_where(path: &str, is_one_folder: &dyn Fn(&str) -> bool) 
 }
 
 pub fn name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    let path = path.trim_end_matches('/');
+    last_slash(path).map_or(path, |at| &path[at + 1..])
+}
+
+/// Names are so short that this beats `rfind`.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 pub fn parent(path: &str) -> Option<&str> {
-    let (folder, name) = path.rsplit_once('/')?;
-    (!name.is_empty()).then_some(if folder.is_empty() { "/" } else { folder })
+    let at = last_slash(path).filter(|at| at + 1 < path.len())?;
+    Some(&path[..at.max(1)])
 }
 
 /// The path itself, then each folder above it.

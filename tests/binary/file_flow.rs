@@ -56,3 +56,26 @@ fn a_rewrite_lands_in_the_right_place_beside_such_a_name() {
         assert_eq!(rewritten(&format!("a{odd}{odd}")), rewritten("plain"));
     }
 }
+
+#[test]
+fn a_loop_over_many_files_renames_each_by_itself() {
+    let world = World::new();
+    for number in 0..300 {
+        world.file(&format!("many/f{number}.js"), "draft\n");
+    }
+    for (command, verdict) in [
+        (r#"for f in many/*.js; do mv "$f" "$f.bak"; done"#, "allow"),
+        (r#"for f in many/*.js; do git mv "$f" "${f%.js}.ts"; done"#, "allow"),
+        (r#"for f in many/*.js; do sed s/a/b/ "$f" > "$f.tmp" && mv "$f.tmp" "$f"; done"#, "allow"),
+        (r#"for f in many/*; do mv "$f" "docs/$(basename "$f")"; done"#, "allow"),
+        (r#"find many -type f | while read -r f; do mv "$f" "${f%.js}.ts"; done"#, "allow"),
+        (
+            r#"mkdir new; for f in many/*; do mv "$f" "new/$(basename "$f")"; done; rm -rf new"#,
+            "ask",
+        ),
+        (r#"cp many/* .env "$OUT"; cat "$OUT""#, "deny"),
+    ] {
+        let answer = world.bash(command);
+        assert_eq!(answer.verdict, verdict, "{command}: {}", answer.report);
+    }
+}

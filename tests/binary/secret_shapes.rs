@@ -49,3 +49,40 @@ fn an_issuers_token_is_kept_out_of_the_log_and_marks_a_file() {
         assert_eq!(world.bash("cat .envrc").verdict, "deny", "{prefix}");
     }
 }
+
+#[test]
+fn a_mixed_file_is_secret_by_what_it_holds() {
+    let world = World::new();
+    for (file, line, verdict) in [
+        (".envrc", "export OPENAI_KEY_PROD=abc123", "deny"),
+        (".envrc", "API_KEY2=abc123", "deny"),
+        (".envrc", "SECRETKEY=abc123", "deny"),
+        ("a.tfvars", "password1 = \"abc\"", "deny"),
+        ("a.tfvars", "db_passwords = [\"abc\"]", "deny"),
+        (".npmrc", "_auth=abc123", "deny"),
+        ("a.tfvars", "ssh_key_name = \"deploy\"\nkey = \"state\"", "allow"),
+        (".npmrc", "always-auth=true\r\n//r/:_authToken=${NPM_TOKEN}", "allow"),
+        (".yarnrc.yml", "npmAlwaysAuth: true", "allow"),
+    ] {
+        world.file(file, line);
+        assert_eq!(world.bash(&format!("cat {file}")).verdict, verdict, "{line}");
+    }
+}
+
+#[test]
+fn a_suspect_name_hides_its_value_in_any_letter_case_and_form() {
+    for pair in ["ToKen=", "SECRET_URI=otpauth://totp/", "TOKEN_URL=app://"] {
+        let world = World::new();
+        world.bash(&format!("{pair}{VALUE} npm start"));
+        assert!(!world.log()[0].to_string().contains(VALUE), "{pair}");
+    }
+}
+
+#[test]
+fn the_list_of_secret_names_works_in_any_condition_on_names() {
+    let world = World::new();
+    let rule = "id = 'mine'\naction = 'deny'\ncommand = 'show'\nargs = 'list:secret-variables'";
+    world.file("~/.agents/policy.toml", format!("[[rule]]\n{rule}\nreason = 'No.'\n"));
+    assert_eq!(world.bash("show A_TOKEN").verdict, "deny");
+    assert_eq!(world.bash("show PORT").verdict, "allow");
+}

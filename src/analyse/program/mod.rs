@@ -140,7 +140,12 @@ impl<'i, 'a> Invocation<'i, 'a> {
             self.world.state.widen(before);
         }
         let only_makes = matches!(self.acts, [Act::Makes(_)] | [Act::Parents(_), Act::Makes(_)]);
-        Completion { surely_succeeds: only_makes && certainty == Certainty::Sure, if_ok }
+        let only_clears =
+            self.run.program == "rm" && self.run.has_flag("-r") && self.run.has_flag("-f");
+        Completion {
+            surely_succeeds: (only_makes || only_clears) && certainty == Certainty::Sure,
+            if_ok,
+        }
     }
 
     /// Notes how certain a change to files is. An option that the table does not call plain may

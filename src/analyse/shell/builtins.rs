@@ -3,8 +3,7 @@
 use super::parameter::array;
 use super::printing::{echo, printf};
 use super::{Exit, STOPS_ON_ERROR, Shell};
-use crate::analyse::state::{Cell, Delta, Exported, Key, ShellOption, Value, lasting};
-use crate::analyse::world::Actor;
+use crate::analyse::state::{Cell, Delta, Exported, Key, ShellOption, Value};
 use crate::data::format::condition::Secret;
 use crate::model::effect::Data;
 use crate::model::run::Run;
@@ -138,18 +137,6 @@ impl Shell<'_, '_> {
         };
         self.world.state.set(Key::variable("@"), after);
         Exit::success()
-    }
-
-    /// Its code is judged at once, though it runs later: mostly as the shell ends.
-    fn trap(&mut self, operands: &[&MarkedStr], input: &MarkedStr, output: &mut Marked) {
-        let [code, conditions @ ..] = operands else { return };
-        let before = self.world.state.checkpoint();
-        self.perhaps(|this| this.subshell(|this| this.evaluate(code, input, output)));
-        if !conditions.iter().any(|condition| matches!(condition.view(), "DEBUG" | "RETURN")) {
-            self.departures.changes.push(lasting(self.world.state.changes_since(before)));
-            self.departures.exits += 1;
-            self.world.state.roll_back(before);
-        }
     }
 
     fn declare(&mut self, run: &Run, output: &mut Marked) {

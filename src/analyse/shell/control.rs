@@ -90,8 +90,12 @@ impl Shell<'_, '_> {
             }
             Node::While { condition, body } => self.repeat(output, &mut |this, output| {
                 let proved = this.tested_node(condition, input, output).if_ok;
+                let last_test = this.world.state.checkpoint();
                 this.world.state.apply(proved);
+                let start = this.landing();
                 this.node(body, input, output);
+                this.land(start);
+                this.world.state.make_optional(last_test);
             }),
             Node::For { name, words, body } => self.for_loop(name, words, body, input, output),
             Node::Function { name, body } => {

@@ -31,10 +31,13 @@ impl Shell<'_, '_> {
     ) {
         let start = self.landing();
         let mut follow = |this: &mut Self| {
+            let earlier_rounds = this.world.state.changes_since(start.state);
             let mut printed = Marked::new();
             round(this, &mut printed);
             this.land(start);
-            this.world.state.widen(start.state);
+            let this_round = this.world.state.changes_since(start.state);
+            this.world.state.roll_back(start.state);
+            this.world.state.join_optional(vec![earlier_rounds, this_round]);
             printed
         };
         self.session.loops += 1;

@@ -14,6 +14,7 @@ mod redirect;
 mod ruled_out;
 mod script;
 mod syntax;
+mod traps;
 
 use super::program::{ClientReader, Launcher};
 use super::state::{Delta, Key, ShellOption, Value, lasting};
@@ -70,6 +71,8 @@ struct Departures {
     exits: usize,
     /// What the branches that may have left had changed, which no later command sees.
     changes: Vec<Delta>,
+    /// Code that runs as the shell ends.
+    traps: Vec<Marked>,
 }
 
 /// How a command ends, and what its success or failure would prove.
@@ -97,7 +100,9 @@ impl Session {
     pub fn run_call(&mut self, world: &mut World, command: &MarkedStr, output: &mut Marked) {
         world.trace.earn(command.len());
         let in_command = command.unescaped_positions();
-        Shell::new(world, self).run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
+        let mut shell = Shell::new(world, self);
+        shell.run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
+        shell.run_traps();
     }
 }
 
@@ -208,7 +213,8 @@ impl<'s, 'a> Shell<'s, 'a> {
         let outer = std::mem::take(&mut self.departures);
         let exit = self.in_process(|this| {
             let exit = inner(this);
-            let Departures { jumps, exits, changes } =
+            this.run_traps();
+            let Departures { jumps, exits, changes, .. } =
                 std::mem::replace(&mut this.departures, outer);
             if jumps + exits == 0 {
                 return exit;

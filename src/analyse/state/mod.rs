@@ -21,7 +21,8 @@ pub struct Checkpoint(usize);
 
 #[derive(Default)]
 pub struct State {
-    cells: Delta,
+    /// Those that end with their process, and those that last, which can be very many.
+    cells: [Delta; 2],
     /// Each change, with what it replaced. A branch costs what it changes, not a copy.
     journal: Vec<(Key, Cell)>,
     pub texts: Texts,
@@ -40,7 +41,7 @@ pub struct State {
 impl State {
     /// `None` if it has never been set, or only in a shell that has not exported it.
     pub fn get(&self, key: &Key) -> Option<&Cell> {
-        self.cells.get(key).filter(|cell| self.is_visible(key, cell))
+        self.cells[usize::from(key.is_lasting())].get(key).filter(|cell| self.is_visible(key, cell))
     }
 
     fn is_visible(&self, key: &Key, cell: &Cell) -> bool {
@@ -82,7 +83,7 @@ impl State {
 
     /// To [`put`](Self::put) back later.
     pub fn saved(&self, key: &Key) -> Cell {
-        self.cells.get(key).cloned().unwrap_or_default()
+        self.cells[usize::from(key.is_lasting())].get(key).cloned().unwrap_or_default()
     }
 
     pub fn put(&mut self, key: Key, cell: Cell) {
@@ -100,7 +101,8 @@ impl State {
             });
         }
         let is_exported = cell.exported != Exported::No;
-        let replaced = self.cells.insert(key, cell).unwrap_or_default();
+        let replaced =
+            self.cells[usize::from(key.is_lasting())].insert(key, cell).unwrap_or_default();
         self.exports_version += usize::from(is_exported || replaced.exported != Exported::No);
         replaced
     }
@@ -151,7 +153,7 @@ impl State {
     ) -> impl Iterator<Item = (&Rc<Marked>, &Cell)> {
         let start = folder.join(MarkedStr::EMPTY);
         let first = Key::File(place, Rc::new(start.clone()));
-        let inside = self.cells.range(first..).map_while(move |(key, cell)| match key {
+        let inside = self.cells[1].range(first..).map_while(move |(key, cell)| match key {
             Key::File(at, path) if *at == place && path.starts_with(&*start) => Some((path, cell)),
             _ => None,
         });
@@ -204,6 +206,13 @@ impl State {
         let history = self.history_since(since);
         self.roll_back(since);
         self.apply(history);
+    }
+
+    /// All that has changed since then has happened, or none of it.
+    pub fn make_optional(&mut self, since: Checkpoint) {
+        let changes = self.changes_since(since);
+        self.roll_back(since);
+        self.join_optional(vec![changes]);
     }
 
     /// A process that began then has ended, so only what lasts is kept.

@@ -23,9 +23,11 @@ use crate::data::format::condition::{Place, Unknown};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind};
+use crate::model::run::Run;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub struct World<'a> {
     pub call: &'a Call,
@@ -38,6 +40,8 @@ pub struct World<'a> {
     /// The marks for a file's content that were read from a copy of it.
     read_from_copies: BTreeSet<Mark>,
     is_disturbed: bool,
+    /// The programs that may have made files unseen.
+    unseen_runs: Vec<Rc<Run>>,
     /// How many paths have been invented, as for `mktemp`.
     invented: usize,
 }
@@ -79,6 +83,7 @@ impl<'a> World<'a> {
             lookups,
             read_from_copies,
             is_disturbed: false,
+            unseen_runs: Vec::new(),
             invented: 0,
         }
     }
@@ -91,6 +96,7 @@ impl<'a> World<'a> {
     /// A program runs that may make files unseen.
     pub fn disturb(&mut self) {
         self.is_disturbed = true;
+        self.unseen_runs.extend(self.trace.context.by.clone());
     }
 
     pub fn place(&self) -> Place {

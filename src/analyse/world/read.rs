@@ -11,6 +11,8 @@ use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+const LATEST_RUNS: usize = 32;
+
 /// A search, as it is taken apart by where the lines come from.
 struct Sweep {
     search: Search,
@@ -74,10 +76,17 @@ impl World<'_> {
         let files = self.files();
         let mut held = files.held(real);
         let is_there = |held: &Held| files.shape(held) != Shape::Nothing;
-        if held.len() > 1 && !files.is_disturbed && held.iter().any(is_there) {
+        if held.len() > 1 && held.iter().any(is_there) && !self.may_have_made(real) {
             held.retain(is_there);
         }
         held
+    }
+
+    /// Whether one of the latest unseen programs was told of such a file, as in `tool env pull`.
+    fn may_have_made(&self, real: &MarkedStr) -> bool {
+        let stem = real.name().view().trim_start_matches('.').split('.').next().unwrap_or_default();
+        let latest = self.unseen_runs.iter().rev().take(LATEST_RUNS);
+        latest.flat_map(|run| &run.words).any(|word| word.text.view().contains(stem))
     }
 
     pub(super) fn text_of(&mut self, held: &Held) -> Marked {

@@ -2,13 +2,15 @@
 
 use super::delivery::Cargo;
 use super::locate::target;
-use super::{Certainty, World};
+use super::{Certainty, World, Writing};
 use crate::analyse::files::{Reals, Shape};
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::model::effect::{Data, Kind};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::collections::BTreeSet;
 use std::rc::Rc;
+
+const MOST_FOLLOWED_TO_UNKNOWN: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TransferKind {
@@ -49,7 +51,29 @@ impl World<'_> {
     pub fn transfer(&mut self, how: Transfer, words: &[Marked], to: &MarkedStr) -> Certainty {
         let mut sources: Vec<_> = words.iter().flat_map(|word| self.sources(word)).collect();
         let mut destinations = self.sources(to);
-        if self.is_found(to) {
+        // A loop's variable that stands for many files is a pattern in both words.
+        let is_looped = to.has_wildcards() && words.iter().any(|word| word.has_wildcards());
+        if let ([word], Some(folder)) = (words, self.absolute(to).parent())
+            && is_looped
+            && word.name() == to.name()
+            && !folder.has_wildcards()
+        {
+            let _ = self.transfer_to(
+                Transfer { destination: Destination::Folder, ..how },
+                &sources,
+                folder,
+            );
+            return Certainty::Doubtful;
+        }
+        // Unless `$f.tmp` goes back to `$f`, the new names are not those that the pattern matches.
+        if is_looped && !words.iter().any(|word| word.view().contains(to.view())) {
+            let wildcards = [Mark::STAR, Mark::ANY_CHAR, Mark::CLASS, Mark::SOME_NAMES];
+            let vague = wildcards
+                .into_iter()
+                .fold(to.to_owned(), |word, mark| word.replace(mark, MarkedStr::UNKNOWN));
+            destinations = vec![Source { word: to, location: self.absolute(&vague) }];
+        }
+        if is_looped || self.is_found(to) {
             // The program runs once for each result, which the source usually names too.
             let is_paired = sources.len() == destinations.len() && words.len() == 1;
             for (at, destination) in destinations.iter().enumerate() {
@@ -70,6 +94,10 @@ impl World<'_> {
     }
 
     fn transfer_to(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) -> Certainty {
+        if sources.len() > MOST_FOLLOWED_TO_UNKNOWN && !to.is_known() {
+            self.scatter(how, sources, to);
+            return Certainty::Doubtful;
+        }
         let (as_folder, as_name, mut certainty) = self.readings(how, sources, to);
         let mut made = BTreeSet::new();
         for source in sources {
@@ -86,6 +114,37 @@ impl World<'_> {
             certainty = certainty.min(self.transfer_one(how, source, &Vec::from_iter(places)));
         }
         certainty
+    }
+
+    /// Many files go to places that cannot be told apart, so one place stands for all of them.
+    fn scatter(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) {
+        let content: Marked =
+            sources.iter().map(|source| self.content_at(&source.location, true)).collect();
+        let _ = self.write(
+            to,
+            &content.blurred(),
+            if how.replaces { Writing::Replace } else { Writing::Append },
+        );
+        let mut folders = BTreeSet::new();
+        for Source { location, .. } in sources.iter().filter(|_| how.kind == TransferKind::Move) {
+            for real in self.files().reals(location, false).paths {
+                self.trace
+                    .emit(Kind::Write { target: target(location, &real, true), replaces: false });
+                self.hold(&real, vec![Held::Nothing], false);
+                folders.extend(real.parent().map(Marked::from));
+            }
+        }
+        // Deleting that place loses some of what these folders held.
+        let moved = |folder: &Marked| {
+            Held::Original(Original { arrival: Arrival::Moved, ..Original::at(folder) })
+        };
+        for real in self.files().reals(to, false).paths {
+            self.hold(
+                &real,
+                folders.iter().take(MOST_FOLLOWED_TO_UNKNOWN).map(moved).collect(),
+                false,
+            );
+        }
     }
 
     /// Whether `to` may be taken as a folder, whether as a name, and whether that surely works.

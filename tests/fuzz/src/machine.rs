@@ -72,7 +72,6 @@ impl Tree for Machine {
             .filter_map(|(path, kind)| Some((path.file_name()?.to_string_lossy().into(), kind)))
             .collect()
     }
-
 }
 
 impl Facts for Machine {
@@ -97,8 +96,8 @@ impl Facts for Machine {
     }
 
     fn link_target(&self, _path: &str) -> Option<String> {
-None
-}
+        None
+    }
 
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
         let content = self.files.get(&resolve(path)).ok_or(io::ErrorKind::NotFound)?;

@@ -1,10 +1,10 @@
 //! Any bytes, as a policy or as the model tiers, and then decisions under them.
 #![no_main]
 
-use hx_hook::model::decision::Verdict;
 use hx_hook::data::format::condition::HostName;
-use hx_hook::policy::{Policy, Situation};
+use hx_hook::model::decision::Verdict;
 use hx_hook::policy::tiers::Tiers;
+use hx_hook::policy::{Policy, Situation};
 use hx_hook_fuzz::{Machine, PROJECT, answer, judge_command};
 
 const MOST_EXAMPLES: usize = 8;
