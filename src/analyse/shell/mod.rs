@@ -14,6 +14,7 @@ mod redirect;
 mod ruled_out;
 mod script;
 mod syntax;
+mod traps;
 mod zsh;
 
 use super::program::{ClientReader, Launcher};
@@ -75,6 +76,8 @@ struct Departures {
     exits: usize,
     /// What the branches that may have left had changed, which no later command sees.
     changes: Vec<Delta>,
+    /// Code that runs as the shell ends.
+    traps: Vec<Marked>,
 }
 
 /// How a command ends, and what its success or failure would prove.
@@ -112,16 +115,16 @@ impl Session {
     pub fn run_call(&mut self, world: &mut World, command: &MarkedStr, output: &mut Marked) {
         world.trace.earn(command.len());
         let in_command = command.unescaped_positions();
-        let start = world.state.checkpoint();
+        let mut follow = |session: &mut Self, world: &mut World| {
+            let mut shell = Shell::new(world, session);
+            shell.run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
+            shell.run_traps();
+        };
         if world.facts.env("SHELL").is_some_and(|shell| zsh::is_named(&shell)) {
-            (self.dialect, self.dialects_differ) =
-                (Dialect::Zsh, syntax::has_zsh_redirections(command));
-            Shell::new(world, self).run_code(
-                command,
-                Some(&in_command),
-                MarkedStr::UNKNOWN,
-                output,
-            );
+            let start = world.state.checkpoint();
+            self.dialect = Dialect::Zsh;
+            self.dialects_differ = syntax::has_zsh_redirections(command);
+            follow(self, world);
             // Some hosts run bash whatever the user's shell is, so its reading counts too.
             if !self.dialects_differ || syntax::parse_piece(command, None, Dialect::Bash).is_err() {
                 return;
@@ -130,7 +133,7 @@ impl Session {
             world.state.roll_back(start);
             world.trace.earn(command.len());
         }
-        Shell::new(world, self).run_code(command, Some(&in_command), MarkedStr::UNKNOWN, output);
+        follow(self, world);
     }
 }
 
@@ -252,7 +255,8 @@ impl<'s, 'a> Shell<'s, 'a> {
         let outer = std::mem::take(&mut self.departures);
         let exit = self.in_process(|this| {
             let exit = inner(this);
-            let Departures { jumps, exits, changes } =
+            this.run_traps();
+            let Departures { jumps, exits, changes, .. } =
                 std::mem::replace(&mut this.departures, outer);
             if jumps + exits == 0 {
                 return exit;
