@@ -13,8 +13,16 @@ pub fn echo(words: &[&MarkedStr]) -> Marked {
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
     let has = |letter: char| options.iter().any(|option| option.contains(letter));
     let line = Marked::joined(words, " ");
-    let line = if has('e') && !has('E') { unescape(&line, Numbers::Bytes) } else { line };
+    let line = if has('e') && !has('E') { unescape_line(&line) } else { line };
     if has('n') { line } else { line + MarkedStr::ascii("\n") }
+}
+
+/// Unlike `printf`, `echo` leaves a backslash before a quote.
+fn unescape_line(line: &MarkedStr) -> Marked {
+    let keep = |piece: &MarkedStr| {
+        piece.replace("\\\"", MarkedStr::ascii("\\\\\"")).replace("\\'", MarkedStr::ascii("\\\\'"))
+    };
+    unescape(&Marked::joined(line.split("\\\\").map(keep), "\\\\"), Numbers::Bytes)
 }
 
 pub fn printf(words: &[&MarkedStr]) -> Marked {
