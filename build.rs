@@ -12,6 +12,7 @@ use format::policy::PolicyFile;
 use format::program::ProgramTable;
 use format::secrets::SecretTable;
 use format::tiers::TiersFile;
+use format::tool::ToolTable;
 use std::{env, error::Error, fmt::Debug, fs, path::Path};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -44,6 +45,12 @@ fn main() -> Result<()> {
 
     let secrets = fs::read_to_string("policies/secrets.toml")?;
     emit("secrets", toml::from_str::<SecretTable>(&secrets)?)?;
+
+    let tools: ToolTable = toml::from_str(&fs::read_to_string("policies/tools.toml")?)?;
+    if let Some(name) = tools.undefined_name() {
+        return Err(format!("policies/tools.toml: `{name}` is not in [shared]").into());
+    }
+    emit("tools", tools)?;
 
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)

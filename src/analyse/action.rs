@@ -2,6 +2,7 @@
 
 use super::program::Launcher;
 use super::shell::Session;
+use super::tool::ToolUse;
 use super::world::World;
 use crate::data::format::condition::Unknown;
 use crate::model::call::{Action, Dispatch};
@@ -48,6 +49,7 @@ pub fn perform(action: &Action, world: &mut World, session: &mut Session) {
         Action::Mcp(_) | Action::Other => {}
     }
     world.reveal(&output, None);
+    ToolUse { world, session }.perform();
 }
 
 fn start_all(starts: &[Dispatch], world: &mut World) {

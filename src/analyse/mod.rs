@@ -18,7 +18,13 @@ mod program;
 
 mod shell;
 
+mod tool_input;
+
+mod tool;
+
 mod action;
+
+mod visits;
 
 pub use program::inline::tokens;
 pub use program::{ClientReader, Invocation};
@@ -35,6 +41,7 @@ pub struct Analysis {
     pub effects: Vec<Effect>,
     /// Words of the command that become a file's content, which the log leaves out.
     pub file_text: Vec<Range<usize>>,
+    pub visits: visits::Visits,
 }
 
 pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<Analysis, Fault> {
@@ -44,6 +51,7 @@ pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<
     action::perform(&call.action, &mut world, &mut session);
     // The last step may have been the one that was too much.
     world.spend(0);
-    let analysis = Analysis { effects: world.trace.effects, file_text: session.file_text };
+    let visits = visits::visits(&world);
+    let analysis = Analysis { effects: world.trace.effects, file_text: session.file_text, visits };
     world.trace.fault.map_or(Ok(analysis), Err)
 }

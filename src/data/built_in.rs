@@ -5,6 +5,7 @@ pub use programs::PROGRAMS;
 pub use rules::{PRESETS, RULES};
 pub use secrets::SECRETS;
 pub use tiers::TIERS;
+pub use tools::TOOLS;
 
 #[allow(unused_imports, reason = "which variants occur depends on the data")]
 mod rules {
@@ -39,6 +40,12 @@ mod secrets {
     use crate::data::format::{list::Text, secrets::*};
 
     pub static SECRETS: SecretTable = include!(concat!(env!("OUT_DIR"), "/secrets.rs"));
+}
+
+mod tools {
+    use crate::data::format::{list::*, tool::*};
+
+    pub static TOOLS: ToolTable = include!(concat!(env!("OUT_DIR"), "/tools.rs"));
 }
 
 mod tiers {

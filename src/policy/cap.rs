@@ -21,8 +21,13 @@ impl Judge<'_> {
         dispatch: &Dispatch,
     ) -> Option<Finding> {
         let ceiling = ruling.ceiling.filter(|&ceiling| ceiling < Tier::Top)?;
+        let asks_too = ruling.rewrites && finding.verdict == Verdict::Ask;
         let model = match &dispatch.model {
             Model::Exempt => return None,
+            Model::Hidden if asks_too => {
+                let finding = Finding { verdict: Verdict::Deny, ..finding };
+                return Some(self.hidden_model(finding, dispatch, ceiling));
+            }
             Model::Hidden => return Some(self.hidden_model(finding, dispatch, ceiling)),
             Model::Known(model) => model,
         };
@@ -52,7 +57,7 @@ impl Judge<'_> {
         let instead = format!("Start the agent with the model {capped}.");
         let finding = Finding { subject: shown, reason, instead, ..finding };
         let edits = match &dispatch.route {
-            _ if finding.verdict > Verdict::Rewrite => return Some(finding),
+            _ if finding.verdict > Verdict::Rewrite && !asks_too => return Some(finding),
             Route::Input => Some(vec![Edit::Model(self.dispatches, capped.clone())]),
             Route::Command(slots) => {
                 let models = slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped));
@@ -62,7 +67,9 @@ impl Judge<'_> {
         };
         let told = format!("It runs on {capped}.");
         let rewrite = edits.map(|edits| Rewrite { edits, told, tier: Some(tier) });
-        Some(rewrite::or_stop(finding, rewrite))
+        let least = finding.verdict;
+        let capped = rewrite::or_stop(finding, rewrite);
+        Some(Finding { verdict: capped.verdict.max(least), ..capped })
     }
 
     fn hidden_model(&self, finding: Finding, dispatch: &Dispatch, ceiling: Tier) -> Finding {

@@ -79,6 +79,22 @@ impl Policy {
         policy
     }
 
+    /// The root of the situation's project, if that has a policy which this one lacks.
+    pub fn unread_project(&self, situation: &Situation, facts: &dyn Facts) -> Option<String> {
+        let root = situation.projects(facts).pop()?;
+        (!self.projects.contains(&root) && facts.exists(&project_file(&root))).then_some(root)
+    }
+
+    pub fn with_project(&self, root: &str, facts: &dyn Facts) -> Self {
+        let (runtime, layers): (Vec<_>, _) =
+            self.layers.iter().cloned().partition(|layer| layer.kind == LayerKind::Runtime);
+        let projects = [&self.projects[..], &[root.to_owned()]].concat();
+        let mut wider = Self { layers, broken: Vec::new(), projects };
+        wider.add(LayerKind::Project, &project_file(root), facts);
+        wider.layers.extend(runtime);
+        wider
+    }
+
     fn add(&mut self, kind: LayerKind, file: &str, facts: &dyn Facts) {
         let mut reader =
             Reader { facts, files: Vec::new(), seen: Vec::new(), broken: &mut self.broken };
@@ -95,7 +111,9 @@ impl Policy {
             text::digest([&*repository].into_iter().chain(seen.iter().map(|(_, text)| &**text)))
         });
         let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&store::trust_record(facts, pin)));
-        self.layers.push(Layer { kind, file: file.to_owned(), files, pin, trusted });
+        let paths = seen.into_iter().map(|(name, _)| name).filter(|name| name.starts_with('/'));
+        let paths = paths.collect();
+        self.layers.push(Layer { kind, file: file.to_owned(), files, paths, pin, trusted });
         let problems = self.invalid_patterns(own);
         self.broken.extend(problems);
     }

@@ -47,6 +47,8 @@ pub struct Layer {
     pub file: String,
     /// The layer's own file, then what it includes. The account's end with the built-in rules.
     pub files: Vec<PolicyFile>,
+    /// The paths that those were read from, broken ones included.
+    pub paths: Vec<String>,
     /// For a project that loosens or rewrites: what `trust` records.
     pub pin: Option<String>,
     pub trusted: bool,
@@ -109,13 +111,9 @@ impl<T> Clone for Placed<T> {
 impl<T> Copy for Placed<T> {}
 
 impl Policy {
-    /// The files on disk that rules and overrides come from, wherever they are kept.
-    fn paths(&self) -> impl Iterator<Item = &'static str> {
-        let origins = self.files().filter_map(|(_, file)| {
-            let of_rule = file.rules.first().map(|rule| rule.origin);
-            of_rule.or_else(|| Some(file.overrides.first()?.origin))
-        });
-        origins.map(|origin| origin.file.0).filter(|file| file.starts_with('/'))
+    /// The files on disk that the policy comes from, wherever they are kept.
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().flat_map(|layer| &layer.paths).map(String::as_str)
     }
 
     fn files(&self) -> impl Iterator<Item = (usize, &PolicyFile)> {

@@ -11,6 +11,8 @@ pub struct Ruling {
     pub action: Verdict,
     pub ceiling: Option<Tier>,
     pub sealed: bool,
+    /// The rule is a rewrite, which an override that makes it ask must not take away.
+    pub rewrites: bool,
     /// An override that fitted but was not allowed to loosen it.
     pub refused: Option<(Origin, Barrier)>,
 }
@@ -41,9 +43,9 @@ impl Ceiling {
 }
 
 impl Rule {
-    /// A ceiling only tightens. Any other rewrite could make a call do something new.
+    /// A rewrite changes a call with nobody asked, even if it only lowers a model.
     pub fn waits_for_trust(&self) -> bool {
-        self.action == Verdict::Rewrite && self.ceiling.is_none()
+        self.action == Verdict::Rewrite
     }
 }
 
@@ -68,6 +70,7 @@ impl Policy {
             action: if waits { Verdict::Allow } else { action },
             ceiling,
             sealed,
+            rewrites: action == Verdict::Rewrite && !waits,
             refused: None,
         };
         let fitting: Vec<_> = self.overrides_of(rule).filter(|&entry| fit(entry)).collect();
@@ -89,6 +92,12 @@ impl Policy {
                     self.bar_to_loosening(*entry, is_sealed).filter(|_| loosens || starts_rewriting)
                 {
                     ruling.refused = Some((entry.item.origin, refusal));
+                    continue;
+                }
+                let lowers_unasked = wanted_ceiling.is_some_and(|tier| Some(tier) < before.ceiling)
+                    && wanted_action.unwrap_or(before.action) == Verdict::Rewrite;
+                if lowers_unasked && !self.layers[entry.layer].trusted {
+                    ruling.refused = Some((entry.item.origin, Barrier::Untrusted));
                     continue;
                 }
                 action = action.max(wanted_action);

@@ -1,7 +1,7 @@
 //! Edits to a call: making them, and combining those of several rules.
 
 use super::matching::Matcher;
-use crate::data::format::condition::{self, Condition};
+use crate::data::format::condition::{self, Condition, Place};
 use crate::data::format::policy::Rule;
 use crate::model::call::{Action, Call, Model, Slot};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
@@ -35,6 +35,9 @@ fn splice(call: &Call, range: Range<usize>, text: String) -> Option<Edit> {
 /// A rule's `to` and `add`. `None` if the command already has what would be added.
 pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option<Finding> {
     let run = matcher.effect.by.as_deref()?;
+    if matcher.effect.place != Place::ThisMachine && !names_a_place(rule) {
+        return None;
+    }
     let missing: Vec<_> = rule
         .add
         .iter()
@@ -48,7 +51,11 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let replaced = replaced_words(rule, run, matcher);
     let kept =
         run.words.iter().enumerate().filter(|(at, _)| rule.to.is_none() || !replaced.contains(at));
+    // The report is logged, and a tool's input must not be.
+    let is_tool = matches!(matcher.scene.call.action, Action::Mcp(_) | Action::Other);
+    let kept = kept.filter(|&(at, _)| !is_tool || at == 0);
     let kept = kept.map(|(_, word)| shell_word(&word.text.plain()));
+    let kept = kept.chain(is_tool.then(|| "…".to_owned()));
     let words: Vec<_> = rule.to.map(|to| to.to_string()).into_iter().chain(kept).collect();
     let result = redact::excerpt(&(words.join(" ") + &added), LONGEST_COMMAND);
 
@@ -72,6 +79,13 @@ pub(super) fn command(finding: Finding, rule: &Rule, matcher: Matcher) -> Option
     let told = format!("It runs as `{result}`.");
     let rewrite = edits.map(|edits| Rewrite { edits, told, tier: None });
     Some(or_stop(Finding { instead, ..finding }, rewrite))
+}
+
+/// A container or another machine may lack the program that a rewrite names.
+fn names_a_place(rule: &Rule) -> bool {
+    let mut is_named = false;
+    condition::for_each(&rule.when, &mut |one| is_named |= matches!(one, Condition::Place(_)));
+    is_named
 }
 
 /// The positions of the program and of the subcommands that the rule's `command` names.

@@ -170,3 +170,107 @@ fn a_definitions_model_is_read_as_yaml() {
         assert_eq!(answer.verdict, verdict, "{fields}");
     }
 }
+
+fn with_variable(world: &World, variable: (&str, &str), tool: &str, input: Value) -> Answer {
+    let mut hook = world.command(&["hook", "claude-code"]);
+    hook.env(variable.0, variable.1).write_stdin(world.payload(tool, input).to_string());
+    Answer::of(&mut hook)
+}
+
+#[test]
+fn a_nested_client_is_capped_wherever_its_model_comes_from() {
+    let world = World::new();
+    world.file(".claude/agents/deep.md", "---\nname: deep\nmodel: fable\n---\n");
+    world.file(".claude/agents/quick.md", "---\nname: quick\nmodel: haiku\n---\n");
+    assert_eq!(world.bash("claude --model best").input["command"], "claude --model opus");
+    for command in [
+        "ANTHROPIC_DEFAULT_MODEL=fable claude -p hi",
+        "export ANTHROPIC_DEFAULT_MODEL=best; claude -p hi",
+        "claude --agent deep -p hi",
+        r#"claude --settings '{"agent":"deep"}' -p hi"#,
+        r#"claude --settings '{"env":{"ANTHROPIC_MODEL":"fable"}}' -p hi"#,
+    ] {
+        assert_eq!(world.bash(command).input["command"], format!("{command} --model=opus"));
+    }
+    for (verdict, command) in [
+        ("deny", "ANTHROPIC_DEFAULT_MODEL=fable claude --model default -p hi"),
+        ("deny", r#"claude --agents '{"a":{"model":"fable"}}' -p hi"#),
+        ("allow", r#"claude --agents '{"a":{"model":"inherit"}}' -p hi"#),
+        ("allow", "ANTHROPIC_DEFAULT_MODEL=fable claude --model haiku -p hi"),
+        ("allow", "ANTHROPIC_DEFAULT_MODEL=sonnet claude -p hi"),
+        ("allow", "claude --agent quick -p hi"),
+        ("allow", "claude --agent deep --model sonnet -p hi"),
+    ] {
+        assert_eq!(world.bash(command).verdict, verdict, "{command}");
+    }
+    let inherited = ("ANTHROPIC_DEFAULT_MODEL", "fable");
+    let answer = with_variable(&world, inherited, "Bash", json!({ "command": "claude -p hi" }));
+    assert_eq!(answer.verdict, "rewrite");
+}
+
+#[test]
+fn an_alias_counts_as_the_higher_model_that_it_stands_for() {
+    let world = World::new();
+    let start = |target, model| {
+        let variable = ("ANTHROPIC_DEFAULT_OPUS_MODEL", target);
+        with_variable(&world, variable, "Agent", json!({ "model": model }))
+    };
+    assert_eq!(start("claude-fable-5-2", "opus").input["model"], "sonnet");
+    assert_eq!(start("claude-fable-5-2", "fable").input["model"], "sonnet");
+    assert_eq!(start("claude-fable-5-2", "haiku").verdict, "allow");
+    assert_eq!(start("claude-opus-4-6", "opus").verdict, "allow");
+    assert_eq!(start("my-gateway/big", "fable").input["model"], "opus");
+    let script = json!({ "script": "export const meta = {}\nagent('x', {model: 'opus'})" });
+    let raised = ("ANTHROPIC_DEFAULT_OPUS_MODEL", "claude-fable-5-2");
+    assert_eq!(with_variable(&world, raised, "Workflow", script).verdict, "deny");
+}
+
+#[test]
+fn a_paseo_providers_configured_model_counts() {
+    let world = World::new();
+    let providers = json!({
+        "claude": { "additionalModels": [{ "id": "claude-fable-5", "isDefault": true }] },
+        "work": { "extends": "claude" },
+        "cheap": { "extends": "claude", "models": [{ "id": "claude-haiku-4-5" }] },
+        "big": { "extends": "claude", "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-fable-5" } },
+    });
+    world.file("~/.paseo/config.json", json!({ "agents": { "providers": providers } }).to_string());
+    let run = |provider| world.bash(&format!("paseo run --provider {provider} hi"));
+    for (provider, capped) in
+        [("claude", "claude/"), ("work", "work/"), ("big/opus", "big/claude-")]
+    {
+        let command = run(provider).input["command"].to_string();
+        assert!(command.contains(capped) && command.contains("opus"), "{provider}: {command}");
+    }
+    assert_eq!([run("cheap").verdict, run("claude/sonnet").verdict], ["allow"; 2]);
+}
+
+#[test]
+fn an_override_that_asks_keeps_the_cap() {
+    let world = World::new();
+    let asks = "[[override]]\nrule = 'model.cap'\naction = 'ask'\nreason = 'r'\n";
+    world.file(".agents/policy.toml", asks);
+    let start =
+        |input| with_variable(&world, ("CLAUDE_CODE_SESSION_ATTENDED", "1"), "Agent", input);
+    let answer = start(json!({ "model": "fable" }));
+    assert_eq!((answer.verdict, &answer.input["model"]), ("ask", &json!("opus")));
+    assert_eq!(start(json!({ "model": "opus" })).verdict, "allow");
+    assert_eq!(world.bash("claude --agents '{\"a\":{\"model\":\"fable\"}}'").verdict, "deny");
+}
+
+#[test]
+fn an_untrusted_projects_ceiling_rewrites_nothing() {
+    let world = World::new();
+    let own = |action| format!("[[rule]]\nid = 'low'\naction = '{action}'\nceiling = 'light'\n");
+    let lowered = "[[override]]\nrule = 'model.cap'\nceiling = 'light'\nreason = 'r'\n";
+    let start = |model| agent(&world, "opus", json!({ "model": model }));
+    for policy in [own("rewrite"), lowered.into()] {
+        world.file(".agents/policy.toml", policy);
+        assert_eq!(start("opus").verdict, "allow");
+        assert_eq!(start("fable").input["model"], "opus");
+        world.trust();
+        assert_eq!(start("opus").input["model"], "haiku");
+    }
+    world.file(".agents/policy.toml", own("deny"));
+    assert_eq!(start("opus").verdict, "deny");
+}

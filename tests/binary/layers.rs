@@ -187,3 +187,40 @@ fn rules_lists_layers_seals_and_overrides() {
     assert_eq!(row("git.force-push"), json!(["account", "deny", true, "project"]));
     assert_eq!(row("own"), json!(["runtime", "deny", false, null]));
 }
+
+#[test]
+fn an_included_file_that_holds_only_lists_is_protected() {
+    let world = World::new();
+    world.file(PROJECT, "include = ['../config/lists.toml']\n");
+    world.file("config/lists.toml", "[lists]\nmine = ['a']\n");
+    shows(&world.bash("echo > config/lists.toml").report, &["guard.edit-settings"]);
+    assert_eq!(world.bash("echo > config/other.toml").verdict, "allow");
+}
+
+#[test]
+fn a_project_that_a_command_goes_to_adds_its_rules_and_lifts_none() {
+    let world = World::new();
+    let theirs = rule("theirs", "deny", "command = ['deploy', 'git tag']");
+    world.file("~/other/.agents/policy.toml", theirs + &allow("docker.delete-volumes", ""));
+    world.file("~/other/src/a.txt", "").file("~/plain/a.txt", "");
+    for command in [
+        "cd ../other && deploy",
+        "cd ~/other/src; deploy",
+        "d=../other; pushd $d && deploy",
+        "cd .. && cd other && sh -c deploy",
+        "(cd ../plain && ls); (cd ../other && deploy)",
+        "git -C ../other tag v1",
+    ] {
+        shows(&world.bash(command).report, &["deny theirs"]);
+    }
+    for command in [
+        "deploy; cd ../other",
+        "cd ../other && ls && cd - && deploy",
+        "cd ../plain && deploy",
+        "git -C ../other status; deploy",
+        "ssh web1 'cd ~/other && deploy'",
+    ] {
+        assert_eq!(world.bash(command).verdict, "allow", "{command}");
+    }
+    shows(&world.bash("cd ../other && docker volume rm data").report, &["docker.delete-volumes"]);
+}

@@ -58,6 +58,18 @@ fn a_nested_command_is_denied_with_the_one_to_run() {
 }
 
 #[test]
+fn a_rewrite_stays_on_this_machine_unless_it_names_a_place() {
+    let world = world();
+    let elsewhere = ["docker exec web npm install left", "ssh web1 npm install left"];
+    for command in elsewhere {
+        assert_eq!(world.bash(command).verdict, "allow", "{command}");
+    }
+    let keys = "command = 'npm install'\nto = 'pnpm add'\nplace = 'container'";
+    world.file(ACCOUNT, rule("pnpm", "rewrite", keys));
+    assert_eq!(world.bash(elsewhere[0]).input["command"], "docker exec web pnpm add left");
+}
+
+#[test]
 fn of_two_rewrites_with_one_id_the_same_wins_in_either_order() {
     let [a, b] =
         ["a", "b"].map(|to| rule("own", "rewrite", &format!("command = 'x'\nto = '{to}'")));

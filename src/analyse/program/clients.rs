@@ -62,6 +62,11 @@ impl<'a> Invocation<'_, 'a> {
         self.world.provenances.resolve(text).into_owned()
     }
 
+    /// What the program would find in its environment.
+    pub fn variable(&mut self, name: &str) -> Option<Marked> {
+        self.world.environment(name)
+    }
+
     /// What the file holds by now.
     pub fn file_text(&mut self, file: &MarkedStr) -> Marked {
         let content = self.world.content(file, false);

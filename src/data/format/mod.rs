@@ -17,3 +17,4 @@ pub mod secrets;
 pub mod selector;
 pub mod team;
 pub mod tiers;
+pub mod tool;

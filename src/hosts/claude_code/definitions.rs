@@ -4,6 +4,7 @@ use crate::hosts::common;
 use crate::machine::front_matter::FrontMatter;
 use crate::machine::{Facts, tree};
 use crate::model::call::{Call, Dispatch, Model, Route};
+use crate::policy::tiers::Tiers;
 use crate::text::marked::{Mark, Marked};
 
 /// The only values that a dispatch's `model` may have.
@@ -46,7 +47,11 @@ impl Definitions<'_> {
             model: if is("fork") { Model::Exempt } else { self.model(chosen) },
             effort: field("effort"),
             takes_effort: true,
-            choices: ALIASES.map(str::to_owned).into(),
+            choices: ALIASES
+                .into_iter()
+                .filter(|alias| self.raised(alias).is_none())
+                .map(str::to_owned)
+                .collect(),
             route,
             role: Some(role),
             ..Dispatch::default()
@@ -55,7 +60,18 @@ impl Definitions<'_> {
 
     fn model(&self, chosen: Option<String>) -> Model {
         let own = chosen.filter(|model| !model.eq_ignore_ascii_case("inherit"));
+        let own = own.map(|model| self.raised(&model).unwrap_or(model));
         own.or_else(|| self.call.caller.model.clone()).map_or(Model::Hidden, Model::Known)
+    }
+
+    /// The model of a higher tier that the client's environment makes an alias stand for.
+    pub fn raised(&self, model: &str) -> Option<String> {
+        let name = model.split('[').next()?.trim_end_matches("plan");
+        let alias = ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name))?;
+        let target =
+            self.facts.env(&format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase()))?;
+        let tiers = Tiers::load(self.facts);
+        (tiers.classify(&target)?.tier > tiers.classify(alias)?.tier).then_some(target)
     }
 
     /// A skill that forks or names a model is a dispatch that no input can change.
@@ -95,7 +111,7 @@ impl Definitions<'_> {
         ([common::project_folders(self.call, self.facts, ".claude"), vec![own]].concat(), name)
     }
 
-    fn agent_definition(&self, role: &str) -> Option<FrontMatter> {
+    pub fn agent_definition(&self, role: &str) -> Option<FrontMatter> {
         let (folders, name) = self.folders_for(role);
         FrontMatter::of_agent(self.facts, &folders, name)
     }

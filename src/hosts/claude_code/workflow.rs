@@ -61,7 +61,9 @@ pub fn dispatches(definitions: &Definitions) -> Vec<Dispatch> {
     models.dedup();
     types.sort_unstable();
     types.dedup();
-    let can_wrap = is_inline && !tokens.contains(&Token::Name("workflow"));
+    // The wrapper knows a model by the name in the script, which a redefined alias hides.
+    let has_raised_alias = models.iter().any(|model| definitions.raised(model).is_some());
+    let can_wrap = is_inline && !has_raised_alias && !tokens.contains(&Token::Name("workflow"));
     let by_model = models
         .into_iter()
         .map(|model| Dispatch { role: None, ..definitions.agent(None, Some(model)) });

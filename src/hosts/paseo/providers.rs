@@ -49,13 +49,17 @@ impl<'a> Providers<'a> {
     /// A dispatch with no route yet.
     pub fn dispatch(&self, choice: Choice) -> Dispatch {
         let base = choice.provider.map(|provider| self.base(provider));
-        let model = choice.model.map(str::to_owned).or_else(|| self.default_model(base?));
+        let model = choice.model.map(str::to_owned).or_else(|| {
+            self.configured_default(choice.provider?).or_else(|| self.default_model(base?))
+        });
         let Some(model) = model else {
             return Dispatch { model: Model::Hidden, ..Dispatch::default() };
         };
+        let redefined = |alias: &str| self.redefined(choice.provider?, alias);
+        let model = redefined(&model).unwrap_or(model);
         let is_through_another = base.map_or(model.contains('/'), |base| base != "claude");
         let has_aliases = model.contains("claude") || model.contains("/gemini");
-        let choices = if is_through_another && has_aliases {
+        let choices = if is_through_another && has_aliases || redefined(CLAUDE_DEFAULT).is_some() {
             self.full_ids(choice.provider, &model)
         } else {
             Vec::new()
@@ -65,9 +69,30 @@ impl<'a> Providers<'a> {
 
     /// The built-in provider that a custom one extends.
     pub fn base<'p>(&'p self, provider: &'p str) -> &'p str {
+        self.lineage(provider).last().unwrap_or(provider)
+    }
+
+    /// The provider, then each that it extends.
+    fn lineage<'p>(&'p self, provider: &'p str) -> impl Iterator<Item = &'p str> {
         let extended = |id: &&str| self.config["agents"]["providers"][id]["extends"].as_str();
-        let chain = std::iter::successors(Some(provider), extended);
-        chain.take(LONGEST_EXTENSION).last().unwrap_or(provider)
+        std::iter::successors(Some(provider), extended).take(LONGEST_EXTENSION)
+    }
+
+    /// What the provider's environment makes one of Claude Code's aliases stand for.
+    fn redefined(&self, provider: &str, alias: &str) -> Option<String> {
+        let variable = format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase());
+        let of = |id| self.config["agents"]["providers"][id]["env"][&variable].as_str();
+        self.lineage(provider).find_map(of).map(str::to_owned)
+    }
+
+    /// The model that is marked as the default, or else the first of a list that replaces Paseo's.
+    fn configured_default(&self, provider: &str) -> Option<String> {
+        self.lineage(provider).find_map(|id| {
+            let own = &self.config["agents"]["providers"][id];
+            let lists = ["additionalModels", "models"].map(|key| own[key].as_array());
+            let marked = lists.into_iter().flatten().flatten().find(|one| one["isDefault"] == true);
+            Some(marked.unwrap_or(&own["models"][0])["id"].as_str()?.to_owned())
+        })
     }
 
     fn default_model(&self, base: &str) -> Option<String> {
