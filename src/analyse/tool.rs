@@ -40,7 +40,7 @@ impl ToolUse<'_, '_> {
             // Hosts and gateways join a server's name to its tool's in different ways.
             let joined = snake_case(&format!("_{name}"));
             TOOLS.mcp.iter().any(|entry| is_named(entry, &joined) && self.follow(entry));
-        } else if matches!(call.action, Action::Other) {
+        } else if matches!(call.action, Action::Other | Action::Browser(_)) {
             let is_it = |name: &Text| name.0 == call.tool;
             TOOLS.own.iter().any(|entry| entry.names.iter().any(is_it) && self.follow(entry));
         }
