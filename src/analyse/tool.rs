@@ -6,7 +6,6 @@ use super::shell::Session;
 use super::tool_input::{snake_case, values};
 use super::world::{Actor, World};
 use crate::data::built_in::TOOLS;
-use crate::data::format::condition::Unknown;
 use crate::data::format::list::{List, Text};
 use crate::data::format::tool::ToolEntry;
 use crate::machine::git;
@@ -82,7 +81,7 @@ impl ToolUse<'_, '_> {
         }
         if entry.typed {
             let effects = &mut self.world.trace.effects;
-            effects.retain(|effect| !matches!(effect.kind, Kind::Unknown(Unknown::Syntax)));
+            effects.retain(|effect| !matches!(effect.kind, Kind::Unparsed(_)));
         }
         if entry.destroys {
             self.destroy();

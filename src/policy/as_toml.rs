@@ -42,6 +42,7 @@ pub fn rewrite(rule: &Rule) -> String {
     let change = json!({
         "to": rule.to,
         "add": Some(rule.add).filter(|words| !words.is_empty()),
+        "ceiling": rule.ceiling,
         "effort": rule.effort,
         "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
