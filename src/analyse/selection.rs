@@ -1,13 +1,17 @@
 //! The paths that one action of a `find` command gets. A test of time, size or owner may go either
 //! way.
 
-use crate::machine::{FileKind, Tree, tree};
+use super::files::Files;
+use crate::machine::{Facts, FileKind, Tree, git, tree};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// No test of names singles this one out.
 const NO_ONES_NAME: &str = "\u{1}";
+/// Past this many matches, those that git could give back are left out.
+const MOST_MATCHES: usize = 2_000;
 const FILE_OR_FOLDER: [FileKind; 2] = [FileKind::File, FileKind::Folder];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,11 +154,8 @@ impl Selection {
         self.would_take("/", NO_ONES_NAME, &FILE_OR_FOLDER) == Truth::No
     }
 
-    /// The matches under `root`, and whether those are all of them.
-    fn matches(&self, tree: &dyn Tree, root: &MarkedStr) -> (Vec<String>, bool) {
-        let Some(root) = &root.literal().filter(|_| self.is_local) else {
-            return (Vec::new(), false);
-        };
+    /// The matches under `root`, and whether those are all of them. `None` if it is not there.
+    fn matches(&self, tree: &dyn Tree, root: &str, goes_far: bool) -> Option<(Vec<String>, bool)> {
         let mut found = Vec::new();
         let mut visit = |path: &str, kind, depth| {
             let (reached, enter) =
@@ -163,39 +164,97 @@ impl Selection {
             enter
         };
         let kind = if tree.is_folder(root) { Some(FileKind::Folder) } else { tree.kind(root) };
-        let Some(kind) = kind else { return (Vec::new(), false) };
-        let complete = !visit(root, kind, 0)
-            || tree::walk(tree, root, |entry| visit(entry.path, entry.kind, entry.depth));
-        (found, complete)
+        let enters = visit(root, kind?, 0);
+        let visit = |entry: tree::Visited| visit(entry.path, entry.kind, entry.depth);
+        let is_complete = !enters
+            || if goes_far {
+                tree::walk_far(tree, root, visit)
+            } else {
+                tree::walk(tree, root, visit)
+            };
+        Some((found, is_complete))
     }
 
-    /// The matches that are `wanted`. For what cannot be looked up, the `-name` patterns stand in.
-    fn under(
-        &self,
-        tree: &dyn Tree,
-        root: &MarkedStr,
-        wanted: &dyn Fn(&str) -> bool,
-    ) -> Vec<Marked> {
-        let (found, complete) = self.matches(tree, root);
-        let mut names = if complete { Vec::new() } else { self.expression.names() };
+    /// The `-name` patterns, which stand in for what cannot be looked up in `folder`.
+    fn likely(&self, root: &MarkedStr, folder: &MarkedStr) -> Vec<Marked> {
+        let mut names = self.expression.names();
         names.retain(|name| self.would_take(&root.plain(), name, &FILE_OR_FOLDER) != Truth::No);
-        let likely = names.into_iter().map(|name| root.join(&Marked::from(name)));
-        found.into_iter().filter(|path| wanted(path)).map(Marked::from).chain(likely).collect()
+        names.into_iter().map(|name| folder.join(&Marked::from(name))).collect()
     }
 
-    pub fn listed(&self, tree: &dyn Tree) -> Vec<Marked> {
-        self.roots.iter().flat_map(|root| self.under(tree, root, &|_| true)).collect()
+    /// The matches, and whether some of the user's own folders were too large to look through.
+    pub fn listed(&self, files: Files) -> (Vec<Marked>, bool) {
+        let (mut listed, mut is_cut_short) = (Vec::new(), false);
+        for root in &self.roots {
+            let on_disk = root.literal().filter(|_| self.is_local);
+            let is_own = on_disk.as_ref().is_some_and(|root| is_users_own(files.facts, root));
+            let looked_up = on_disk.as_ref().and_then(|root| self.matches(&files, root, is_own));
+            is_cut_short |= is_own && matches!(looked_up, Some((_, false)));
+            let (mut found, is_complete) = looked_up.unwrap_or_default();
+            thin_out(files.facts, &root.plain(), &mut found, tree::MOST_ENTRIES);
+            listed.extend(found.into_iter().map(Marked::from));
+            listed.extend(if is_complete { Vec::new() } else { self.likely(root, root) });
+        }
+        (listed, is_cut_short)
+    }
+
+    fn deleted_under(&self, files: Files, root: &MarkedStr, recursive: bool) -> Vec<Marked> {
+        let on_disk = root.literal().filter(|_| self.is_local);
+        let is_own = on_disk.as_ref().is_some_and(|root| is_users_own(files.facts, root));
+        let Some((mut found, is_complete)) =
+            on_disk.and_then(|root| self.matches(&files, &root, is_own))
+        else {
+            return self.likely(root, root);
+        };
+        thin_out(files.facts, &root.plain(), &mut found, MOST_MATCHES);
+        found.retain(|path| recursive || !files.is_folder(path));
+        let mut deleted: Vec<_> = found.into_iter().map(Marked::from).collect();
+        if !is_complete {
+            let unseen = root.join(MarkedStr::UNKNOWN);
+            let likely = self.likely(root, if is_own { &unseen } else { root });
+            deleted.extend(if likely.is_empty() { vec![unseen] } else { likely });
+        }
+        deleted
     }
 
     /// What is deleted if the matches are. Taking everything in a folder is deleting that folder.
-    pub fn deleted(&self, tree: &dyn Tree, recursive: bool) -> Vec<Marked> {
+    pub fn deleted(&self, files: Files, recursive: bool) -> Vec<Marked> {
         let kinds: &[_] = if recursive { &FILE_OR_FOLDER } else { &[FileKind::File] };
         let is_deep = recursive || self.depths.1 == usize::MAX;
         let in_root = |root: &Marked| match self.would_take(&root.plain(), NO_ONES_NAME, kinds) {
             Truth::Yes if is_deep => vec![root.join(MarkedStr::EMPTY)],
             Truth::Maybe => vec![root.join(MarkedStr::UNKNOWN)],
-            _ => self.under(tree, root, &|path| recursive || !tree.is_folder(path)),
+            _ => self.deleted_under(files, root, recursive),
         };
         self.roots.iter().flat_map(in_root).collect()
     }
+}
+
+/// The system's folders are too large for any walk, and hold no work.
+fn is_users_own(facts: &dyn Facts, root: &str) -> bool {
+    path::below(facts.home(), root).is_some()
+        || path::below_temp(root).is_some_and(|inside| !inside.is_empty())
+        || git::root(facts, root).is_some()
+}
+
+/// Keeps the first `most`, and of the rest those that are hidden or touch something unsaved.
+fn thin_out(facts: &dyn Facts, root: &str, found: &mut Vec<String>, most: usize) {
+    if found.len() <= most || facts.real_path(root) != root {
+        return;
+    }
+    let (Some(unsaved), Some(submodules)) =
+        (git::unsaved(facts, root, &["."]), git::submodules(facts, root, &[]))
+    else {
+        return;
+    };
+    let unsaved: BTreeSet<_> =
+        unsaved.iter().map(|(path, _)| path).chain(&submodules).map(String::as_str).collect();
+    let holding: BTreeSet<_> = unsaved.iter().flat_map(|path| path::ancestors(path)).collect();
+    let mut rest = found.split_off(most);
+    rest.retain(|path| {
+        path[root.len()..].contains("/.")
+            || holding.contains(&**path)
+            || path::ancestors(path).any(|above| unsaved.contains(above))
+    });
+    found.extend(rest);
 }

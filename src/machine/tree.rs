@@ -4,9 +4,14 @@ use super::{FileKind, Tree};
 use crate::text::marked::MarkedStr;
 use crate::text::path;
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 /// A hook must answer at once, so a walk gives up after this many entries.
-const MOST_ENTRIES: usize = 20_000;
+pub const MOST_ENTRIES: usize = 20_000;
+/// A walk that must see everything goes on for this long.
+const LONGEST_WALK: Duration = Duration::from_millis(700);
+/// A glob is expanded to no more paths than this.
+const MOST_MATCHES: usize = 100_000;
 
 pub struct Visited<'a> {
     pub path: &'a str,
@@ -18,10 +23,26 @@ pub struct Visited<'a> {
 /// Visits what is under `root`, nearest first, and enters the folders for which `visit` says so.
 /// Returns whether it saw everything.
 pub fn walk(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool) -> bool {
+    walk_for(Duration::ZERO, tree, root, &mut visit)
+}
+
+/// The same, but past the usual number of entries, for as long as a hook can afford.
+pub fn walk_far(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool) -> bool {
+    walk_for(LONGEST_WALK, tree, root, &mut visit)
+}
+
+fn walk_for(
+    extra_time: Duration,
+    tree: &dyn Tree,
+    root: &str,
+    visit: &mut dyn FnMut(Visited) -> bool,
+) -> bool {
+    let mut overtime = None;
     let mut waiting = VecDeque::from([(root.to_owned(), 1)]);
     let mut seen = 0;
     while let Some((folder, depth)) = waiting.pop_front() {
-        if seen > MOST_ENTRIES {
+        if seen > MOST_ENTRIES && overtime.get_or_insert_with(Instant::now).elapsed() >= extra_time
+        {
             return false;
         }
         for (name, kind) in tree.list(&folder) {
@@ -40,6 +61,12 @@ pub fn walk(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool)
 
 /// The existing paths that an absolute shell pattern matches.
 pub fn expand(tree: &dyn Tree, pattern: &MarkedStr) -> Vec<String> {
+    expand_counted(tree, pattern).0
+}
+
+/// The same, and whether those are all of them.
+pub fn expand_counted(tree: &dyn Tree, pattern: &MarkedStr) -> (Vec<String>, bool) {
+    let mut is_complete = true;
     let mut found = vec!["/".to_owned()];
     for part in pattern.split('/').filter(|part| !part.is_empty()) {
         if !part.has_wildcards() {
@@ -53,7 +80,8 @@ pub fn expand(tree: &dyn Tree, pattern: &MarkedStr) -> Vec<String> {
             let matching = visible.filter(|name| fast_glob::glob_match(&glob, name));
             matching.map(|name| path::join(folder, &name)).collect::<Vec<_>>()
         };
-        found = found.iter().flat_map(children).take(MOST_ENTRIES).collect();
+        found = found.iter().flat_map(children).take(MOST_MATCHES).collect();
+        is_complete &= found.len() < MOST_MATCHES;
     }
     if pattern.ends_with('/') {
         found.retain(|path| tree.is_folder(path));
@@ -62,5 +90,5 @@ pub fn expand(tree: &dyn Tree, pattern: &MarkedStr) -> Vec<String> {
     }
     found.sort_unstable();
     found.dedup();
-    found
+    (found, is_complete)
 }

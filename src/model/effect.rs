@@ -96,12 +96,23 @@ pub enum Discarded {
         pathspecs: Vec<String>,
         untracked: bool,
         ignored: bool,
+        /// Whether other repositories among them go too.
+        repositories: bool,
     },
     /// `made_here` if the call itself stashes first.
     Stash {
         made_here: bool,
     },
     Branch(String),
+    /// A branch, or else a detached `HEAD`, is moved to the commit `kept`.
+    Commits {
+        branch: Option<String>,
+        kept: String,
+        /// Whether the call itself commits first.
+        made_here: bool,
+    },
+    /// All commits are rewritten, or the means of getting lost ones back are pruned.
+    History,
 }
 
 #[derive(Clone, Debug)]

@@ -12,9 +12,12 @@ use crate::model::effect::{Data, Effect, Kind, Push, Target};
 use crate::model::run::Run;
 use crate::secrets;
 use crate::text::{loopback, wildcard};
+use std::cell::Cell;
 
 /// Branches that are taken as default ones even when the clone does not say so.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+/// The lists of what can be made again.
+const DISPOSABLE: [&str; 2] = ["caches", "build-output"];
 /// Lists may name lists, but not endlessly.
 pub(super) const DEEPEST_LIST: usize = 4;
 
@@ -27,6 +30,17 @@ pub struct Scene<'a> {
     pub host_shows: &'a [Need],
     pub anchors: paths::Anchors<'a>,
     pub losses: loss::Losses,
+    pub guessing: Cell<Guessing>,
+}
+
+/// What is assumed in place of an answer that git has not given.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Guessing {
+    /// There has been no need so far.
+    #[default]
+    Nothing,
+    Worst,
+    Best,
 }
 
 impl Scene<'_> {
@@ -188,7 +202,7 @@ impl Matcher<'_> {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }
             (Condition::DefaultBranch(wanted), Kind::Push(push)) => {
-                is_default_branch(facts, push) == wanted
+                is_default_branch(facts, push).map_or_else(|| self.guess(), |is| is == wanted)
             }
             (Condition::LosesEdits(patterns), _) => self.loses(patterns, Loss::Edits),
             (Condition::LosesUntracked(patterns), _) => self.loses(patterns, Loss::Untracked),
@@ -262,19 +276,49 @@ impl Matcher<'_> {
     }
 
     fn loses(self, patterns: Patterns, wanted: Loss) -> bool {
-        let lost = self.scene.losses.of(self.scene.facts, self.effect).into_iter();
-        lost.filter(|(_, loss)| *loss == wanted)
-            .any(|(path, _)| self.path(patterns, &Target::file(path)))
+        let lost = self.survey(|survey| survey.of(self.effect));
+        let fits = |path: &String| self.path(patterns, &Target::file(path.clone()));
+        lost.iter().any(|(path, loss)| *loss == wanted && fits(path))
+            || lost.iter().any(|(_, loss)| *loss == Loss::Unanswered) && self.guess()
+    }
+
+    pub fn survey<T>(self, ask: impl FnOnce(&loss::Survey) -> T) -> T {
+        let Scene { facts, losses, .. } = self.scene;
+        let is_disposable = &|path: &str| self.is_disposable(path);
+        ask(&loss::Survey { facts: *facts, known: losses, is_disposable })
+    }
+
+    pub fn is_disposable(self, path: &str) -> bool {
+        let list = |name: &&str| self.scene.policy.list(name, self.layer, self.origin);
+        let target = Target::file(path.to_owned());
+        DISPOSABLE.iter().filter_map(list).any(|list| self.path(list, &target))
+    }
+
+    /// Whether a condition that could not be tested is taken to hold.
+    fn guess(self) -> bool {
+        let guessing = &self.scene.guessing;
+        if guessing.get() == Guessing::Nothing {
+            guessing.set(Guessing::Worst);
+        }
+        self.is_exception == (guessing.get() == Guessing::Best)
     }
 }
 
-/// A branch that cannot be found out may well be the default one.
-fn is_default_branch(facts: &dyn Facts, push: &Push) -> bool {
-    let Some(branch) = push.branch.clone().or_else(|| git::current_branch(facts, &push.folder))
-    else {
-        return true;
+/// `None` if git does not say where the push goes.
+fn is_default_branch(facts: &dyn Facts, push: &Push) -> Option<bool> {
+    let is_default = |branch: String| {
+        branch.contains('*')
+            || USUAL_DEFAULTS.contains(&&*branch)
+            || git::default_branch(facts, &push.folder, &push.remote) == Some(branch)
     };
-    branch.contains('*')
-        || USUAL_DEFAULTS.contains(&&*branch)
-        || git::default_branch(facts, &push.folder, &push.remote) == Some(branch)
+    let branch = push.branch.clone().or_else(|| git::current_branch(facts, &push.folder));
+    if branch.clone().is_some_and(is_default) {
+        return Some(true);
+    }
+    // The settings may send a branch to another name.
+    if git::root(facts, &push.folder).is_some() {
+        git::settings(facts, &push.folder)?;
+    }
+    // A branch that cannot be found out may well be the default one.
+    Some(branch.is_none())
 }

@@ -39,6 +39,8 @@ pub enum GitNote {
     Config(String),
     Remote(String),
     Stashed,
+    /// It has stashed or committed in some repository.
+    Saved,
     /// It has made a repository or a worktree.
     Created,
     /// Something about the repository with this root.
@@ -52,6 +54,9 @@ pub enum RepositoryNote {
     Unstaged,
     SavedEdits,
     SavedFiles,
+    Committed,
+    /// The current commit has been pushed, or given a branch or a tag of its own.
+    KeptCommits,
 }
 
 impl Key {

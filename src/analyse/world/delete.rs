@@ -4,7 +4,8 @@ use super::locate::target;
 use super::{Certainty, World};
 use crate::analyse::files::Shape;
 use crate::analyse::provenance::Provenance;
-use crate::analyse::state::{Arrival, Held, Value};
+use crate::analyse::state::{Arrival, GitNote, Held, Key, RepositoryNote, Value};
+use crate::machine::git::{self, FileStatus};
 use crate::model::effect::Kind;
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use crate::text::path;
@@ -13,7 +14,7 @@ impl World<'_> {
     pub fn delete(&mut self, word: &MarkedStr, recursive: bool) -> Certainty {
         let certainty = Certainty::doubtful_unless(self.locates_exactly(word));
         if let Some(Provenance::Found(selection)) = self.provenances.sole(word).cloned() {
-            for location in selection.deleted(&self.files(), recursive) {
+            for location in selection.deleted(self.files(), recursive) {
                 self.delete_at(&location, true, true);
             }
             return certainty;
@@ -74,10 +75,33 @@ impl World<'_> {
                 self.hold(real, new, is_certain);
             }
             self.lose_copies(real, &old, swept);
-            let moved_out = self.moved_out(real, gone_before);
+            let mut moved_out = self.moved_out(real, gone_before);
+            if self.is_local() && self.state.may_be_on(&Key::Git(GitNote::Saved)) {
+                moved_out.extend(self.saved_in_git(&real.plain()).unwrap_or_default());
+                moved_out.sort_unstable();
+            }
             let target = target(location, real, tree);
             self.trace.emit(Kind::Delete { target, recursive: holds_older, moved_out });
         }
+    }
+
+    /// The files at or below the path that the call has surely stashed or committed.
+    fn saved_in_git(&self, real: &str) -> Option<Vec<String>> {
+        let root = git::root(self.facts, real).filter(|root| *root != real)?;
+        let surely = |note| self.state.is_on(&Key::Git(GitNote::In(root.into(), note)));
+        // One answer serves all the files of a folder.
+        let folder = if self.facts.is_folder(real) { real } else { path::parent(real)? };
+        let pathspec = format!(":(literal)./{}", path::below(root, folder)?);
+        let is_saved = |(file, state): &(String, FileStatus)| match state {
+            _ if path::below(real, file).is_none() => false,
+            // Another repository keeps its work to itself.
+            _ if git::is_root(self.facts, file) => false,
+            FileStatus::Edited | FileStatus::Staged => surely(RepositoryNote::SavedEdits),
+            FileStatus::Untracked => surely(RepositoryNote::SavedFiles),
+            FileStatus::Conflicted | FileStatus::Ignored => false,
+        };
+        let unsaved = git::unsaved(self.facts, root, &[&pathspec])?;
+        Some(unsaved.into_iter().filter(is_saved).map(|(file, _)| file).collect())
     }
 
     /// `old` is gone from `place`. It is no backup any more, and whatever the call had moved there

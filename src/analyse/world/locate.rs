@@ -3,8 +3,9 @@
 use super::World;
 use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Held, Value};
+use crate::data::format::condition::Unknown;
 use crate::machine::tree;
-use crate::model::effect::Target;
+use crate::model::effect::{Kind, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::rc::Rc;
 
@@ -37,7 +38,10 @@ impl World<'_> {
         if !pattern.has_wildcards() || !pattern.is_known() || !self.is_local() {
             return vec![pattern];
         }
-        let matches = tree::expand(&self.files(), &pattern);
+        let (matches, is_complete) = tree::expand_counted(&self.files(), &pattern);
+        if !is_complete {
+            self.trace.emit(Kind::Unknown(Unknown::TooComplex));
+        }
         self.spend(matches.len());
         // A pattern that matches nothing stands for itself.
         let itself = matches.is_empty().then(|| pattern.plain().into_owned());
@@ -63,7 +67,10 @@ impl World<'_> {
         if !word.strip_prefix(mark).is_some_and(MarkedStr::is_known) {
             return Some(vec![self.absolute(&word.replace(mark, MarkedStr::UNKNOWN))]);
         }
-        let found = selection.listed(&self.files());
+        let (found, is_cut_short) = selection.listed(self.files());
+        if is_cut_short {
+            self.trace.emit(Kind::Unknown(Unknown::TooComplex));
+        }
         self.spend(found.len());
         Some(found.iter().map(|path| word.replace(mark, path)).collect())
     }

@@ -1,5 +1,7 @@
 //! Runs git so that it takes no lock and starts none of a repository's configured programs.
 
+use super::names::{for_system, from_bytes};
+use crate::machine::git::ALL_SETTINGS;
 use crate::machine::process::end_after_a_second;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -26,6 +28,10 @@ impl Git {
             return answer.clone();
         }
         let answer = self.run(home, folder, arguments);
+        // Running out of time is no answer to remember for the next call.
+        if answer.is_none() && self.waited.get() >= PATIENCE {
+            return None;
+        }
         let mut answers = self.answers.borrow_mut();
         if answers.len() == MOST_ANSWERS {
             answers.clear();
@@ -43,9 +49,9 @@ impl Git {
         let mut settings = vec![("core.fsmonitor".to_owned(), "false")];
         if arguments.first() == Some(&"status") {
             // To compare a file, status would run the filters that its attributes name.
-            let query = ["config", "-z", "--name-only", "--list"];
-            let keys = self.ask(home, folder, &query)?;
-            let filters = keys.split('\0').filter(|key| key.starts_with("filter."));
+            let all = self.ask(home, folder, &ALL_SETTINGS)?;
+            let keys = all.split('\0').filter_map(|entry| entry.lines().next());
+            let filters = keys.filter(|key| key.starts_with("filter."));
             settings.extend(filters.map(|key| (key.to_owned(), "")));
         }
         if self.waited.get() > PATIENCE {
@@ -63,11 +69,12 @@ impl Git {
             git.env(format!("GIT_CONFIG_KEY_{at}"), key)
                 .env(format!("GIT_CONFIG_VALUE_{at}"), value);
         }
-        git.args(["-C", folder]).args(arguments).stdin(Stdio::null()).stderr(Stdio::null());
+        git.args(["-C", folder].iter().chain(arguments).map(|word| for_system(word)));
+        git.stdin(Stdio::null()).stderr(Stdio::null());
         let started = Instant::now();
         let output = end_after_a_second(&mut git).output();
         self.waited.set(self.waited.get() + started.elapsed());
         let output = output.ok().filter(|output| output.status.success())?;
-        Some(String::from_utf8_lossy(&output.stdout).into_owned())
+        Some(from_bytes(&output.stdout))
     }
 }

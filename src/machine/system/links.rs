@@ -1,6 +1,7 @@
 //! Follows symlinks. Unlike `canonicalize`, it also resolves a path that does not exist yet and a
 //! dangling link, and it looks at each folder only once.
 
+use super::names::{for_system, from_system};
 use crate::text::path;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -38,10 +39,10 @@ impl Links {
         if matches!(name, "." | "..") {
             return path::normalise(&joined);
         }
-        match std::fs::read_link(&joined) {
+        match std::fs::read_link(for_system(&joined)) {
             Ok(target) if *links_left > 0 => {
                 *links_left -= 1;
-                self.resolve(&path::join(&real_folder, &target.to_string_lossy()), links_left)
+                self.resolve(&path::join(&real_folder, &from_system(target)), links_left)
             }
             _ => joined,
         }

@@ -2,9 +2,11 @@
 
 mod git;
 mod links;
+mod names;
 
 use super::{Facts, FileKind, Tree};
 use crate::text::path;
+use names::{for_system, from_system};
 use once_cell::unsync::OnceCell;
 use std::fs::{self, FileType};
 use std::io::{self, Read};
@@ -60,13 +62,13 @@ impl Default for System {
 
 impl Tree for System {
     fn kind(&self, path: &str) -> Option<FileKind> {
-        fs::symlink_metadata(path).ok().map(|found| kind_of(found.file_type()))
+        fs::symlink_metadata(for_system(path)).ok().map(|found| kind_of(found.file_type()))
     }
 
     fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let entries = fs::read_dir(for_system(folder)).into_iter().flatten().flatten();
         let described = entries.filter_map(|entry| {
-            Some((entry.file_name().to_string_lossy().into(), kind_of(entry.file_type().ok()?)))
+            Some((from_system(entry.file_name()), kind_of(entry.file_type().ok()?)))
         });
         described.collect()
     }
@@ -95,12 +97,13 @@ impl Facts for System {
     }
 
     fn link_target(&self, path: &str) -> Option<String> {
-        fs::read_link(path).ok().map(|target| target.to_string_lossy().into())
+        fs::read_link(for_system(path)).ok().map(from_system)
     }
 
     fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
         // Opening a FIFO would otherwise wait for a writer.
-        let file = fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let file =
+            fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(for_system(path))?;
         let found = file.metadata()?;
         if !found.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -111,7 +114,7 @@ impl Facts for System {
     }
 
     fn modified(&self, path: &str) -> Option<SystemTime> {
-        fs::metadata(path).and_then(|found| found.modified()).ok()
+        fs::metadata(for_system(path)).and_then(|found| found.modified()).ok()
     }
 
     fn now(&self) -> u64 {

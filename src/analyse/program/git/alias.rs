@@ -8,8 +8,8 @@ use crate::text::marked::{Marked, MarkedStr};
 
 impl Invocation<'_, '_> {
     pub(super) fn git_alias(&mut self, name: &str) {
-        let key = format!("alias.{name}");
-        let definitions = match self.alias_of_this_run(&key) {
+        let key = format!("alias.{name}").to_lowercase();
+        let definitions = match self.setting_of_this_run(&key) {
             Some(definition) => vec![definition],
             None => {
                 let stored =
@@ -42,7 +42,7 @@ impl Invocation<'_, '_> {
     }
 
     /// From its options or its environment.
-    fn alias_of_this_run(&mut self, key: &str) -> Option<Marked> {
+    pub(super) fn setting_of_this_run(&mut self, key: &str) -> Option<Marked> {
         let run = self.run;
         let is_key = |name: &MarkedStr| name.plain().eq_ignore_ascii_case(key);
         let value_in = |pair: &MarkedStr| {

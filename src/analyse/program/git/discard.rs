@@ -3,8 +3,10 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::data::format::selector::Selectors;
+use crate::machine::git;
 use crate::model::effect::{Discard, Discarded, Kind};
 use crate::text::marked::Marked;
+use crate::text::path;
 
 const WHOLE_REPOSITORY: &str = ":/";
 
@@ -12,8 +14,20 @@ impl Invocation<'_, '_> {
     pub(super) fn discard(&mut self, what: Discarded) {
         // A new folder inside an old repository is no repository of its own, unless it is cloned into.
         let files = self.world.files();
+        let is_only_history = !matches!(
+            what,
+            Discarded::Edits { .. }
+                | Discarded::Files { .. }
+                | Discarded::Stash { made_here: true }
+        );
+        let had_no_history = |real: &Marked| {
+            real.is_known()
+                && git::root(files.facts, &real.plain()).is_none()
+                && !files.facts.exists(&path::join(&real.plain(), "HEAD"))
+        };
         let is_new = self.world.state.may_be_on(&Key::Git(GitNote::Created))
-            && files.reals(&self.world.cwd(), true).paths.iter().all(|real| files.is_new(real));
+            && (files.reals(&self.world.cwd(), true).paths.iter())
+                .all(|real| files.is_new(real) || is_only_history && had_no_history(real));
         if !is_new {
             self.world.trace.emit(Kind::Discard(Discard { folder: self.folder(), what }));
         }
@@ -21,9 +35,14 @@ impl Invocation<'_, '_> {
 
     pub(super) fn discard_worktree(&mut self) {
         if self.world.facts.exists(&self.folder()) {
-            let pathspecs = vec![".".to_owned()];
-            self.discard(Discarded::Edits { pathspecs: pathspecs.clone(), staged_too: true });
-            self.discard(Discarded::Files { pathspecs, untracked: true, ignored: false });
+            self.discard_all_edits();
+            let (pathspecs, repositories) = (vec![".".to_owned()], true);
+            self.discard(Discarded::Files {
+                pathspecs,
+                untracked: true,
+                ignored: false,
+                repositories,
+            });
         }
     }
 
@@ -43,14 +62,18 @@ impl Invocation<'_, '_> {
                 || spec.contains(['*', '?', '['])
                 || world.facts.exists(&world.absolute(&Marked::from(&**spec)).plain())
         });
-        if pathspecs.is_empty() || self.surely(RepositoryNote::SavedEdits) {
+        if pathspecs.is_empty() {
+            return;
+        }
+        self.discard_in_submodules(&pathspecs);
+        if self.surely(RepositoryNote::SavedEdits) {
             return;
         }
         let from_index = run.match_command("git {checkout,restore}").is_some()
             && named == pathspecs.len()
             && !["--force", "--source", "--staged"].iter().any(|flag| run.has_flag(flag));
-        let staged_too =
-            !from_index || world.state.may_be_on(&self.about_repository(RepositoryNote::Unstaged));
+        let staged_too = !from_index
+            || self.world.state.may_be_on(&self.about_repository(RepositoryNote::Unstaged));
         self.discard(Discarded::Edits { pathspecs, staged_too });
     }
 
@@ -60,6 +83,7 @@ impl Invocation<'_, '_> {
         let pathspecs = self.pathspecs(from).into_iter().chain(kept).collect();
         let untracked = !run.has_flag("-X") && !self.surely(RepositoryNote::SavedFiles);
         let ignored = run.has_flag("-x") || run.has_flag("-X");
-        self.discard(Discarded::Files { pathspecs, untracked, ignored });
+        let repositories = run.options.iter().filter(|one| one.is_named("--force")).count() > 1;
+        self.discard(Discarded::Files { pathspecs, untracked, ignored, repositories });
     }
 }

@@ -2,7 +2,10 @@
 
 mod alias;
 mod discard;
+mod history;
 mod push;
+mod submodules;
+mod writes;
 
 use super::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
@@ -11,6 +14,7 @@ use crate::data::format::program::Handler;
 use crate::machine::git;
 use crate::model::effect::{Data, Discarded};
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::path;
 
 impl Invocation<'_, '_> {
     pub(super) fn git_handler(&mut self, handler: Handler) {
@@ -19,7 +23,10 @@ impl Invocation<'_, '_> {
         match (handler, operands.as_slice()) {
             (Handler::GitAlias, [name, ..]) => self.git_alias(&name.plain()),
             (Handler::GitConfig, [.., key, value]) => {
-                state.set(Key::Git(GitNote::Config(key.plain().into())), Marked::from(*value));
+                state.set(
+                    Key::Git(GitNote::Config(key.plain().to_lowercase())),
+                    Marked::from(*value),
+                );
             }
             (Handler::GitRemote, [name, url, ..]) => {
                 state.set(Key::Git(GitNote::Remote(name.plain().into())), Marked::from(*url));
@@ -43,14 +50,39 @@ impl Invocation<'_, '_> {
         }
     }
 
-    /// Remembers the steps that change what later git commands would take.
+    /// Follows what a command does beyond its acts, and remembers the steps that change what later
+    /// git commands would take.
     pub(super) fn note_git_progress(&mut self) {
         let run = self.run;
         if run.program != "git" || run.rehearsal {
             return;
         }
         let is = |command| run.match_command(command).is_some();
-        if is("git add") && (run.has_flag("--all") || run.has_argument(".")) {
+        let operands: Vec<_> = run.arguments().map(|word| self.likely(&word.text)).collect();
+        let operands: Vec<_> = operands.iter().map(|word| word.plain()).collect();
+        let operands: Vec<_> = operands.iter().map(|word| &**word).collect();
+        let subcommand = run.operands[..run.subcommands].first();
+        let subcommand = subcommand.map_or("", |&at| run.words[at].text.view());
+        self.change_history(subcommand, &operands);
+        match (subcommand, &operands[..]) {
+            ("submodule", _) => self.git_submodule(&operands),
+            ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
+            ("apply" | "am", _) => self.apply_patches(),
+            ("clone", [url]) => {
+                let name = path::name(url).rsplit(':').next().unwrap_or(url);
+                let folder = Marked::from(name.trim_end_matches(".git"));
+                self.certainty = self.certainty.min(self.world.make_folder(&folder, true));
+            }
+            _ => {}
+        }
+        let stages_all = || match operands[..] {
+            [] => run.has_flag("--all"),
+            _ => {
+                operands.contains(&":/")
+                    || operands.contains(&".") && git::is_root(self.world.facts, &self.folder())
+            }
+        };
+        if is("git add") && !run.has_flag("--update") && stages_all() {
             self.note(RepositoryNote::StagedAll, true);
         } else if is("git {reset,restore,rm}") {
             self.note(RepositoryNote::Unstaged, true);
@@ -58,6 +90,7 @@ impl Invocation<'_, '_> {
             self.world.state.switch(Key::Git(GitNote::Created), true);
         } else if is("git {checkout,switch}")
             && !run.has_flag("--")
+            && (run.has_flag("--create") || operands.len() == 1 && operands != ["."])
             && let Some(name) =
                 run.values("--create").next().or_else(|| Some(&run.arguments().next()?.text))
         {
@@ -78,6 +111,39 @@ impl Invocation<'_, '_> {
         self.world.state.is_on(&self.about_repository(note))
     }
 
+    /// The values of a setting, as this run, the call so far or git's own files give them.
+    fn git_setting(&mut self, key: &str) -> Vec<Marked> {
+        let set = self.setting_in_call(key);
+        if !set.is_empty() || !self.world.is_local() {
+            return set;
+        }
+        let stored = git::settings(self.world.facts, &self.folder());
+        stored.iter().flat_map(|settings| settings.values(key)).map(Marked::from).collect()
+    }
+
+    fn setting_in_call(&mut self, key: &str) -> Vec<Marked> {
+        if let Some(value) = self.setting_of_this_run(key) {
+            return vec![value];
+        }
+        let set = self.world.state.values(&Key::Git(GitNote::Config(key.to_lowercase())));
+        set.iter().filter_map(|value| value.text().map(Marked::from)).collect()
+    }
+
+    fn last_setting(&mut self, key: &str) -> Option<String> {
+        Some(self.git_setting(key).pop()?.plain().into())
+    }
+
+    fn is_set(&mut self, key: &str) -> bool {
+        let value = self.last_setting(key).unwrap_or_default().to_lowercase();
+        matches!(&*value, "true" | "yes" | "on" | "1")
+    }
+
+    /// `None` is the branch that was checked out when the call began.
+    fn branches_checked_out(&self) -> Vec<Option<String>> {
+        let switched = self.world.state.values(&self.about_repository(RepositoryNote::Branch));
+        switched.iter().map(|branch| Some(branch.text()?.plain().into())).collect()
+    }
+
     fn git_show(&mut self, objects: &[&MarkedStr]) {
         let folder = self.folder();
         let root = Marked::from(git::root(self.world.facts, &folder).unwrap_or(&folder));
@@ -92,6 +158,7 @@ impl Invocation<'_, '_> {
     fn git_save(&mut self, takes_all_paths: bool) {
         let is_stash = self.run.match_command("git stash").is_some();
         let stages_all = self.surely(RepositoryNote::StagedAll);
+        self.world.state.switch(Key::Git(GitNote::Saved), true);
         if is_stash {
             self.world.state.switch(Key::Git(GitNote::Stashed), true);
         }

@@ -1,7 +1,7 @@
 //! Where a push goes, and what it does to each branch there.
 
 use crate::analyse::program::Invocation;
-use crate::analyse::state::{GitNote, Key, RepositoryNote};
+use crate::analyse::state::{GitNote, Key};
 use crate::analyse::world::network::{host_of, remote_location};
 use crate::data::format::condition::PushKind;
 use crate::machine::git;
@@ -11,11 +11,12 @@ use crate::text::marked::{Marked, MarkedStr};
 impl Invocation<'_, '_> {
     pub(super) fn git_push(&mut self, operands: &[&MarkedStr]) {
         let run = self.run;
-        let (remote, refspecs) = operands
-            .split_first()
-            .map_or((MarkedStr::ascii("origin"), &[][..]), |(first, rest)| (*first, rest));
+        let named = operands.first().copied().or_else(|| run.values("--repo").last());
+        let remote = &named.map_or_else(|| self.default_remote(), Marked::from);
+        let refspecs = operands.get(1..).unwrap_or_default();
         self.send_repository(remote);
-        let kind = if run.has_flag("--force") || run.has_flag("--mirror") {
+        let is_mirror = self.is_set(&format!("remote.{}.mirror", remote.plain()));
+        let kind = if run.has_flag("--force") || run.has_flag("--mirror") || is_mirror {
             PushKind::Force
         } else if run.has_flag("--delete") {
             PushKind::Delete
@@ -24,12 +25,14 @@ impl Invocation<'_, '_> {
         } else {
             PushKind::Plain
         };
-        let implied = [MarkedStr::ascii(if run.has_flag("--all") { "*" } else { "HEAD" })];
-        for &refspec in if refspecs.is_empty() { &implied } else { refspecs } {
+        for refspec in &self.completed(remote, refspecs) {
+            let refspec: &MarkedStr = refspec;
             let (source, branch) = refspec.split_once(':').unwrap_or((refspec, refspec));
             let kind = if refspec.starts_with('+') || branch.starts_with('+') {
                 PushKind::Force
-            } else if source.is_empty() && !branch.is_empty() {
+            } else if source.is_empty() && !branch.is_empty()
+                || kind == PushKind::Plain && run.has_flag("--prune") && branch.contains('*')
+            {
                 PushKind::Delete
             } else {
                 kind
@@ -41,10 +44,60 @@ impl Invocation<'_, '_> {
         }
     }
 
+    fn branch_named(&self, written: &MarkedStr) -> Option<String> {
+        let branch = self.branches_meant(written.part(git::pushed_branch)).pop()?;
+        branch.or_else(|| git::current_branch(self.world.facts, &self.folder()))
+    }
+
+    fn default_remote(&mut self) -> Marked {
+        let branch = self.branch_named(MarkedStr::EMPTY).unwrap_or_default();
+        let keys = [
+            format!("branch.{branch}.pushRemote"),
+            "remote.pushDefault".into(),
+            format!("branch.{branch}.remote"),
+        ];
+        keys.iter().find_map(|key| self.last_setting(key)).unwrap_or("origin".into()).into()
+    }
+
+    /// The refspecs, with what git's settings say where the command names no destination.
+    fn completed(&mut self, remote: &MarkedStr, written: &[&MarkedStr]) -> Vec<Marked> {
+        let configured = self.git_setting(&format!("remote.{}.push", remote.plain()));
+        let mode = self.last_setting("push.default").unwrap_or_default();
+        let written = match written {
+            [] if self.run.has_flag("--all") => return vec!["*".into()],
+            [] if !configured.is_empty() => return configured,
+            [] if mode == "matching" => return vec!["*".into()],
+            [] => &[MarkedStr::EMPTY],
+            _ => written,
+        };
+        let mut complete = |refspec: &MarkedStr| {
+            let is_whole = refspec.contains(':') || matches!(refspec.view(), "HEAD" | "@");
+            if is_whole || refspec.starts_with('+') || self.run.has_flag("--delete") {
+                return (refspec == ":").then(|| "*".into());
+            }
+            let branch = self.branch_named(refspec)?;
+            let is_for_branch =
+                |one: &&Marked| git::pushed_branch(&one.split_before(':').0.plain()) == branch;
+            if let Some(mapped) = configured.iter().find(is_for_branch) {
+                return Some(mapped.clone());
+            }
+            let upstream = self.last_setting(&format!("branch.{branch}.merge"))?;
+            matches!(&*mode, "upstream" | "tracking").then(|| format!("{branch}:{upstream}").into())
+        };
+        written
+            .iter()
+            .map(|&refspec| complete(refspec).unwrap_or_else(|| refspec.to_owned()))
+            .collect()
+    }
+
     /// A push to an address that the repository did not have is an upload of it.
     fn send_repository(&mut self, remote: &MarkedStr) {
         let set = self.world.state.values(&Key::Git(GitNote::Remote(remote.plain().into())));
-        let urls: Vec<_> = set.iter().map(|url| url.text().unwrap_or(remote).to_owned()).collect();
+        let mut urls: Vec<_> =
+            set.iter().map(|url| url.text().unwrap_or(remote).to_owned()).collect();
+        for key in ["url", "pushurl"] {
+            urls.extend(self.setting_in_call(&format!("remote.{}.{key}", remote.plain())));
+        }
         for url in urls {
             let folder = self.folder();
             if remote_location(&url).is_some()
@@ -62,7 +115,6 @@ impl Invocation<'_, '_> {
         if !matches!(written.view(), "HEAD" | "@" | "") && !written.starts_unknown() {
             return vec![Some(written.plain().into())];
         }
-        let switched = self.world.state.values(&self.about_repository(RepositoryNote::Branch));
-        switched.iter().map(|branch| Some(branch.text()?.plain().into())).collect()
+        self.branches_checked_out()
     }
 }

@@ -1,5 +1,7 @@
 //! A recursive search is judged as a read of each file that it would really print from.
 
+mod sieve;
+
 use super::decide::Judge;
 use super::rewrite;
 use crate::data::format::team::ROLE_PREFIX;
@@ -10,9 +12,12 @@ use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::text::path;
 use once_cell::unsync::Lazy;
 use regex::{Regex, RegexBuilder};
+use std::collections::BTreeSet;
 
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
+/// Past this many files it pays to build the sieve.
+const MOST_UNSIFTED: usize = 2_000;
 const LARGEST_REGEX: usize = crate::model::fault::MIB;
 
 impl Judge<'_> {
@@ -21,8 +26,13 @@ impl Judge<'_> {
         let patterns = Lazy::new(|| compile(search));
         let mut forbidden = Vec::new();
         let mut objections = Vec::new();
+        let sieve = Lazy::new(|| sieve::build(self.scene.policy, to.is_some()));
+        let mut considered = 0;
         let mut consider = |file: &str| {
-            if forbidden.len() > MOST_LEFT_OUT || !search.includes(file) {
+            considered += 1;
+            let is_harmless = considered > MOST_UNSIFTED
+                && sieve.as_ref().is_some_and(|sieve| !sieve.is_match(file.as_bytes()));
+            if is_harmless || forbidden.len() > MOST_LEFT_OUT || !search.includes(file) {
                 return;
             }
             let kind =
@@ -36,22 +46,45 @@ impl Judge<'_> {
                 forbidden.push(read);
             }
         };
-        for root in &search.roots {
-            if !facts.is_folder(root) {
-                consider(root);
+        let mut unfinished = None;
+        let follows_links = follows_links(effect);
+        let mut roots = search.roots.clone();
+        let mut linked = BTreeSet::new();
+        while let Some(root) = roots.pop() {
+            if !facts.is_folder(&root) {
+                consider(&root);
                 continue;
             }
-            tree::walk(facts, root, |entry| {
+            let is_complete = tree::walk_far(facts, &root, |entry| {
                 let name = path::name(entry.path);
                 let is_skipped = search.skips_hidden && name.starts_with('.');
                 if entry.kind == FileKind::File && (!is_skipped || search.names_files()) {
                     consider(entry.path);
                 }
-                entry.kind == FileKind::Folder
-                    && !is_skipped
-                    && name != ".git"
-                    && !search.excludes(entry.path)
+                let is_searched = || !is_skipped && name != ".git" && !search.excludes(entry.path);
+                if entry.kind == FileKind::Symlink && follows_links && is_searched() {
+                    let real = facts.real_path(entry.path);
+                    let is_new = path::below(&root, &real).is_none() && linked.insert(real.clone());
+                    roots.extend(is_new.then_some(real));
+                }
+                entry.kind == FileKind::Folder && is_searched()
             });
+            if is_complete {
+                continue;
+            }
+            // git lists what is not ignored faster than a walk can find it.
+            let is_listed = search.skips_ignored && !search.names_files() && !follows_links;
+            let Some(files) = is_listed.then(|| git::unignored(facts, &root)).flatten() else {
+                unfinished = Some(root);
+                break;
+            };
+            let is_hidden = |file: &str| file.starts_with('.') || file.contains("/.");
+            let files = files.split_terminator('\0');
+            let files = files.filter(|file| !search.skips_hidden || !is_hidden(file));
+            files.for_each(|file| consider(&path::join(&root, file)));
+        }
+        if let Some(root) = unfinished {
+            self.unfinished_search(effect, &root);
         }
         // What a role may not read is the very thing that it is searching for.
         let may_narrow =
@@ -94,6 +127,17 @@ impl Judge<'_> {
         // Stopping is left to the rules that forbid the files, with their own seals.
         rewrite.is_some().then(|| rewrite::or_stop(finding, rewrite))
     }
+}
+
+fn follows_links(effect: &Effect) -> bool {
+    effect.by.as_ref().is_some_and(|run| {
+        let spellings: &[_] = match &*run.program {
+            "rg" => &["-L", "--follow"],
+            "ag" | "ack" => &["-f", "--follow"],
+            _ => &["-R", "--dereference-recursive"],
+        };
+        run.options.iter().any(|option| spellings.contains(&&*option.written))
+    })
 }
 
 /// A glob for the file's name that no host or shell can misread.

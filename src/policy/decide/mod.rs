@@ -1,10 +1,13 @@
 //! Holds each effect against the rules filed under it.
 
-use super::matching::{Matcher, Scene};
+mod batches;
+
+use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, browser, paths, rewrite};
+use crate::data::format::condition::Unknown;
 use crate::data::format::policy::{Ceiling, Rule};
 use crate::data::format::tiers::Tier;
 use crate::machine::Facts;
@@ -13,6 +16,9 @@ use crate::model::decision::{Decision, Finding, Verdict};
 use crate::model::effect::{Data, Effect, Kind};
 use once_cell::unsync::OnceCell;
 use std::collections::BTreeSet;
+
+const UNANSWERED: &str =
+    "git gave no answer, or the folder is too large to check, so this cannot be ruled out:";
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
@@ -33,8 +39,8 @@ pub fn decide(
     facts: &dyn Facts,
 ) -> Decision {
     let anchors = paths::Anchors::new(facts, policy);
-    let scene =
-        Scene { policy, call, effects, facts, host_shows, anchors, losses: Default::default() };
+    let (losses, guessing) = Default::default();
+    let scene = Scene { policy, call, effects, facts, host_shows, anchors, losses, guessing };
     let mut judge = Judge {
         scene: &scene,
         tiers: OnceCell::new(),
@@ -48,6 +54,7 @@ pub fn decide(
             _ => judge.effect(effect),
         }
     }
+    judge.batches(effects);
     if policy.is_for_a_team() {
         judge.team(effects);
     }
@@ -68,7 +75,11 @@ impl<'a> Judge<'a> {
             if !self.is_often_enough(rule.item, effect) {
                 continue;
             }
-            let finding = self.finding(rule, ruling, effect);
+            let mut finding = self.finding(rule, ruling, effect);
+            if self.rests_on_a_guess(rule, effect) {
+                finding.verdict = finding.verdict.min(Verdict::Ask);
+                finding.reason = format!("{UNANSWERED} {}", finding.reason);
+            }
             let finding = match &effect.kind {
                 Kind::Start(dispatch) if rule.item.ceiling.is_some() => {
                     self.cap(finding, ruling, dispatch)
@@ -89,6 +100,30 @@ impl<'a> Judge<'a> {
             }
         }
         self.dispatches += usize::from(matches!(effect.kind, Kind::Start(_)));
+    }
+
+    /// Whether the rule only objects because a question was left unanswered.
+    fn rests_on_a_guess(&self, rule: Placed<Rule>, effect: &Effect) -> bool {
+        let guessing = &self.scene.guessing;
+        if guessing.get() == Guessing::Nothing {
+            return false;
+        }
+        guessing.set(Guessing::Best);
+        let objects_anyway = self.matcher(rule, effect).all(&rule.item.when);
+        guessing.set(Guessing::Worst);
+        !objects_anyway
+    }
+
+    /// Objects, as to anything too complex to follow, to a search that could not be checked in full.
+    pub fn unfinished_search(&mut self, effect: &Effect, root: &str) {
+        let doubt = Effect { kind: Kind::Unknown(Unknown::TooComplex), ..effect.clone() };
+        for (rule, ruling) in self.rulings(&doubt) {
+            self.add(Finding {
+                reason: format!("{root} holds too many files to check them for secrets in time."),
+                instead: "Search a smaller folder.".into(),
+                ..self.finding(rule, ruling, &doubt)
+            });
+        }
     }
 
     fn is_often_enough(&mut self, rule: &Rule, effect: &Effect) -> bool {

@@ -1,0 +1,95 @@
+//! The files that git writes from a patch or from another commit.
+
+use crate::analyse::program::Invocation;
+use crate::analyse::world::target;
+use crate::machine::git;
+use crate::model::effect::Kind;
+use crate::text::marked::Marked;
+use crate::text::path;
+use std::collections::BTreeSet;
+
+impl Invocation<'_, '_> {
+    /// Switching branches is left out: it brings the settings that the branch was made with.
+    pub(super) fn check_out_files(&mut self, subcommand: &str, operands: &[&str]) {
+        let (run, facts, folder) = (self.run, self.world.facts, self.folder());
+        let is_index_only = run.has_flag("--staged") && !run.has_flag("--worktree");
+        if !self.world.is_local() || run.has_flag("--create") || is_index_only {
+            return;
+        }
+        let dashes = run.options.iter().find(|option| option.written == "--");
+        let names_source = match (dashes, operands) {
+            _ if subcommand == "restore" => false,
+            (Some(dashes), [_, ..]) => run.operands[run.subcommands] < dashes.word,
+            (None, [first, _, ..]) => !facts.exists(&path::join(&folder, first)),
+            _ => false,
+        };
+        let (source, paths) = match operands {
+            [source, paths @ ..] if names_source => (Some((*source).into()), paths),
+            _ => (run.values("--source").last().map(|source| source.plain()), operands),
+        };
+        let brought = source
+            .filter(|_| !paths.is_empty())
+            .map(|source| git::differing(facts, &folder, &source, paths));
+        let named = paths.iter().map(|name| path::join(&folder, name));
+        match brought {
+            Some(Some(files)) => self.git_writes(files, false),
+            // The commit may be one that the call has yet to fetch.
+            Some(None) => self.git_writes(named.clone(), true),
+            None => {}
+        }
+        self.git_writes(named.filter(|file| facts.exists(file) && !facts.is_folder(file)), false);
+    }
+
+    pub(super) fn apply_patches(&mut self) {
+        let run = self.run;
+        let only_looks = run.has_flag("--check") && !run.has_flag("--apply");
+        if only_looks || run.has_flag("--cached") {
+            return;
+        }
+        let mut patches: Vec<_> =
+            run.arguments().map(|file| self.content_or_input(&file.text, false)).collect();
+        if patches.is_empty() {
+            patches.push(self.input.to_owned());
+        }
+        let folder = self.folder();
+        let root = git::root(self.world.facts, &folder).unwrap_or(&folder);
+        let prefix = run.values("--directory").last().map(|prefix| prefix.plain());
+        let stripped = run.values("-p").last().and_then(|count| count.plain().parse().ok());
+        for patch in patches {
+            let text = self.world.spelled_out(&patch).plain().into_owned();
+            // Paths in git's own format start at the root, and others at the working folder.
+            let base = if text.contains("diff --git ") { root } else { &folder };
+            let base = path::join(base, prefix.as_deref().unwrap_or_default());
+            let files = patched_files(&text, stripped.unwrap_or(1));
+            self.git_writes(files.into_iter().map(|file| path::join(&base, file)), false);
+        }
+    }
+
+    fn git_writes(&mut self, files: impl IntoIterator<Item = String>, tree: bool) {
+        for file in files.into_iter().map(Marked::from) {
+            for real in self.world.files().reals(&file, false).paths {
+                let target = target(&file, &real, tree);
+                self.world.trace.emit(Kind::Write { target, replaces: false });
+            }
+        }
+    }
+}
+
+fn patched_files(patch: &str, stripped: usize) -> BTreeSet<&str> {
+    let mut files = BTreeSet::new();
+    for (line, next) in patch.lines().zip(patch.lines().skip(1).chain([""])) {
+        let headers = line.strip_prefix("--- ").zip(next.strip_prefix("+++ "));
+        let moved = ["rename from ", "rename to ", "copy to "];
+        let moved = moved.iter().find_map(|start| line.strip_prefix(start));
+        // A binary patch and an empty file have no other header.
+        let only = line.strip_prefix("diff --git ").and_then(|both| both.split_once(' '));
+        let only = only.filter(|(_, new)| !new.contains(' '));
+        let names = headers.or(only).into_iter().flat_map(|(old, new)| [old, new]);
+        let names = names.map(|name| (name, stripped));
+        for (name, stripped) in names.chain(moved.map(|name| (name, stripped.saturating_sub(1)))) {
+            let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
+            files.extend(name.splitn(stripped + 1, '/').last().filter(|_| name != "/dev/null"));
+        }
+    }
+    files
+}

@@ -1,0 +1,186 @@
+//! Questions for git. They cost milliseconds, so only rare paths ask them.
+
+pub mod history;
+
+use super::Facts;
+use crate::text::path;
+
+/// The root of the repository or worktree that holds `folder`.
+pub fn root<'a>(facts: &dyn Facts, folder: &'a str) -> Option<&'a str> {
+    path::ancestors(folder).find(|folder| is_root(facts, folder))
+}
+
+pub fn is_root(facts: &dyn Facts, folder: &str) -> bool {
+    facts.exists(&path::join(folder, ".git"))
+}
+
+/// The folder with the `HEAD` of a repository or worktree, and the one that all worktrees share.
+fn stores(facts: &dyn Facts, folder: &str) -> Option<(String, String)> {
+    let root = root(facts, folder)?;
+    let entry = path::join(root, ".git");
+    let Ok(link) = facts.read(&entry) else { return Some((entry.clone(), entry)) };
+    let own = path::join(root, link.strip_prefix("gitdir:")?.trim());
+    let shared = facts.read(&path::join(&own, "commondir")).unwrap_or_default();
+    Some((own.clone(), path::join(&own, shared.trim())))
+}
+
+/// The roots of the repository's linked worktrees.
+pub fn worktrees(facts: &dyn Facts, folder: &str) -> Vec<String> {
+    let Some((_, shared)) = stores(facts, folder) else { return Vec::new() };
+    let all = path::join(&shared, "worktrees");
+    let root_of = |(name, _): (String, _)| {
+        let own = path::join(&all, &name);
+        let entry = path::join(&own, facts.read(&path::join(&own, "gitdir")).ok()?.trim());
+        Some(facts.real_path(path::parent(&entry)?)).filter(|root| is_root(facts, root))
+    };
+    facts.list(&all).into_iter().filter_map(root_of).collect()
+}
+
+/// The roots of the checked-out submodules under `pathspecs`, or else under the folder.
+pub fn submodules(facts: &dyn Facts, folder: &str, pathspecs: &[&str]) -> Option<Vec<String>> {
+    let index = facts.git(folder, &[&["ls-files", "-z", "--stage", "--"], pathspecs].concat())?;
+    let links =
+        index.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")?.split_once('\t'));
+    let roots = links.map(|(_, name)| path::normalise(&path::join(folder, name)));
+    Some(roots.filter(|root| root != folder && is_root(facts, root)).collect())
+}
+
+/// The files below the folder that git does not ignore, each ended by a NUL.
+pub fn unignored(facts: &dyn Facts, folder: &str) -> Option<String> {
+    facts.git(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+}
+
+/// The files under `pathspecs` that differ between the index and a commit.
+pub fn differing(
+    facts: &dyn Facts,
+    folder: &str,
+    commit: &str,
+    pathspecs: &[&str],
+) -> Option<Vec<String>> {
+    let root = root(facts, folder)?;
+    let query = ["diff-index", "--cached", "-z", "--name-only", "--end-of-options", commit, "--"];
+    let names = facts.git(folder, &[&query, pathspecs].concat())?;
+    Some(names.split_terminator('\0').map(|name| path::join(root, name)).collect())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileStatus {
+    /// Differs from the index.
+    Edited,
+    /// Differs from the last commit, in the index only.
+    Staged,
+    Conflicted,
+    Untracked,
+    Ignored,
+}
+
+/// The files under `pathspecs` that exist nowhere else, by absolute path. `None` if git cannot say.
+pub fn unsaved(
+    facts: &dyn Facts,
+    folder: &str,
+    pathspecs: &[&str],
+) -> Option<Vec<(String, FileStatus)>> {
+    let root = root(facts, folder)?;
+    let options = [
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--ignored=matching",
+        // Looking inside a submodule would run that repository's configured programs.
+        "--ignore-submodules=dirty",
+        "--",
+    ];
+    let report = facts.git(folder, &[&options, pathspecs].concat())?;
+    let entries = report.split_terminator('\0').filter_map(|entry| {
+        let state = match entry.as_bytes() {
+            [b'?', ..] => FileStatus::Untracked,
+            [b'!', ..] => FileStatus::Ignored,
+            [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] => FileStatus::Conflicted,
+            // Bringing back a deleted file loses nothing.
+            [b'D', ..] | [b' ', b'D', ..] => return None,
+            [_, b' ' | b'D', ..] => FileStatus::Staged,
+            _ => FileStatus::Edited,
+        };
+        Some((path::join(root, entry.get(3..)?.trim_end_matches('/')), state))
+    });
+    Some(entries.collect())
+}
+
+/// The state of one file: `Some(None)` if it is as committed.
+pub fn state_of(facts: &dyn Facts, file: &str) -> Option<Option<FileStatus>> {
+    let pathspec = format!(":(literal){}", path::name(file));
+    let entries = unsaved(facts, path::parent(file)?, &[&pathspec])?;
+    Some(entries.first().map(|&(_, state)| state))
+}
+
+pub fn is_committed(facts: &dyn Facts, file: &str) -> bool {
+    facts.exists(file) && state_of(facts, file) == Some(None)
+}
+
+/// The remote's branch that a refspec such as `+HEAD:refs/heads/main` pushes to.
+pub fn pushed_branch(refspec: &str) -> &str {
+    let target = refspec.split_once(':').map_or(refspec, |(_, target)| target);
+    target.trim_start_matches('+').trim_start_matches("refs/").trim_start_matches("heads/")
+}
+
+pub(super) const ALL_SETTINGS: [&str; 3] = ["config", "-z", "--list"];
+
+/// git's configuration in some folder.
+pub struct Settings(String);
+
+impl Settings {
+    fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        let entries = self.0.split_terminator('\0');
+        entries.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")))
+    }
+
+    pub fn values(&self, key: &str) -> Vec<String> {
+        let named = self.entries().filter(|(name, _)| name.eq_ignore_ascii_case(key));
+        named.map(|(_, value)| value.to_owned()).collect()
+    }
+
+    pub fn has_remote(&self) -> bool {
+        self.entries().any(|(name, _)| name.starts_with("remote."))
+    }
+}
+
+pub fn settings(facts: &dyn Facts, folder: &str) -> Option<Settings> {
+    facts.git(folder, &ALL_SETTINGS).map(Settings)
+}
+
+pub fn config(facts: &dyn Facts, folder: &str, key: &str) -> Option<String> {
+    settings(facts, folder)?.values(key).pop()
+}
+
+pub fn current_branch(facts: &dyn Facts, folder: &str) -> Option<String> {
+    symbolic_ref(facts, folder, "HEAD")?.strip_prefix("refs/heads/").map(str::to_owned)
+}
+
+/// The branch that `remote` calls its default, if the clone knows it.
+pub fn default_branch(facts: &dyn Facts, folder: &str, remote: &str) -> Option<String> {
+    let prefix = format!("refs/remotes/{remote}/");
+    let head = symbolic_ref(facts, folder, &format!("{prefix}HEAD"))?;
+    head.strip_prefix(&prefix).map(str::to_owned)
+}
+
+/// It is read from its file where there is one, which a slow git cannot hold up.
+fn symbolic_ref(facts: &dyn Facts, folder: &str, name: &str) -> Option<String> {
+    match stores(facts, folder) {
+        Some((own, shared)) if !facts.exists(&path::join(&shared, "reftable")) => {
+            let file = path::join(if name == "HEAD" { &own } else { &shared }, name);
+            Some(facts.read(&file).ok()?.strip_prefix("ref:")?.trim().to_owned())
+        }
+        _ => line(facts, folder, &["symbolic-ref", name]),
+    }
+}
+
+pub fn is_remote_url(facts: &dyn Facts, folder: &str, url: &str) -> bool {
+    let remotes = facts.git(folder, &["config", "--get-regexp", r"^remote\..*url$"]);
+    remotes.is_some_and(|remotes| remotes.split_whitespace().any(|known| known == url))
+}
+
+fn line(facts: &dyn Facts, folder: &str, arguments: &[&str]) -> Option<String> {
+    facts.git(folder, arguments).map(|output| output.trim_end().to_owned())
+}
