@@ -12,6 +12,20 @@ use std::rc::Rc;
 /// git is asked about this many paths one by one, then about as many of their folders, and then
 /// about the whole repository.
 const MOST_NARROW_QUESTIONS: usize = 8;
+/// No more files of an ignored folder can be held against the rules in time.
+const MOST_IGNORED_FILES: usize = 100_000;
+/// Where package managers install. When git ignores one, the keys and databases in it are fixtures.
+const INSTALLED: [&str; 9] = [
+    "vendor",
+    "deps",
+    "bower_components",
+    "jspm_packages",
+    "Carthage",
+    ".bundle",
+    ".dart_tool",
+    ".vs",
+    ".yarn",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loss {
@@ -84,7 +98,11 @@ impl Survey<'_> {
             return all_if(target, loses);
         }
         let mut lost = if target == root { self.deleted(&store) } else { Vec::new() };
-        let submodules = if is_folder { git::submodules(facts, target, &[]) } else { Some(vec![]) };
+        let submodules = if is_folder && may_hold_repository(facts, target) {
+            git::submodules(facts, target, &[])
+        } else {
+            Some(Vec::new())
+        };
         let (Some(unsaved), Some(mut inner)) = (self.unsaved(root, target), submodules) else {
             return all_if(target, None);
         };
@@ -128,7 +146,11 @@ impl Survey<'_> {
         if self.facts.kind(path) != Some(FileKind::Folder) || (self.is_disposable)(path) {
             return itself;
         }
+        let repository = path::parent(path).and_then(|above| git::root(self.facts, above));
+        let inside = repository.and_then(|root| path::below(root, path)).unwrap_or_default();
+        let is_installed = inside.split('/').any(|name| INSTALLED.contains(&name));
         match state {
+            FileStatus::Ignored if is_installed => itself,
             _ if git::is_root(self.facts, path) && repositories_too => self.deleted(path),
             _ if git::is_root(self.facts, path) => Vec::new(),
             FileStatus::Ignored => [itself, self.in_ignored(path, repositories_too)].concat(),
@@ -143,15 +165,21 @@ impl Survey<'_> {
         }
         let mut lost = Vec::new();
         let is_complete = tree::walk_far(self.facts, folder, |entry| {
-            if entry.kind != FileKind::Folder {
+            if lost.len() > MOST_IGNORED_FILES {
+                return false;
+            } else if entry.kind != FileKind::Folder {
                 lost.push((entry.path.to_owned(), Loss::Ignored));
             } else if git::is_root(self.facts, entry.path) {
                 lost.extend(self.taken(entry.path, FileStatus::Ignored, repositories_too));
                 return false;
             }
-            entry.kind == FileKind::Folder && !(self.is_disposable)(entry.path)
+            entry.kind == FileKind::Folder
+                && !INSTALLED.contains(&path::name(entry.path))
+                && !(self.is_disposable)(entry.path)
         });
-        lost.extend(all_if(folder, is_complete.then_some(false)));
+        if !is_complete || lost.len() > MOST_IGNORED_FILES {
+            lost = all_if(folder, None);
+        }
         self.known.ignored_folders.borrow_mut().insert(key, lost.clone());
         lost
     }
@@ -194,6 +222,17 @@ impl Survey<'_> {
     }
 }
 
+/// For most folders, a look costs less than another question for git.
+fn may_hold_repository(facts: &dyn Facts, folder: &str) -> bool {
+    let mut is_found = false;
+    let is_complete = tree::walk(facts, folder, |entry| {
+        let is_store = path::name(entry.path) == ".git";
+        is_found |= is_store && entry.depth > 1;
+        !is_found && !is_store
+    });
+    is_found || !is_complete
+}
+
 fn drops_commits(
     facts: &dyn Facts,
     folder: &str,
@@ -205,12 +244,12 @@ fn drops_commits(
     if !history::is_commit(facts, folder, &tip)? {
         return Some(false);
     }
-    let kept = history::is_commit(facts, folder, kept)?.then_some(kept);
+    let is_known = history::is_commit(facts, folder, kept)?;
     // A name that git does not know fails the command, unless a fetch brings it first.
-    if kept.is_none() && !git::settings(facts, folder)?.has_remote() {
+    if !is_known && !kept.contains('…') && !git::settings(facts, folder)?.has_remote() {
         return Some(false);
     }
-    Some(made_here || history::has_own_work(facts, folder, branch, kept)?)
+    Some(made_here || history::has_own_work(facts, folder, branch, is_known.then_some(kept))?)
 }
 
 fn all_if(path: &str, loses: Option<bool>) -> Lost {

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-const IGNORED: &str = "build/\nnode_modules/\n.env*\ndata/\ntmp/\n.claude/worktrees/\n";
+const IGNORED: &str = "/build/\n/deps/\nnode_modules/\n.env*\ndata/\ntmp/\n.claude/worktrees/\n";
 
 fn git(world: &World, commands: &str) {
     for command in commands.split("; ") {
@@ -67,6 +67,8 @@ fn edits_in_a_submodule_count() {
 fn an_ignored_folder_is_looked_into() {
     let world = clean_world();
     world.file("data/old/a.csv", "1").file("data/new/app.db", "rows").file("build/t.db", "rows");
+    world.file("deps/tls/test/server.key", "fixture");
+    expect(&world, "allow", &["rm -rf deps", "rm -rf deps/tls"]);
     expect(&world, "ask", &["rm -rf data", "rm -rf data/new", "git clean -fdx data"]);
     expect(&world, "allow", &["rm -rf data/old", "rm -rf build", "git clean -fd"]);
 
@@ -130,6 +132,7 @@ fn a_reset_asks_when_it_drops_commits_that_are_nowhere_else() {
         "git reset --hard HEAD",
         "git reset --soft HEAD~1",
         "git branch backup && git reset --hard origin/main",
+        "git commit -am wip && git push origin main && git reset --hard origin/main",
         "git push && git reset --hard HEAD~1",
         "git checkout -b other && git reset --hard origin/main",
         "git checkout -B other origin/main",

@@ -4,6 +4,7 @@ use crate::analyse::program::Invocation;
 use crate::analyse::state::RepositoryNote;
 use crate::machine::git;
 use crate::model::effect::Discarded;
+use crate::text::marked::MarkedStr;
 
 impl Invocation<'_, '_> {
     pub(super) fn change_history(&mut self, subcommand: &str, operands: &[&str]) {
@@ -61,7 +62,11 @@ impl Invocation<'_, '_> {
             ("branch" | "tag", [_] | [_, "HEAD"]) if !has("-d") && !has("--list") && !has("-m") => {
                 self.note(RepositoryNote::KeptCommits, true)
             }
+            ("push", _) if has("--delete") => {}
             ("push", [] | [_] | [_, "HEAD"]) => self.note(RepositoryNote::KeptCommits, true),
+            ("push", [_, name]) if self.branch_named(MarkedStr::EMPTY).as_deref() == Some(name) => {
+                self.note(RepositoryNote::KeptCommits, true)
+            }
             ("commit", _) => {
                 self.note(RepositoryNote::KeptCommits, false);
                 self.note(RepositoryNote::Committed, true);
@@ -91,7 +96,10 @@ impl Invocation<'_, '_> {
     }
 
     fn move_branch(&mut self, name: &str, to: &str) {
-        let branch = Some(name.to_owned());
-        self.discard(Discarded::Commits { branch, kept: to.to_owned(), made_here: false });
+        // These commands mostly make a new branch, so one that cannot be looked up is taken as new.
+        if self.world.is_local() && git::root(self.world.facts, &self.folder()).is_some() {
+            let branch = Some(name.to_owned());
+            self.discard(Discarded::Commits { branch, kept: to.to_owned(), made_here: false });
+        }
     }
 }

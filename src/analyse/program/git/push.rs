@@ -44,7 +44,7 @@ impl Invocation<'_, '_> {
         }
     }
 
-    fn branch_named(&self, written: &MarkedStr) -> Option<String> {
+    pub(super) fn branch_named(&self, written: &MarkedStr) -> Option<String> {
         let branch = self.branches_meant(written.part(git::pushed_branch)).pop()?;
         branch.or_else(|| git::current_branch(self.world.facts, &self.folder()))
     }
