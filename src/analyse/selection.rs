@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// No test of names singles this one out.
 const NO_ONES_NAME: &str = "\u{1}";
 /// Past this many matches, those that git could give back are left out.
-const MOST_MATCHES: usize = 2_000;
+const MOST_MATCHES: usize = 500;
 const FILE_OR_FOLDER: [FileKind; 2] = [FileKind::File, FileKind::Folder];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -121,6 +121,7 @@ fn a_reset_asks_when_it_drops_commits_that_are_nowhere_else() {
         "git checkout -B main origin/main",
         "git switch -C main origin/main",
         "git branch -f main origin/main",
+        "git update-ref HEAD origin/main",
         "git update-ref refs/heads/main origin/main",
     ];
     expect(&world, "allow", &commands);

@@ -51,6 +51,7 @@ impl Invocation<'_, '_> {
             ("branch", [name, to @ ..]) if has("--force") => {
                 self.move_branch(name, to.first().unwrap_or(&"HEAD"))
             }
+            ("update-ref", ["HEAD", to, ..]) => self.move_current_branch(to),
             ("update-ref", ["refs/stash", ..]) => {
                 self.discard(Discarded::Stash { made_here: false })
             }
