@@ -16,7 +16,7 @@ fn in_zsh(world: &World, command: &str) -> Answer {
 #[test]
 fn its_own_syntax_is_followed() {
     let world = World::new();
-    world.file("my notes/a.md", "draft\n");
+    world.file("my notes/a.md", "draft\n").file("a/b/c/main.tfstate", "{}\n");
     for (verdict, command) in [
         ("deny", "print -r -- \"$(<.env)\""),
         ("deny", "a=(.env x); cat ${a[1]}"),
@@ -26,6 +26,8 @@ fn its_own_syntax_is_followed() {
         ("deny", "f=.env.bak; cat ${f:r}"),
         ("deny", "cat .(env|other)"),
         ("deny", "cat *(D.)"),
+        ("deny", "cat **/*.tfstate"),
+        ("deny", "cat **/.env"),
         ("deny", "cat =(cat .env)"),
         ("deny", "print -l ${(f)\"$(<.env)\"}"),
         ("deny", "typeset API_TOKEN"),

@@ -157,6 +157,11 @@ impl Shell<'_, '_> {
                 '<' | '>' if is_bare && rest.starts_with('(') => {
                     rest = self.process_substitution(c == '<', &rest[1..], fields);
                 }
+                // Any depth of folders in zsh and under `globstar`, and some of those otherwise.
+                '*' if splits && rest.starts_with("*/") => {
+                    [Mark::SOME_NAMES; 2].into_iter().for_each(|mark| fields.push_mark(mark));
+                    rest = &rest[1..];
+                }
                 '!' | '@' | '+' | '*' | '?' if splits && rest.starts_with('(') => {
                     fields.push_mark(Mark::SOME_NAMES);
                     rest = rest.split_around(')').1;

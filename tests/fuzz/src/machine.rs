@@ -91,6 +91,10 @@ impl Facts for Machine {
         (name == "HOME").then(|| HOME.to_owned())
     }
 
+    fn variables(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     fn real_path(&self, path: &str) -> String {
         resolve(path).to_string_lossy().into()
     }
