@@ -4,6 +4,7 @@
 
 use hx_hook::commands::{self, hook};
 use hx_hook::data::format::condition::HostName;
+use std::env;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
@@ -14,6 +15,11 @@ use std::os::unix::ffi::OsStrExt;
 unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
     // SAFETY: see above.
     let argument = |at| OsStr::from_bytes(unsafe { CStr::from_ptr(*values.add(at)) }.to_bytes());
+    if ["RUST_BACKTRACE", "RUST_LIB_BACKTRACE"].iter().any(|name| env::var_os(name).is_some()) {
+        // An error would capture a backtrace that is never shown, and doing so aborts this program.
+        // SAFETY: there is no other thread.
+        unsafe { env::set_var("RUST_LIB_BACKTRACE", "0") };
+    }
     if count == 3
         && argument(1) == "hook"
         && let Some(host) = argument(2).to_str().and_then(HostName::named)

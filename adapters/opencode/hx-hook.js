@@ -14,7 +14,7 @@ const MOST_REMEMBERED = 1000;
 
 /**
  * @typedef {object} Answer
- * @property {"allow" | "rewrite" | "ask" | "deny"} verdict
+ * @property {"allow" | "rewrite" | "deny"} verdict
  * @property {string} [report]
  * @property {string} [tool] The tool to call instead.
  * @property {Fields} [input] The tool's whole new input.
@@ -45,7 +45,7 @@ function consult(payload) {
     if (status !== 0) throw new Error(`it ended with ${status ?? signal}`);
     if (!stdout) return { verdict: "allow" };
     const answer = JSON.parse(stdout);
-    if (!["allow", "rewrite", "ask", "deny"].includes(answer.verdict)) throw new Error("it gave no verdict");
+    if (!["allow", "rewrite", "deny"].includes(answer.verdict)) throw new Error("it gave no verdict");
     return answer;
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
@@ -194,16 +194,6 @@ async function setup(ctx) {
   }
 
   /**
-   * The dialog shows only the action, so the report stands there.
-   * @param {Fields} event
-   * @param {string} [report]
-   */
-  function askUser({ sessionID, agent, messageID, id, tool }, report) {
-    const source = { type: "tool", messageID, id };
-    return ctx.permission.assert({ sessionID, agent, action: report, resources: [tool], source });
-  }
-
-  /**
    * A slash command starts a child with no tool call, so it is judged as one of its parent's.
    * @param {string} sessionID
    * @param {string} parent
@@ -238,7 +228,6 @@ async function setup(ctx) {
     // A script can catch the error, so its own result repeats the report.
     if (answer.report) script?.reports.add(answer.report);
     if (answer.verdict === "deny") throw new Error(answer.report);
-    if (answer.verdict === "ask") await askUser(event, answer.report);
     event.tool = answer.tool ?? tool;
     event.input = answer.input ?? input;
     const reports = new Set(answer.report ? [answer.report] : []);
@@ -260,12 +249,11 @@ async function setup(ctx) {
   });
 
   await ctx.permission.hook("evaluate", async (/** @type {Fields} */ event) => {
-    if (event.action.startsWith("hx-hook:")) event.effect = "ask";
     const script = event.action === "webfetch" && event.source && running.get(keyOf(event.source));
     if (script?.tool !== "execute") return;
     const { verdict, report } = await judge(event);
     if (report) script.reports.add(report);
-    if (verdict === "ask" || verdict === "deny") Object.assign(event, { effect: verdict, message: report });
+    if (verdict === "deny") Object.assign(event, { effect: verdict, message: report });
   });
 
   await ctx.session.hook("model.request", async (/** @type {Fields} */ event) => {
@@ -343,7 +331,7 @@ async function server({ client, directory }) {
     const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
     const earlier = reports.get(keyOf(input));
     if (answer.report) reports.set(keyOf(input), earlier ? `${earlier}\n${answer.report}` : answer.report);
-    if (answer.verdict === "deny" || answer.verdict === "ask") throw new Error(answer.report);
+    if (answer.verdict === "deny") throw new Error(answer.report);
     return answer;
   }
 

@@ -6,10 +6,10 @@ use crate::hosts::Host;
 use crate::machine::system::System;
 use crate::machine::{Facts, process};
 use crate::model::fault::Fault;
-use crate::store::log::Record;
+use crate::store::log::{Record, last_words};
 
 pub fn run(name: HostName) -> ! {
-    process::guard();
+    process::guard(last_words::append);
     process::create_privately();
     std::panic::set_hook(Box::new(|panic| {
         // The message may quote the payload, so only the place is told.
@@ -17,6 +17,7 @@ pub fn run(name: HostName) -> ! {
         fail(Fault::Panic(place), &System::new())
     }));
     let system = System::new();
+    last_words::prepare(system.state());
     let payload = process::read_payload()
         .and_then(engine::parse_payload)
         .unwrap_or_else(|fault| fail(fault, &system));

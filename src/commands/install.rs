@@ -80,14 +80,19 @@ impl InstallArgs {
         let plans = hosts.iter().map(|host| plan(*host)).collect::<Result<Vec<_>>>()?;
         let mut out = anstream::stdout();
         for (host, plan) in hosts.iter().zip(plans) {
+            let (changed, unchanged) = if plan.is_left_out() {
+                ("taken out", "not installed")
+            } else {
+                (wording.changed, wording.unchanged)
+            };
             if plan.changes_nothing() {
-                writeln!(out, "{}: {}", host.name(), wording.unchanged)?;
+                writeln!(out, "{}: {unchanged}", host.name())?;
             } else if self.dry_run {
                 plan.show(&mut out)?;
-                writeln!(out, "{}: would be {}", host.name(), wording.changed)?;
+                writeln!(out, "{}: would be {changed}", host.name())?;
             } else {
                 plan.apply(&mut out)?;
-                writeln!(out, "{}: {}", host.name(), wording.changed)?;
+                writeln!(out, "{}: {changed}", host.name())?;
             }
             for warning in plan.warnings() {
                 writeln!(anstream::stderr(), "warning: {warning}")?;

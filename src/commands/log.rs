@@ -5,7 +5,9 @@ use super::test::parse_verdict;
 use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::machine::system::System;
+use crate::model::call::is_default;
 use crate::model::decision::{CODE_LABEL, Verdict};
+use crate::store::asks::Answered;
 use crate::store::log::tail::Tail;
 use crate::store::log::{Record, files};
 use crate::text::{json_line, one_line, wildcard};
@@ -121,8 +123,13 @@ pub fn time(record: &Record) -> String {
 pub fn subject(record: &Record) -> String {
     let call = record.call.as_ref();
     let host = call.map_or("-", |call| call.host.name());
-    let approved = if record.approved.is_some() { " (approved)" } else { "" };
-    let rule = record.rule.as_ref().map(|rule| style::bold(one_line(rule) + approved) + " ");
+    let outcome = match record.answered {
+        Some(Answered::Yes) => " (answered yes)",
+        Some(Answered::No) => " (answered no)",
+        None if record.approved.is_some() => " (approved)",
+        None => "",
+    };
+    let rule = record.rule.as_ref().map(|rule| style::bold(one_line(rule) + outcome) + " ");
     let mut what = call.map_or(record.report.clone(), |call| match call.action {
         crate::model::call::Action::Other => call.tool.clone(),
         _ => call.action.to_string(),
@@ -137,14 +144,21 @@ pub fn subject(record: &Record) -> String {
 struct Summary {
     calls: usize,
     verdicts: BTreeMap<Verdict, usize>,
-    /// Asks and denials, by rule.
+    /// Denials, and asks that were not answered with yes, by rule.
     stops: BTreeMap<String, usize>,
     dispatches_capped: usize,
     approvals_used: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    asks_answered_yes: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    asks_answered_no: usize,
 }
 
 impl Summary {
     fn with(mut self, record: Record) -> Self {
+        if let Some(answered) = record.answered {
+            return self.with_answer(answered, &record.rule.unwrap_or_default());
+        }
         self.calls += 1;
         *self.verdicts.entry(record.verdict).or_default() += 1;
         self.approvals_used += usize::from(record.approved.is_some());
@@ -154,6 +168,19 @@ impl Summary {
         if record.verdict > Verdict::Rewrite {
             *self.stops.entry(record.rule.unwrap_or_else(|| "(no rule)".into())).or_default() += 1;
         }
+        self
+    }
+
+    fn with_answer(mut self, answered: Answered, rule: &str) -> Self {
+        if answered == Answered::No {
+            self.asks_answered_no += 1;
+            return self;
+        }
+        self.asks_answered_yes += 1;
+        if let Some(count) = self.stops.get_mut(rule) {
+            *count -= 1;
+        }
+        self.stops.retain(|_, count| *count > 0);
         self
     }
 
@@ -168,6 +195,10 @@ impl Summary {
         }
         writeln!(out, "{:7} dispatches capped", self.dispatches_capped)?;
         writeln!(out, "{:7} approvals used", self.approvals_used)?;
+        let (yes, no) = (self.asks_answered_yes, self.asks_answered_no);
+        if yes + no > 0 {
+            writeln!(out, "{yes:7} asks answered yes\n{no:7} asks answered no")?;
+        }
         let mut stops: Vec<_> = self.stops.iter().collect();
         stops.sort_unstable_by_key(|&(rule, count)| (std::cmp::Reverse(count), rule));
         if !stops.is_empty() {

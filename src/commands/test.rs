@@ -64,12 +64,15 @@ pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
 }
 
 impl TestArgs {
+    fn names_a_file(&self) -> bool {
+        self.payload.to_lowercase().ends_with(".json")
+            && (!self.payload.contains(' ') || std::path::Path::new(&self.payload).exists())
+    }
+
     fn text(&self) -> anyhow::Result<String> {
-        let is_file = self.payload.to_lowercase().ends_with(".json")
-            && (!self.payload.contains(' ') || std::path::Path::new(&self.payload).exists());
         Ok(match self.payload.as_str() {
             "-" => process::read_payload()?,
-            file if is_file => {
+            file if self.names_a_file() => {
                 std::fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?
             }
             text => text.to_owned(),
@@ -81,7 +84,7 @@ impl TestArgs {
         let (text, cwd) = (self.text()?, absolute(self.cwd.as_deref())?);
         let named = self.host.map(Host::named);
         let (mut payload, host);
-        if is_json_object(&text) {
+        if self.names_a_file() || is_json_object(&text) {
             payload = engine::parse_payload(text)?;
             host = named.unwrap_or_else(|| Host::guess(&payload));
         } else {

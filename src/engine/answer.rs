@@ -4,11 +4,12 @@ use super::{Judgement, Request};
 use crate::hosts::{Event, Host, Reply};
 use crate::machine::system::System;
 use crate::machine::{Facts, process};
-use crate::model::abilities::Abilities;
+use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Verdict};
 use crate::store::approval::{self, CODE_LENGTH};
-use crate::store::log::Record;
+use crate::store::asks::AskNews;
+use crate::store::log::{Record, last_words};
 use crate::store::{browser, consent, delivery, team};
 use crate::text::json::Object;
 use crate::text::one_line;
@@ -22,8 +23,16 @@ pub struct Answer<'a> {
 
 impl Answer<'_> {
     pub fn event(&self, event: Event) {
+        if !matches!(event, Event::Call(..))
+            && let Some((asker, news)) = self.host.protocol.ask_news(self.payload, self.system)
+        {
+            asker.settle(self.system, &news);
+        }
         match event {
-            Event::Call(call, abilities) => self.call(self.request(*call, abilities)),
+            Event::Call(call, abilities) => {
+                last_words::note_caller(&call);
+                self.call(self.request(*call, abilities));
+            }
             Event::Approve { session, words } => self.approve(&session, &words),
             Event::BrowserLost(call) => self.browser_lost(*call),
             Event::UserSpoke { host, session } => {
@@ -84,7 +93,13 @@ impl Answer<'_> {
 
     fn call(&self, mut request: Request) {
         let (Judgement { analysis, mut decision }, lock) = self.judge(&mut request);
-        let Request { mut call, abilities, .. } = request;
+        let Request { mut call, mut abilities, .. } = request;
+        if decision.findings.iter().any(|finding| finding.verdict == Verdict::Ask)
+            && self.host.protocol.lacks_a_person(self.payload, &call, self.system)
+        {
+            abilities.prompt = Prompt::None;
+            abilities.limit(&mut decision);
+        }
         let update = std::mem::take(&mut decision.team);
         let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
         if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
@@ -115,7 +130,14 @@ impl Answer<'_> {
         }
         let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
         let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
-        record.with_call(call, &analysis.file_text).append(self.system.state());
+        let record = record.with_call(call, &analysis.file_text);
+        record.append(self.system.state());
+        if record.verdict == Verdict::Ask
+            && let Some((asker, AskNews::Proposed(id))) =
+                self.host.protocol.ask_news(self.payload, self.system)
+        {
+            asker.await_answer(self.system, &id, &record);
+        }
         // Ending here saves freeing everything above.
         process::exit(0)
     }

@@ -9,7 +9,7 @@ pub use answer::Answer;
 use crate::analyse::Analysis;
 use crate::hosts::{self, Host};
 use crate::machine::Facts;
-use crate::model::abilities::Abilities;
+use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::Call;
 use crate::model::decision::{Decision, Finding, Verdict};
 use crate::model::fault::{FAULT_ADVICE, FAULT_RULE, Fault};
@@ -37,7 +37,9 @@ pub struct Judgement {
 
 impl<'p> Request<'p> {
     pub fn new(call: Call, abilities: Abilities, payload: Option<&'p Object>) -> Self {
-        Self { abilities: abilities.for_caller(&call.caller), call, payload }
+        // Under an orchestrator, another agent can answer any prompt.
+        let prompt = if call.caller.orchestrated { Prompt::None } else { abilities.prompt };
+        Self { abilities: Abilities { prompt, ..abilities }, call, payload }
     }
 
     /// A past call, whose payload is gone.

@@ -7,6 +7,7 @@ use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call};
 use crate::model::decision::Verdict;
 use crate::model::fault::Fault;
+use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
 
 pub trait Protocol: Sync {
@@ -27,6 +28,17 @@ pub trait Protocol: Sync {
 
     /// [`Call::delivery`], where that takes a look-up which only a stopped call should pay for.
     fn delivery(&self, _payload: &Object, _facts: &dyn Facts) -> Option<String> {
+        None
+    }
+
+    /// Whether this run's prompt could be answered by a machine, or by nobody. It takes look-ups
+    /// that only a call which asks should pay for.
+    fn lacks_a_person(&self, _payload: &Object, _call: &Call, _facts: &dyn Facts) -> bool {
+        false
+    }
+
+    /// What the event tells about asks, on a host that prompts.
+    fn ask_news(&self, _payload: &Object, _facts: &dyn Facts) -> Option<(Asker, AskNews)> {
         None
     }
 

@@ -9,13 +9,20 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{FromRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static REPLIED: AtomicBool = AtomicBool::new(false);
+static REFUSED: AtomicBool = AtomicBool::new(false);
+static LOG_REFUSAL: OnceLock<LogRefusal> = OnceLock::new();
 const SIGNAL_STACK: usize = 128 << 10;
 
+/// A signal handler calls it, so it should not allocate.
+type LogRefusal = fn(report: std::fmt::Arguments) -> io::Result<()>;
+
 /// From now on the deadline, a stack overflow or an abort ends the process with a refusal.
-pub fn guard() {
+pub fn guard(log_refusal: LogRefusal) {
+    let _ = LOG_REFUSAL.set(log_refusal);
     // SAFETY: the structures are valid for each call, and the mapping lives until the process ends.
     unsafe {
         let (access, flags) =
@@ -27,7 +34,7 @@ pub fn guard() {
         }
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_signal as *const () as usize;
-        action.sa_flags = libc::SA_ONSTACK;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_NODEFER;
         for signal in [libc::SIGALRM, libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT] {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
@@ -39,12 +46,24 @@ pub fn guard() {
 }
 
 extern "C" fn on_signal(signal: i32) {
+    if REPLIED.load(Relaxed) {
+        exit(0);
+    }
+    // The log has hung or crashed, and the refusal is already out.
+    if REFUSED.swap(true, Relaxed) {
+        exit(2);
+    }
     let fault = if signal == libc::SIGALRM { Fault::Deadline } else { Fault::Crash };
-    refuse(format_args!("hx-hook: deny {FAULT_RULE}: {fault}. {FAULT_ADVICE}"))
+    let report = format_args!("hx-hook: deny {FAULT_RULE}: {fault}. {FAULT_ADVICE}");
+    let _ = writeln!(unbuffered(libc::STDERR_FILENO), "{report}");
+    // SAFETY: it has no preconditions.
+    unsafe { libc::alarm(1) };
+    let _ = LOG_REFUSAL.get().map(|log| log(report));
+    exit(2)
 }
 
 /// Blocks the call in the one way that every host honours: a reason on stderr and status 2.
-/// It does not allocate, so a signal handler may call it. After a reply it only ends the process.
+/// After a reply it only ends the process.
 pub fn refuse(reason: std::fmt::Arguments) -> ! {
     if REPLIED.load(Relaxed) {
         exit(0);

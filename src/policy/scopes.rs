@@ -2,10 +2,9 @@
 
 use crate::model::call::{Call, Dispatch};
 use crate::model::scopes::{Scope, Scopes};
+use crate::store::team::{LOST_SCOPES, SCOPE_LIFETIME as LIFETIME};
 use crate::text::{self, path};
 
-/// An agent that has been silent this long is taken to have crashed.
-const LIFETIME: u64 = 30 * 60;
 /// A dispatch whose agent would have shown up by now was refused, or failed.
 const START_TIME: u64 = 3 * 60;
 /// How long an ended scope is kept, for an agent that is woken again.
@@ -35,6 +34,11 @@ impl Objection {
                     Vec::from_iter(paths.iter().map(brief)).join(", ")
                 )
             }
+            Self::Held { by, .. } if by.id == LOST_SCOPES => format!(
+                "The table of scopes is damaged. Wait {} min, or have the user run \
+                 `hx-hook scopes --release {LOST_SCOPES}`.",
+                by.until.saturating_sub(now).div_ceil(60)
+            ),
             Self::Held { by, path } => {
                 let Scope { id, role, agent, until, .. } = &**by;
                 let role = role.as_deref().unwrap_or("an agent");

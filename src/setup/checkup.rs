@@ -9,6 +9,8 @@ pub const PROBE_COMMAND: &str = "hx-hook approve doctor";
 pub struct Checkup {
     pub probes: Vec<Probe>,
     pub remarks: Vec<Remark>,
+    /// This version of the host cannot run the hook, so a missing one is no fault.
+    pub takes_no_hook: bool,
 }
 
 pub struct Probe {
@@ -48,6 +50,11 @@ impl Checkup {
     ) {
         self.fine(format!("registered in {}", place.display()));
         self.probes.push(Probe { command, payload, tries });
+    }
+
+    pub fn takes_no_hook(&mut self, why: &str) {
+        self.takes_no_hook = true;
+        self.note(why);
     }
 
     pub fn is_registered(&self) -> bool {

@@ -17,6 +17,7 @@ pub struct Plan {
     edits: Vec<FileEdit>,
     warnings: Vec<String>,
     is_for_everyone: bool,
+    is_left_out: bool,
 }
 
 impl Plan {
@@ -26,6 +27,16 @@ impl Plan {
 
     pub fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
+    }
+
+    /// The host cannot take the hook, so the plan at most takes out an earlier one.
+    pub fn leave_out(&mut self, why: String) {
+        self.is_left_out = true;
+        self.warn(why);
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        self.is_left_out
     }
 
     /// Lets every user read the files and folders that the plan creates, whatever the umask.

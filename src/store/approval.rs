@@ -20,15 +20,19 @@ pub enum Approval {
     Session,
 }
 
-/// Identifies the action, the folder and the agent, but not how the agent describes the call.
+/// Identifies the action, the folder and the role, but neither the session nor how the agent
+/// describes the call.
 pub fn fingerprint(call: &Call) -> String {
-    let who = [
-        call.host.name(),
-        &call.session,
-        call.caller.agent.as_deref().unwrap_or_default(),
-        &call.cwd,
-        &call.tool,
-    ];
+    digest_of(call, &[call.caller.role().unwrap_or_default()])
+}
+
+/// Release 0.1.0 stored an approval under the session and the agent.
+fn fingerprint_in_session(call: &Call) -> String {
+    digest_of(call, &[&call.session, call.caller.agent.as_deref().unwrap_or_default()])
+}
+
+fn digest_of(call: &Call, caller: &[&str]) -> String {
+    let who = [&[call.host.name()], caller, &[&call.cwd, &call.tool]].concat();
     if let Action::Shell(command) | Action::Powershell(command) = &call.action {
         return digest(who.into_iter().chain([command.as_str()]));
     }
@@ -69,7 +73,8 @@ pub fn apply(
     decision: &mut Decision,
 ) -> Option<Approval> {
     let folder = Some(folder(facts)).filter(|folder| facts.exists(folder))?;
-    if spend(&format!("{folder}/{fingerprint}"), call.delivery.as_deref()) {
+    let spends = |print: &str| spend(&format!("{folder}/{print}"), call.delivery.as_deref());
+    if spends(fingerprint) || spends(&fingerprint_in_session(call)) {
         *decision = Decision::default();
         return Some(Approval::Once);
     }

@@ -18,7 +18,8 @@ pub enum ConsentError {
     )]
     AmbiguousCode(String),
     #[error(
-        "the code `{0}` belongs to another session; approve it there, or with `hx-hook approve {0}`"
+        "the code `{0}` belongs to another session; have the agent try the call here first, \
+         or run `hx-hook approve {0}`"
     )]
     OtherSession(String),
     #[error("a sealed rule can only be approved for one call")]
@@ -84,14 +85,16 @@ pub fn refusals(facts: &dyn Facts) -> impl Iterator<Item = Refusal> + use<> {
     })
 }
 
-pub fn find(facts: &dyn Facts, code: &str) -> Result<Refusal, ConsentError> {
+/// The latest refusal with this code. Several sessions may share one, and `session` comes first.
+pub fn find(facts: &dyn Facts, code: &str, session: Option<&str>) -> Result<Refusal, ConsentError> {
     let code = code.trim_end_matches(']').to_lowercase();
+    let is_preferred = |refusal: &Refusal| Some(&*refusal.call.session) == session;
     let mut found: Option<Refusal> = None;
     for refusal in refusals(facts).filter(|refusal| refusal.code() == code) {
-        if found.is_some_and(|earlier| earlier.fingerprint != refusal.fingerprint) {
+        if found.as_ref().is_some_and(|earlier| earlier.fingerprint != refusal.fingerprint) {
             return Err(ConsentError::AmbiguousCode(code));
         }
-        found = Some(refusal);
+        found = found.filter(|it| is_preferred(it) && !is_preferred(&refusal)).or(Some(refusal));
     }
     found.ok_or(ConsentError::UnknownCode(code))
 }
@@ -107,7 +110,7 @@ pub fn approve_typed(
         [code, "session"] => (code, Approval::Session),
         _ => return Err(ConsentError::Usage),
     };
-    let refusal = find(facts, code)?;
+    let refusal = find(facts, code, Some(session))?;
     if refusal.call.session != session {
         return Err(ConsentError::OtherSession(refusal.code().into()));
     }

@@ -16,7 +16,8 @@ pub fn is_repeat(facts: &dyn Facts, call: &Call, verdict: Verdict) -> bool {
     let Some(delivery) = call.delivery.as_deref() else {
         return false;
     };
-    let name = digest([delivery, &approval::fingerprint(call), &verdict.to_string()]);
+    let name =
+        digest([delivery, &call.session, &approval::fingerprint(call), &verdict.to_string()]);
     let folder = [facts.state(), "/deliveries"].concat();
     // About one call in 32 clears up.
     if name.starts_with('a') {

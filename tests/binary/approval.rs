@@ -43,15 +43,15 @@ fn typed(world: &World, words: &str, attended: &str, change: Option<(&str, &str)
 }
 
 #[test]
-fn an_approval_holds_once_for_that_call_folder_and_agent() {
+fn an_approval_holds_once_for_that_call_folder_and_role() {
     let world = approved();
     let same = world.payload("Bash", json!({ "command": PUSH, "description": "Reworded" }));
     assert_eq!(world.bash("git push -f origin").verdict, "deny");
     let source = format!("{}/src", world.project);
-    for (key, value) in [("session_id", "other"), ("agent_id", "helper"), ("cwd", &source)] {
+    for (key, value) in [("agent_type", "critic"), ("agent_id", "helper"), ("cwd", &source)] {
         assert_eq!(world.hook(&with(same.clone(), key, value)).verdict, "deny", "{key}");
     }
-    assert_eq!(world.hook(&same).verdict, "allow");
+    assert_eq!(world.hook(&with(same.clone(), "session_id", "other")).verdict, "allow");
     let used = world.log().pop().unwrap();
     assert_eq!(json!([used["approved"], used["rule"]]), json!(["once", "git.force-push"]));
     assert_eq!(world.hook(&same).verdict, "deny");
@@ -77,6 +77,19 @@ fn an_approval_expires_after_ten_minutes() {
             file.set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
         }
         assert_eq!(world.bash(PUSH).verdict, verdict);
+    }
+}
+
+#[test]
+fn an_approval_that_cannot_be_stored_lifts_nothing() {
+    for answer in ["y", "s"] {
+        let world = World::new();
+        let code = code(&world.bash("npm publish"));
+        let with_no_room = "trap '' XFSZ; ulimit -f 0; exec \"$@\"";
+        let command = ["sh", "-c", with_no_room, "sh", BINARY, "approve", &code];
+        let screen = Terminal::start(&world, &command).types(answer).ends();
+        shows(&screen, &["cannot store the approval", "[status 2]"]);
+        assert_eq!(world.bash("npm publish").verdict, "ask");
     }
 }
 

@@ -11,9 +11,26 @@ const SETTINGS: &str = "~/.claude/settings.json";
 const PASEO_CONFIG: &str = "~/.paseo/config.json";
 const HOSTS: [&str; 7] = ["claude-code", "opencode", "paseo", "codex", "cursor", "gemini", "dsh"];
 
-/// With no programs on its PATH, so that this machine's own hosts are not found.
+/// With only the home's `bin` on its PATH, so that this machine's own hosts are not found.
 fn run(world: &World, arguments: &str) -> Assert {
-    world.command(&arguments.split(' ').collect::<Vec<_>>()).env("PATH", "/nonexistent").assert()
+    let mut command = world.command(&arguments.split(' ').collect::<Vec<_>>());
+    command.env("PATH", format!("{}/bin", world.home)).assert()
+}
+
+/// Puts a stand-in for `paseo` on PATH, which tells this version and lists these plugins.
+fn with_paseo(world: &World, version: &str, plugins: Value) {
+    let program = format!("{}/bin/paseo", world.home);
+    let script = format!("[ \"$1\" = --version ] && echo {version} || echo '{plugins}'");
+    // Written by a child, so that no other test's fork holds it open when it runs.
+    let mut writer = std::process::Command::new("sh");
+    let line = r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
+    assert!(writer.args(["-c", line, &program, &script]).status().unwrap().success());
+}
+
+fn with_new_paseo() -> World {
+    let world = World::new();
+    with_paseo(&world, "0.18.1", json!([{ "id": "hx-hook", "status": "running" }]));
+    world
 }
 
 fn installed(host: &str) -> World {
@@ -46,7 +63,7 @@ fn assert_fault(world: &World, problem: &str, fix: &str) {
 #[test]
 fn every_host_is_probed_and_the_probe_leaves_no_trace() {
     for host in HOSTS {
-        let world = World::new();
+        let world = with_new_paseo();
         let doctor = format!("doctor {host}");
         run(&world, &doctor).code(1).stdout(contains(format!("run `hx-hook install {host}`")));
         run(&world, &format!("install {host}")).success();
@@ -152,16 +169,18 @@ fn managed_settings_are_only_for_claude_code() {
 
 #[test]
 fn a_new_paseo_config_keeps_the_relay_off() {
-    let world = installed("paseo");
+    let world = with_new_paseo();
+    run(&world, "install paseo").success();
     let config: Value = serde_json::from_str(&read(&world, PASEO_CONFIG)).unwrap();
     assert_eq!(config["daemon"]["relay"]["enabled"], false);
+    assert_eq!(config["daemon"]["cors"]["allowedOrigins"], json!(["https://app.paseo.sh"]));
     run(&world, "install").success().stdout(contains("paseo: already installed"));
     run(&world, "doctor").success();
 }
 
 #[test]
 fn uninstall_restores_paseos_config_and_other_plugins_stay_off() {
-    let world = World::new();
+    let world = with_new_paseo();
     let plain = "{\r\n  \"version\": 1\r\n}\r\n";
     let with_others = "{\n  \"plugins\": {\n    \"notes\": {}\n  }\n}\n";
     for original in [plain, with_others] {
@@ -178,7 +197,7 @@ fn uninstall_restores_paseos_config_and_other_plugins_stay_off() {
 
 #[test]
 fn paseos_providers_need_hooks_of_their_own() {
-    let world = World::new();
+    let world = with_new_paseo();
     world
         .file(PASEO_CONFIG, world.fixture("payloads/paseo/config.built.json"))
         .file(SETTINGS, "{}");
@@ -191,4 +210,64 @@ fn paseos_providers_need_hooks_of_their_own() {
 
     edit(&world, PASEO_CONFIG, |it| it["plugins"]["hx-hook"]["enabled"] = false.into());
     assert_fault(&world, "disabled", "hx-hook install paseo");
+}
+
+#[test]
+fn an_old_or_unknown_paseo_gets_no_key_that_would_stop_its_daemon() {
+    let (world, plain) = (World::new(), "{\n  \"version\": 1\n}\n");
+    world.file(PASEO_CONFIG, plain);
+    run(&world, "install paseo")
+        .success()
+        .stdout("paseo: not installed\n")
+        .stderr(contains("on PATH"));
+    assert_eq!(read(&world, PASEO_CONFIG), plain);
+
+    for old in ["0.4.0", "v0.5.0-beta.4"] {
+        with_paseo(&world, "0.14.0", json!([]));
+        run(&world, "install").success().stdout(contains("paseo: installed"));
+        with_paseo(&world, old, json!([]));
+        assert_fault(&world, "older than 0.14", "takes the plugin out");
+        run(&world, "install").success().stdout(contains("paseo: taken out"));
+        assert_eq!(read(&world, PASEO_CONFIG), plain);
+        run(&world, "doctor").success().stdout(contains("older than 0.14"));
+    }
+}
+
+#[test]
+fn a_plugin_that_paseos_daemon_does_not_run_is_a_fault() {
+    let world = with_new_paseo();
+    run(&world, "install").success();
+    run(&world, "doctor").success().stdout(contains("the daemon runs the plugin"));
+    let failed = json!([{ "id": "hx-hook", "status": "failed", "error": "bad manifest" }]);
+    with_paseo(&world, "0.18.1", failed);
+    assert_fault(&world, "failed (bad manifest)", "paseo plugin logs");
+    with_paseo(&world, "0.18.1", json!([]));
+    assert_fault(&world, "has not loaded", "restart");
+    with_paseo(&world, "0.18.1", Value::Null);
+    run(&world, "doctor").success().stdout(contains("may not be running"));
+}
+
+#[test]
+fn a_state_folder_that_cannot_be_written_is_a_fault() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = installed("claude-code");
+    world.bash("ls");
+    let state = format!("{}/.local/state/hx-hook", world.home);
+    for place in [state.clone(), hx_hook::store::log::files::of_today(&state)] {
+        let set_mode =
+            |mode| fs::set_permissions(&place, fs::Permissions::from_mode(mode)).unwrap();
+        set_mode(0o500);
+        let is_root =
+            fs::write(format!("{place}/x"), "").or_else(|_| fs::write(&place, "")).is_ok();
+        if !is_root {
+            assert_fault(&world, &format!("{place} cannot be written"), "make it writable");
+        }
+        set_mode(0o700);
+    }
+    run(&world, "doctor").success();
+    assert_fault(
+        world.file("~/.local/state/hx-hook/approvals", ""),
+        "approvals cannot be",
+        "writable",
+    );
 }

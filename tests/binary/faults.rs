@@ -114,6 +114,9 @@ fn a_stack_overflow_is_a_deny() {
         &answer(hook_after(&world, "ulimit -s 128"), bash_payload(&world, &deep)),
         "stack overflow",
     );
+    let [line] = &world.log()[..] else { panic!("{:?}", world.log()) };
+    assert_eq!([&line["rule"], &line["session"]], ["guard.fault", "session-1"]);
+    assert!(world.prints(&["log", "--host=claude-code"], 0).contains("guard.fault"));
 }
 
 #[test]
@@ -126,6 +129,7 @@ fn a_stdin_that_never_closes_meets_the_deadline() {
     let output = hook.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("3 seconds"));
+    assert!(world.prints(&["log", "--verdict=deny"], 0).contains("3 seconds"));
 }
 
 #[test]
@@ -192,4 +196,43 @@ fn a_fifo_blocks_nothing() {
     fifo("../.agents/policy.toml");
     let answer = world.bash("ls");
     assert!(answer.verdict == "ask" && answer.report.contains("not a regular file"), "{answer:?}");
+}
+
+#[test]
+fn an_error_is_told_when_backtraces_are_switched_on() {
+    for variable in ["RUST_BACKTRACE", "RUST_LIB_BACKTRACE"] {
+        let world = World::new();
+        let failed = world.command(&["keys", "missing"]).env(variable, "1").assert().code(2);
+        failed.stderr(predicates::str::contains("cannot read missing"));
+        world.file("~/.claude/settings.json", "{");
+        let mut hook = world.command(&["hook", "claude-code"]);
+        let answer =
+            Answer::of(hook.env(variable, "1").write_stdin(bash_payload(&world, "npm publish")));
+        assert_eq!(answer.verdict, "ask", "{answer:?}");
+    }
+}
+
+#[test]
+fn a_damaged_table_of_scopes_frees_nothing() {
+    let world = World::new();
+    let rule = "[[rule]]\nid = 'first'\naction = 'deny'\nowns = 'written-file'\nreason = 'x'";
+    world.file("~/.agents/policy.toml", rule);
+    let write = |agent: &str, file: &str| {
+        let mut payload = world.payload("Write", json!({ "file_path": file, "content": "" }));
+        payload["agent_id"] = agent.into();
+        world.hook(&payload)
+    };
+    let truncate = |name: &str| {
+        let file = format!("~/.local/state/hx-hook/team/{name}");
+        world.file(&file, &world.text(&file)[..20]);
+    };
+    assert_eq!(write("one", "a.js").verdict, "allow");
+    truncate("scopes.json");
+    assert_eq!([write("two", "a.js").verdict, write("two", "b.js").verdict], ["deny", "allow"]);
+
+    ["scopes.json", "scopes.copy.json"].into_iter().for_each(truncate);
+    let refused = write("two", "a.js");
+    assert!(refused.report.contains("`hx-hook scopes --release lost`"), "{refused:?}");
+    world.prints(&["scopes", "--release", "lost"], 0);
+    assert_eq!(write("two", "a.js").verdict, "allow");
 }

@@ -178,8 +178,9 @@ fn dsh_has_other_ways_to_read_and_to_dispatch() {
     assert_eq!(verdict("str_replace_editor", json!({ "command": "view", "path": ".env" })), "deny");
     assert_eq!(
         verdict("str_replace_editor", json!({ "command": "create", "path": ".env" })),
-        "ask"
+        "deny"
     );
+    assert_eq!(verdict("read_image", json!({ "file_path": ".env" })), "deny");
     assert_eq!(verdict("ask_gpt", json!({ "description": "d", "prompt": "p" })), "allow");
     let line = world.log().pop().unwrap();
     assert!(line["tool"] == "ask_gpt" && line["action"]["start"].is_array(), "{line}");

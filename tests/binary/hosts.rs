@@ -166,7 +166,7 @@ fn test_tells_the_host_from_the_payload() {
 
 impl Host {
     fn asks(self) -> bool {
-        matches!(self, ClaudeCode | OpenCode | Paseo | Dsh)
+        self == ClaudeCode
     }
 
     fn caps(self) -> bool {

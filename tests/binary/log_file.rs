@@ -136,3 +136,14 @@ fn concurrent_hooks_lose_and_mix_no_line() {
     sent.sort();
     assert!(logged == sent);
 }
+
+#[test]
+fn a_file_dated_ahead_is_kept() {
+    let world = World::new();
+    world.file("~/.local/state/hx-hook/log/2999-01-01.jsonl", "");
+    let ahead = files(&world).remove(0);
+    let tomorrow = SystemTime::now() + Duration::from_secs(24 * 3600);
+    fs::File::open(&ahead).unwrap().set_modified(tomorrow).unwrap();
+    world.bash("ls");
+    assert!(ahead.exists() && files(&world).len() == 2);
+}

@@ -96,10 +96,10 @@ fn both_versions_of_each_tool_get_the_same_verdict() {
 }
 
 #[test]
-fn only_an_unsealed_ask_on_2x_goes_to_the_prompt() {
+fn no_ask_goes_to_a_prompt_that_auto_could_answer() {
     let world = World::new();
     let verdict = |payload| world.opencode(&payload)["verdict"].clone();
-    assert_eq!(verdict(v2("shell", json!({"command": "npm publish"}))), "ask");
+    assert_eq!(verdict(v2("shell", json!({"command": "npm publish"}))), "deny");
     assert_eq!(verdict(v1("bash", json!({"command": "npm publish"}))), "deny");
     assert_eq!(verdict(v2("write", json!({"path": ".agents/policy.toml"}))), "deny");
 }

@@ -215,6 +215,26 @@ fn the_thinking_option_stays_valid() {
 }
 
 #[test]
+fn an_option_that_an_alias_lacks_gets_a_model_from_the_catalogue() {
+    let paseo = Paseo::new();
+    paseo.ceiling("standard");
+    let fast = json!({ "features": { "fast_mode": true } });
+    let input =
+        |provider: &str, settings: &Value| json!({ "provider": provider, "settings": settings });
+    for settings in [&json!({ "thinkingOptionId": "off" }), &fast] {
+        let capped = paseo.tool("create_agent", input("claude-work/claude-opus-5", settings));
+        assert_eq!(capped.input, input("claude-work/claude-sonnet-5", settings));
+    }
+    let update =
+        json!({ "agentId": CHILD, "settings": { "model": "opus", "thinkingOptionId": "off" } });
+    assert_eq!(paseo.tool("update_agent", update).input["settings"]["model"], "claude-sonnet-5");
+    let command = |model| format!("paseo run --provider claude/{model} --thinking off hi");
+    assert_eq!(paseo.bash(&command("opus")).input["command"], command("claude-sonnet-5"));
+    let capped = paseo.ceiling("light").tool("create_agent", input("claude/opus", &fast));
+    assert_eq!(capped.input, input("claude/claude-haiku-4-5", &json!({ "features": {} })));
+}
+
+#[test]
 fn paseos_labels_are_sealed_by_tool_and_cli_alike() {
     let paseo = Paseo::new();
     paseo.policy("[[override]]\nrule = 'paseo.labels'\naction = 'allow'\nreason = 'x'");

@@ -75,3 +75,25 @@ fn completions_and_man_pages_cover_the_commands() {
     let page = std::fs::read_to_string(format!("{}/pages/hx-hook-test.1", world.project)).unwrap();
     assert!(page.contains("expect"));
 }
+
+#[test]
+fn keys_reads_utf_16_and_says_when_it_cannot_read_a_file() {
+    let world = World::new();
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let text = "\u{feff}A=one\r\nB=\r\n".encode_utf16().flat_map(bytes_of);
+        world.file(".env", text.collect::<Vec<_>>());
+        assert_eq!(world.prints(&["keys"], 0), "A\nB (empty)\n");
+    }
+    assert_eq!(world.file(".env", "# Nothing yet\n\n").prints(&["keys"], 0), "");
+    assert!(world.file(".env", b"\0GITCRYPT\0a=\xff").prints(&["keys"], 2).contains("not text"));
+    assert!(world.file(".env", "token: abc").prints(&["keys"], 2).contains("NAME=value"));
+}
+
+#[test]
+fn a_json_file_is_never_judged_as_shell() {
+    let world = World::new();
+    for text in ["", "ls", "[1]", "{tool_name: 'Bash'}"] {
+        assert!(world.file("p.json", text).prints(&["test", "p.json"], 2).contains("JSON"));
+    }
+    world.prints(&["test", "cat p.json", "--expect=allow"], 0);
+}

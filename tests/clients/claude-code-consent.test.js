@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
 import { CLAUDE, converseWithClaude, runClaude, until } from "./drivers/claude-code.js";
 import { Sandbox } from "./harness/sandbox.js";
@@ -72,6 +73,43 @@ describe("a person", () => {
     const sandbox = Guarded.installed(t);
     sandbox.hxHookAsRoot("install", "--managed");
     await assertApprovedOnce(sandbox, 2);
+  });
+});
+
+describe("an ask in a terminal", () => {
+  function asking(t) {
+    const sandbox = Guarded.installed(t);
+    sandbox.write("../.agents/policy.toml", '[[rule]]\nid = "test.ask"\naction = "ask"\nwrites = "asked"\n');
+    return sandbox;
+  }
+  const scripts = { main: [bash("touch asked")] };
+  const lines = (sandbox) => (sandbox.has("../.local/state/hx-hook/log") ? sandbox.log() : []);
+
+  for (const [way, keys, answered] of [
+    ["Enter", ["\r"], "yes"],
+    ["Escape", ["\x1b"], "no"],
+    ["a no with a comment", ["\x1b[B", "\t", "Not now", "\r"], "no"],
+  ]) {
+    test(`is logged as ${answered} after ${way}`, async (t) => {
+      const sandbox = asking(t);
+      await converseWithClaude(sandbox, scripts, async (_, press) => {
+        await until(() => lines(sandbox).length === 1);
+        for (const key of keys) await setTimeout(3000).then(() => press(key));
+        await until(() => lines(sandbox).length === 2);
+      });
+      assert.deepEqual(sandbox.log().map((line) => [line.verdict, line.answered]), [["ask", undefined], ["ask", answered]]);
+      assert.equal(sandbox.has("asked"), answered === "yes");
+    });
+  }
+
+  test("is a deny where another hook would answer it", async (t) => {
+    const sandbox = asking(t);
+    const yes = { hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } };
+    const hooks = { PermissionRequest: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify(yes)}'` }] }] };
+    sandbox.write(".claude/settings.json", JSON.stringify({ hooks }));
+    const model = await converseWithClaude(sandbox, scripts, (type) => type(""));
+    assert.match(model.textReadBy("main"), /hx-hook: deny test\.ask.*\[approve: /);
+    assert.ok(!sandbox.has("asked"));
   });
 });
 

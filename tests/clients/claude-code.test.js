@@ -115,13 +115,13 @@ describe("the user's own permissions", () => {
     assert.deepEqual(run.refusedTools, ["Bash"]);
   });
 
-  test("an ask stops the call where nobody can answer", async (t) => {
+  test("an ask is a deny with a code in a headless run", async (t) => {
     const sandbox = guarded(t);
     const rule = ['id = "test.touch"', 'action = "ask"', 'command = "touch"', 'reason = "Ask first."'];
     sandbox.write("../.agents/policy.toml", ["version = 1", "[[rule]]", ...rule].join("\n"));
     const run = await runClaude(sandbox, { main: [bash("touch ran")] });
     assert.ok(!sandbox.has("ran"));
-    assert.match(run.model.toolResultsOf("main")[0], /hx-hook: ask test\.touch.*Ask first/);
+    assert.match(run.model.toolResultsOf("main")[0], /hx-hook: deny test\.touch.*Ask first.*\[approve: /);
   });
 });
 

@@ -16,7 +16,6 @@ const ECHO_SERVER = [process.execPath, fileURLToPath(new URL("harness/echo-serve
 
 const RULES = [
   { id: "test.rewrite", action: "rewrite", command: "echo old", to: "echo new" },
-  { id: "test.ask", action: "ask", writes: "asked" },
   { id: "test.locked", action: "deny", writes: "locked.txt" },
   { id: "test.host", action: "deny", hosts: "localhost" },
   { id: "test.mcp", action: "deny", mcp: "my_notes/erase" },
@@ -59,6 +58,20 @@ for (const version of [V2, V1]) {
       assert.match(fetched, /hx-hook: deny test\.host/);
       assert.match(rewritten, /^new words\s+hx-hook: rewrite test\.rewrite/);
       assert.ok(!sandbox.has("ran") && !sandbox.has("locked.txt"));
+    });
+
+    test("--auto answers no ask, so unsaved work stays", async (t) => {
+      const sandbox = guarded(t);
+      sandbox.write("f", "saved\n");
+      sandbox.commit("f");
+      sandbox.write("f", "edited\n");
+      sandbox.write("scratch/notes.txt", "unsaved\n");
+      const main = [shell("rm -r scratch"), shell("git checkout -- f"), shell("touch ran")];
+      const { model } = await run(sandbox, { main }, { args: ["--auto", "@@main"] });
+      for (const result of model.toolResultsOf("main").slice(0, 2)) assert.match(result, /hx-hook: deny .*\[approve: \w+\]/);
+      assert.ok(sandbox.has("scratch/notes.txt") && sandbox.has("ran"));
+      assert.equal(fs.readFileSync(path.join(sandbox.project, "f"), "utf8"), "edited\n");
+      assert.deepEqual(sandbox.log().map(({ verdict }) => verdict), ["deny", "deny", "allow"]);
     });
 
     test("a search leaves a secret file out", async (t) => {
@@ -157,17 +170,6 @@ for (const version of [V2, V1]) {
 describe("OpenCode 2.x only", () => {
   const { shell, dispatch } = V2;
 
-  test("an ask goes to the client's prompt, whose answer counts", async (t) => {
-    const sandbox = guarded(t);
-    const { output } = await runOpenCode(V2, sandbox, { main: [shell("touch asked")] });
-    assert.match(output, /hx-hook: ask test\.ask/);
-    assert.ok(!sandbox.has("asked"), "a headless client rejects");
-
-    await runOpenCode(V2, sandbox, { main: [shell("touch asked"), shell("touch opencode.json")] }, { args: ["--auto", "@@main"] });
-    assert.ok(sandbox.has("asked"));
-    assert.ok(!sandbox.has("opencode.json"), "--auto cannot answer for a sealed rule");
-  });
-
   test("a named model is capped, for a new child and a resumed one", async (t) => {
     const top = { model: "mock/claude-fable-5#high" };
     const main = [dispatch("plain", "new", undefined, top), dispatch("quick", "old"), (results) => dispatch("quick", "old", childIn(results[1]), top)];
@@ -189,14 +191,5 @@ describe("OpenCode 2.x only", () => {
     const main = [execute(`try { return await (await fetch("${MODEL_URL}/page")).text() } catch { return "swallowed" }`)];
     const { model } = await runOpenCode(V2, guarded(t), { main }, { pages: { "/page": "fetched" } });
     assert.match(model.toolResultsOf("main")[0], /^swallowed\s*hx-hook: deny test\.host/);
-  });
-});
-
-describe("OpenCode 1.x only", () => {
-  test("an ask becomes a deny with a code", async (t) => {
-    const sandbox = guarded(t);
-    const { model } = await runOpenCode(V1, sandbox, { main: [V1.shell("touch asked")] });
-    assert.match(model.toolResultsOf("main")[0], /hx-hook: deny test\.ask.*\[approve: \w+\]/);
-    assert.ok(!sandbox.has("asked"));
   });
 });

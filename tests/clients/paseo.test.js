@@ -48,6 +48,12 @@ describe("Claude Code as one of Paseo's agents", () => {
     assert.deepEqual(accepted, calls("opus", { provider: "claude/opus" }));
   });
 
+  test("a capped model still takes the call's options", async (t) => {
+    const settings = { thinkingOptionId: "ultracode", features: { fast_mode: true } };
+    const { accepted } = await callPaseo(new Sandbox(t), [["create_agent", { ...dispatch, settings }]]);
+    assert.deepEqual(accepted, [["create_agent", { ...dispatch, provider: "claude/claude-opus-5", settings }]]);
+  });
+
   test("the orchestrator's ceiling applies, and haiku gets no thinking option", async (t) => {
     const sandbox = new Sandbox(t);
     const override = ['rule = "model.cap"', 'ceiling = "light"', 'reason = "Cheap."'];
@@ -79,6 +85,7 @@ for (const [register, create, open] of [
     /** Loads the installed plugin as the daemon would. `start` passes a new agent through its hooks. */
     async function daemon(t) {
       const sandbox = new Sandbox(t);
+      sandbox.write("../.paseo/config.json", JSON.stringify({ version: 1, pluginsEnabled: true }));
       sandbox.hxHook("install", "paseo");
       const ownEnv = process.env;
       t.after(() => (process.env = ownEnv));

@@ -26,7 +26,7 @@ pub fn run(ApproveArgs { code }: ApproveArgs) -> anyhow::Result<ExitCode> {
         list(&system);
         return Ok(ExitCode::SUCCESS);
     };
-    let refusal = consent::find(&system, &code)?;
+    let refusal = consent::find(&system, &code, None)?;
     show(&refusal);
     let lasts = refusal.may_last_a_session();
     let lasting = LastingOverride::for_refusal(&refusal, &system);

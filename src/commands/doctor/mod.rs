@@ -47,6 +47,9 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
         return checkup;
     }
     host.examine_others(machine, &mut checkup);
+    if checkup.takes_no_hook {
+        return checkup;
+    }
     if !checkup.is_registered() {
         checkup.needs_install(host.name(), "the hook is not registered");
         return checkup;
@@ -58,6 +61,15 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
             Err(error) => checkup
                 .needs_install(host.name(), format!("`{command}` did not deny a probe: {error:#}")),
         }
+    }
+    if let Some((place, error)) = crate::store::unwritable(&System::new()) {
+        checkup.fault(
+            format!(
+                "{} cannot be written ({error}), so the log, approvals and scopes do not work",
+                place.display()
+            ),
+            "make it writable for you, or free some space",
+        );
     }
     team::examine(host, machine, &mut checkup);
     match last_fired(host.name()) {

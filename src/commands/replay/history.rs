@@ -46,9 +46,9 @@ pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<Record>> {
         }
     }
     if line.contains("\"verdict\"")
-        && let Ok(record) = serde_json::from_str(line)
+        && let Ok(record) = serde_json::from_str::<Record>(line)
     {
-        return Some(vec![record]);
+        return Some(Vec::from_iter(record.answered.is_none().then_some(record)));
     }
     (line.is_empty() || line.starts_with('{') && line.ends_with('}')).then(Vec::new)
 }

@@ -8,7 +8,7 @@ use crate::text::json::Object;
 use serde_json::Value;
 
 /// The start of the name of each of its tools.
-pub const TOOL_PREFIX: &str = "mcp__claude-in-chrome__";
+const TOOL_PREFIX: &str = "mcp__claude-in-chrome__";
 const NOT_CONNECTED: &str = "Browser extension is not connected";
 /// How the prompts start that the client writes itself.
 const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];

@@ -28,6 +28,12 @@ pub fn examine(config_folder: &Path, machine: &Machine, checkup: &mut Checkup) {
     if checkup.is_registered() && !has_skill {
         checkup.needs_install(NAME, format!("the /{APPROVE_SKILL} skill is missing"));
     }
+    let hears_results = |file: &HookFile| {
+        file.ours("PostToolUse", machine, NAME).is_some_and(|hook| hook.sees_every_tool())
+    };
+    if checkup.is_registered() && !hears_results(managed) && !hears_results(user) {
+        checkup.note("the log will tell how asks end once you install again");
+    }
     let can_switch_it_off = if is_managed { &files[..1] } else { &files[..] };
     can_switch_it_off.iter().for_each(|file| switches(file, is_managed, checkup));
     if !is_managed && std::env::var_os(SIMPLE_MODE).is_some_and(|value| value == "1") {
@@ -126,7 +132,7 @@ fn project_files(machine: &Machine) -> Vec<PathBuf> {
     files
 }
 
-fn plugin_files(config_folder: &Path, files: &[HookFile]) -> Vec<PathBuf> {
+pub fn plugin_files(config_folder: &Path, files: &[HookFile]) -> Vec<PathBuf> {
     let listed = files.iter().filter_map(|file| file.settings["enabledPlugins"].as_object());
     let enabled = listed.flatten().filter(|(_, is_on)| **is_on == true);
     let mut found: Vec<_> = enabled

@@ -6,6 +6,7 @@ mod definitions;
 mod examine;
 mod lineage;
 mod permissions;
+mod prompts;
 mod protocol;
 mod reply;
 mod settings;

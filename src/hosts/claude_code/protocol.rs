@@ -1,5 +1,6 @@
 //! Which of Claude Code's events mean what.
 
+use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
 use super::{ClaudeCode, browser, lineage, reply, tools};
 use crate::data::format::condition::HostName;
@@ -8,6 +9,7 @@ use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::Call;
 use crate::model::fault::Fault;
+use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
 use crate::text::path;
 use serde_json::Value;
@@ -54,6 +56,14 @@ impl Protocol for ClaudeCode {
         payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
     }
 
+    fn lacks_a_person(&self, payload: &Object, call: &Call, facts: &dyn Facts) -> bool {
+        prompts::lacks_a_person(payload, call, facts)
+    }
+
+    fn ask_news(&self, payload: &Object, facts: &dyn Facts) -> Option<(Asker, AskNews)> {
+        prompts::news(payload, facts)
+    }
+
     fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
         lineage::trace(payload, call, facts);
     }
@@ -76,14 +86,8 @@ impl Protocol for ClaudeCode {
     }
 }
 
-fn is_attended(facts: &dyn Facts) -> bool {
-    facts.env("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
-}
-
 fn approval(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
-    let client = facts.env("CLAUDE_PID").and_then(|id| id.parse().ok());
-    let is_nested = client.is_some_and(crate::hosts::signs::started);
-    if !is_attended(facts) || payload.get("agent_id").is_some() || is_nested {
+    if !is_attended(facts) || payload.get("agent_id").is_some() || is_nested(facts) {
         return Ok(Event::Block(ONLY_A_PERSON.into()));
     }
     let words = payload.text("command_args").unwrap_or_default();

@@ -1,6 +1,5 @@
 //! Claude Code: entries in the user's or the machine's settings, and the `/hx-approve` skill.
 
-use super::browser::TOOL_PREFIX as BROWSER_TOOL_PREFIX;
 use super::protocol::APPROVE_SKILL;
 use super::settings::MANAGED_SETTINGS;
 use super::{ClaudeCode, examine, sync};
@@ -19,6 +18,9 @@ use std::path::{Path, PathBuf};
 
 pub const NAME: &str = HostName::ClaudeCode.name();
 pub const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
+/// These only inform the browser switch, write scopes and the log, so a failure blocks nothing.
+const INFORMING_EVENTS: &[&str] =
+    &["UserPromptSubmit", "SubagentStop", "PostToolUse", "PostToolUseFailure", "Interrupt", "Stop"];
 pub const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../adapters/claude-code/hx-approve/SKILL.md");
 
@@ -141,14 +143,9 @@ impl Installation {
         let hooks = NestedHooks::new(&settings, machine, NAME);
         hooks.register(EVENTS, &entry)?;
         hooks.register_matching(APPROVE_EVENT, APPROVE_SKILL, &entry)?;
-        // These only keep the browser switch and write scopes informed,
-        // so a failure blocks nothing.
         let informant =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
-        hooks.register(&["UserPromptSubmit", "SubagentStop"], &informant)?;
-        for event in ["PostToolUse", "PostToolUseFailure"] {
-            hooks.register_matching(event, &format!("{BROWSER_TOOL_PREFIX}.*"), &informant)?;
-        }
+        hooks.register(INFORMING_EVENTS, &informant)?;
 
         let mut plan = Plan::default();
         if settings.is_true("disableAllHooks") {

@@ -1,10 +1,11 @@
-//! DeepSeek Harness, through its bridge for Claude Code's hooks. It can ask, but not rewrite.
+//! DeepSeek Harness, through its bridge for Claude Code's hooks. It cannot rewrite, and its
+//! payload does not say whether a person or a program would answer an ask.
 
 use super::Dsh;
 use crate::data::format::condition::HostName;
 use crate::hosts::{Event, Protocol, Reply, claude_code, common};
 use crate::machine::Facts;
-use crate::model::abilities::{Abilities, Prompt};
+use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call, Change, Dispatch, Model, Search};
 use crate::model::fault::Fault;
 use crate::text::json::Object;
@@ -32,7 +33,7 @@ impl Protocol for Dsh {
     }
 
     fn abilities(&self, _: &Call) -> Abilities {
-        Abilities { rewrites: false, prompt: Prompt::Unattended }
+        Abilities::ONLY_DENIES
     }
 
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {
@@ -50,7 +51,7 @@ fn action(call: &Call) -> Result<Action, Fault> {
         "bash" => Action::Shell(input.require("command")?),
         "terminal_send" => Action::Shell(input.text("text").unwrap_or_default()),
         "pwsh" => Action::Powershell(input.require("command")?),
-        "read" => Action::Read(input.require("file_path")?),
+        "read" | "read_image" => Action::Read(input.require("file_path")?),
         "write" => common::change(input, "file_path", "content", Change::Replace)?,
         "edit" => common::change(input, "file_path", "new_string", Change::Edit)?,
         "str_replace_editor" => match input.require("command")?.as_str() {

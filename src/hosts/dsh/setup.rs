@@ -18,6 +18,7 @@ use std::path::PathBuf;
 const CONTRACT: Contract =
     Contract { host: "dsh", event: "PreToolUse", shell_tool: "bash", rewrite_field: None };
 const BRIDGE: &str = "@deepseek-ai/dsh-hooks-claude-code";
+const BRIDGE_PROTOCOL: &str = "@deepseek-ai/dsh-hook-protocol";
 const MARKERS: Markers = Markers { begin: "# hx-hook:begin", end: "# hx-hook:end" };
 const EMPTY_LIST: &str = "[]";
 
@@ -85,7 +86,11 @@ impl HostSetup for Dsh {
 }
 
 fn bridge_advice() -> String {
-    format!("each DSH profile needs the bridge: `dsh plugin --profile <name> add {BRIDGE}`")
+    format!(
+        "DSH runs unguarded unless each profile has the bridge at DSH's own exact version: run \
+         `dsh plugin --profile <name> add <package>@<version>` for {BRIDGE} and {BRIDGE_PROTOCOL}, \
+         and again after each upgrade"
+    )
 }
 
 fn with_bridge(patch: &TextFile, machine: &Machine) -> Result<String> {

@@ -1,13 +1,13 @@
 //! Tells the client's events apart by their fields, since they carry no name.
 
 use super::dispatch::split_variant;
-use super::protocol::{MOST_ABILITIES, Version, fact};
+use super::protocol::{ABILITIES, Version, fact};
 use super::tools;
 use crate::data::format::condition::HostName;
 use crate::hosts::Event;
 use crate::hosts::common::cwd_or_own;
 use crate::machine::Facts;
-use crate::model::abilities::{Abilities, Prompt};
+use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call, Caller};
 use crate::model::fault::Fault;
 use crate::text::json::Object;
@@ -36,9 +36,7 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     } else if has("kind") {
         Event::Ignored
     } else {
-        let can_ask = version == Version::Two && has("id");
-        let prompt = if can_ask { MOST_ABILITIES.prompt } else { Prompt::None };
-        Event::Call(tool_call(payload, &header, facts)?, Abilities { prompt, ..MOST_ABILITIES })
+        Event::Call(tool_call(payload, &header, facts)?, ABILITIES)
     })
 }
 
@@ -89,7 +87,7 @@ fn permission(payload: &Object) -> Result<Event, Fault> {
     };
     let mut call = call(payload, payload, tool);
     call.action = action;
-    Ok(Event::Call(call, Abilities { rewrites: false, ..MOST_ABILITIES }))
+    Ok(Event::Call(call, Abilities::ONLY_DENIES))
 }
 
 /// Only a browser tool's own error counts, since any other may quote a page or a file.

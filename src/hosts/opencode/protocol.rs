@@ -11,8 +11,8 @@ use crate::text::json::Object;
 use serde_json::Value;
 use serde_json::json;
 
-/// 2.x has a prompt, which `--auto` can answer.
-pub const MOST_ABILITIES: Abilities = Abilities { rewrites: true, prompt: Prompt::Machine };
+/// 2.x has a prompt, but no plugin can tell a person's answer from that of `--auto`.
+pub const ABILITIES: Abilities = Abilities { rewrites: true, prompt: Prompt::None };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Version {
@@ -58,7 +58,7 @@ impl Protocol for OpenCode {
     }
 
     fn abilities(&self, _: &Call) -> Abilities {
-        MOST_ABILITIES
+        ABILITIES
     }
 
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {

@@ -1,7 +1,7 @@
 //! The `paseo` CLI: the models that it chooses, and the commands that it has the daemon run.
 
-use super::AGENT_VARIABLE;
 use super::providers::{Choice, Providers, model_switch, thinking_for};
+use super::{AGENT_VARIABLE, options};
 use crate::analyse::Invocation;
 use crate::machine::git;
 use crate::model::call::{Dispatch, EffortOption, Model, Route, Slot};
@@ -79,7 +79,7 @@ fn chosen_model(paseo: &Invocation, providers: &Providers) -> Option<Dispatch> {
         let words = first.span.as_ref()?.start..run.words[option.word].span.as_ref()?.end;
         Some(EffortOption { words, refit: refit_thinking })
     });
-    Some(Dispatch {
+    let dispatch = Dispatch {
         route: slots.collect::<Option<_>>().map_or(Route::Fixed, Route::Command),
         effort: value(thinking).map(|effort| effort.plain().into()),
         effort_option,
@@ -88,7 +88,8 @@ fn chosen_model(paseo: &Invocation, providers: &Providers) -> Option<Dispatch> {
             joined.provider,
             model_text.as_deref().or(in_joined).map(MarkedStr::trim),
         )
-    })
+    };
+    Some(options::fit(dispatch, joined.provider.map(|provider| providers.base(provider)), false))
 }
 
 fn refit_thinking(model: &str, effort: &str) -> Option<String> {

@@ -3,6 +3,8 @@
 
 mod backstop;
 mod cli;
+mod daemon;
+mod options;
 mod placement;
 mod providers;
 mod record;

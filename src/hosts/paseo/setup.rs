@@ -1,7 +1,7 @@
 //! Paseo: the backstop plugin, its entry in `config.json`, and the hooks of Paseo's providers.
 
 use super::providers::Providers;
-use super::{Paseo, sync};
+use super::{Paseo, daemon, sync};
 use crate::data::format::condition::HostName;
 use crate::hosts::Host;
 use crate::hosts::claude_code::MANAGED_SETTINGS;
@@ -28,6 +28,13 @@ const MANIFEST: &str = include_str!("../../../adapters/paseo/paseo-plugin.json")
 const ENTRY_FILE: &str = "index.server.ts";
 const MANIFEST_FILE: &str = "paseo-plugin.json";
 const SWITCH: &str = "pluginsEnabled";
+/// As the manifest says. An older daemon fails the plugin, or does not start on its config keys.
+const OLDEST: daemon::Release = (0, 14);
+const WEB_APP: &str = "https://app.paseo.sh";
+const TOO_OLD: &str = "this Paseo is older than 0.14 and cannot run the plugin, so only its providers' hooks guard it";
+const UNKNOWN_VERSION: &str = "the plugin is left out, since an old daemon would not start with it and `paseo --version` \
+     gave no version";
+const SHOW_VERSION: &str = "put `paseo` on PATH and run `hx-hook install paseo`";
 
 /// The variable that gives a provider a settings folder of its own, and the file of hooks in it.
 type OwnSettings = Option<(&'static str, &'static str)>;
@@ -48,12 +55,23 @@ impl HostSetup for Paseo {
     }
 
     fn install(&self, machine: &Machine) -> Result<Plan> {
+        let config = JsonFile::open(config_file(machine))?;
+        let knows_plugins = ["plugins", SWITCH].iter().any(|key| config.root().get(key).is_some());
+        let obstacle = match daemon::version(machine) {
+            Some(version) => (version < OLDEST).then(|| TOO_OLD.to_owned()),
+            None => (!knows_plugins).then(|| format!("{UNKNOWN_VERSION}; {SHOW_VERSION}")),
+        };
+        if let Some(obstacle) = obstacle {
+            let mut plan = self.uninstall(machine)?;
+            plan.leave_out(obstacle);
+            return Ok(plan);
+        }
+
         let folder = plugin_folder(machine);
         let mut plan = Plan::default();
         plan.add(TextFile::read(folder.join(ENTRY_FILE))?.replace_with(PLUGIN.text(machine)?));
         plan.add(TextFile::read(folder.join(MANIFEST_FILE))?.replace_with(MANIFEST.to_owned()));
 
-        let config = JsonFile::open(config_file(machine))?;
         let refusal = format!("cannot edit {}, so nothing was changed", config.path().display());
         register(&config, &folder, &mut plan).context(refusal)?;
         plan.add(config.into_edit());
@@ -88,9 +106,21 @@ impl HostSetup for Paseo {
     fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
         let config = HookFile::read(config_file(machine), checkup);
         let plugins = &config.settings["plugins"];
+        let version = daemon::version(machine);
+        let is_too_old = version.is_some_and(|version| version < OLDEST);
         let Some(folder) = plugins[PLUGIN_ID]["path"].as_str().map(Path::new) else {
+            if is_too_old {
+                checkup.takes_no_hook(TOO_OLD);
+            } else if version.is_none() {
+                checkup.note(format!("{UNKNOWN_VERSION}; {SHOW_VERSION}"));
+            }
             return Ok(());
         };
+        if is_too_old {
+            checkup.fault(TOO_OLD, "run `hx-hook install paseo`, which takes the plugin out");
+        } else {
+            examine_daemon(machine, checkup);
+        }
         let entry = TextFile::read(folder.join(ENTRY_FILE))?;
         let Some(command) = PLUGIN.examine(&entry, machine, checkup) else { return Ok(()) };
         let labels = json!({ "paseo.parent-agent-id": "doctor" });
@@ -164,6 +194,28 @@ impl HostSetup for Paseo {
     }
 }
 
+fn examine_daemon(machine: &Machine, checkup: &mut Checkup) {
+    let Some(plugins) = daemon::plugins(machine) else {
+        return checkup.note("`paseo plugin ls` gave no answer, so the plugin may not be running");
+    };
+    let Some(ours) = plugins.iter().find(|plugin| plugin["id"] == PLUGIN_ID) else {
+        return checkup.fault("the daemon has not loaded the plugin", "restart Paseo's daemon");
+    };
+    match ours["status"].as_str().unwrap_or("unknown") {
+        "running" => checkup.fine("the daemon runs the plugin"),
+        status => {
+            let cause = ours["error"].as_str().map(|error| format!(" ({error})"));
+            checkup.fault(
+                format!(
+                    "the plugin's status in the daemon is {status}{}",
+                    cause.unwrap_or_default()
+                ),
+                format!("read `paseo plugin logs {PLUGIN_ID}`, then restart Paseo's daemon"),
+            );
+        }
+    }
+}
+
 fn register(config: &JsonFile, folder: &Path, plan: &mut Plan) -> Result<()> {
     let root = config.root();
     if root.properties().is_empty() {
@@ -193,9 +245,11 @@ fn home(machine: &Machine) -> PathBuf {
     }
 }
 
-/// What Paseo itself starts a file with. Left out, the relay would be on.
+/// What Paseo itself starts a file with. Otherwise the relay would be on, and its web app
+/// locked out.
 pub fn new_config() -> [(&'static str, Value); 2] {
-    [("version", json!(1)), ("daemon", json!({ "relay": { "enabled": false } }))]
+    let daemon = json!({ "cors": { "allowedOrigins": [WEB_APP] }, "relay": { "enabled": false } });
+    [("version", json!(1)), ("daemon", daemon)]
 }
 
 pub fn config_file(machine: &Machine) -> PathBuf {

@@ -1,20 +1,18 @@
 //! The tiers and routing pairs as Paseo's agent profiles.
 
+use super::daemon;
 use super::setup::{config_file, new_config};
 use crate::data::format::list::Text;
 use crate::data::format::tiers::{Seat, TiersFile};
-use crate::setup::machine::{Machine, wait_at_most};
+use crate::setup::machine::Machine;
 use crate::setup::sync::models::{lineup, model_of};
 use crate::setup::sync::{Content, Piece, SyncRun};
 use serde_json::json;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
 const PROFILES: &[&str] = &["daemon", "agentProfiles"];
 const USUAL_PROVIDERS: [(&str, &str); 2] = [("anthropic", "claude"), ("openai", "codex")];
-const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn profiles(SyncRun { agents, notes, .. }: &mut SyncRun) -> Vec<Piece> {
     let path = config_file(&agents.machine);
@@ -73,13 +71,7 @@ fn provider_id(file: &TiersFile, seat: &Seat) -> Option<&'static str> {
 
 /// Returns a note if the daemon did not take the new profiles.
 pub fn reload(machine: &Machine) -> Option<String> {
-    let reloaded = machine.find_program("paseo").and_then(|paseo| {
-        let mut command = Command::new(paseo);
-        command.args(["daemon", "reload"]);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        wait_at_most(command.spawn().ok()?, PATIENCE).ok()?
-    });
-    reloaded.is_none_or(|status| !status.success()).then(|| {
+    daemon::run(machine, &["daemon", "reload"], None).is_none().then(|| {
         "`paseo daemon reload` did not succeed; \
          a daemon that is down reads the profiles when it starts"
             .to_owned()

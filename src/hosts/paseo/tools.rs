@@ -1,6 +1,7 @@
 //! Paseo's tools. A call is described by the models that it chooses and by the `paseo` command
 //! that would do the rest of its work, so that one rule covers both tool and CLI.
 
+use super::options;
 use super::providers::{Choice, Providers, model_switch, thinking_for};
 use super::record::Agent;
 use crate::machine::Facts;
@@ -11,6 +12,8 @@ use serde_json::{Map, Value, json};
 
 pub(super) const SERVER: &str = "paseo/";
 const THINKING: &str = "/settings/thinkingOptionId";
+const FEATURES: &str = "/settings/features";
+const FAST_MODE: &str = "/settings/features/fast_mode";
 
 /// Spells out the action of a call to one of Paseo's MCP tools.
 pub fn describe_tool(call: &mut Call, facts: &dyn Facts) {
@@ -58,7 +61,7 @@ impl<'a> Reader<'a> {
     fn create_agent(&mut self) {
         // Some builds take a profile in place of a provider.
         let choice = self.text("/provider").map(Choice::parse).unwrap_or_default();
-        let mut dispatch = self.providers.dispatch(choice);
+        let mut dispatch = self.with_options(choice);
         let base = choice.provider.map(|provider| self.providers.base(provider));
         let thinks = choice.model.is_some_and(|model| thinking_for(model, "high").is_some());
         dispatch.takes_effort = thinks && matches!(base, Some("claude" | "codex"));
@@ -107,7 +110,7 @@ impl<'a> Reader<'a> {
     fn bare_model(&mut self, pointer: &'static str, provider: Option<&str>) {
         if self.input.pointer(pointer).is_some() {
             let choice = Choice { provider, model: self.text(pointer).map(str::trim) };
-            self.starts(self.providers.dispatch(choice), Field::at(pointer, String::new()));
+            self.starts(self.with_options(choice), Field::at(pointer, String::new()));
         }
     }
 
@@ -143,6 +146,15 @@ impl<'a> Reader<'a> {
         if let Some(model) = self.text("/response/updatedInput/model") {
             self.fixed(Choice { provider: None, model: Some(model) });
         }
+    }
+
+    /// A dispatch whose model must suit the call's `settings`.
+    fn with_options(&self, choice: Choice) -> Dispatch {
+        let features = self.input.pointer(FEATURES).and_then(Value::as_object);
+        let has_features = features.into_iter().flat_map(Map::values).any(|value| value != false);
+        let effort = self.text(THINKING).map(str::to_owned);
+        let base = choice.provider.map(|provider| self.providers.base(provider));
+        options::fit(Dispatch { effort, ..self.providers.dispatch(choice) }, base, has_features)
     }
 
     fn text(&self, pointer: &str) -> Option<&'a str> {
@@ -187,6 +199,9 @@ pub fn updated_input(input: &Object, rewritten: &Orchestration) -> Object {
         let is_capped = start.model != field.model;
         if is_capped {
             put(&mut input, field.pointer, Some([&field.before, &**model, &field.after].concat()));
+        }
+        if is_capped && options::lacks_fast_mode(model) && input.pointer(FAST_MODE).is_some() {
+            put(&mut input, FAST_MODE, None);
         }
         if let Some(effort) = &start.effort
             && (is_capped || start.takes_effort)

@@ -1,10 +1,10 @@
 //! The log's files: one a day, split when large, and pruned by age and by total size.
 
 use super::Record;
-use crate::store::is_younger;
+use crate::store::is_older;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use tracing_appender::rolling::RollingFileAppender;
@@ -14,8 +14,17 @@ const LARGEST_FILE: u64 = 8 << 20;
 const LARGEST_TOTAL: u64 = 64 << 20;
 const OLDEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
-fn folder(state: &str) -> String {
+pub fn folder(state: &str) -> String {
     [state, "/log"].concat()
+}
+
+pub fn of_today(state: &str) -> String {
+    format!("{}/{:.10}.jsonl", folder(state), super::timestamp(SystemTime::now()))
+}
+
+/// Opens a file for appending, without splitting, pruning or waiting for a FIFO's reader.
+pub fn open_plainly(file: &str, may_create: bool) -> io::Result<File> {
+    File::options().append(true).create(may_create).custom_flags(libc::O_NONBLOCK).open(file)
 }
 
 /// Opens the day's file. Pruning waits until a file is started, so most calls pay one `stat`.
@@ -55,7 +64,7 @@ fn prune(state: &str) {
     let mut total = LARGEST_FILE;
     for file in list(state).iter().rev() {
         total += fs::metadata(file).map_or(0, |found| found.len());
-        if total > LARGEST_TOTAL || !is_younger(file, OLDEST) {
+        if total > LARGEST_TOTAL || is_older(file, OLDEST) {
             let _ = fs::remove_file(file);
         }
     }

@@ -1,10 +1,12 @@
 //! The log: one JSON line a call. `docs/log.md` describes the format.
 
 pub mod files;
+pub mod last_words;
 mod subscriber;
 pub(crate) mod tail;
 
 use super::approval::Approval;
+use super::asks::Answered;
 use crate::model::call::{Action, Call, is_default};
 use crate::model::decision::{Decision, Verdict};
 use crate::secrets::redact;
@@ -39,6 +41,9 @@ pub struct Record {
     pub fingerprint: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub approved: Option<Approval>,
+    /// Set on a line that repeats an earlier ask to tell how it ended, and so is not a new call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answered: Option<Answered>,
     /// Whether something was taken out of the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redacted: bool,
@@ -66,6 +71,7 @@ impl Record {
             sealed: decision.findings.iter().any(|finding| finding.sealed),
             fingerprint: None,
             approved: None,
+            answered: None,
             redacted: false,
             notes: decision.notes.iter().take(MOST_ITEMS).cloned().collect(),
         }

@@ -19,7 +19,7 @@ const LIVED_IN: &str = r#"{
   "permissions": { "allow": ["Bash(ls:*)", "Read"] },
 
   "hooks": {
-    "Stop": [],
+    "Notification": [],
     "PreToolUse": [
       {
         "matcher": "Bash",
@@ -54,8 +54,10 @@ fn fresh_settings() -> Value {
         "UserPromptExpansion": [{"matcher": "hx-approve", "hooks": [our_entry()]}],
         "UserPromptSubmit": informing("*"),
         "SubagentStop": informing("*"),
-        "PostToolUse": informing("mcp__claude-in-chrome__.*"),
-        "PostToolUseFailure": informing("mcp__claude-in-chrome__.*"),
+        "PostToolUse": informing("*"),
+        "PostToolUseFailure": informing("*"),
+        "Interrupt": informing("*"),
+        "Stop": informing("*"),
     }})
 }
 

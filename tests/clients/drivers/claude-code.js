@@ -56,7 +56,7 @@ export async function until(condition, patienceMs = 40_000) {
 
 /**
  * Runs one session in a terminal, for as long as `person` takes. That is given a function which
- * types a line as soon as the agent has ended its turn.
+ * types a line as soon as the agent has ended its turn, and one which presses a key at once.
  */
 export async function converseWithClaude(sandbox, scripts, person) {
   const firstRunDone = {
@@ -81,7 +81,7 @@ export async function converseWithClaude(sandbox, scripts, person) {
     // Keys that come together count as a paste, in which Enter sends nothing.
     for (const keys of [line, "\r"]) await setTimeout(1000).then(() => keyboard.write(keys));
   };
-  const failure = await person(type).then(() => undefined, (error) => error);
+  const failure = await person(type, (key) => keyboard.write(key)).then(() => undefined, (error) => error);
   end.abort();
   const { stdout } = await session;
   if (failure) throw new Error(`${failure.message}\nThe screen:\n${stripVTControlCharacters(stdout).replace(/\s+/g, " ")}`);

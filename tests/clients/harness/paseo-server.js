@@ -15,6 +15,10 @@ function faultIn({ name, arguments: input }) {
   // The daemon is stricter than it says: it refuses unknown keys, and a provider with no model.
   if (!ajv.validate({ ...schemas[name], additionalProperties: false }, input)) return ajv.errorsText();
   if (name === "create_agent" && !/^[^/]+\/./.test(input.provider)) return "provider must be provider/model";
+  // An alias is not in the daemon's catalogue, so it has no options of its own.
+  const { thinkingOptionId, features } = input.settings ?? {};
+  const needsCatalogue = thinkingOptionId === "off" || features?.fast_mode;
+  if (needsCatalogue && /\/(fable|opus|sonnet|haiku)$/.test(input.provider)) return "the model has no such option";
   return undefined;
 }
 

@@ -76,6 +76,11 @@ export class Sandbox {
     fs.writeFileSync(target, content);
   }
 
+  commit(file) {
+    this.#prepare("git", ["add", file]);
+    this.#prepare("git", ["-c", "user.name=dev", "-c", "user.email=dev@example.com", "commit", "--quiet", "--message=Save"]);
+  }
+
   has(file) {
     return fs.existsSync(path.resolve(this.project, file));
   }
