@@ -168,7 +168,7 @@ for (const version of [V2, V1]) {
 }
 
 describe("OpenCode 2.x only", () => {
-  const { shell, dispatch } = V2;
+  const { dispatch } = V2;
 
   test("a named model is capped, for a new child and a resumed one", async (t) => {
     const top = { model: "mock/claude-fable-5#high" };
