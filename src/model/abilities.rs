@@ -1,6 +1,5 @@
 //! What a host can do with a call, and what becomes of a decision that asks for more.
 
-use super::call::Caller;
 use super::decision::{Decision, Finding, Verdict};
 use super::fault::FAULT_RULE;
 
@@ -16,8 +15,7 @@ pub enum Prompt {
     Person,
     /// A person, but there may be nobody to show it to.
     Unattended,
-    /// A flag or another agent could answer it.
-    Machine,
+    /// Nobody, or a flag or another agent.
     None,
 }
 
@@ -25,20 +23,13 @@ impl Abilities {
     pub const ALL: Self = Self { rewrites: true, prompt: Prompt::Person };
     pub const ONLY_DENIES: Self = Self { rewrites: false, prompt: Prompt::None };
 
-    /// Under an orchestrator, another agent can answer any prompt.
-    pub fn for_caller(self, caller: &Caller) -> Self {
-        let is_relayed = caller.orchestrated && self.prompt != Prompt::None;
-        if is_relayed { Self { prompt: Prompt::Machine, ..self } } else { self }
-    }
-
     /// What the host cannot do becomes a deny, whose report says what to do instead.
     pub fn limit(self, decision: &mut Decision) {
         for finding in &mut decision.findings {
             let is_possible = match finding.verdict {
                 Verdict::Rewrite => self.rewrites,
                 Verdict::Ask => {
-                    self.prompt != Prompt::None
-                        && !(finding.sealed && self.prompt == Prompt::Machine)
+                    self.prompt != Prompt::None && (self.rewrites || finding.rewrite.is_none())
                 }
                 Verdict::Allow | Verdict::Deny => true,
             };

@@ -4,6 +4,7 @@ use crate::engine::Request;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
+use crate::model::call::Action;
 use crate::model::decision::{Decision, Verdict};
 use crate::policy::{Policy, Situation};
 use crate::store::log::Record;
@@ -34,6 +35,11 @@ impl<'a> Replay<'a> {
         let Some(call) = past.call.take() else {
             return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
         };
+        // A tool's input is not logged, so what stopped it is gone.
+        let is_unjudgeable = is_unjudgeable
+            || before > Verdict::Allow
+                && matches!(call.action, Action::Mcp(_) | Action::Other)
+                && call.input.fields().next().is_none();
         let situation =
             Situation { candidate: self.candidate.clone(), ..crate::hosts::situation_of(&call) };
         let policy = (self.policies.entry(situation))

@@ -1,10 +1,10 @@
 //! Keeps a capped Claude agent's options valid. An alias such as `sonnet` is not in Paseo's
 //! catalogue, so it has only the thinking options that Claude Code itself knows, and no features.
 
+use super::providers::CLAUDE_IDS;
 use crate::model::call::Dispatch;
 
 const THINKING_OF_AN_ALIAS: [&str; 4] = ["low", "medium", "high", "max"];
-const CATALOGUE: [&str; 3] = ["claude-opus-5", "claude-sonnet-5", "claude-haiku-4-5"];
 
 /// Has a cap choose from the catalogue where an alias would be rejected.
 /// `base` is the built-in provider.
@@ -12,7 +12,7 @@ pub fn fit(mut dispatch: Dispatch, base: Option<&str>, has_features: bool) -> Di
     let is_rare = |option: &str| !THINKING_OF_AN_ALIAS.contains(&option);
     let needs_catalogue = has_features || dispatch.effort.as_deref().is_some_and(is_rare);
     if needs_catalogue && base == Some("claude") && dispatch.choices.is_empty() {
-        dispatch.choices = CATALOGUE.map(String::from).into();
+        dispatch.choices = CLAUDE_IDS.map(String::from).into();
     }
     dispatch
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 /// What Paseo gives Claude Code when no model is named.
 const CLAUDE_DEFAULT: &str = "opus";
 /// Only Claude Code itself knows aliases such as `opus`; other providers get one of these.
-const CLAUDE_IDS: [&str; 3] = ["claude-opus-5", "claude-sonnet-5", "claude-haiku-4-5"];
+pub(super) const CLAUDE_IDS: [&str; 3] = ["claude-opus-5", "claude-sonnet-5", "claude-haiku-4-5"];
 const LONGEST_EXTENSION: usize = 8;
 
 #[derive(Clone, Copy, Default)]
