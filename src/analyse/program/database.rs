@@ -1,6 +1,8 @@
 //! Commands that drop or empty a database, and which database that is.
 
-use super::{Invocation, setting, sql};
+use super::arguments::Deciding;
+use super::sql::{self, Dialect};
+use super::{Invocation, setting};
 use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::condition::{Database, Place};
 use crate::data::format::program::Act;
@@ -11,6 +13,7 @@ use crate::text::path;
 
 impl Invocation<'_, '_> {
     pub(super) fn database_act(&mut self, act: Act) {
+        self.judge_other_readings(Deciding::First);
         let texts = match act {
             Act::Sql(from) => self.select(from),
             Act::SqlFiles(from) => {
@@ -19,9 +22,12 @@ impl Invocation<'_, '_> {
             _ => return self.wipe(None),
         };
         for text in texts {
-            for dropped in sql::wipes_in(&self.world.spelled_out(&text)) {
-                self.wipe(dropped);
-            }
+            let script = self.world.spelled_out(&text);
+            let wipes = match Dialect::of_client(&self.run.program) {
+                Some(dialect) => dialect.wipes_in(&script),
+                None => sql::wipes_in(&script),
+            };
+            wipes.into_iter().for_each(|dropped| self.wipe(dropped));
         }
     }
 

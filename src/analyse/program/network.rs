@@ -4,7 +4,9 @@ use super::Invocation;
 use crate::analyse::world::network::host_of;
 use crate::data::format::program::Act;
 use crate::data::format::selector::Selectors;
+use crate::model::run::Opt;
 use crate::text::marked::{Marked, MarkedStr};
+use std::rc::Rc;
 
 /// A secret in a header with one of these in its name is being used, not given away.
 const AUTH_HEADERS: [&str; 7] =
@@ -29,6 +31,7 @@ impl Invocation<'_, '_> {
                     _ => {}
                 }
             }
+            self.show_piped_body(&host);
         }
         if self.run.has_flag("--shows-request") {
             let secrets =
@@ -38,6 +41,21 @@ impl Invocation<'_, '_> {
         // A remote command's own output is followed instead.
         let runs_there = self.acts.iter().any(|act| matches!(act, Act::Place(_)));
         if runs_there { Marked::new() } else { answers }
+    }
+
+    /// Rules see a request's body as `--data`, also when it comes from standard input.
+    fn show_piped_body(&mut self, host: &MarkedStr) {
+        let is_piped = self.run.values("--data").any(|data| data == "@-" || data == "@/dev/stdin");
+        if !is_piped || !self.world.spend(self.input.len() / 16) {
+            return;
+        }
+        let mut run = self.run.clone();
+        let value = Some(self.input.to_owned());
+        let word = run.words.len() - 1;
+        run.options.push(Opt { written: "--data".into(), names: "--data", value, word });
+        let outer = self.world.trace.context.by.replace(Rc::new(run));
+        self.world.contact(host);
+        self.world.trace.context.by = outer;
     }
 
     pub(super) fn upload(&mut self, file: &MarkedStr, host: &MarkedStr) {

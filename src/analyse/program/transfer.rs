@@ -1,5 +1,6 @@
 //! `cp`, `mv`, `ln` and their kin, on this machine or between two.
 
+use super::arguments::Deciding;
 use super::{Invocation, setting};
 use crate::analyse::world::network::remote_location;
 use crate::analyse::world::{Destination, Transfer, TransferKind, Writing};
@@ -8,6 +9,7 @@ use crate::text::marked::{Marked, MarkedStr};
 
 impl Invocation<'_, '_> {
     pub(super) fn transfer(&mut self, kind: TransferKind, from: Selectors) {
+        self.judge_other_readings(Deciding::Last);
         let folder = self.select_setting(setting!(self, Into)).pop();
         let destination = match folder {
             Some(_) => Destination::Folder,

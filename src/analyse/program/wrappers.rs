@@ -1,5 +1,6 @@
 //! Commands inside commands: wrappers, interpreters, `xargs` and `parallel`.
 
+use super::arguments::Deciding;
 use super::{Invocation, setting};
 use crate::analyse::world::{Actor, Certainty};
 use crate::data::format::condition::{Place, Unknown};
@@ -27,8 +28,19 @@ impl Invocation<'_, '_> {
     }
 
     pub(super) fn run_wrapped(&mut self, from: Selectors) {
-        let mut words = self.select_words(from);
+        self.judge_other_readings(Deciding::First);
+        let words = self.select_words(from);
         self.enter_place();
+        // The operand before the command may be optional, as in `mise exec -- command`.
+        let separator = self.run.options.iter().find(|option| option.names == "--");
+        let separated = separator.map_or(&[][..], |option| &self.run.words[option.word + 1..]);
+        if separated.len() > words.len() {
+            self.perhaps(|this| this.run_words(separated.to_vec()));
+        }
+        self.run_words(words);
+    }
+
+    fn run_words(&mut self, mut words: Vec<Word>) {
         let mut prefix = 0;
         for word in &words {
             // `env $(cat .env) program` sets variables too.
@@ -53,6 +65,10 @@ impl Invocation<'_, '_> {
     }
 
     pub(super) fn run_code(&mut self, act: Act) {
+        let language = setting!(self, Language).unwrap_or(Language::Shell);
+        if language == Language::Shell {
+            self.judge_other_readings(Deciding::First);
+        }
         let code = match act {
             Act::Code(from) => Marked::joined(self.select(from), " "),
             Act::Script(from) => self.file_input(from, false),
@@ -65,7 +81,7 @@ impl Invocation<'_, '_> {
             Unit::Mark(mark) => mark.is_unknown(),
         };
         self.enter_place();
-        match setting!(self, Language).unwrap_or(Language::Shell) {
+        match language {
             _ if code.is_empty() => {}
             Language::Shell => self.launch_shell(&code, &arguments, input),
             Language::Powershell => self.world.trace.emit(Kind::Unknown(Unknown::Powershell)),
@@ -75,6 +91,7 @@ impl Invocation<'_, '_> {
     }
 
     pub(super) fn xargs(&mut self) {
+        self.judge_other_readings(Deciding::First);
         let run = self.run;
         let listed = run.values("--arg-file").last().map(|file| self.world.content(file, false));
         let input = listed.as_deref().unwrap_or(self.input);
@@ -128,6 +145,7 @@ impl Invocation<'_, '_> {
 
     /// GNU parallel joins its command into shell code, and quotes each item into it.
     pub(super) fn parallel(&mut self) {
+        self.judge_other_readings(Deciding::First);
         let words: Vec<_> = self.run.arguments().map(|word| &*word.text).collect();
         let list_start = words.iter().position(|word| word.starts_with(":::"));
         let (command, listed) = words.split_at(list_start.unwrap_or(words.len()));

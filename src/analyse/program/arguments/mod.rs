@@ -1,15 +1,28 @@
 //! Sorts a command's words into subcommands, options and operands, as the program itself would.
 
+mod readings;
+
+pub use readings::Deciding;
+
 use crate::data::built_in::PROGRAMS;
 use crate::data::format::program::{Act, Program};
 use crate::model::run::{Opt, Run, Word};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
+use std::collections::BTreeSet;
+
+/// BSD's `sed -i` takes the backup's suffix as a word of its own. None of these is a script.
+const BACKUP_SUFFIXES: [&str; 7] = ["", ".bak", ".backup", ".bk", ".old", ".orig", ".tmp"];
 
 /// The table's entries for a program and each of its subcommands. `None` is a mere group of them.
 pub type Entries = Vec<Option<&'static Program>>;
 
 pub fn parse(words: Vec<Word>) -> (Run, Entries) {
+    parse_with_values(words, &BTreeSet::new())
+}
+
+/// The words at `values` belong to the unlisted options before them.
+fn parse_with_values(words: Vec<Word>, values: &BTreeSet<usize>) -> (Run, Entries) {
     let program = program_name(&words[0].text.plain());
     let mut parser = Parser {
         name: program.clone(),
@@ -24,7 +37,7 @@ pub fn parse(words: Vec<Word>) -> (Run, Entries) {
             break;
         }
     }
-    parser.sort_words();
+    parser.sort_words(values);
     (parser.run, parser.entries)
 }
 
@@ -57,12 +70,14 @@ struct Parser {
 }
 
 impl Parser {
-    fn sort_words(&mut self) {
+    fn sort_words(&mut self, values: &BTreeSet<usize>) {
         let mut options_end = None;
         let mut in_subcommands = !self.entries.is_empty();
         let mut at = 1;
         while let Some(word) = self.run.words.get(at) {
-            if options_end.is_none() && word.text.len() > 1 && word.text.starts_with('-') {
+            if let Some(option) = self.run.options.last_mut().filter(|_| values.contains(&at)) {
+                (option.value, option.word) = (Some(word.text.clone()), at);
+            } else if options_end.is_none() && word.text.len() > 1 && word.text.starts_with('-') {
                 let word = word.text.clone();
                 if word == "--" {
                     (options_end, in_subcommands) = (Some(at), false);
@@ -75,6 +90,13 @@ impl Parser {
                 && self.entries.iter().flatten().any(|entry| entry.options.contains("+toolchain"))
             {
                 self.push("+toolchain", "+toolchain", None, at);
+            } else if options_end.is_none()
+                && word.text.starts_with('+')
+                && let Some((names, takes)) = self.listed("+o")
+            {
+                // A shell switches its options off with `+e` or `+o name`.
+                let takes = if word.text.ends_with(['o', 'O']) { takes } else { Takes::Nothing };
+                at = self.take_value("+o", names, takes, None, at);
             } else {
                 self.run.operands.push(at);
                 in_subcommands = in_subcommands && self.descend(at);
@@ -149,9 +171,15 @@ impl Parser {
         joined: Option<&MarkedStr>,
         at: usize,
     ) -> usize {
+        let has_suffix = || {
+            let next = self.run.words.get(at + 1);
+            names.ends_with("--in-place")
+                && next.is_some_and(|word| BACKUP_SUFFIXES.contains(&word.text.view()))
+        };
         let last = at
             + match takes {
                 Takes::Value if joined.is_none() => 1,
+                Takes::MaybeValue if joined.is_none() && has_suffix() => 1,
                 Takes::TwoValues => 2,
                 _ => 0,
             };

@@ -1,0 +1,84 @@
+//! The statements that drop or empty a database.
+
+mod statements;
+mod tokens;
+
+pub use tokens::Dialect;
+
+use crate::text::marked::{Marked, MarkedStr};
+use tokens::Token::{self, Quoted, Sign, Word};
+
+impl Dialect {
+    /// `None` for a client that talks to several kinds of database.
+    pub fn of_client(program: &str) -> Option<Self> {
+        Some(match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "psql" | "pgcli" | "cockroach" | "heroku" | "duckdb" => Self::Postgres,
+            "mysql" | "mariadb" | "mycli" => Self::Mysql,
+            "sqlite" | "litecli" | "turso" | "wrangler" => Self::Sqlite,
+            "sqlcmd" => Self::SqlServer,
+            "clickhouse" | "clickhouse-client" | "bq" => Self::Warehouse,
+            "snowsql" => Self::Snowflake,
+            "cqlsh" => Self::Cassandra,
+            "mongo" | "mongosh" => Self::Mongo,
+            "redis-cli" | "valkey-cli" | "keydb-cli" => Self::Redis,
+            _ => return None,
+        })
+    }
+
+    /// One entry for each destructive statement: the database that the script names for it, if any.
+    pub fn wipes_in(self, script: &MarkedStr) -> Vec<Option<Marked>> {
+        let script = script.view().to_lowercase();
+        self.wipes_among(&script, &tokens::split(&script, self).all)
+    }
+
+    fn wipes_among(self, script: &str, tokens: &[Token]) -> Vec<Option<Marked>> {
+        let names = match self {
+            Self::Mongo => Vec::from_iter(has_mongo_wipe(tokens).then_some(None)),
+            Self::Redis => Vec::from_iter(script.lines().any(is_flush).then_some(None)),
+            _ => statements::wipes(tokens, self),
+        };
+        names.into_iter().map(|name| name.map(|name| Marked::from_view(name.to_owned()))).collect()
+    }
+}
+
+/// The same for a script of unknown dialect, which is read as each that it could be.
+pub fn wipes_in(script: &MarkedStr) -> Vec<Option<Marked>> {
+    use Dialect::*;
+    let script = script.view().to_lowercase();
+    let read = |dialect: Dialect| {
+        let tokens = tokens::split(&script, dialect);
+        (tokens.is_cut_short, dialect.wipes_among(&script, &tokens.all))
+    };
+    let readings = [Postgres, Mysql, SqlServer].map(read);
+    let fits_none = readings.iter().all(|(is_cut_short, _)| *is_cut_short);
+    let fitting = readings.into_iter().filter(|(is_cut_short, _)| fits_none || !is_cut_short);
+    let mut wipes: Vec<_> =
+        fitting.chain([Mongo, Redis].map(read)).flat_map(|(_, wipes)| wipes).collect();
+    wipes.sort_unstable();
+    wipes.dedup();
+    wipes
+}
+
+fn has_mongo_wipe(tokens: &[Token]) -> bool {
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [Sign('.'), Word("dropdatabase"), Sign('('), ..]
+        | [Sign('.'), Word("drop"), Sign('('), Sign(')' | '{'), ..]
+        | [Sign('.'), Word("deletemany"), Sign('('), Sign(')'), ..]
+        | [Sign('.'), Word("deletemany" | "remove"), Sign('('), Sign('{'), Sign('}'), ..] => true,
+        [
+            Word("runcommand" | "admincommand"),
+            Sign('('),
+            Sign('{'),
+            Word(key) | Quoted(key),
+            ..,
+        ] => {
+            matches!(*key, "drop" | "dropdatabase")
+        }
+        _ => false,
+    })
+}
+
+fn is_flush(line: &str) -> bool {
+    let command = line.split_whitespace().next().unwrap_or_default();
+    matches!(command.trim_matches(['"', '\'', ';']), "flushall" | "flushdb")
+}

@@ -1,0 +1,187 @@
+//! Finds the SQL that drops or empties something, wherever in a statement it stands.
+
+use super::tokens::Token::{self, Quoted, Sign, Word};
+use super::tokens::{Dialect, split};
+use std::collections::BTreeSet;
+
+/// How deep strings that are run as code are followed. Anything deeper counts as a wipe.
+const DEEPEST_CODE: usize = 8;
+
+/// The database that the script names for each wipe, if any.
+pub fn wipes<'s>(tokens: &[Token<'s>], dialect: Dialect) -> Vec<Option<&'s str>> {
+    let mut search = Search { dialect, database: None, wipes: Vec::new() };
+    search.script(tokens, 0);
+    search.wipes.dedup();
+    search.wipes
+}
+
+struct Search<'s> {
+    dialect: Dialect,
+    /// The one that `USE` has chosen.
+    database: Option<&'s str>,
+    wipes: Vec<Option<&'s str>>,
+}
+
+impl<'s> Search<'s> {
+    fn script(&mut self, mut tokens: &[Token<'s>], depth: usize) {
+        let called: BTreeSet<_> = (0..tokens.len())
+            .filter_map(|at| match &tokens[at..] {
+                [Word("call" | "select" | "perform" | "exec" | "execute"), rest @ ..] => name(rest),
+                _ => None,
+            })
+            .collect();
+        while !tokens.is_empty() {
+            let routine = defined_routine(tokens);
+            let length = match routine {
+                Some(_) => definition_length(tokens),
+                None => tokens.iter().position(|&token| token == Sign(';')),
+            };
+            let (statement, rest) = tokens.split_at(length.unwrap_or(tokens.len()));
+            if routine.is_none_or(|name| called.contains(name)) {
+                self.statement(statement, routine.is_some(), depth);
+            }
+            tokens = rest.get(1..).unwrap_or_default();
+        }
+    }
+
+    fn statement(&mut self, tokens: &[Token<'s>], is_routine: bool, depth: usize) {
+        match tokens {
+            [Word("explain"), ..] if !tokens.contains(&Word("analyze")) => return,
+            [Word("grant" | "revoke"), ..] if self.dialect != Dialect::SqlServer => return,
+            [Word("alter"), Word("publication" | "extension"), ..] => return,
+            [Word("use"), rest @ ..] => self.database = name(rest),
+            _ => {}
+        }
+        let mut runs_strings = is_routine
+            || matches!(tokens, [Word("do"), ..] | [.., Word("gexec")])
+            || matches!(tokens, [Word("prepare"), _, Word("from"), ..]);
+        for at in 0..tokens.len() {
+            let is_first = matches!(
+                tokens[..at],
+                [] | [.., Sign(';') | Word("begin" | "then" | "else" | "loop")]
+            );
+            match &tokens[at..] {
+                [Word("drop"), Word("database" | "keyspace"), rest @ ..] => {
+                    self.wipes.push(name(rest))
+                }
+                [Word("drop"), Word("schema"), rest @ ..] if self.dialect == Dialect::Mysql => {
+                    self.wipes.push(name(rest))
+                }
+                // SQL Server's temporary tables.
+                [_, Word("table" | "from"), Sign('#'), ..]
+                | [_, Word("table"), Word("if"), Word("exists"), Sign('#'), ..] => {}
+                [Word("drop"), Word("schema" | "table" | "tables" | "owned"), ..]
+                | [Word("truncate"), Word("table"), ..] => self.wipes.push(self.database),
+                [Word("truncate"), ..] if is_first => self.wipes.push(self.database),
+                [Word("delete"), rest @ ..] => {
+                    let is_statement = matches!(rest, [Word("from"), ..])
+                        || is_first
+                            && matches!(rest, [Word(next) | Quoted(next), ..] if *next != "when");
+                    if is_statement && takes_every_row(rest) {
+                        self.wipes.push(self.database);
+                    }
+                }
+                [Word("exec" | "execute"), Quoted(_) | Sign('('), ..]
+                | [Word("exec" | "execute"), Word("immediate" | "format"), ..]
+                | [Word("sp_executesql" | "sp_msforeachtable"), ..] => runs_strings = true,
+                [Quoted(_), ..] if runs_strings && depth == DEEPEST_CODE => self.wipes.push(None),
+                [Quoted(code), ..] if runs_strings => {
+                    self.script(&split(code, self.dialect).all, depth + 1)
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The name that the tokens start with, without its schema.
+fn name<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
+    match tokens {
+        [Word("if"), Word("exists"), Word(name) | Quoted(name), ..]
+        | [_, Sign('.'), Word(name) | Quoted(name), ..]
+        | [Word(name) | Quoted(name), ..] => Some(name),
+        _ => None,
+    }
+}
+
+/// The name of the function, trigger or the like that the tokens define. Its body does not run yet.
+fn defined_routine<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
+    let mut rest = tokens.strip_prefix(&[Word("create")])?;
+    loop {
+        rest = match rest {
+            [Word("function" | "procedure" | "proc" | "trigger" | "rule"), rest @ ..] => {
+                return name(rest);
+            }
+            [Word("or" | "replace" | "alter" | "temp" | "temporary" | "definer"), rest @ ..]
+            | [Sign('=' | '@'), _, rest @ ..] => rest,
+            _ => return None,
+        };
+    }
+}
+
+/// A body between `BEGIN` and `END` has semicolons of its own.
+fn definition_length(tokens: &[Token]) -> Option<usize> {
+    let mut open = 0;
+    let mut first_end = None;
+    for at in 0..tokens.len() {
+        match &tokens[at..] {
+            [Word("end"), Word("if" | "loop" | "while" | "repeat"), ..]
+            | [Word("begin"), Word("tran" | "transaction"), ..] => {}
+            [Word("case"), ..] if tokens[..at].ends_with(&[Word("end")]) => {}
+            [Word("begin" | "case"), ..] => open += 1,
+            [Word("end"), ..] if open <= 1 => return Some(at),
+            [Word("end"), ..] => open -= 1,
+            [Sign(';'), ..] if open == 0 => return Some(at),
+            [Sign(';'), ..] => first_end = first_end.or(Some(at)),
+            // No body defines another routine, so this one's `BEGIN` was only a name.
+            [Word("create"), ..]
+                if first_end.is_some() && defined_routine(&tokens[at..]).is_some() =>
+            {
+                break;
+            }
+            _ => {}
+        }
+    }
+    first_end
+}
+
+/// Whether nothing narrows the `DELETE` that these tokens follow.
+fn takes_every_row(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    // The depth of the subquery that is being skipped.
+    let mut subquery = None;
+    let mut clause = Vec::new();
+    for &token in tokens {
+        match token {
+            Sign(';') | Word("delete") => break,
+            Sign(')') | Word("returning" | "select" | "insert" | "update" | "commit" | "end")
+                if depth == 0 =>
+            {
+                break;
+            }
+            Sign('(') => depth += 1,
+            Sign(')') => {
+                subquery = subquery.filter(|&start| start < depth);
+                depth -= 1;
+            }
+            _ if subquery.is_some() => {}
+            Word("select") => {
+                subquery = Some(depth);
+                clause.push(token);
+            }
+            _ => clause.push(token),
+        }
+    }
+    let is_always_true = |condition: &[Token]| match condition {
+        [Word("true" | "1")] => true,
+        [Word(left), Sign('='), Word(right)] => left == right && left.is_ascii(),
+        [Quoted("1"), Sign('='), Quoted("1")] => true,
+        _ => false,
+    };
+    if clause.iter().any(|token| matches!(token, Word("limit" | "top" | "join"))) {
+        return false;
+    }
+    let condition = clause.iter().position(|&token| token == Word("where"));
+    condition
+        .is_none_or(|at| clause[at + 1..].split(|&token| token == Word("or")).any(is_always_true))
+}
