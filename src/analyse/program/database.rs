@@ -1,7 +1,7 @@
 //! Commands that drop or empty a database, and which database that is.
 
 use super::arguments::Deciding;
-use super::sql::{self, Dialect};
+use super::sql::{self, SqlDialect};
 use super::{Invocation, setting};
 use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::condition::{Database, Place};
@@ -23,7 +23,7 @@ impl Invocation<'_, '_> {
         };
         for text in texts {
             let script = self.world.spelled_out(&text);
-            let wipes = match Dialect::of_client(&self.run.program) {
+            let wipes = match SqlDialect::of_client(&self.run.program) {
                 Some(dialect) => dialect.wipes_in(&script),
                 None => sql::wipes_in(&script),
             };

@@ -13,6 +13,8 @@ use crate::text::shell_word;
 
 /// Stands for a container's working folder, which is not known.
 const CONTAINER_FOLDER: &str = "/workdir";
+/// These start a shell for each operand, where others join their operands into one command.
+const SHELL_FOR_EACH: [&str; 2] = ["concurrently", "hyperfine"];
 const BRACES: &MarkedStr = MarkedStr::ascii("{}");
 
 impl Invocation<'_, '_> {
@@ -70,6 +72,10 @@ impl Invocation<'_, '_> {
             self.judge_other_readings(Deciding::First);
         }
         let code = match act {
+            Act::Code(from) if SHELL_FOR_EACH.contains(&&*self.run.program) => {
+                self.certainty = Certainty::Doubtful;
+                return self.each(from, |this, code| this.launch_shell(code, &[], this.input));
+            }
             Act::Code(from) => Marked::joined(self.select(from), " "),
             Act::Script(from) => self.file_input(from, false),
             _ => return,

@@ -3,6 +3,7 @@
 
 use super::{Entries, acts_for, parse_with_values};
 use crate::analyse::program::Invocation;
+use crate::data::built_in::PROGRAMS;
 use crate::data::format::program::Act;
 use crate::model::run::Run;
 use crate::text::marked::Marked;
@@ -97,5 +98,11 @@ fn is_doubtful(run: &Run, at: usize) -> bool {
             || SWITCH_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
             || name.bytes().skip(1).all(|byte| byte.is_ascii_digit())
     };
-    run.may_be_a_value(at) && !is_switch(run.words[at - 1].text.view())
+    // `vercel env` is a program and its subcommand, not a value and then `env`.
+    let has_subcommand = || {
+        at + 2 == run.words.len()
+            && run.words[at + 1].text.view().bytes().all(|byte| byte.is_ascii_lowercase())
+            && PROGRAMS.get(run.words[at].text.view()).is_some()
+    };
+    run.may_be_a_value(at) && !is_switch(run.words[at - 1].text.view()) && !has_subcommand()
 }

@@ -3,12 +3,12 @@
 mod statements;
 mod tokens;
 
-pub use tokens::Dialect;
+pub use tokens::SqlDialect;
 
 use crate::text::marked::{Marked, MarkedStr};
-use tokens::Token::{self, Quoted, Sign, Word};
+use tokens::Lexeme::{self, Quoted, Sign, Word};
 
-impl Dialect {
+impl SqlDialect {
     /// `None` for a client that talks to several kinds of database.
     pub fn of_client(program: &str) -> Option<Self> {
         Some(match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
@@ -31,7 +31,7 @@ impl Dialect {
         self.wipes_among(&script, &tokens::split(&script, self).all)
     }
 
-    fn wipes_among(self, script: &str, tokens: &[Token]) -> Vec<Option<Marked>> {
+    fn wipes_among(self, script: &str, tokens: &[Lexeme]) -> Vec<Option<Marked>> {
         let names = match self {
             Self::Mongo => Vec::from_iter(has_mongo_wipe(tokens).then_some(None)),
             Self::Redis => Vec::from_iter(script.lines().any(is_flush).then_some(None)),
@@ -43,9 +43,9 @@ impl Dialect {
 
 /// The same for a script of unknown dialect, which is read as each that it could be.
 pub fn wipes_in(script: &MarkedStr) -> Vec<Option<Marked>> {
-    use Dialect::*;
+    use SqlDialect::*;
     let script = script.view().to_lowercase();
-    let read = |dialect: Dialect| {
+    let read = |dialect: SqlDialect| {
         let tokens = tokens::split(&script, dialect);
         (tokens.is_cut_short, dialect.wipes_among(&script, &tokens.all))
     };
@@ -59,7 +59,7 @@ pub fn wipes_in(script: &MarkedStr) -> Vec<Option<Marked>> {
     wipes
 }
 
-fn has_mongo_wipe(tokens: &[Token]) -> bool {
+fn has_mongo_wipe(tokens: &[Lexeme]) -> bool {
     (0..tokens.len()).any(|at| match &tokens[at..] {
         [Sign('.'), Word("dropdatabase"), Sign('('), ..]
         | [Sign('.'), Word("drop"), Sign('('), Sign(')' | '{'), ..]

@@ -1,14 +1,14 @@
 //! Finds the SQL that drops or empties something, wherever in a statement it stands.
 
-use super::tokens::Token::{self, Quoted, Sign, Word};
-use super::tokens::{Dialect, split};
+use super::tokens::Lexeme::{self, Quoted, Sign, Word};
+use super::tokens::{SqlDialect, split};
 use std::collections::BTreeSet;
 
 /// How deep strings that are run as code are followed. Anything deeper counts as a wipe.
 const DEEPEST_CODE: usize = 8;
 
 /// The database that the script names for each wipe, if any.
-pub fn wipes<'s>(tokens: &[Token<'s>], dialect: Dialect) -> Vec<Option<&'s str>> {
+pub fn wipes<'s>(tokens: &[Lexeme<'s>], dialect: SqlDialect) -> Vec<Option<&'s str>> {
     let mut search = Search { dialect, database: None, wipes: Vec::new() };
     search.script(tokens, 0);
     search.wipes.dedup();
@@ -16,14 +16,14 @@ pub fn wipes<'s>(tokens: &[Token<'s>], dialect: Dialect) -> Vec<Option<&'s str>>
 }
 
 struct Search<'s> {
-    dialect: Dialect,
+    dialect: SqlDialect,
     /// The one that `USE` has chosen.
     database: Option<&'s str>,
     wipes: Vec<Option<&'s str>>,
 }
 
 impl<'s> Search<'s> {
-    fn script(&mut self, mut tokens: &[Token<'s>], depth: usize) {
+    fn script(&mut self, mut tokens: &[Lexeme<'s>], depth: usize) {
         let called: BTreeSet<_> = (0..tokens.len())
             .filter_map(|at| match &tokens[at..] {
                 [Word("call" | "select" | "perform" | "exec" | "execute"), rest @ ..] => name(rest),
@@ -44,10 +44,10 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn statement(&mut self, tokens: &[Token<'s>], is_routine: bool, depth: usize) {
+    fn statement(&mut self, tokens: &[Lexeme<'s>], is_routine: bool, depth: usize) {
         match tokens {
             [Word("explain"), ..] if !tokens.contains(&Word("analyze")) => return,
-            [Word("grant" | "revoke"), ..] if self.dialect != Dialect::SqlServer => return,
+            [Word("grant" | "revoke"), ..] if self.dialect != SqlDialect::SqlServer => return,
             [Word("alter"), Word("publication" | "extension"), ..] => return,
             [Word("use"), rest @ ..] => self.database = name(rest),
             _ => {}
@@ -64,7 +64,7 @@ impl<'s> Search<'s> {
                 [Word("drop"), Word("database" | "keyspace"), rest @ ..] => {
                     self.wipes.push(name(rest))
                 }
-                [Word("drop"), Word("schema"), rest @ ..] if self.dialect == Dialect::Mysql => {
+                [Word("drop"), Word("schema"), rest @ ..] if self.dialect == SqlDialect::Mysql => {
                     self.wipes.push(name(rest))
                 }
                 // SQL Server's temporary tables.
@@ -95,7 +95,7 @@ impl<'s> Search<'s> {
 }
 
 /// The name that the tokens start with, without its schema.
-fn name<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
+fn name<'s>(tokens: &[Lexeme<'s>]) -> Option<&'s str> {
     match tokens {
         [Word("if"), Word("exists"), Word(name) | Quoted(name), ..]
         | [_, Sign('.'), Word(name) | Quoted(name), ..]
@@ -105,7 +105,7 @@ fn name<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
 }
 
 /// The name of the function, trigger or the like that the tokens define. Its body does not run yet.
-fn defined_routine<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
+fn defined_routine<'s>(tokens: &[Lexeme<'s>]) -> Option<&'s str> {
     let mut rest = tokens.strip_prefix(&[Word("create")])?;
     loop {
         rest = match rest {
@@ -120,7 +120,7 @@ fn defined_routine<'s>(tokens: &[Token<'s>]) -> Option<&'s str> {
 }
 
 /// A body between `BEGIN` and `END` has semicolons of its own.
-fn definition_length(tokens: &[Token]) -> Option<usize> {
+fn definition_length(tokens: &[Lexeme]) -> Option<usize> {
     let mut open = 0;
     let mut first_end = None;
     for at in 0..tokens.len() {
@@ -146,7 +146,7 @@ fn definition_length(tokens: &[Token]) -> Option<usize> {
 }
 
 /// Whether nothing narrows the `DELETE` that these tokens follow.
-fn takes_every_row(tokens: &[Token]) -> bool {
+fn takes_every_row(tokens: &[Lexeme]) -> bool {
     let mut depth = 0;
     // The depth of the subquery that is being skipped.
     let mut subquery = None;
@@ -172,7 +172,7 @@ fn takes_every_row(tokens: &[Token]) -> bool {
             _ => clause.push(token),
         }
     }
-    let is_always_true = |condition: &[Token]| match condition {
+    let is_always_true = |condition: &[Lexeme]| match condition {
         [Word("true" | "1")] => true,
         [Word(left), Sign('='), Word(right)] => left == right && left.is_ascii(),
         [Quoted("1"), Sign('='), Quoted("1")] => true,

@@ -1,7 +1,9 @@
 //! Splits a database script into tokens, by the quotes and comments of its dialect.
 
+use SqlDialect::*;
+
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum SqlDialect {
     Postgres,
     Mysql,
     Sqlite,
@@ -16,29 +18,27 @@ pub enum Dialect {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Token<'s> {
+pub enum Lexeme<'s> {
     Word(&'s str),
     /// A string or a quoted name, without its quotes.
     Quoted(&'s str),
     Sign(char),
 }
 
-pub struct Tokens<'s> {
-    pub all: Vec<Token<'s>>,
+pub struct Lexemes<'s> {
+    pub all: Vec<Lexeme<'s>>,
     /// A quote is never closed, so the script is hardly of this dialect.
     pub is_cut_short: bool,
 }
 
-use Dialect::*;
-
-pub fn split(script: &str, dialect: Dialect) -> Tokens<'_> {
-    let mut tokens = Tokens { all: Vec::new(), is_cut_short: false };
+pub fn split(script: &str, dialect: SqlDialect) -> Lexemes<'_> {
+    let mut tokens = Lexemes { all: Vec::new(), is_cut_short: false };
     let mut rest = script;
     let mut starts_line = true;
     while let Some(c) = rest.chars().next() {
         let after = &rest[c.len_utf8()..];
         let last = tokens.all.last().copied();
-        let starts_statement = matches!(last, None | Some(Token::Sign(';')));
+        let starts_statement = matches!(last, None | Some(Lexeme::Sign(';')));
         rest = if c.is_whitespace() {
             after
         } else if let Some(after) = after_comment(rest, dialect) {
@@ -48,10 +48,10 @@ pub fn split(script: &str, dialect: Dialect) -> Tokens<'_> {
         } else if c == '\\' && dialect == Postgres {
             tokens.psql_command(after)
         } else if c == '\\' && dialect == Mysql && after.starts_with(['g', 'G']) {
-            tokens.all.push(Token::Sign(';'));
+            tokens.all.push(Lexeme::Sign(';'));
             &after[1..]
         } else if let Some(closer) = closer(c, last, dialect) {
-            let is_escape_string = last == Some(Token::Word("e"))
+            let is_escape_string = last == Some(Lexeme::Word("e"))
                 && script[..script.len() - rest.len()].ends_with('e');
             let escapes = match dialect {
                 Postgres => is_escape_string,
@@ -66,16 +66,16 @@ pub fn split(script: &str, dialect: Dialect) -> Tokens<'_> {
             let closed = body.split_once(tag);
             tokens.is_cut_short |= closed.is_none();
             let (text, after) = closed.unwrap_or((body, ""));
-            tokens.all.push(Token::Quoted(text));
+            tokens.all.push(Lexeme::Quoted(text));
             after
         } else if is_in_word(c) {
             let is_inside = |c| is_in_word(c) || c == '$' && dialect == Postgres;
             let (word, after) = rest.split_at(rest.find(|c| !is_inside(c)).unwrap_or(rest.len()));
             let ends_batch = word == "go" && dialect == SqlServer && starts_line;
-            tokens.all.push(if ends_batch { Token::Sign(';') } else { Token::Word(word) });
+            tokens.all.push(if ends_batch { Lexeme::Sign(';') } else { Lexeme::Word(word) });
             after
         } else {
-            tokens.all.push(Token::Sign(c));
+            tokens.all.push(Lexeme::Sign(c));
             after
         };
         starts_line = c == '\n' || starts_line && c.is_whitespace();
@@ -83,7 +83,7 @@ pub fn split(script: &str, dialect: Dialect) -> Tokens<'_> {
     tokens
 }
 
-impl<'s> Tokens<'s> {
+impl<'s> Lexemes<'s> {
     /// Takes the text up to the closing quote, and returns what follows that.
     fn quoted(&mut self, text: &'s str, closer: char, escapes: bool) -> &'s str {
         let mut chars = text.char_indices();
@@ -91,7 +91,7 @@ impl<'s> Tokens<'s> {
             if c == '\\' && escapes || c == closer && text[at + 1..].starts_with(closer) {
                 chars.next();
             } else if c == closer {
-                self.all.push(Token::Quoted(&text[..at]));
+                self.all.push(Lexeme::Quoted(&text[..at]));
                 return &text[at + 1..];
             }
         }
@@ -108,13 +108,13 @@ impl<'s> Tokens<'s> {
             Some(name) if name.starts_with(';') => return text,
             Some("c" | "connect") => {
                 let name = words.next().unwrap_or_default().trim_matches(['"', '\'', ';']);
-                self.all.extend([Token::Sign(';'), Token::Word("use"), Token::Quoted(name)]);
+                self.all.extend([Lexeme::Sign(';'), Lexeme::Word("use"), Lexeme::Quoted(name)]);
             }
-            Some("gexec") => self.all.push(Token::Word("gexec")),
+            Some("gexec") => self.all.push(Lexeme::Word("gexec")),
             Some("g" | "gx" | "gset" | "watch") => {}
             Some(_) => return rest,
         }
-        self.all.push(Token::Sign(';'));
+        self.all.push(Lexeme::Sign(';'));
         rest
     }
 }
@@ -124,25 +124,27 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || !c.is_ascii() && !c.is_whitespace()
 }
 
-fn closer(opener: char, last: Option<Token>, dialect: Dialect) -> Option<char> {
+fn closer(opener: char, last: Option<Lexeme>, dialect: SqlDialect) -> Option<char> {
     match (opener, dialect) {
         ('\'' | '"', _) | ('`', Mysql | Sqlite | Warehouse | Mongo) => Some(opener),
         ('[', Sqlite | SqlServer) => Some(']'),
         // A regular expression.
-        ('/', Mongo) if matches!(last, Some(Token::Sign('(' | '[' | ':' | ',' | '='))) => Some('/'),
+        ('/', Mongo) if matches!(last, Some(Lexeme::Sign('(' | '[' | ':' | ',' | '='))) => {
+            Some('/')
+        }
         _ => None,
     }
 }
 
 /// The `$$` or `$name$` that opens a string.
-fn dollar_tag(text: &str, dialect: Dialect) -> Option<&str> {
+fn dollar_tag(text: &str, dialect: SqlDialect) -> Option<&str> {
     let name = text.strip_prefix('$')?;
     let length = name.find(|c| !is_in_word(c))?;
     let is_tag = name[length..].starts_with('$') && !name.starts_with(|c: char| c.is_ascii_digit());
     (is_tag && matches!(dialect, Postgres | Snowflake | Cassandra)).then(|| &text[..length + 2])
 }
 
-fn after_comment(text: &str, dialect: Dialect) -> Option<&str> {
+fn after_comment(text: &str, dialect: SqlDialect) -> Option<&str> {
     let ends_with_line = match (text.as_bytes(), dialect) {
         ([b'/', b'*', ..], _) => return Some(after_block_comment(&text[2..], dialect)),
         // The end of a comment whose content MySQL runs.
@@ -155,7 +157,7 @@ fn after_comment(text: &str, dialect: Dialect) -> Option<&str> {
     ends_with_line.then(|| from_line_end(text))
 }
 
-fn after_block_comment(mut text: &str, dialect: Dialect) -> &str {
+fn after_block_comment(mut text: &str, dialect: SqlDialect) -> &str {
     let code = text.strip_prefix('!').or_else(|| text.strip_prefix("m!"));
     if let Some(code) = code.filter(|_| dialect == Mysql) {
         return code.trim_start_matches(|c: char| c.is_ascii_digit());
