@@ -3,7 +3,7 @@
 use super::locate::target;
 use super::{Certainty, Transfer, TransferKind, World};
 use crate::analyse::files::Shape;
-use crate::analyse::state::{Held, Original, Value};
+use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::machine::{FileKind, Tree, tree};
 use crate::model::effect::Kind;
 use crate::text::marked::{Marked, MarkedStr};
@@ -30,7 +30,15 @@ impl World<'_> {
         is_certain: bool,
     ) -> Certainty {
         let files = self.files();
-        let old = files.held(real);
+        let mut old = files.held(real);
+        // A loop's next round may bring the very file that an earlier one has put there.
+        let arrives = |moved: &Original| {
+            cargo
+                .held
+                .iter()
+                .any(|new| new.original(Arrival::Moved).is_some_and(|new| new.real == moved.real))
+        };
+        old.retain(|held| !held.original(Arrival::Moved).is_some_and(arrives));
         let is_free = files.must_be(real, Shape::Nothing);
         let meets_folder = files.may_be(real, Shape::Folder);
         let merges = meets_folder && how.kind == TransferKind::Copy;

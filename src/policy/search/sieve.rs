@@ -63,7 +63,7 @@ impl Needs<'_> {
 fn as_regex(glob: &str) -> Option<String> {
     let glob = match glob.split_once('/') {
         Some(("$STATE", _)) => "hx-hook",
-        Some(("" | "~" | "." | "$PROJECT" | "$TEMP", rest)) => rest,
+        Some(("" | "~" | "$HOMES" | "." | "$PROJECT" | "$TEMP", rest)) => rest,
         _ if glob.starts_with(['$', '~']) => return None,
         _ => glob,
     };
