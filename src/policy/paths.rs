@@ -18,6 +18,8 @@ pub struct Subject<'a> {
     anchors: &'a Anchors<'a>,
     path: &'a str,
     name: &'a str,
+    /// The names along it, without a leading dot.
+    folders: Vec<&'a str>,
     in_home: Option<&'a str>,
     /// Another user's home that the path is, or is in.
     other_home: Option<&'a str>,
@@ -42,8 +44,17 @@ impl<'a> Anchors<'a> {
             projects.extend(real.iter().map(String::as_str));
         }
         let in_home = below(self.facts.home(), path).or_else(|| below(self.real_home(), path));
+        let folders = path.split('/').map(|name| name.trim_start_matches('.')).collect();
         let other_home = home_around(path).filter(|_| in_home.is_none());
-        Subject { anchors: self, path, name: path::name(path), in_home, other_home, projects }
+        Subject {
+            anchors: self,
+            path,
+            name: path::name(path),
+            folders,
+            in_home,
+            other_home,
+            projects,
+        }
     }
 }
 
@@ -114,23 +125,18 @@ impl Subject<'_> {
         if inside.is_some_and(|inside| matches_relative(pattern, inside)) {
             return true;
         }
-        let literal = pattern
-            .find(SPECIAL)
-            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
         // Each look costs a system call, so the path must at least resemble the pattern.
-        let folder_name = path::name(literal).trim_start_matches('.');
-        let may_be_linked = !self.name.is_empty()
-            && (pattern.contains(self.name)
-                || base != "/"
-                    && literal.starts_with('.')
-                    && self
-                        .path
-                        .split('/')
-                        .any(|part| part.trim_start_matches('.') == folder_name));
+        let hidden_folder = pattern.strip_prefix('.').and_then(|rest| rest.split_once('/'));
+        let may_be_linked =
+            !self.name.is_empty() && pattern.ends_with(self.name) && !pattern.contains(SPECIAL)
+                || hidden_folder.is_some_and(|(name, _)| self.folders.contains(&name));
         if !reaches_inside && !may_be_linked {
             return false;
         }
         let facts = self.anchors.facts;
+        let literal = pattern
+            .find(SPECIAL)
+            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
         let fixed = path::normalise(&path::join(base, literal));
         // A protected file may be a link into a folder of dotfiles.
         let is_linked = || {

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
 /// Past this many files it pays to build the sieve.
-const MOST_UNSIFTED: usize = 2_000;
+const MOST_UNSIFTED: usize = 1_000;
 
 impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
