@@ -5,7 +5,7 @@ use crate::machine::Facts;
 use crate::machine::git::{self, FileStatus};
 use crate::model::effect::{Effect, Kind};
 use crate::model::fault::{EFFECT_LIMIT, Fault, NESTING_LIMIT};
-use crate::model::run::Run;
+use crate::model::run::{Run, Task};
 use crate::text::path;
 use std::rc::Rc;
 
@@ -25,6 +25,7 @@ pub struct Context {
     pub by: Option<Rc<Run>>,
     pub place: Place,
     pub code: Code,
+    pub task: Option<Rc<Task>>,
 }
 
 #[derive(Clone, Default)]
@@ -34,8 +35,8 @@ pub enum Code {
     Call,
     /// A script on disk.
     Script(Rc<str>),
-    /// Python, Node and the like.
-    Inline,
+    /// Python, Node and the like, with its file if it has one.
+    Inline(Option<Rc<str>>),
 }
 
 /// The caller's budget, while a script is followed on its own.
@@ -67,7 +68,30 @@ impl<'a> Trace<'a> {
         if is_doubt && self.only_certain_harm_counts() {
             return;
         }
+        if matches!(kind, Kind::Run) {
+            self.note_task_in_run();
+        }
         self.effects.push(Effect { kind, by: self.context.by.clone(), place: self.context.place });
+    }
+
+    /// What follows is a step of this task. Returns false if it would be calling itself.
+    pub fn start_task(&mut self, file: &str, name: Option<&str>) -> bool {
+        let callers =
+            std::iter::successors(self.context.task.as_deref(), |it| it.caller.as_deref());
+        // A task may call itself once with other arguments, as a Makefile's often does.
+        if callers.filter(|task| task.file == file && task.name.as_deref() == name).count() > 1 {
+            return false;
+        }
+        let (name, caller) = (name.map(str::to_owned), self.context.task.take());
+        self.context.task = Some(Rc::new(Task { file: file.into(), name, caller }));
+        self.note_task_in_run();
+        true
+    }
+
+    fn note_task_in_run(&mut self) {
+        if let Context { by: Some(run), task: Some(task), .. } = &mut self.context {
+            Rc::make_mut(run).task = Some(Rc::clone(task));
+        }
     }
 
     /// Established scripts are full of values that only they can know,
@@ -75,15 +99,21 @@ impl<'a> Trace<'a> {
     fn only_certain_harm_counts(&self) -> bool {
         match &self.context.code {
             Code::Call => false,
-            Code::Inline => self.budget > 0,
-            Code::Script(file) if git::root(self.facts, file).is_some() => {
-                git::state_of(self.facts, file)
-                    .is_some_and(|status| status.is_none_or(|status| status == FileStatus::Ignored))
-            }
-            Code::Script(file) => {
-                path::below_temp(file).is_none() && path::below(self.start, file).is_none()
-            }
+            Code::Inline(_) if self.budget > 0 => true,
+            Code::Inline(None) => false,
+            Code::Script(file) | Code::Inline(Some(file)) => self.is_established(file),
         }
+    }
+
+    /// Whether the file is committed, ignored, or from outside the project and the temp folders.
+    pub fn is_established(&self, file: &str) -> bool {
+        if git::root(self.facts, file).is_none() {
+            return path::below_temp(file).is_none() && path::below(self.start, file).is_none();
+        }
+        // Git says nothing of a file that only the call itself will make.
+        self.facts.exists(file)
+            && git::state_of(self.facts, file)
+                .is_some_and(|status| status.is_none_or(|status| status == FileStatus::Ignored))
     }
 
     /// Returns whether the analysis may go on.

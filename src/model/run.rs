@@ -32,6 +32,17 @@ pub struct Run {
     pub rehearsal: bool,
     /// Where further options can be inserted into the call's own command.
     pub options_end: Option<usize>,
+    /// The task or script that it is a step of.
+    pub task: Option<Rc<Task>>,
+}
+
+/// A script, or a named task in a file such as `package.json`.
+#[derive(Debug)]
+pub struct Task {
+    pub file: String,
+    pub name: Option<String>,
+    /// The one that has started it.
+    pub caller: Option<Rc<Task>>,
 }
 
 /// A value that the call may have given one of the program's variables.

@@ -8,6 +8,7 @@ use crate::data::format::policy::Rule;
 use crate::model::call::Action;
 use crate::model::decision::Finding;
 use crate::model::effect::{Effect, Kind};
+use crate::model::run::Task;
 use crate::secrets::redact;
 use crate::text::path;
 
@@ -23,6 +24,10 @@ impl Judge<'_> {
         let Rule { id, origin, reason, instead, .. } = *rule.item;
         let reason = if reason.is_empty() { "{subject} matches this rule." } else { &reason };
         let mut reason = reason.replace("{subject}", &subject);
+        if let Some(task) = effect.by.as_ref().and_then(|run| run.task.as_ref()) {
+            reason +=
+                &format!(" It comes from {}.", redact::excerpt(&self.source(task), LONGEST_DETAIL));
+        }
         if let Some((origin, refusal)) = ruling.refused {
             reason += &format!(" ({origin} is refused: {refusal}.)");
         }
@@ -61,15 +66,29 @@ impl Judge<'_> {
         spelled
     }
 
+    /// The task that holds the step, and the nearest named one if that is a script.
+    fn source(&self, task: &Task) -> String {
+        let file = self.brief(&task.file);
+        match (&task.name, &task.caller) {
+            (Some(name), _) => format!("the task `{name}` in {file}"),
+            (None, Some(caller)) => format!("{file}, run by {}", self.source(caller)),
+            (None, None) => file,
+        }
+    }
+
+    fn brief(&self, full: &str) -> String {
+        let Scene { call, facts, .. } = *self.scene;
+        match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
+            (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
+            (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
+            _ => full.to_owned(),
+        }
+    }
+
     /// What matched, as briefly as the agent would write it.
     fn subject(&self, effect: &Effect) -> String {
-        let Scene { call, facts, .. } = *self.scene;
-        let brief =
-            |full: &str| match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
-                (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
-                (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
-                _ => full.to_owned(),
-            };
+        let call = self.scene.call;
+        let brief = |full| self.brief(full);
         match (&effect.kind, effect.kind.target(), &effect.by) {
             (Kind::Reveal { to: Some(host), .. }, Some(target), _) => {
                 format!("{} to {host}", brief(&target.path))

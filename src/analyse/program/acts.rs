@@ -4,7 +4,7 @@ use super::{Invocation, output_to, setting};
 use crate::analyse::provenance::Provenance;
 use crate::analyse::world::{TransferKind, Writing};
 use crate::data::format::condition::Secret;
-use crate::data::format::program::{Act, Emitted};
+use crate::data::format::program::{Act, Emitted, Language};
 use crate::data::format::selector::Selectors;
 use crate::machine::git;
 use crate::model::effect::Data;
@@ -100,6 +100,12 @@ impl Invocation<'_, '_> {
             Act::Cleans(from) => self.discard_files(from),
             Act::Sql(_) | Act::SqlFiles(_) | Act::Wipes(_) => self.database_act(act),
             Act::Runs(from) => self.run_wrapped(from),
+            Act::Script(_)
+                if let Some(language @ (Language::Python | Language::Node)) =
+                    setting!(self, Language) =>
+            {
+                self.run_script_operand(act, language)
+            }
             Act::Code(_) | Act::Script(_) => self.run_code(act),
             Act::Starts(from) => self.start_agents(from),
             Act::Handler(handler) => self.handle(handler),

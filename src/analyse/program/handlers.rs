@@ -1,7 +1,7 @@
 //! Programs with a grammar of their own, which the table names but cannot describe.
 
 use super::{Invocation, find};
-use crate::analyse::world::{Certainty, Writing};
+use crate::analyse::world::{Actor, Certainty, Writing};
 use crate::data::format::program::Handler;
 use crate::model::call::Change;
 use crate::model::patch;
@@ -17,6 +17,23 @@ impl Invocation<'_, '_> {
             Handler::Fd => return self.find(&find::fd::as_find(self.run)),
             Handler::Xargs => return self.xargs(),
             Handler::Parallel => return self.parallel(),
+            Handler::PackageScripts => return self.run_tasks(Self::package_manager),
+            Handler::Workspace => return self.run_tasks(Self::yarn_workspace),
+            Handler::EveryWorkspace => return self.run_tasks(Self::in_every_workspace),
+            Handler::RunAll => return self.run_tasks(Self::run_all),
+            Handler::Concurrently => return self.run_tasks(Self::concurrently),
+            Handler::Make => return self.run_tasks(Self::make),
+            Handler::Just => return self.run_tasks(Self::just),
+            Handler::Mise => return self.run_tasks(Self::mise),
+            Handler::PythonModule => return self.python_module(),
+            Handler::PythonOrProgram => {
+                let is_python =
+                    first.ends_with(".py") || first.view() == "-" || self.run.has_flag("--script");
+                let python = is_python.then(|| Marked::from("python").into());
+                let words = python.into_iter().chain(self.run.arguments().cloned()).collect();
+                return self.in_process(|this| this.launch(words, this.input));
+            }
+            Handler::ChangeFolder => return self.world.change_folder(&first),
             Handler::ApplyPatch => {
                 return self.apply_patch(operands.first().unwrap_or(&self.input));
             }
@@ -37,6 +54,7 @@ impl Invocation<'_, '_> {
                 }
             }
             Handler::MappingKeys => Marked::from_iter([Mark::EVERY_NAME, Mark::UNKNOWN]),
+            Handler::JoinPath if operands.is_empty() => Marked::unknown(),
             Handler::JoinPath => Marked::joined(operands, "/"),
             Handler::ExpandHome => first.with_home(self.world.facts.home()),
             Handler::Which => self.which(&first),

@@ -14,6 +14,7 @@ mod network;
 mod search;
 mod select;
 mod sql;
+mod tasks;
 mod transfer;
 mod wrappers;
 
@@ -22,7 +23,7 @@ pub use clients::ClientReader;
 
 use super::state::{Delta, lasting};
 use super::world::{Actor, Certainty, World, Writing};
-use crate::data::format::program::Act;
+use crate::data::format::program::{Act, Language};
 use crate::model::run::{Run, Word};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
@@ -141,6 +142,15 @@ impl<'i, 'a> Invocation<'i, 'a> {
         }
         let only_makes = matches!(self.acts, [Act::Makes(_)] | [Act::Parents(_), Act::Makes(_)]);
         Completion { surely_succeeds: only_makes && certainty == Certainty::Sure, if_ok }
+    }
+
+    /// Follows a file that is run by its own name, and whose `#!` line names this language.
+    pub(super) fn perform_file(mut self, language: Language, output: &mut Marked) {
+        let before = self.world.state.checkpoint();
+        let arguments: Vec<_> = self.run.words[1..].iter().map(|word| word.text.clone()).collect();
+        self.nested(|this| this.source_file(language, &this.run.words[0].text, &arguments));
+        self.world.state.widen(before);
+        output.push(&self.printed);
     }
 
     /// Notes how certain a change to files is. An option that the table does not call plain may

@@ -17,6 +17,12 @@ impl Invocation<'_, '_> {
         self.select(selectors.unwrap_or_default())
     }
 
+    pub(super) fn select_before_dashes(&self) -> Vec<Marked> {
+        let operands = self.run.operands[self.run.subcommands..].iter();
+        let before = operands.take_while(|&&at| at < dashes(self.run));
+        before.map(|&at| self.run.words[at].text.clone()).collect()
+    }
+
     pub(super) fn each(&mut self, from: Selectors, mut apply: impl FnMut(&mut Self, &MarkedStr)) {
         self.select(from).iter().for_each(|value| apply(self, value));
     }
@@ -38,6 +44,9 @@ impl Invocation<'_, '_> {
             Selector::OperandsFrom(first) => return operands(run, first..=count),
             Selector::LastOperand => return operands(run, count.max(1)..=count),
             Selector::AllButLast => return operands(run, 1..=count.saturating_sub(1)),
+            Selector::AfterDashes => {
+                return run.words[dashes(run)..].iter().skip(1).cloned().collect();
+            }
             Selector::OptionValues(name) => {
                 let word = |option: &Opt| {
                     Some(Word {
@@ -122,6 +131,11 @@ impl Invocation<'_, '_> {
         let values = serde_json::Deserializer::from_str(text.view()).into_iter::<Value>();
         values.map_while(Result::ok).filter_map(|all| all.pointer(pointer).cloned()).last()
     }
+}
+
+/// The position of `--`, or else of the end.
+fn dashes(run: &Run) -> usize {
+    run.words.iter().position(|word| word.text == "--").unwrap_or(run.words.len())
 }
 
 fn operands(run: &Run, numbers: RangeInclusive<usize>) -> Vec<Word> {

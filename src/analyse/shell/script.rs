@@ -2,9 +2,12 @@
 
 use super::parameter::array;
 use super::{Exit, Shell};
+use crate::analyse::program::Invocation;
+use crate::analyse::program::inline::{SHELLS, interpreter};
 use crate::analyse::state::{Delta, Key, ShellOption, ends_in_unknown_line};
 use crate::analyse::trace::Code;
 use crate::data::format::condition::Secret;
+use crate::data::format::program::Language;
 use crate::model::effect::Data;
 use crate::model::fault::Fault;
 use crate::model::run::Run;
@@ -13,7 +16,6 @@ use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{is_variable_name, path, without_bom};
 use std::{io::ErrorKind, rc::Rc};
 
-const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 const SYSTEM_FOLDERS: [&str; 6] = ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"];
 /// Enough for a `#!` line.
 const START_LENGTH: usize = 128;
@@ -74,7 +76,9 @@ impl Shell<'_, '_> {
             }
         };
         self.session.scripts.push(Rc::clone(&file));
-        let outer = std::mem::replace(&mut self.world.trace.context.code, Code::Script(file));
+        let outer = self.world.trace.context.clone();
+        self.world.trace.start_task(&file, None);
+        self.world.trace.context.code = Code::Script(file);
         let (before, budget) =
             (self.world.state.checkpoint(), self.world.trace.start_script(text.len()));
         self.evaluate(&Marked::from(text.replace("\r\n", "\n")), input, output);
@@ -82,11 +86,11 @@ impl Shell<'_, '_> {
         if !self.world.trace.end_script(budget) {
             self.world.state.widen(before);
         }
-        self.world.trace.context.code = outer;
+        self.world.trace.context = outer;
         self.session.scripts.pop();
     }
 
-    /// Follows a program that is named by its path, if it is a shell script.
+    /// Follows a program that is named by its path, if it is a shell, Python or Node script.
     pub(super) fn run_if_script(&mut self, run: &Run, input: &MarkedStr, output: &mut Marked) {
         let name = &run.words[0].text;
         if !name.contains('/')
@@ -96,11 +100,15 @@ impl Shell<'_, '_> {
         }
         let code = self.world.content(name, false);
         let (mut files, text) = self.world.files_behind(&code);
-        let start_of = |file: &String| self.world.facts.head(file, START_LENGTH);
-        let is_other_kind = |file: &String| {
-            start_of(file).is_ok_and(|start| !is_shell_script(&String::from_utf8_lossy(&start)))
-        };
-        if files.iter().any(is_other_kind) {
+        let starts = files.iter().filter_map(|file| self.world.facts.head(file, START_LENGTH).ok());
+        let starts: Vec<_> =
+            starts.map(|start| String::from_utf8_lossy(&start).into_owned()).collect();
+        let language = interpreter(starts.first().map_or(text.view(), String::as_str));
+        if let Some(language @ (Language::Python | Language::Node)) = language {
+            let invocation = Invocation::new(self.world, self.session, run, &[], input);
+            return invocation.perform_file(language, output);
+        }
+        if !starts.iter().all(|start| is_shell_script(start)) {
             return;
         }
         files.retain(|file| self.world.facts.exists(file));
@@ -164,8 +172,9 @@ impl Shell<'_, '_> {
 
 /// A text file with no `#!` line is run by the shell too.
 fn is_shell_script(start: &str) -> bool {
-    match without_bom(start).lines().next().and_then(|line| line.strip_prefix("#!")) {
-        Some(line) => line.split_whitespace().any(|word| SHELLS.contains(&path::name(word))),
-        None => !start.contains('\0'),
+    if without_bom(start).starts_with("#!") {
+        interpreter(start) == Some(Language::Shell)
+    } else {
+        !start.contains('\0')
     }
 }

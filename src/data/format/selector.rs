@@ -17,6 +17,8 @@ pub enum Selector {
     OperandsFrom(usize),
     LastOperand,
     AllButLast,
+    /// The words after `--`.
+    AfterDashes,
     OptionValues(Text),
     /// The rest of each operand that starts so.
     AfterPrefix(Text),
@@ -67,6 +69,7 @@ impl Selector {
         Some(match text {
             "last" => Self::LastOperand,
             "but-last" => Self::AllButLast,
+            "--" => Self::AfterDashes,
             "stdin" => Self::Stdin,
             "=?" => Self::UnknownText,
             _ if text.starts_with('=') => Self::Literal(Text(&text[1..])),

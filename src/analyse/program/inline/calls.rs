@@ -4,11 +4,37 @@ use super::{Arguments, Reader};
 use crate::analyse::program::{Invocation, acts_for, parse};
 use crate::analyse::provenance::Provenance;
 use crate::data::built_in::PROGRAMS;
-use crate::data::format::program::Act;
+use crate::data::format::program::{Act, Handler};
 use crate::model::effect::Data;
 use crate::model::run::{Opt, Word};
 use crate::text::marked::{Marked, MarkedStr};
 use std::collections::BTreeSet;
+
+/// In a file, only these unlisted calls are taken to return what they are given.
+const CONVERSIONS: [&str; 20] = [
+    "dumps",
+    "dict",
+    "repr",
+    "format",
+    "items",
+    "values",
+    "copy",
+    "join",
+    "split",
+    "splitlines",
+    "readline",
+    "lower",
+    "upper",
+    "replace",
+    "stringify",
+    "entries",
+    "inspect",
+    "loads",
+    "load",
+    "parse",
+];
+/// The commands that these start print where the code itself does, unless that is redirected.
+const SHARING_OUTPUT: [&str; 4] = ["system", "run", "call", "check_call"];
 
 impl Reader<'_, '_> {
     /// The table's name for a call, and whether the receiver is its first operand.
@@ -19,7 +45,9 @@ impl Reader<'_, '_> {
             if has_receiver { (format!(".{method}"), true) } else { (format!("^{path}"), false) };
         let names = [own, (qualified.into(), false), (method.into(), false)].into_iter();
         let mut names = names.map(|(name, is_method)| {
-            (format!("{:?}:{name}", self.language).to_lowercase(), is_method)
+            let mut name = [&self.prefix, name.as_str()].concat();
+            name.make_ascii_lowercase();
+            (name, is_method)
         });
         names.find(|(name, _)| PROGRAMS.get(name).is_some())
     }
@@ -33,9 +61,14 @@ impl Reader<'_, '_> {
         let Arguments { mut values, named } = arguments;
         let inputs: Marked =
             receiver.iter().chain(&values).chain(named.iter().map(|(_, value)| value)).collect();
+        let method = path.rsplit('.').next().unwrap_or(path);
         let Some((name, is_method)) = self.listed(path, receiver.is_some()) else {
-            return inputs.blurred();
+            let is_carried = !self.is_file || CONVERSIONS.contains(&method);
+            return if is_carried { inputs.blurred() } else { Marked::unknown() };
         };
+        let shares_output = named.iter().any(|(_, value)| *value == "inherit")
+            || SHARING_OUTPUT.contains(&method)
+                && !named.iter().any(|(name, _)| name == "stdout" || name == "capture_output");
         values.splice(..0, receiver.filter(|_| is_method));
         let (mut run, entries) =
             parse([name.into(), "--".into()].into_iter().chain(values).map(Word::from).collect());
@@ -49,21 +82,27 @@ impl Reader<'_, '_> {
         let acts = acts_for(&mut run, &entries);
         let mut result = Marked::new();
         let before = self.world.state.checkpoint();
-        let call = Invocation::new(self.world, self.launcher, &run, &acts, MarkedStr::UNKNOWN);
+        let call = Invocation::new(self.world, self.launcher, &run, &acts, self.input);
         call.perform(&mut result);
-        if self.branches {
+        if self.branches && acts != [Act::Handler(Handler::ChangeFolder)] {
             self.world.state.widen(before);
         }
 
         let carried: BTreeSet<_> = result.marks().collect();
         self.account_for(&Marked::from_iter(inputs.marks().filter(|mark| !carried.contains(mark))));
-        if acts.iter().any(|act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_))) {
-            let data = |mark| self.world.provenances.of(mark).and_then(Provenance::data);
-            let is_content =
-                |&mark: &_| data(mark).is_some_and(|data| !matches!(data, Data::Variable(_)));
-            self.unaccounted.extend(carried.into_iter().filter(is_content));
+        let reads = |act: &Act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_));
+        if acts.iter().any(reads) && (!self.is_file || shares_output) {
+            self.may_print(&result);
         }
         result
+    }
+
+    /// The content in the value counts as printed, until it is accounted for.
+    pub(super) fn may_print(&mut self, value: &MarkedStr) {
+        let data = |mark| self.world.provenances.of(mark).and_then(Provenance::data);
+        let is_content =
+            |&mark: &_| data(mark).is_some_and(|data| !matches!(data, Data::Variable(_)));
+        self.unaccounted.extend(value.marks().filter(is_content));
     }
 
     /// From here on the value's flow is understood, so only a real print reveals it.

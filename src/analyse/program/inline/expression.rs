@@ -1,22 +1,18 @@
 //! Reads expressions loosely, for the literal text and the origins of their values.
 
+use super::sources::elements_from;
 use super::tokens;
 use super::tokens::Token::{self, Command, Name, Symbol, Text};
 use super::{Arguments, Reader};
-use crate::analyse::provenance::Provenance;
-use crate::data::format::condition::Secret;
 use crate::data::format::program::Language;
-use crate::model::effect::Data;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
-const ENVIRONMENTS: [&str; 7] =
-    ["os.environ", "environ", "process.env", "ENV", "$ENV", "$_ENV", "ENVIRON"];
 const KEYWORDS: [&str; 12] =
     ["const", "let", "var", "my", "await", "new", "return", "with", "try", "else", "do", "then"];
 /// Expressions nest no deeper in real code; beyond it they are read flat.
 const DEEPEST: usize = 64;
 
-type Tokens<'s, 't> = &'s [Token<'t>];
+pub type Tokens<'s, 't> = &'s [Token<'t>];
 
 impl Reader<'_, '_> {
     fn code(&mut self, code: &MarkedStr) -> Marked {
@@ -52,11 +48,28 @@ impl Reader<'_, '_> {
             }
             *rest = after;
             match (token, after) {
+                (Name("return"), _) if self.hidden.is_some() => {
+                    let returned = self.expression(rest);
+                    self.returned.push(returned);
+                }
+                (Symbol('<'), [Symbol('>'), ..]) if self.language == Language::Perl => {
+                    value += &self.standard_input()
+                }
+                // Either side may be the value, and a default is no sure path.
+                (Name("or" | "and") | Symbol('|' | '&'), _) if self.is_file => {
+                    value = Marked::unknown()
+                }
+                (Name(name), [Symbol(sign @ ('+' | '/')), Symbol('='), more @ ..]) => {
+                    *rest = more;
+                    let old = self.variables.get(*name).cloned().unwrap_or_else(Marked::unknown);
+                    let between = Marked::from(if *sign == '/' { "/" } else { "" });
+                    let added = self.expression(rest);
+                    self.world.spend(old.len() / 16);
+                    self.bind(name, old + &between + &added);
+                }
                 (Name(word), _) if KEYWORDS.contains(word) => {}
                 (Name("for"), _) => value = self.bind_loop(rest) + &value,
-                (Name("as"), [Name(name), ..]) => {
-                    drop(self.variables.insert((*name).into(), value.clone()))
-                }
+                (Name("as"), [Name(name), ..]) => self.bind(name, value.clone()),
                 (Name("in" | "is" | "not" | "typeof" | "defined") | Symbol('!'), _)
                 | (Symbol('='), [Symbol('='), ..]) => is_a_test = true,
                 (Name("if"), _) | (Symbol('?'), [Text { .. }, ..]) if !value.is_empty() => {
@@ -73,7 +86,7 @@ impl Reader<'_, '_> {
                 ) if more.first() != Some(&Symbol('>')) => {
                     *rest = more;
                     let assigned = self.expression(rest);
-                    self.variables.insert((*last).into(), assigned.blurred());
+                    self.bind(last, assigned.blurred());
                 }
                 (Symbol(':'), _) => (value, is_a_test) = (Marked::new(), false),
                 (Name(name), [Symbol('='), next, ..])
@@ -81,7 +94,7 @@ impl Reader<'_, '_> {
                 {
                     *rest = &after[1..];
                     let assigned = self.expression(rest);
-                    self.variables.insert((*name).into(), assigned);
+                    self.bind(name, assigned);
                 }
                 (Symbol('/'), _) => value.push_char('/'),
                 (Symbol('+' | '.'), _) => {}
@@ -114,68 +127,13 @@ impl Reader<'_, '_> {
             fills = true;
         }
         if fills {
-            self.variables.insert(name.into(), value.blurred());
+            self.bind(name, value.blurred());
         }
         value
     }
 
-    /// A comprehension uses its variable before the `for` that binds it.
-    fn bind_ahead(&mut self, bracketed: Tokens) {
-        let mut depth = 0;
-        let is_own_loop = |token: &Token| {
-            depth += i32::from(matches!(token, Symbol('(' | '[' | '{')))
-                - i32::from(matches!(token, Symbol(')' | ']' | '}')));
-            depth < 0 || depth == 0 && *token == Name("for")
-        };
-        if let Some(at) = bracketed.iter().take(64).position(is_own_loop)
-            && bracketed[at] == Name("for")
-            && self.depth < 4
-        {
-            self.bind_loop(&mut &bracketed[at + 1..]);
-        }
-    }
-
-    /// `for a, b in source`: the last name takes the values.
-    fn bind_loop(&mut self, rest: &mut Tokens) -> Marked {
-        let end = rest.iter().take(8).position(|token| matches!(token, Name("in" | "of")));
-        let Some((names, [_, first, after @ ..])) = end.map(|end| rest.split_at(end)) else {
-            return Marked::unknown();
-        };
-        *rest = after;
-        let source = self.term(first, rest);
-        if let Some(Name(name)) = names.iter().rfind(|token| matches!(token, Name(_))) {
-            self.bind_element(name, &source);
-        }
-        Marked::unknown()
-    }
-
-    /// `list.forEach(([a, b]) => …)` likewise.
-    fn bind_callback(&mut self, list: &MarkedStr, call: Tokens) {
-        let arrow = call.windows(2).take(10).position(|pair| pair == [Symbol('='), Symbol('>')]);
-        let parameters = &call[..arrow.unwrap_or(0)];
-        let mut names = parameters.iter().filter(|token| matches!(token, Name(_)));
-        if let Some(Name(name)) =
-            if parameters.contains(&Symbol('[')) { names.next_back() } else { names.next() }
-        {
-            self.bind_element(name, list);
-        }
-    }
-
-    fn bind_element(&mut self, name: &str, list: &MarkedStr) {
-        let elements: Vec<_> = list.split(Mark::SEPARATOR).collect();
-        self.rounds = self.rounds.max(elements.len());
-        let element = match self.world.provenances.sole(list) {
-            // Looping over the environment itself gives only its names.
-            Some(Provenance::Data { data: Data::Secret(Secret::Environment), .. }) => {
-                Marked::from_iter([Mark::EVERY_NAME, Mark::UNKNOWN])
-            }
-            _ => elements[self.round % elements.len()].to_owned(),
-        };
-        self.variables.insert(name.into(), element);
-    }
-
     /// A value with the calls and look-ups that follow it.
-    fn term(&mut self, first: &Token, rest: &mut Tokens) -> Marked {
+    pub(super) fn term(&mut self, first: &Token, rest: &mut Tokens) -> Marked {
         // `path` is a dotted name that is not yet known to be a call.
         let (mut value, mut path) = match first {
             Text { text, interpolates: true } => (Some(self.interpolate(text)), String::new()),
@@ -191,6 +149,7 @@ impl Reader<'_, '_> {
                     String::new(),
                 )
             }
+            Name("0") => (Some("0".into()), String::new()),
             Name(name) => match self.variables.get(*name) {
                 Some(value) if value.starts_with(Mark::MODULE) => {
                     (None, value.plain().into_owned())
@@ -216,8 +175,10 @@ impl Reader<'_, '_> {
             }
         };
         loop {
-            if value.is_none() && ENVIRONMENTS.contains(&path.as_str()) {
-                (value, path) = (Some(self.environment(rest)), String::new());
+            if value.is_none()
+                && let Some(given) = self.given(&path, rest)
+            {
+                (value, path) = (Some(given), String::new());
             }
             let takes_bare_arguments = matches!(
                 self.language,
@@ -247,6 +208,17 @@ impl Reader<'_, '_> {
                         line.blurred()
                     });
                 }
+                [Symbol('.'), Name("slice"), Symbol('('), Name(index), Symbol(')'), after @ ..]
+                    if let Some(list) = value.as_ref().filter(|_| path.is_empty())
+                        && let Some(tail) = elements_from(list, index, usize::MAX) =>
+                {
+                    (*rest, value) = (after, Some(tail));
+                }
+                // A property is worked out before whatever is asked of it.
+                [Symbol('.'), ..] if path == "parent" && value.is_some() => {
+                    (value, path) =
+                        (Some(self.call(&path, value, Arguments::default())), String::new());
+                }
                 [Symbol('\n'), Symbol('.'), ..] => *rest = &rest[1..],
                 [Symbol('.'), Name(name), after @ ..]
                 | [Symbol(':'), Symbol(':'), Name(name), after @ ..]
@@ -257,8 +229,9 @@ impl Reader<'_, '_> {
                 }
                 [Symbol('['), after @ ..] if !takes_bare_arguments || path.is_empty() => {
                     *rest = after;
-                    self.arguments(rest, true);
-                    (value, path) = (Some(value.unwrap_or_default().blurred()), String::new());
+                    let whole = value.unwrap_or_default();
+                    let whole = if path.is_empty() { whole } else { whole.blurred() };
+                    (value, path) = (Some(self.subscript(whole, rest)), String::new());
                 }
                 [next, after @ ..]
                     if !path.is_empty()
@@ -270,8 +243,19 @@ impl Reader<'_, '_> {
                     }
                     let is_bracketed = *next == Symbol('(');
                     *rest = if is_bracketed { after } else { *rest };
+                    // A function that is handed over alone, as in `.then(main)`, will be called.
+                    if let [Name(handed), Symbol(')'), ..] = *rest
+                        && self.is_defined(handed, false)
+                    {
+                        self.call_defined(handed, Arguments::default());
+                    }
                     let arguments = self.arguments(rest, is_bracketed);
-                    (value, path) = (Some(self.call(&path, value, arguments)), String::new());
+                    let result = if self.is_defined(&path, value.is_some()) {
+                        self.call_defined(&path, arguments)
+                    } else {
+                        self.call(&path, value, arguments)
+                    };
+                    (value, path) = (Some(result), String::new());
                 }
                 _ if path.is_empty() => return value.unwrap_or_else(Marked::unknown),
                 _ if value.is_none() && matches!(&*path.to_lowercase(), "true" | "false") => {
@@ -282,37 +266,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// One variable if a key follows, else all of them.
-    fn environment(&mut self, rest: &mut Tokens) -> Marked {
-        let (name, used) = match *rest {
-            [Symbol('[' | '{'), Text { text, .. }, _, ..] => (text.view(), 3),
-            [Symbol('{'), Name(name), _, ..] => (*name, 3),
-            [Symbol('.'), Name("get" | "fetch"), Symbol('('), ..] => {
-                *rest = &rest[3..];
-                let name = self.arguments(rest, true).values.into_iter().next().unwrap_or_default();
-                return self.world.value_named(&name);
-            }
-            [Symbol('.'), Name(name), ..] if name.starts_with(char::is_uppercase) => (*name, 2),
-            [Symbol('['), Name(key), Symbol(']'), ..] => {
-                *rest = &rest[3..];
-                return match self.variables.get(*key).cloned() {
-                    Some(name) if name.starts_with(Mark::EVERY_NAME) => self.whole_environment(),
-                    Some(name) => self.world.value_named(&name),
-                    None => Marked::unknown(),
-                };
-            }
-            [Symbol('['), ..] => return Marked::unknown(),
-            _ => return self.whole_environment(),
-        };
-        *rest = &rest[used..];
-        self.world.value_of(name)
-    }
-
-    fn whole_environment(&mut self) -> Marked {
-        self.world.mark_data(Data::Secret(Secret::Environment), None).into()
-    }
-
-    fn arguments(&mut self, rest: &mut Tokens, is_bracketed: bool) -> Arguments {
+    pub(super) fn arguments(&mut self, rest: &mut Tokens, is_bracketed: bool) -> Arguments {
         if self.language == Language::Python {
             self.bind_ahead(rest);
         }
@@ -327,11 +281,16 @@ impl Reader<'_, '_> {
                 [Text { text, .. }, Symbol(':'), ..] => Some(text.view()),
                 _ => None,
             };
+            // A block in braces is read as arguments are, so this may be an assignment.
+            let may_assign = !self.is_file
+                || self.language == Language::Node && rest.get(1) == Some(&Symbol('='));
             *rest = &rest[name.map_or(0, |_| 2)..];
             let before = rest.len();
             let value = self.expression(rest);
             if let Some(name) = name {
-                self.variables.insert(name.into(), value.clone());
+                if may_assign {
+                    self.bind(name, value.clone());
+                }
                 arguments.named.push((name.into(), value));
             } else if before != rest.len() {
                 for part in value.split(Mark::SEPARATOR) {

@@ -3,18 +3,28 @@
 
 mod calls;
 mod expression;
+mod file;
+mod functions;
+mod loops;
+mod outline;
+mod sources;
 pub mod tokens;
 
+pub use file::{SHELLS, interpreter};
+
 use super::{Invocation, Launcher};
+use crate::analyse::state::Key;
 use crate::analyse::trace::Code;
 use crate::analyse::world::World;
-use crate::data::format::program::Language;
+use crate::data::format::program::{Act, Language};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use outline::Outline;
 use std::collections::{BTreeMap, BTreeSet};
 use tokens::Token;
 
 /// The code is read once for each element of its longest literal list, up to this many.
 const MOST_ROUNDS: usize = 32;
+const SHORT_FILE: usize = 4096;
 
 /// With one of these, not all of the code need run, nor in the order that it is read in.
 const BRANCHING: [&str; 12] = [
@@ -22,38 +32,109 @@ const BRANCHING: [&str; 12] = [
 ];
 
 impl Invocation<'_, '_> {
+    /// Code that stands in the call itself. All of it is meant to run.
     pub(super) fn inline(&mut self, language: Language, code: &MarkedStr) {
-        self.world.trace.context.code = Code::Inline;
+        let main = tokens::without_positions(language, code);
+        let mut words: Vec<_> = self.run.arguments().map(|word| word.text.clone()).collect();
+        let has_script = self.acts.iter().any(|act| matches!(act, Act::Script(_)));
+        if has_script && !words.is_empty() {
+            words.remove(0);
+        }
+        let before = match language {
+            Language::Node => 1 + usize::from(has_script),
+            Language::Python | Language::Php => 1,
+            _ => 0,
+        };
+        words.splice(..0, vec![Marked::unknown(); before]);
+        let mut variables = BTreeMap::new();
+        for (name, value) in self.run.values("--assign").filter_map(|pair| pair.split_once('=')) {
+            variables.insert(name.view().to_owned(), value.to_owned());
+        }
+        let outline = Outline { main, ..Outline::default() };
+        self.read(&Source { language, code, outline, is_file: false, words, variables });
+    }
+
+    /// The text of a file, of which only what is called runs. `words` are its path and arguments.
+    pub(super) fn source_code(
+        &mut self,
+        language: Language,
+        code: &MarkedStr,
+        words: Option<&[Marked]>,
+    ) {
+        let mut words = words.map_or_else(|| vec![Marked::unknown()], <[_]>::to_vec);
+        let outline = Outline::of(language, code, &words[1..]);
+        let folder = words[0].parent().unwrap_or(MarkedStr::UNKNOWN);
+        let places = [("__file__", &*words[0]), ("__filename", &words[0]), ("__dirname", folder)];
+        let variables = places.iter().map(|&(name, path)| (name.into(), path.into())).collect();
+        words.splice(..0, (language == Language::Node).then(Marked::unknown));
+        self.read(&Source { language, code, outline, is_file: true, words, variables });
+    }
+
+    fn read(&mut self, source: &Source) {
+        let Source { language, code, ref outline, is_file, .. } = *source;
+        let file = match &self.world.trace.context.code {
+            Code::Script(file) if is_file => Some(file.clone()),
+            _ => None,
+        };
+        self.world.trace.context.code = Code::Inline(file);
         let prints_result = self.run.has_flag("--print");
-        let tokens = tokens::without_positions(language, code);
-        let branches = tokens.iter().any(|token| match token {
-            Token::Name(name) => BRANCHING.contains(name),
-            other => matches!(other, Token::Symbol('&' | '|' | '?' | '>')),
-        });
+        let branches = !outline.functions.is_empty()
+            || outline.main.iter().any(|token| match token {
+                Token::Name(name) => BRANCHING.contains(name),
+                other => matches!(other, Token::Symbol('&' | '|' | '?' | '>')),
+            });
+        let input = if code == self.input { MarkedStr::UNKNOWN } else { self.input };
         let mut rounds = 1;
         for round in 0..MOST_ROUNDS {
             if round == rounds || !self.world.spend(code.len() / 2) {
                 break;
             }
-            let (variables, unaccounted) = Default::default();
-            let (world, launcher) = (&mut *self.world, &mut *self.launcher);
+            let (unaccounted, hidden, running, returned, results) = Default::default();
+            let (folder, effects) =
+                (self.world.state.saved(&Key::Folder), self.world.trace.effects.len());
             let mut reader = Reader {
-                world,
-                launcher,
+                world: self.world,
+                launcher: self.launcher,
                 language,
+                prefix: format!("{language:?}:"),
+                outline,
+                is_file,
+                input,
+                command_line: &source.words,
                 branches,
-                variables,
+                variables: source.variables.clone(),
+                hidden,
+                running,
+                returned,
+                results,
                 unaccounted,
                 depth: 0,
                 round,
                 rounds,
             };
-            let last = reader.statements(&tokens);
+            let last = reader.statements(&outline.main);
             rounds = reader.rounds;
             self.printed += &Marked::from_iter(reader.unaccounted);
             self.printed += &if prints_result { last.blurred() } else { Marked::unknown() };
+            if self.world.state.saved(&Key::Folder).values != folder.values {
+                self.world.state.put(Key::Folder, folder);
+            }
+            // A long file that does nothing with the first element does nothing with the rest.
+            if is_file && code.len() > SHORT_FILE && self.world.trace.effects.len() == effects {
+                break;
+            }
         }
     }
+}
+
+struct Source<'s> {
+    language: Language,
+    code: &'s MarkedStr,
+    outline: Outline<'s>,
+    is_file: bool,
+    /// Its command line, as the language lists it.
+    words: Vec<Marked>,
+    variables: BTreeMap<String, Marked>,
 }
 
 struct Reader<'r, 'a> {
@@ -62,7 +143,20 @@ struct Reader<'r, 'a> {
     /// Whether the code has branches, which this reader does not follow.
     branches: bool,
     language: Language,
+    /// What the language's calls start with in the program table.
+    prefix: String,
+    outline: &'r Outline<'r>,
+    /// A file is long and does much, so a value counts as printed only where that is seen.
+    is_file: bool,
+    input: &'r MarkedStr,
+    command_line: &'r [Marked],
     variables: BTreeMap<String, Marked>,
+    /// The values that the present function's own variables hide, and what it may return.
+    hidden: Option<Vec<(String, Option<Marked>)>>,
+    returned: Vec<Marked>,
+    /// The functions that are being read, and what each name and its arguments has given.
+    running: Vec<String>,
+    results: BTreeMap<Vec<Marked>, Marked>,
     /// Files and command output that were read. This reader can lose track of a value, so they
     /// count as printed unless it sees them reduced to names, tested or stored.
     unaccounted: BTreeSet<Mark>,

@@ -1,0 +1,123 @@
+//! A project's tasks, which are read and followed as shell scripts are. See `docs/tasks.md`.
+
+mod just;
+mod make;
+mod mise;
+mod package;
+mod workspaces;
+
+use super::Invocation;
+use super::inline::interpreter;
+use crate::analyse::trace::Code;
+use crate::analyse::world::{Actor, Certainty};
+use crate::data::format::condition::Unknown;
+use crate::data::format::program::Language;
+use crate::machine::Tree;
+use crate::model::effect::Kind;
+use crate::model::run::Word;
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::{path, shell_word};
+
+/// A file that defines tasks.
+struct TaskFile {
+    path: String,
+    text: Marked,
+}
+
+impl TaskFile {
+    fn folder(&self) -> &str {
+        path::parent(&self.path).unwrap_or("/")
+    }
+}
+
+impl Invocation<'_, '_> {
+    pub(super) fn run_tasks(&mut self, runner: fn(&mut Self)) {
+        // Any step may fail and end the rest.
+        self.certainty = Certainty::Doubtful;
+        self.in_process(runner);
+    }
+
+    /// The working folder, if its files can be read from here.
+    fn known_folder(&self) -> Option<String> {
+        Some(self.world.cwd().literal().filter(|_| self.world.is_local())?.into_owned())
+    }
+
+    /// The first of `names` in `folder`, as the call has left it so far.
+    fn task_file(&mut self, folder: &str, names: &[&str]) -> Option<TaskFile> {
+        let mut paths = names.iter().map(|name| path::normalise(&path::join(folder, name)));
+        let path = paths.find(|path| self.world.files().exists(path))?;
+        let text = self.file_text(&Marked::from(&*path));
+        if text == Marked::unknown() && self.world.facts.read(&path).is_err_and(is_too_large) {
+            self.follow_file(&path, 0, |this| {
+                this.world.trace.emit(Kind::Unknown(Unknown::TooComplex));
+            });
+        }
+        Some(TaskFile { path, text: text.replace("\r\n", MarkedStr::ascii("\n")) })
+    }
+
+    /// The same, in the working folder or the nearest one above it.
+    fn nearest_task_file(&mut self, names: &[&str]) -> Option<TaskFile> {
+        path::ancestors(&self.known_folder()?).find_map(|folder| self.task_file(folder, names))
+    }
+
+    /// Follows code from a file on a budget of its own, so that it cannot cut short the call.
+    pub(super) fn follow_file(&mut self, file: &str, bytes: usize, inner: impl FnOnce(&mut Self)) {
+        let outer = self.world.trace.context.clone();
+        self.world.trace.context.code = Code::Script(file.into());
+        let budget = self.world.trace.start_script(bytes);
+        inner(self);
+        self.world.spend(0);
+        self.world.trace.context = outer;
+        self.world.trace.end_script(budget);
+    }
+
+    /// Follows one task in a process of its own, unless it is running already.
+    fn follow_task(&mut self, file: &str, name: &str, inner: impl FnOnce(&mut Self)) {
+        let outer = self.world.trace.context.clone();
+        if self.world.spend(1) && self.world.trace.start_task(file, Some(name)) {
+            self.world.trace.context.code = Code::Script(file.into());
+            self.in_process(inner);
+        }
+        self.world.trace.context = outer;
+    }
+
+    /// Runs a task's code in the shell, or in the language that its `#!` line names.
+    fn run_body(&mut self, code: &MarkedStr, arguments: &[Marked]) {
+        self.world.trace.earn(code.len());
+        match interpreter(code.view()) {
+            Some(Language::Shell) => self.launch_shell(code, arguments, self.input),
+            Some(language) => self.nested(|this| this.source_code(language, code, None)),
+            None if code.starts_with("#!") => {}
+            None => self.launch_shell(code, arguments, self.input),
+        }
+    }
+
+    /// The words after the operand at `position`, options included.
+    fn words_after(&self, position: usize) -> &[Word] {
+        match &self.run.words[position + 1..] {
+            [dashes, rest @ ..] if dashes.text == "--" => rest,
+            all => all,
+        }
+    }
+}
+
+pub(super) fn is_too_large(error: std::io::Error) -> bool {
+    error.kind() == std::io::ErrorKind::FileTooLarge
+}
+
+/// `code` with each argument quoted and added to its end.
+fn with_arguments(code: &str, arguments: &[Marked]) -> Marked {
+    let mut code = Marked::from_view(code.trim_end().to_owned());
+    for argument in arguments {
+        code.push_char(' ');
+        match argument.literal() {
+            Some(text) => code.push_literal(&shell_word(&text)),
+            None => code.push(argument),
+        }
+    }
+    code
+}
+
+fn texts(words: &[Word]) -> Vec<Marked> {
+    words.iter().map(|word| word.text.clone()).collect()
+}

@@ -1,0 +1,161 @@
+//! The scripts of a `package.json`, as npm, pnpm, yarn, bun and their helpers run them.
+
+use super::{Invocation, TaskFile, texts, with_arguments};
+use crate::analyse::world::Actor;
+use crate::data::format::program::Language;
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::wildcard;
+use serde_json::Value;
+
+pub const MANIFEST: &str = "package.json";
+const INSTALL: [&str; 2] = ["install", "prepare"];
+/// These are the manager's own commands, even where a script has the same name.
+const OWN_COMMANDS: [&str; 12] = [
+    "add", "audit", "init", "link", "list", "outdated", "publish", "remove", "unlink", "update",
+    "upgrade", "why",
+];
+
+pub struct Package {
+    pub file: TaskFile,
+    pub manifest: Value,
+}
+
+impl Package {
+    pub fn new(file: TaskFile) -> Self {
+        // A file that may hold one of several texts gives them one after the other.
+        let values = serde_json::Deserializer::from_str(file.text.view()).into_iter::<Value>();
+        let manifest = values.map_while(Result::ok).last().unwrap_or_default();
+        Self { file, manifest }
+    }
+
+    fn script(&self, name: &str) -> Option<&str> {
+        self.manifest["scripts"][name].as_str()
+    }
+
+    /// In a pattern, `:` divides a name as `/` does a path.
+    fn matching(&self, pattern: &str) -> Vec<&str> {
+        let names = self.manifest["scripts"].as_object().into_iter().flat_map(|all| all.keys());
+        let pattern = pattern.replace(':', "/");
+        let fits = |name: &&str| wildcard::matches_path(&pattern, &name.replace(':', "/"));
+        names.map(String::as_str).filter(fits).collect()
+    }
+}
+
+impl Invocation<'_, '_> {
+    pub fn package_manager(&mut self) {
+        let run = self.run;
+        let word = |number: usize| run.operands.get(number).map(|&at| run.words[at].text.view());
+        let is_npm = run.program == "npm";
+        let mut name_at = 0;
+        let scripts = match (&*run.program, word(0)) {
+            ("node" | "nodejs", _) => run.values("--run").map(MarkedStr::view).collect(),
+            (_, Some("run" | "run-script" | "rum" | "urn")) => {
+                name_at = 1;
+                Vec::from_iter(word(1))
+            }
+            ("bun", Some("test" | "build")) => return,
+            (_, Some("t" | "tst")) => vec!["test"],
+            (_, Some("install-test" | "it")) => vec!["install", "prepare", "test"],
+            ("yarn", None) if run.options.is_empty() => INSTALL.into(),
+            (_, Some("install" | "i" | "ci")) if word(1).is_none() => INSTALL.into(),
+            (_, Some("pack")) => vec!["pack", "prepare"],
+            (_, Some("version")) if word(1).is_some() => vec!["version"],
+            (_, Some(name @ ("test" | "start" | "stop" | "restart"))) => vec![name],
+            (_, Some("install" | "version")) => return,
+            (_, Some(name)) if !is_npm && !OWN_COMMANDS.contains(&name) => vec![name],
+            _ => return,
+        };
+        let is_lifecycle = name_at == 0
+            && scripts.iter().any(|name| matches!(*name, "install" | "pack" | "version"));
+        if scripts.is_empty() || is_lifecycle && run.has_flag("--ignore-scripts") {
+            return;
+        }
+        // npm keeps every option before `--` for itself; the others only those before the name.
+        let position = run.operands.get(name_at).copied().filter(|_| !is_lifecycle);
+        let arguments = match position {
+            None => Vec::new(),
+            Some(_) if is_npm || run.has_flag("--run") => {
+                let first = name_at + usize::from(is_npm);
+                run.operands[first..].iter().map(|&at| run.words[at].text.clone()).collect()
+            }
+            Some(position) => texts(self.words_after(position)),
+        };
+        let options_end = position.filter(|_| !is_npm).unwrap_or(usize::MAX);
+        let nearest = self.nearest_task_file(&[MANIFEST]).map(Package::new);
+        let is_script = nearest.as_ref().is_some_and(|found| found.script(scripts[0]).is_some());
+        if run.program == "bun" && !is_script && scripts[0].contains('.') {
+            return self.source_file(
+                Language::Node,
+                &Marked::from_view(scripts[0].into()),
+                &arguments,
+            );
+        }
+        let Some(nearest) = nearest else { return };
+        let path = nearest.file.path.clone();
+        self.follow_file(&path, nearest.file.text.len(), |this| {
+            for package in this.selected_packages(nearest, options_end) {
+                for name in &scripts {
+                    this.run_script(&package, name, &arguments, is_lifecycle);
+                }
+            }
+        });
+    }
+
+    /// A lifecycle step runs its `pre` and `post` scripts even if it has none of its own.
+    pub(super) fn run_script(
+        &mut self,
+        package: &Package,
+        name: &str,
+        arguments: &[Marked],
+        is_lifecycle: bool,
+    ) {
+        if !is_lifecycle && package.script(name).is_none() {
+            return;
+        }
+        let skips_hooks = self.run.has_flag("--ignore-scripts") || self.run.has_flag("--run");
+        for prefix in ["pre", "", "post"].into_iter().filter(|it| it.is_empty() || !skips_hooks) {
+            let name = [prefix, name].concat();
+            let Some(code) = package.script(&name) else { continue };
+            let code = with_arguments(code, if prefix.is_empty() { arguments } else { &[] });
+            self.follow_task(&package.file.path, &name, |this| {
+                this.world.change_folder(&Marked::from(package.file.folder()));
+                this.run_body(&code, &[]);
+            });
+        }
+    }
+
+    /// `npm-run-all`: each operand is a pattern of names, with arguments after it.
+    pub fn run_all(&mut self) {
+        let tasks = self.select_before_dashes();
+        self.run_matching(&tasks);
+    }
+
+    /// Each operand is shell code, or `npm:pattern` for scripts.
+    pub fn concurrently(&mut self) {
+        for command in self.run.arguments() {
+            match command.text.split_once(':') {
+                Some((manager, task))
+                    if matches!(manager.view(), "npm" | "pnpm" | "yarn" | "bun" | "node") =>
+                {
+                    // Here `*` matches a colon too.
+                    let deeper = task.replace('*', MarkedStr::ascii("{*,*:**}"));
+                    self.run_matching(&[deeper]);
+                }
+                _ => self.perhaps(|this| this.launch_shell(&command.text, &[], this.input)),
+            }
+        }
+    }
+
+    fn run_matching(&mut self, tasks: &[Marked]) {
+        let Some(package) = self.nearest_task_file(&[MANIFEST]).map(Package::new) else { return };
+        self.follow_file(&package.file.path, package.file.text.len(), |this| {
+            for mut words in tasks.iter().filter_map(|task| task.shell_words()) {
+                words.retain(|word| *word != "--");
+                let Some((pattern, arguments)) = words.split_first() else { continue };
+                for name in package.matching(&pattern.plain()) {
+                    this.run_script(&package, name, arguments, false);
+                }
+            }
+        });
+    }
+}

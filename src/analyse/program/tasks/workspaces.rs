@@ -1,0 +1,139 @@
+//! Which packages of a monorepo a command is run in.
+
+use super::package::{MANIFEST, Package};
+use super::{Invocation, texts};
+use crate::machine::FileKind;
+use crate::machine::Tree;
+use crate::model::run::Word;
+use crate::text::marked::Marked;
+use crate::text::{path, wildcard, yaml};
+use yaml_rust2::YamlLoader;
+
+/// How many folders deep `**` looks for packages.
+const DEEPEST: usize = 4;
+
+impl Invocation<'_, '_> {
+    /// The packages that the options before the word at `options_end` choose.
+    pub(super) fn selected_packages(
+        &mut self,
+        nearest: Package,
+        options_end: usize,
+    ) -> Vec<Package> {
+        let options = || self.run.options.iter().filter(|option| option.word < options_end);
+        let has = |name| options().any(|option| option.is_named(name));
+        let filters = options().filter(|option| option.is_named("--filter"));
+        let filters: Vec<_> =
+            filters.filter_map(|option| Some(option.value.as_ref()?.plain())).collect();
+        let (wants_all, wants_root) = (has("--recursive"), has("--workspace-root"));
+        let wants_members = wants_all || !filters.is_empty();
+        if !wants_members && !wants_root {
+            return vec![nearest];
+        }
+        let Some((root, patterns)) = self.workspace_root() else { return vec![nearest] };
+        let mut packages = if wants_members { self.members(&root, &patterns) } else { Vec::new() };
+        let folder = self.known_folder().unwrap_or_default();
+        packages.retain(|package| is_selected(package, &filters, &folder));
+        if wants_root {
+            packages.extend(self.task_file(&root, &[MANIFEST]).map(Package::new));
+        }
+        packages
+    }
+
+    /// `yarn workspace name command`.
+    pub fn yarn_workspace(&mut self) {
+        let mut operands = self.run.arguments();
+        let Some(name) = operands.next() else { return };
+        let members = self.workspace_root().map(|(root, patterns)| self.members(&root, &patterns));
+        let is_named = |package: &&Package| package.manifest["name"] == name.text.view();
+        if let Some(package) = members.iter().flatten().find(is_named) {
+            self.world.change_folder(&Marked::from(package.file.folder()));
+        }
+        let words = [Word::from(Marked::from("yarn"))].into_iter().chain(operands.cloned());
+        self.launch(words.collect(), self.input);
+    }
+
+    /// `turbo run a b`, `lerna run a` and `yarn workspaces foreach run a`.
+    pub fn in_every_workspace(&mut self) {
+        let Some((root, patterns)) = self.workspace_root() else { return };
+        let mut names = self.select_before_dashes();
+        names.retain(|name| *name != "run");
+        let dashes = self.run.options.iter().find(|option| option.is_named("--"));
+        let arguments = texts(dashes.map_or(&[], |dashes| self.words_after(dashes.word)));
+        let filters: Vec<_> = self.run.values("--filter").map(|filter| filter.plain()).collect();
+        self.follow_file(&path::join(&root, MANIFEST), 0, |this| {
+            for package in this.members(&root, &patterns) {
+                for name in names.iter().filter(|_| is_selected(&package, &filters, &root)) {
+                    this.run_script(&package, name.view(), &arguments, false);
+                }
+            }
+        });
+    }
+
+    /// The nearest folder that lists workspaces, and its list.
+    fn workspace_root(&mut self) -> Option<(String, Vec<String>)> {
+        path::ancestors(&self.known_folder()?).find_map(|folder| {
+            let patterns = if let Some(file) = self.task_file(folder, &["pnpm-workspace.yaml"]) {
+                let documents = YamlLoader::load_from_str(file.text.view()).ok()?;
+                documents.first()?["packages"].as_vec()?.iter().filter_map(yaml::scalar).collect()
+            } else {
+                let package = Package::new(self.task_file(folder, &[MANIFEST])?);
+                let listed = &package.manifest["workspaces"];
+                let listed = listed.as_array().or(listed["packages"].as_array())?;
+                listed.iter().filter_map(|pattern| Some(pattern.as_str()?.to_owned())).collect()
+            };
+            Some((folder.to_owned(), patterns))
+        })
+    }
+
+    fn members(&mut self, root: &str, patterns: &[String]) -> Vec<Package> {
+        let mut folders = std::collections::BTreeSet::new();
+        for pattern in patterns.iter().filter(|pattern| !pattern.starts_with('!')) {
+            let mut found = vec![root.to_owned()];
+            for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
+                let mut level =
+                    if part == "**" { found.clone() } else { std::mem::take(&mut found) };
+                for _ in 0..if part == "**" { DEEPEST } else { 1 } {
+                    level = level.iter().flat_map(|folder| self.subfolders(folder, part)).collect();
+                    found.extend_from_slice(&level);
+                }
+            }
+            folders.extend(found);
+        }
+        let excluded = patterns.iter().filter_map(|pattern| pattern.strip_prefix('!'));
+        for pattern in excluded.map(|pattern| path::normalise(&path::join(root, pattern))) {
+            folders.retain(|folder| !wildcard::matches_path(&pattern, folder));
+        }
+        let files = folders.iter().filter_map(|folder| self.task_file(folder, &[MANIFEST]));
+        let packages: Vec<_> = files.map(Package::new).collect();
+        self.world.trace.earn(packages.iter().map(|package| package.file.text.len()).sum());
+        packages
+    }
+
+    fn subfolders(&self, folder: &str, pattern: &str) -> Vec<String> {
+        if !pattern.contains(wildcard::SPECIAL) {
+            return vec![path::join(folder, pattern)];
+        }
+        let mut entries = self.world.files().list(folder);
+        entries.retain(|(name, kind)| {
+            let is_skipped = name == "node_modules" || name.starts_with('.');
+            *kind == FileKind::Folder && !is_skipped && wildcard::matches(pattern, name)
+        });
+        entries.iter().map(|(name, _)| path::join(folder, name)).collect()
+    }
+}
+
+/// A filter is a name or a folder. One that depends on git or on the graph may choose any package.
+fn is_selected(package: &Package, filters: &[impl AsRef<str>], base: &str) -> bool {
+    let name = package.manifest["name"].as_str().unwrap_or_default();
+    let fits = |filter: &str| {
+        let folder = path::normalise(&path::join(base, filter.trim_matches(['{', '}'])));
+        filter.contains("...")
+            || filter.contains(['[', '…'])
+            || [name, path::name(name)].iter().any(|name| wildcard::matches(filter, name))
+            || path::ancestors(package.file.folder()).any(|it| wildcard::matches_path(&folder, it))
+    };
+    let (excluded, wanted): (Vec<_>, Vec<_>) =
+        filters.iter().map(AsRef::as_ref).partition(|filter| filter.starts_with('!'));
+    (wanted.is_empty() || wanted.into_iter().any(fits))
+        && !excluded.iter().any(|filter| !filter.contains("...") && fits(&filter[1..]))
+}
