@@ -62,6 +62,8 @@ impl<'a> Trace<'a> {
     pub fn emit(&mut self, kind: Kind) {
         let is_doubt = match &kind {
             Kind::Delete { target, .. } => !target.is_known,
+            // A portable script has a branch for Windows.
+            Kind::Unknown(Unknown::Powershell) => self.context.task.is_some(),
             Kind::Unknown(unknown) => matches!(unknown, Unknown::Syntax | Unknown::TooComplex),
             _ => false,
         };

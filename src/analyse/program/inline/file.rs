@@ -29,15 +29,15 @@ pub fn interpreter(text: &str) -> Option<Language> {
 }
 
 impl Invocation<'_, '_> {
-    /// The interpreter's script, unless it comes from standard input or lies on another machine.
+    /// An interpreter's script, which may also come from standard input.
     pub(in crate::analyse::program) fn run_script_operand(&mut self, act: Act, language: Language) {
         let mut words = self.run.arguments().map(|word| word.text.clone());
-        let is_named = |name: &Marked| *name != "-" && !name.starts_with("/dev/");
-        match words.next().filter(is_named) {
-            Some(name) if self.world.is_local() && self.world.absolute(&name).is_literal() => {
-                self.source_file(language, &name, &Vec::from_iter(words));
-            }
-            _ => self.run_code(act),
+        let name = words.next().filter(|name| !name.starts_with("/dev/"));
+        if name.is_some_and(|name| self.source_file(language, &name, &Vec::from_iter(words))) {
+            // What it imports is not followed.
+            self.world.note_unknown_code(MarkedStr::EMPTY);
+        } else {
+            self.run_code(act);
         }
     }
 
@@ -49,29 +49,30 @@ impl Invocation<'_, '_> {
         self.source_file(Language::Python, &file, &Vec::from_iter(words));
     }
 
-    /// Follows the file, or the one that the interpreter would take for this name.
-    pub(in crate::analyse) fn source_file(
-        &mut self,
-        language: Language,
-        name: &MarkedStr,
-        arguments: &[Marked],
-    ) {
+    /// The file that the interpreter would take for this name, if it is one to follow.
+    fn find_source(&self, language: Language, name: &MarkedStr) -> Option<String> {
         let endings: &[&str] = match language {
             Language::Python => &["", ".py", "/__main__.py"],
             _ => &["", ".js", ".ts", "/index.js"],
         };
         let location = self.world.absolute(name).normalised();
-        let Some(location) = location.literal().filter(|_| self.world.is_local()) else { return };
-        let is_file = |file: &String| {
-            let files = self.world.files();
-            files.exists(file) && !files.may_be_folder(&Marked::from(&**file))
-        };
-        if INSTALLED.iter().any(|folder| location.contains(folder)) {
-            return;
+        let location = location.literal().filter(|_| self.world.is_local())?;
+        if name == "-" || INSTALLED.iter().any(|folder| location.contains(folder)) {
+            return None;
         }
-        let Some(file) = endings.iter().map(|end| [&location, *end].concat()).find(is_file) else {
-            return;
-        };
+        let files = self.world.files();
+        let mut candidates = endings.iter().map(|end| [&location, *end].concat());
+        candidates.find(|file| files.exists(file) && !files.may_be_folder(&Marked::from(&**file)))
+    }
+
+    /// Returns whether there was a file to follow.
+    pub(in crate::analyse) fn source_file(
+        &mut self,
+        language: Language,
+        name: &MarkedStr,
+        arguments: &[Marked],
+    ) -> bool {
+        let Some(file) = self.find_source(language, name) else { return false };
         let content = self.world.content(&Marked::from(&*file), false);
         let (stored, written) = self.world.files_behind(&content);
         let mut words = vec![Marked::from(&*file)];
@@ -85,6 +86,7 @@ impl Invocation<'_, '_> {
         } else if !written.is_empty() {
             self.world.note_unknown_code(written);
         }
+        true
     }
 
     fn stored_source(&mut self, language: Language, file: &str, words: &[Marked]) {

@@ -25,6 +25,8 @@ use tokens::Token;
 /// The code is read once for each element of its longest literal list, up to this many.
 const MOST_ROUNDS: usize = 32;
 const SHORT_FILE: usize = 4096;
+/// No further round of a file starts once this many bytes have been read.
+const MOST_REREAD: usize = 1 << 20;
 
 /// With one of these, not all of the code need run, nor in the order that it is read in.
 const BRANCHING: [&str; 12] = [
@@ -120,7 +122,8 @@ impl Invocation<'_, '_> {
                 self.world.state.put(Key::Folder, folder);
             }
             // A long file that does nothing with the first element does nothing with the rest.
-            if is_file && code.len() > SHORT_FILE && self.world.trace.effects.len() == effects {
+            let is_idle = code.len() > SHORT_FILE && self.world.trace.effects.len() == effects;
+            if is_file && (is_idle || code.len() * (round + 1) > MOST_REREAD) {
                 break;
             }
         }

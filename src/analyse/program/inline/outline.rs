@@ -58,7 +58,7 @@ impl<'t> Outline<'t> {
                 Symbol('(' | '[' | '{') => open.push(at),
                 Symbol(')' | ']' | '}') if let Some(start) = open.pop() => partners[start] = at,
                 Text { text, .. } if text.starts_with("--") => {
-                    drop(options.insert(text.view().into()))
+                    options.insert(text.view().into());
                 }
                 _ => {}
             }

@@ -87,8 +87,10 @@ impl Invocation<'_, '_> {
         self.follow_file(&file.path, 0, |this| {
             let mut just = Justfile { folder, values, ..Justfile::default() };
             this.read_justfile(&mut just, file, 0);
-            if words.is_empty() && !just.recipes.is_empty() {
-                this.run_recipe(&mut just, 0, &[], 0);
+            let marked = just.recipes.iter().position(|it| it.attributes.contains("[default]"));
+            let first = just.recipes.iter().position(|recipe| recipe.file == file.path);
+            if let Some(default) = marked.or(first).filter(|_| words.is_empty()) {
+                this.run_recipe(&mut just, default, &[], 0);
             }
             let mut rest = words;
             while let [name, after @ ..] = rest {

@@ -84,11 +84,8 @@ impl Invocation<'_, '_> {
         let nearest = self.nearest_task_file(&[MANIFEST]).map(Package::new);
         let is_script = nearest.as_ref().is_some_and(|found| found.script(scripts[0]).is_some());
         if run.program == "bun" && !is_script && scripts[0].contains('.') {
-            return self.source_file(
-                Language::Node,
-                &Marked::from_view(scripts[0].into()),
-                &arguments,
-            );
+            self.source_file(Language::Node, &Marked::from_view(scripts[0].into()), &arguments);
+            return;
         }
         let Some(nearest) = nearest else { return };
         let path = nearest.file.path.clone();
