@@ -32,6 +32,17 @@ pub struct Run {
     pub rehearsal: bool,
     /// Where further options can be inserted into the call's own command.
     pub options_end: Option<usize>,
+    /// The task or script that it is a step of.
+    pub task: Option<Rc<Task>>,
+}
+
+/// A script, or a named task in a file such as `package.json`.
+#[derive(Debug)]
+pub struct Task {
+    pub file: String,
+    pub name: Option<String>,
+    /// The one that has started it.
+    pub caller: Option<Rc<Task>>,
 }
 
 /// A value that the call may have given one of the program's variables.
@@ -72,6 +83,12 @@ impl Opt {
 }
 
 impl Run {
+    /// Whether a task such as an npm script has started it, directly or through scripts.
+    pub fn is_in_named_task(&self) -> bool {
+        let mut tasks = std::iter::successors(self.task.as_deref(), |task| task.caller.as_deref());
+        tasks.any(|task| task.name.is_some())
+    }
+
     /// The operands after the known subcommands.
     pub fn arguments(&self) -> impl Iterator<Item = &Word> {
         self.operands[self.subcommands..].iter().map(|&at| &self.words[at])

@@ -73,6 +73,7 @@ fn a_loop_over_many_files_renames_each_by_itself() {
             r#"mkdir new; for f in many/*; do mv "$f" "new/$(basename "$f")"; done; rm -rf new"#,
             "ask",
         ),
+        (r#"for f in many/*.js; do sed s/a/b/ "$f" > tmp && mv tmp "$f"; done"#, "allow"),
         (r#"cp many/* .env "$OUT"; cat "$OUT""#, "deny"),
     ] {
         let answer = world.bash(command);

@@ -83,15 +83,32 @@ impl Texts {
         TextId(self.0.len() - 1)
     }
 
-    /// All pieces that it may have, in the order of writing. If some are only possible, the text
-    /// ends in an unknown line. Also returns the work that this took.
-    pub fn whole(&self, id: TextId) -> (Marked, usize) {
+    fn pieces_of(&self, id: TextId) -> BTreeSet<TextId> {
         let (mut waiting, mut pieces) = (vec![id], BTreeSet::new());
         while let Some(id) = waiting.pop() {
             if pieces.insert(id) {
                 waiting.extend(self.0[id.0].after.into_iter().flatten());
             }
         }
+        pieces
+    }
+
+    /// Whether it has such a piece, whichever branches have run.
+    pub fn always_has(&self, id: TextId, is_such: impl Fn(&MarkedStr) -> bool) -> bool {
+        let mut having = BTreeSet::new();
+        for id in self.pieces_of(id) {
+            let Piece { after, text } = &self.0[id.0];
+            let inherits =
+                after[0].is_some() && after.iter().flatten().all(|one| having.contains(one));
+            having.extend((inherits || is_such(text)).then_some(id));
+        }
+        having.contains(&id)
+    }
+
+    /// All pieces that it may have, in the order of writing. If some are only possible, the text
+    /// ends in an unknown line. Also returns the work that this took.
+    pub fn whole(&self, id: TextId) -> (Marked, usize) {
+        let pieces = self.pieces_of(id);
         let (mut whole, mut previous, mut is_exact) = (Marked::new(), None, true);
         for &id in &pieces {
             let Piece { after, text } = &self.0[id.0];

@@ -67,8 +67,13 @@ impl World<'_> {
         }
 
         // A file that its own filtered text replaces is only edited.
-        let text: Marked = cargo.held.iter().map(|held| self.text_of(held)).collect();
-        let is_edit = cargo.held.len() == 1 && self.comes_from(&text, real);
+        let is_from_it = |held: &Held| match held {
+            Held::Text(id) => self.state.texts.always_has(*id, |text| self.comes_from(text, real)),
+            Held::Original(copy) => **copy.real == *real,
+            _ => false,
+        };
+        let is_edit = cargo.held.iter().any(|held| matches!(held, Held::Text(_)))
+            && cargo.held.iter().all(is_from_it);
         let replaces = how.replaces && self.loses(real, &old) && !is_edit;
         if is_edit {
             self.keep_as_edited(real);

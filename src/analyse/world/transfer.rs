@@ -10,7 +10,7 @@ use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-const MOST_FOLLOWED_TO_UNKNOWN: usize = 16;
+const MANY_FILES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TransferKind {
@@ -53,6 +53,8 @@ impl World<'_> {
         let mut destinations = self.sources(to);
         // A loop's variable that stands for many files is a pattern in both words.
         let is_looped = to.has_wildcards() && words.iter().any(|word| word.has_wildcards());
+        let is_each_replaced =
+            words.len() == 1 && sources.len() == 1 && destinations.len() > MANY_FILES;
         if let ([word], Some(folder)) = (words, self.absolute(to).parent())
             && is_looped
             && word.name() == to.name()
@@ -73,7 +75,7 @@ impl World<'_> {
                 .fold(to.to_owned(), |word, mark| word.replace(mark, MarkedStr::UNKNOWN));
             destinations = vec![Source { word: to, location: self.absolute(&vague) }];
         }
-        if is_looped || self.is_found(to) {
+        if is_looped || is_each_replaced || self.is_found(to) {
             // The program runs once for each result, which the source usually names too.
             let is_paired = sources.len() == destinations.len() && words.len() == 1;
             for (at, destination) in destinations.iter().enumerate() {
@@ -94,7 +96,7 @@ impl World<'_> {
     }
 
     fn transfer_to(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) -> Certainty {
-        if sources.len() > MOST_FOLLOWED_TO_UNKNOWN && !to.is_known() {
+        if sources.len() > MANY_FILES && !to.is_known() {
             self.scatter(how, sources, to);
             return Certainty::Doubtful;
         }
@@ -139,11 +141,7 @@ impl World<'_> {
             Held::Original(Original { arrival: Arrival::Moved, ..Original::at(folder) })
         };
         for real in self.files().reals(to, false).paths {
-            self.hold(
-                &real,
-                folders.iter().take(MOST_FOLLOWED_TO_UNKNOWN).map(moved).collect(),
-                false,
-            );
+            self.hold(&real, folders.iter().take(MANY_FILES).map(moved).collect(), false);
         }
     }
 

@@ -9,6 +9,7 @@ use super::tiers::Tiers;
 use super::{Placed, Policy, broken, browser, paths, rewrite};
 use crate::data::format::condition::Unknown;
 use crate::data::format::policy::{Ceiling, Rule};
+use crate::data::format::team::ROLE_PREFIX;
 use crate::data::format::tiers::Tier;
 use crate::machine::Facts;
 use crate::model::call::{BACKSTOP_TOOL, Call};
@@ -172,7 +173,16 @@ impl<'a> Judge<'a> {
         let caps_only = self.scene.call.tool == BACKSTOP_TOOL;
         let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());
         let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));
+        // A role that may run a task may run its steps, and no rewrite can reach them.
+        let is_step = effect.by.as_ref().is_some_and(|run| run.is_in_named_task());
+        let is_for_typed_commands = |rule: &Rule| {
+            let limits_role = [".commands", ".writes"].iter().any(|key| rule.id.ends_with(key));
+            rule.id.starts_with(ROLE_PREFIX) && limits_role
+                || rule.to.is_some()
+                || !rule.add.is_empty()
+        };
         matching
+            .filter(|rule| !is_step || !is_for_typed_commands(rule.item))
             .map(|rule| (rule, self.ruling(rule, effect)))
             .filter(|(_, ruling)| ruling.action > Verdict::Allow)
             .collect()
