@@ -125,12 +125,15 @@ impl Run {
 
     /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
     pub fn match_command(&self, pattern: &str) -> Option<usize> {
-        let mut words = pattern.split_ascii_whitespace();
-        let program = crate::text::path::name(words.next()?);
+        let pattern = pattern.trim_ascii_start();
+        let (program, rest) = pattern
+            .split_at(pattern.bytes().position(|byte| byte <= b' ').unwrap_or(pattern.len()));
+        let program =
+            if program.contains('/') { crate::text::path::name(program) } else { program };
         if !wildcard::matches(program, &self.program) {
             return None;
         }
-        self.match_operands(words, &self.operands, 0)
+        self.match_operands(rest.split_ascii_whitespace(), &self.operands, 0)
     }
 
     fn match_operands<'a>(

@@ -28,14 +28,58 @@ fn glob(pattern: &str, text: &str) -> bool {
     fast_glob::glob_match(&*lowercase(pattern), &*lowercase(text))
 }
 
-/// Most pairs differ in their first or last letter, which saves the real match.
+/// Most pairs differ at their start or in their last letter, which saves the real match.
 fn differs_at_an_end(pattern: &str, text: &str) -> bool {
-    let differ = |wanted: Option<u8>, found: Option<u8>| {
-        wanted.is_some_and(|wanted| {
-            (wanted.is_ascii_alphanumeric() || wanted == b'.')
-                && !found.is_some_and(|found| found.eq_ignore_ascii_case(&wanted))
-        })
+    let last =
+        pattern.bytes().next_back().filter(|last| last.is_ascii_alphanumeric() || *last == b'.');
+    let ends_otherwise =
+        |last: u8| !text.bytes().next_back().is_some_and(|own| own.eq_ignore_ascii_case(&last));
+    last.is_some_and(ends_otherwise) || starts_otherwise(pattern.as_bytes(), text.as_bytes())
+}
+
+fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
+    let is_plain =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b'/');
+    for (at, (&wanted, found)) in pattern.iter().zip(text).enumerate() {
+        if wanted == b'{' {
+            let starts_choice = |pair: &[u8]| {
+                matches!(pair[0], b'{' | b',')
+                    && (!is_plain(pair[1]) || pair[1].eq_ignore_ascii_case(found))
+            };
+            return !pattern[at..].windows(2).any(starts_choice);
+        }
+        if !is_plain(wanted) || !wanted.eq_ignore_ascii_case(found) {
+            return is_plain(wanted);
+        }
+    }
+    false
+}
+
+#[test]
+fn the_shortcut_turns_down_no_real_match() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut text = |parts: &[&str]| -> String {
+        (0..random.usize(..5)).map(|_| parts[random.usize(..parts.len())]).collect()
     };
-    differ(pattern.bytes().next(), text.bytes().next())
-        || differ(pattern.bytes().next_back(), text.bytes().next_back())
+    let mut matched = 0;
+    for _ in 0..200_000 {
+        let pattern = text(&[
+            "a",
+            "B",
+            "/",
+            ".",
+            "*",
+            "**",
+            "?",
+            "[ab]",
+            "{a,b}",
+            "{,/a}",
+            "{a{.,b},*}",
+            "\\a",
+        ]);
+        let path = text(&["a", "b", "A", "/", "."]);
+        assert_eq!(matches_path(&pattern, &path), glob(&pattern, &path), "{pattern} {path}");
+        matched += usize::from(glob(&pattern, &path));
+    }
+    assert!(matched > 1000);
 }
