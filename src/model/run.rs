@@ -128,8 +128,8 @@ impl Run {
         let pattern = pattern.trim_ascii_start();
         let (program, rest) = pattern
             .split_at(pattern.bytes().position(|byte| byte <= b' ').unwrap_or(pattern.len()));
-        let program =
-            if program.contains('/') { crate::text::path::name(program) } else { program };
+        let program = crate::text::path::split_first(program)
+            .map_or(program, |_| crate::text::path::name(program));
         if !wildcard::matches(program, &self.program) {
             return None;
         }

@@ -191,6 +191,7 @@ impl Survey<'_> {
                 return all_if(folder, Some(true));
             }
             Discarded::Stash { .. } => return all_if(folder, history::has_stash(facts, folder)),
+            Discarded::Branch(name) if name.contains('…') => return all_if(folder, Some(true)),
             Discarded::Branch(name) => {
                 return all_if(folder, history::has_own_work(facts, folder, Some(name), None));
             }

@@ -18,7 +18,7 @@ pub struct Subject<'a> {
     anchors: &'a Anchors<'a>,
     path: &'a str,
     name: &'a str,
-    /// The names along it, without a leading dot.
+    /// The folders along it, without a leading dot.
     folders: Vec<&'a str>,
     in_home: Option<&'a str>,
     /// Another user's home that the path is, or is in.
@@ -44,7 +44,10 @@ impl<'a> Anchors<'a> {
             projects.extend(real.iter().map(String::as_str));
         }
         let in_home = below(self.facts.home(), path).or_else(|| below(self.real_home(), path));
-        let folders = path.split('/').map(|name| name.trim_start_matches('.')).collect();
+        let mut folders = Vec::with_capacity(16);
+        let names =
+            std::iter::successors(path::split_first(path), |(_, rest)| path::split_first(rest));
+        folders.extend(names.map(|(name, _)| name.trim_start_matches('.')));
         let other_home = home_around(path).filter(|_| in_home.is_none());
         Subject {
             anchors: self,
@@ -74,8 +77,8 @@ impl Subject<'_> {
         let under = |base: &str, rest| {
             self.matches_under(base, below(base, self.path), rest, reaches_inside)
         };
-        let Some((anchor, rest)) =
-            pattern.split_once('/').or(pattern.starts_with(['~', '$']).then_some((pattern, "")))
+        let Some((anchor, rest)) = path::split_first(pattern)
+            .or_else(|| matches!(pattern.as_bytes(), [b'~' | b'$', ..]).then_some((pattern, "")))
         else {
             return wildcard::matches_path(pattern, self.name);
         };
@@ -85,7 +88,7 @@ impl Subject<'_> {
                 self.matches_under(facts.home(), self.in_home, rest, reaches_inside)
                     || self.other_home.is_some_and(|home| under(home, rest))
             }
-            "" => under("/", rest),
+            "" => self.matches_under("/", self.path.strip_prefix('/'), rest, reaches_inside),
             "**" => {
                 let inside = self
                     .projects
@@ -126,7 +129,7 @@ impl Subject<'_> {
             return true;
         }
         // Each look costs a system call, so the path must at least resemble the pattern.
-        let hidden_folder = pattern.strip_prefix('.').and_then(|rest| rest.split_once('/'));
+        let hidden_folder = pattern.strip_prefix('.').and_then(path::split_first);
         let may_be_linked =
             !self.name.is_empty() && pattern.ends_with(self.name) && !pattern.contains(SPECIAL)
                 || hidden_folder.is_some_and(|(name, _)| self.folders.contains(&name));
@@ -154,6 +157,9 @@ impl Subject<'_> {
 
 /// `folder/` and `folder/**` match the folder and all that is in it.
 fn matches_relative(pattern: &str, path: &str) -> bool {
+    if wildcard::starts_otherwise(pattern.as_bytes(), path.as_bytes()) {
+        return false;
+    }
     match pattern.strip_suffix("/**").or_else(|| pattern.strip_suffix('/')) {
         _ if pattern == "**" => true,
         _ if path.is_empty() => pattern.is_empty(),

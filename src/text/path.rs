@@ -81,3 +81,9 @@ pub fn below_temp(path: &str) -> Option<&str> {
 pub fn expand_home(home: &str, path: &str) -> String {
     below("~", path).map_or_else(|| path.to_owned(), |rest| [home, "/", rest].concat())
 }
+
+/// Like `split_once('/')`, which takes longer to start than to search a short name.
+pub fn split_first(path: &str) -> Option<(&str, &str)> {
+    let at = path.bytes().position(|byte| byte == b'/')?;
+    Some((&path[..at], &path[at + 1..]))
+}

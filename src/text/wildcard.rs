@@ -37,7 +37,8 @@ fn differs_at_an_end(pattern: &str, text: &str) -> bool {
     last.is_some_and(ends_otherwise) || starts_otherwise(pattern.as_bytes(), text.as_bytes())
 }
 
-fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
+/// Whether the pattern can match neither the text nor a start of it.
+pub fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
     let is_plain =
         |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b'/');
     for (at, (&wanted, found)) in pattern.iter().zip(text).enumerate() {

@@ -260,3 +260,45 @@ fn git_changes_no_settings_file_without_an_ask() {
     ];
     expect(&world, "allow", &harmless);
 }
+
+#[test]
+fn scratch_files_are_no_work() {
+    let world = clean_world();
+    for name in ["tmp_a.py", "tmp_b.py", "a.orig", "b.orig", "template.py", "temple.py"] {
+        world.file(name, "new");
+    }
+    expect(
+        &world,
+        "allow",
+        &["rm -f tmp_*.py *.orig", "for f in tmp_a.py tmp_b.py; do rm $f; done"],
+    );
+    expect(&world, "ask", &["rm -f temp*.py"]);
+}
+
+#[test]
+fn a_branch_that_is_missing_or_that_the_call_has_kept_holds_nothing() {
+    let world = clean_world();
+    world.git(&["checkout", "--quiet", "-b", "lone"]).unwrap();
+    world.file("lone.txt", "work").git(&["add", "."]).unwrap();
+    world.git(&["commit", "--quiet", "--message=Work"]).unwrap();
+    world.git(&["checkout", "--quiet", "main"]).unwrap();
+    expect(
+        &world,
+        "allow",
+        &[
+            "git branch -D missing",
+            "git merge lone && git branch -D lone",
+            "git push origin lone && git branch -D lone",
+        ],
+    );
+    expect(
+        &world,
+        "ask",
+        &[
+            "git branch -D lone",
+            "git merge lone; git branch -D lone",
+            "git merge --squash lone && git branch -D lone",
+            "git branch | xargs git branch -D",
+        ],
+    );
+}

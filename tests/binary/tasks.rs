@@ -390,3 +390,10 @@ to = 'tsgo'
     assert_ne!(as_tester("npm run wipe"), "allow");
     assert_verdicts(&world, "allow npm run build\nrewrite tsc");
 }
+
+#[test]
+fn make_help_is_no_read_of_an_included_env_file() {
+    let makefile =
+        "-include .env\nhelp:\n\t@sed -n 's/^##//p' $(MAKEFILE_LIST)\nshow:\n\t@cat .env\n";
+    assert_verdicts(&project(&[("Makefile", makefile)]), "allow make help\ndeny make show");
+}

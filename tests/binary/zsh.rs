@@ -26,6 +26,8 @@ fn its_own_syntax_is_followed() {
         ("deny", "f=.env.bak; cat ${f:r}"),
         ("deny", "cat .(env|other)"),
         ("deny", "cat *(D.)"),
+        ("deny", "repeat 2 cat .env"),
+        ("deny", "=cat .env"),
         ("deny", "cat **/*.tfstate"),
         ("deny", "cat **/.env"),
         ("deny", "cat =(cat .env)"),

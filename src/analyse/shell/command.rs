@@ -167,6 +167,9 @@ impl Shell<'_, '_> {
         let Some(first) = words.first_mut().filter(|_| self.world.spend(8)) else {
             return Exit::default();
         };
+        if let Some(name) = first.text.strip_prefix('=').filter(|_| self.is_zsh()) {
+            first.text = name.to_owned();
+        }
         if !first.text.is_literal() {
             first.text = self.program_behind(&first.text);
             if !first.text.name().is_known() {

@@ -39,6 +39,10 @@ pub enum GitNote {
     Config(String),
     Remote(String),
     Stashed,
+    /// It has merged or pushed the branch of this name, in the repository around this folder.
+    KeptBranch(String, String),
+    /// It has switched to the branch of this name, and committed there.
+    CommittedTo(String),
     /// It has stashed or committed in some repository.
     Saved,
     /// It has made a repository or a worktree.

@@ -46,7 +46,8 @@ pub fn has_own_work(
     let mut others = vec![&*itself, "--branches", "--tags", "--remotes"];
     others.extend(kept);
     let own = [&[&*tip, "--not"][..], &others, &["--"]].concat();
-    let commits = line(facts, folder, &[&["rev-list", "--boundary"][..], &own].concat())?;
+    let commits =
+        line(facts, folder, &[&["rev-list", "--boundary", "--ignore-missing"][..], &own].concat())?;
     if commits.is_empty() {
         return Some(false);
     }

@@ -1,14 +1,17 @@
 //! A glob or a loop that takes several unsaved files is judged as the delete of a folder would be.
 
 use super::Judge;
-use crate::data::format::condition::{Place, topic};
+use crate::data::format::condition::{Patterns, Place, topic};
+use crate::data::format::list::{List, Text};
 use crate::model::effect::{Effect, Kind, Target};
 use crate::model::run::Run;
 use crate::policy::loss::Loss;
+use crate::text::{path, wildcard};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 const SEVERAL: usize = 2;
+const SCRATCH_FILES: Patterns = List(&[Text("list:scratch-files")]);
 
 /// What the deletes of one batch have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +56,11 @@ impl Judge<'_> {
     fn is_unsaved(&self, effect: &Effect, file: &Target) -> bool {
         let Some(rule) = self.scene.policy.rules_under(topic::DELETE).next() else { return false };
         let (matcher, file) = (self.matcher(rule, effect), file.resolved());
-        let is_work = |&(_, loss): &(String, Loss)| loss != Loss::Ignored;
+        let is_scratch = matcher
+            .any(SCRATCH_FILES, &|pattern| wildcard::matches_path(pattern, path::name(file)));
+        let is_work = |&(_, loss): &(String, Loss)| {
+            loss == Loss::Edits || loss == Loss::Untracked && !is_scratch
+        };
         !matcher.is_disposable(file)
             && !self.scene.facts.is_folder(file)
             && matcher.survey(|survey| survey.deleted(file)).iter().any(is_work)

@@ -9,7 +9,7 @@ mod writes;
 
 use super::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
-use crate::analyse::world::target;
+use crate::analyse::world::{Certainty, target};
 use crate::data::format::program::Handler;
 use crate::machine::git;
 use crate::model::effect::{Data, Discarded};
@@ -43,7 +43,23 @@ impl Invocation<'_, '_> {
                 self.discard(Discarded::Stash { made_here });
             }
             (Handler::GitDeleteBranch, names) => {
-                names.iter().for_each(|name| self.discard(Discarded::Branch(name.plain().into())))
+                for name in names.iter().map(|name| name.plain().into_owned()) {
+                    if !self
+                        .world
+                        .state
+                        .is_on(&Key::Git(GitNote::KeptBranch(self.folder(), name.clone())))
+                    {
+                        let has_new = self
+                            .world
+                            .state
+                            .may_be_on(&Key::Git(GitNote::CommittedTo(name.clone())));
+                        self.discard(if has_new {
+                            Discarded::History
+                        } else {
+                            Discarded::Branch(name)
+                        });
+                    }
+                }
             }
             (Handler::GitRemoveWorktree, _) => self.discard_worktree(),
             _ => {}
@@ -65,6 +81,25 @@ impl Invocation<'_, '_> {
         let subcommand = subcommand.map_or("", |&at| run.words[at].text.view());
         self.change_history(subcommand, &operands);
         match (subcommand, &operands[..]) {
+            ("merge", [name]) | ("push", [_, name])
+                if !["--squash", "--no-commit", "--delete"]
+                    .iter()
+                    .any(|flag| run.has_flag(flag))
+                    && !name.contains('…') =>
+            {
+                self.world
+                    .state
+                    .switch(Key::Git(GitNote::KeptBranch(self.folder(), (*name).into())), true);
+                self.certainty = self.certainty.min(Certainty::MayFail);
+            }
+            ("commit", _) => {
+                for name in self.branches_checked_out().into_iter().flatten() {
+                    self.world
+                        .state
+                        .switch(Key::Git(GitNote::KeptBranch(self.folder(), name.clone())), false);
+                    self.world.state.switch(Key::Git(GitNote::CommittedTo(name)), true);
+                }
+            }
             ("submodule", _) => self.git_submodule(&operands),
             ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
             ("apply" | "am", _) => self.apply_patches(),

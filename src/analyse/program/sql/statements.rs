@@ -9,7 +9,8 @@ const DEEPEST_CODE: usize = 8;
 
 /// The database that the script names for each wipe, if any.
 pub fn wipes<'s>(tokens: &[Lexeme<'s>], dialect: SqlDialect) -> Vec<Option<&'s str>> {
-    let mut search = Search { dialect, database: None, wipes: Vec::new() };
+    let mut search =
+        Search { dialect, database: None, temporary: BTreeSet::new(), wipes: Vec::new() };
     search.script(tokens, 0);
     search.wipes.dedup();
     search.wipes
@@ -19,6 +20,8 @@ struct Search<'s> {
     dialect: SqlDialect,
     /// The one that `USE` has chosen.
     database: Option<&'s str>,
+    /// The temporary tables that the script has made.
+    temporary: BTreeSet<&'s str>,
     wipes: Vec<Option<&'s str>>,
 }
 
@@ -49,6 +52,17 @@ impl<'s> Search<'s> {
             [Word("explain"), ..] if !tokens.contains(&Word("analyze")) => return,
             [Word("grant" | "revoke"), ..] if self.dialect != SqlDialect::SqlServer => return,
             [Word("alter"), Word("publication" | "extension"), ..] => return,
+            [Word("create"), Word("temp" | "temporary"), Word("table"), Word(table), ..] => {
+                self.temporary.insert(table);
+            }
+            // Once it is gone, its name is that of the table that it has hidden.
+            [Word("drop"), Word("table"), Word(table)]
+            | [Word("drop"), Word("table"), Word("if"), Word("exists"), Word(table)]
+                if self.temporary.contains(table) =>
+            {
+                self.temporary.remove(table);
+                return;
+            }
             [Word("use"), rest @ ..] => self.database = name(rest),
             _ => {}
         }

@@ -44,10 +44,15 @@ fn is_assignment(line: &str) -> bool {
 impl Make<'_, '_, '_> {
     pub(super) fn read_file(&mut self, file: &TaskFile) {
         self.call.world.trace.earn(file.text.len());
-        let list = [&self.value("MAKEFILE_LIST"), " ", Marked::from(&*file.path).view()].concat();
-        self.set("MAKEFILE_LIST", list.trim_start());
+        let is_env_file = path::name(&file.path).contains(".env");
+        // The list is what `make help` searches for comments, of which an env file gives none.
+        if !is_env_file {
+            let list =
+                [&self.value("MAKEFILE_LIST"), " ", Marked::from(&*file.path).view()].concat();
+            self.set("MAKEFILE_LIST", list.trim_start());
+        }
         self.read(file.text.view(), &file.path.as_str().into());
-        if path::name(&file.path).contains(".env") {
+        if is_env_file {
             self.conceal(file);
         }
     }
