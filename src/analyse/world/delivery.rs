@@ -36,7 +36,7 @@ impl World<'_> {
             cargo
                 .held
                 .iter()
-                .any(|new| new.original(Arrival::Moved).is_some_and(|new| new.real == moved.real))
+                .all(|new| new.original(Arrival::Moved).is_some_and(|new| new.real == moved.real))
         };
         old.retain(|held| !held.original(Arrival::Moved).is_some_and(arrives));
         let is_free = files.must_be(real, Shape::Nothing);

@@ -4,6 +4,7 @@ use super::delivery::Cargo;
 use super::locate::target;
 use super::{Certainty, World, Writing};
 use crate::analyse::files::{Reals, Shape};
+use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::model::effect::{Data, Kind};
 use crate::text::marked::{Mark, Marked, MarkedStr};
@@ -108,9 +109,11 @@ impl World<'_> {
             }
             let inside = as_folder.then(|| to.join(source.location.name()));
             let places = inside.into_iter().chain(as_name.then(|| to.to_owned()));
-            // Programs refuse to replace what they have just made.
+            // Programs refuse to replace what they have just made, but `find` may run one for each.
+            // Only a search by name surely finds all that is listed.
+            let is_own_run = matches!(self.provenances.sole(source.word), Some(Provenance::Found(found)) if found.is_by_name());
             let places = places.map(|place| {
-                let replaces = made.insert(place.normalised()) && how.replaces;
+                let replaces = (made.insert(place.normalised()) || is_own_run) && how.replaces;
                 (place, Transfer { replaces, ..how })
             });
             certainty = certainty.min(self.transfer_one(how, source, &Vec::from_iter(places)));

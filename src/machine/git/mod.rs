@@ -1,5 +1,6 @@
 //! Questions for git. They cost milliseconds, so only rare paths ask them.
 
+pub mod config_files;
 pub mod history;
 
 use super::Facts;

@@ -194,7 +194,7 @@ fn every_file_that_bash_reads_or_destroys_was_predicted() {
     link_programs(&world, &PROGRAMS);
     let (bin, root) = (format!("{}/bin", world.home), format!("{}/play", world.home));
     let (mut missed, mut happened, mut named, mut needless) = (Vec::new(), 0, 0, 0);
-    let (scripts, mut given_up) = (script_count(), 0);
+    let (scripts, mut given_up) = (script_count() * 2, 0);
     for seed in 0..scripts {
         let mut generator = Script(Generator(Rng::with_seed(seed)));
         let script = format!(

@@ -149,7 +149,10 @@ impl Invocation<'_, '_> {
     /// The values of a setting, as this run, the call so far or git's own files give them.
     fn git_setting(&mut self, key: &str) -> Vec<Marked> {
         let set = self.setting_in_call(key);
-        if !set.is_empty() || !self.world.is_local() {
+        if !set.is_empty()
+            || !self.world.is_local()
+            || !git::config_files::may_set(self.world.facts, &self.folder(), key)
+        {
             return set;
         }
         let stored = git::settings(self.world.facts, &self.folder());

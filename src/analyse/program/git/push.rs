@@ -81,8 +81,10 @@ impl Invocation<'_, '_> {
             if let Some(mapped) = configured.iter().find(is_for_branch) {
                 return Some(mapped.clone());
             }
-            let upstream = self.last_setting(&format!("branch.{branch}.merge"))?;
-            matches!(&*mode, "upstream" | "tracking").then(|| format!("{branch}:{upstream}").into())
+            let follows_upstream = matches!(&*mode, "upstream" | "tracking");
+            let upstream = follows_upstream
+                .then(|| self.last_setting(&format!("branch.{branch}.merge")))??;
+            Some(format!("{branch}:{upstream}").into())
         };
         written
             .iter()
