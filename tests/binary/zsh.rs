@@ -26,6 +26,7 @@ fn its_own_syntax_is_followed() {
         ("deny", "f=.env.bak; cat ${f:r}"),
         ("deny", "cat .(env|other)"),
         ("deny", "cat *(D.)"),
+        ("ask", "rm -rf \"$PWD\"/src(/)"),
         ("deny", "repeat 2 cat .env"),
         ("deny", "=cat .env"),
         ("deny", "cat **/*.tfstate"),

@@ -62,7 +62,9 @@ impl Shell<'_, '_> {
         let declares = written.first().is_some_and(|word| DECLARATIONS.contains(&word.text.view()));
         let mut words = Vec::with_capacity(written.len());
         for word in written {
-            let assigns = declares && word.text.contains('=') && !braces::multiplies(&word.text);
+            let assigns = declares
+                && word.text.contains('=')
+                && (self.is_zsh() || !braces::multiplies(&word.text));
             if let Some((name, value)) = assigns.then(|| self.assignment(&word.text)).flatten() {
                 words.push(Word::from(Marked::from([name, "="].concat()) + &value));
                 continue;

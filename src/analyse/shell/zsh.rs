@@ -37,18 +37,30 @@ pub fn index(subscript: &str, count: usize) -> Option<usize> {
     Some(from_start.unwrap_or(count))
 }
 
+/// The position of the word's first `(`, if it is bare and opens a group.
+fn group_start(word: &str) -> Option<usize> {
+    let mut quote = None;
+    let mut bytes = word.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (quote, byte) {
+            (Some(ending), _) if ending == byte => quote = None,
+            (Some(b'\''), _) => {}
+            (_, b'\\') => drop(bytes.next()),
+            // Other code, with quotes of its own, may follow.
+            (_, b'`') => return None,
+            (_, b'$') if word[at + 1..].starts_with(['(', '\'']) => return None,
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (None, b'(') => return (!word[..at].ends_with(['<', '>', '=', '{'])).then_some(at),
+            _ => {}
+        }
+    }
+    None
+}
+
 /// A word's groups as bash would write them: `a.(b|c)` as braces, and `*(.)` with no qualifier.
 pub fn without_groups(word: &MarkedStr) -> Option<Marked> {
-    let (before, rest) = word.split_once('(')?;
-    let (inside, after) = rest.split_once(')')?;
-    let is_quoted = |quote: char| before.view().matches(quote).count() % 2 == 1;
-    if before.ends_with(['$', '<', '>', '=', '{', '\\'])
-        || before.contains('`')
-        || is_quoted('\'')
-        || is_quoted('"')
-    {
-        return None;
-    }
+    let (before, rest) = word.split_at(group_start(word.view())?);
+    let (inside, after) = rest[1..].split_once(')')?;
     if inside.contains('|') {
         let choices = inside.replace('|', MarkedStr::ascii(","));
         return Some(Marked::concat([

@@ -46,7 +46,7 @@ const WORDS: [&str; 34] = [
     "\"$PWD\"",
     "${z-u}",
 ];
-const ZSH_STATEMENTS: [&str; 18] = [
+const ZSH_STATEMENTS: [&str; 20] = [
     "ok $list $list[1] ${list[-1]} \"$list\"",
     "ok ${=y} $=y",
     "ok ${(f)\"$(echo a; echo b)\"}",
@@ -65,6 +65,8 @@ const ZSH_STATEMENTS: [&str; 18] = [
     "cat =(ok a)",
     "ok a &!",
     "noglob ok $y",
+    r#"ok "'"'(a)' '"'"(b|c)" "$y"'(.)'"#,
+    "export v={a,b}; ok $v",
 ];
 
 impl Generator {

@@ -36,15 +36,16 @@ fn link_programs(world: &World, names: &[&str]) {
     }
 }
 
-/// The script's effects, and whether the analysis gave up.
+/// The script's effects, and whether the analysis gave up, which stops the call.
 fn analysed(world: &World, cwd: &str, script: &str) -> (Vec<Effect>, bool) {
     let call = Call::new(HostName::ClaudeCode, "Bash".into(), cwd, Action::Shell(script.into()));
     let Ok(Analysis { effects, .. }) = analyse(&call, &System::isolated(&world.home), read_client)
     else {
         return (Vec::new(), true);
     };
-    let gave_up =
-        effects.iter().any(|effect| matches!(effect.kind, Kind::Unknown(Unknown::TooComplex)));
+    let gave_up = effects.iter().any(|effect| {
+        matches!(effect.kind, Kind::Unknown(Unknown::TooComplex) | Kind::Unparsed(_))
+    });
     (effects, gave_up)
 }
 
