@@ -17,6 +17,12 @@ pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches(BYTE_ORDER_MARK)
 }
 
+/// The words of a text's `#!` line, if it starts with one.
+pub fn shebang_words(text: &str) -> impl Iterator<Item = &str> {
+    let line = without_bom(text).strip_prefix("#!").and_then(|rest| rest.lines().next());
+    line.unwrap_or_default().split_whitespace()
+}
+
 /// What a line that is added to `text` should end with.
 pub fn line_end(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }

@@ -104,9 +104,7 @@ impl Shell<'_, '_> {
         }
         let code = self.world.content(name, false);
         let (mut files, text) = self.world.files_behind(&code);
-        let starts = files.iter().filter_map(|file| self.world.facts.head(file, START_LENGTH).ok());
-        let starts: Vec<_> =
-            starts.map(|start| String::from_utf8_lossy(&start).into_owned()).collect();
+        let starts: Vec<_> = files.iter().filter_map(|file| self.start_of(file)).collect();
         let language = interpreter(starts.first().map_or(text.view(), String::as_str));
         if let Some(language @ (Language::Python | Language::Node)) = language {
             let invocation = Invocation::new(self.world, self.session, run, &[], input);
@@ -122,6 +120,11 @@ impl Shell<'_, '_> {
             let arguments: Vec<_> = run.words.iter().map(|word| word.text.clone()).collect();
             Shell::new(self.world, self.session).run_as_new_shell(&code, &arguments, input, output);
         }
+    }
+
+    pub(super) fn start_of(&self, file: &str) -> Option<String> {
+        let start = self.world.facts.head(file, START_LENGTH).ok()?;
+        Some(String::from_utf8_lossy(&start).into_owned())
     }
 
     pub(super) fn source(

@@ -6,10 +6,8 @@ use super::parameter::Expansion;
 use super::syntax::Dialect;
 use crate::text::escapes::{Numbers, unescape};
 use crate::text::marked::{Mark, Marked, MarkedStr};
-use crate::text::{path, without_bom};
+use crate::text::{path, shebang_words};
 
-/// Enough for a `#!` line.
-const START_LENGTH: usize = 128;
 const MODIFIERS: [char; 8] = ['h', 't', 'r', 'e', 'a', 'A', 'l', 'u'];
 
 pub fn is_named(program: &str) -> bool {
@@ -123,10 +121,8 @@ impl Shell<'_, '_> {
             return is_named(&run.program);
         }
         let (files, text) = self.world.files_behind(code);
-        let on_disk = files.first().and_then(|file| self.world.facts.head(file, START_LENGTH).ok());
-        let start = on_disk.as_deref().map_or(text.view().into(), String::from_utf8_lossy);
-        let first = without_bom(&start).lines().next().and_then(|line| line.strip_prefix("#!"));
-        first.is_some_and(|line| line.split_whitespace().any(is_named))
+        let on_disk = files.first().and_then(|file| self.start_of(file));
+        shebang_words(on_disk.as_deref().unwrap_or(text.view())).any(is_named)
     }
 
     /// `${(f)text}`, `${=words}` and the like. `None` for an expression with no such flags.
@@ -189,7 +185,7 @@ impl Shell<'_, '_> {
                     .rsplit_once('/')
                     .map_or(".", |(folder, _)| if folder.is_empty() { "/" } else { folder })
                     .into(),
-                't' => path::name(text.trim_end_matches('/')).into(),
+                't' => path::name(&text).into(),
                 'r' => stem.into(),
                 'e' => extension.into(),
                 'l' => text.to_lowercase().into(),

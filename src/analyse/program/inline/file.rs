@@ -8,7 +8,7 @@ use crate::data::format::program::{Act, Language};
 use crate::machine::Tree;
 use crate::model::effect::{Data, Effect, Kind};
 use crate::text::marked::{Marked, MarkedStr};
-use crate::text::{path, without_bom};
+use crate::text::{path, shebang_words, without_bom};
 
 pub const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 /// What is installed there is a program like any other, and no script of the project's.
@@ -18,8 +18,7 @@ const LONGEST_ESTABLISHED: usize = 256 << 10;
 
 /// The language that a text's `#!` line names, if it is one that is followed.
 pub fn interpreter(text: &str) -> Option<Language> {
-    let line = without_bom(text).strip_prefix("#!")?.lines().next()?;
-    line.split_whitespace().find_map(|word| {
+    shebang_words(text).find_map(|word| {
         match path::name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             "python" | "pypy" | "uv" => Some(Language::Python),
             "node" | "tsx" | "ts-node" | "bun" | "deno" => Some(Language::Node),
