@@ -7,8 +7,8 @@ import { resolve } from "node:path";
 
 // `install` fills in the path, which is absolute or relative to the home folder.
 const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
-// Past the binary's own deadline, so that its deny, which names the cause, comes first.
-const TIMEOUT_MS = 5000;
+// Past the binary's own deadlines, so that its deny, which names the cause, comes first.
+const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
 
@@ -240,9 +240,8 @@ async function setup(ctx) {
       const { report } = await judge({ ...event, error: { message: event.error.message } });
       if (report) call?.reports.add(report);
     }
-    if (event.tool === "subagent" && event.status === "completed") {
-      consult({ ...(await sessions.facts(event.sessionID)), ...event });
-    }
+    const { verdict, report } = consult({ ...(await sessions.facts(event.sessionID)), ...event, error: undefined });
+    if (report && verdict !== "deny") call?.reports.add(report);
     if (!call || (call.tool === "execute" && event.tool !== "execute")) return;
     running.delete(keyOf(event));
     appendReports(event, [...call.reports]);
@@ -265,7 +264,7 @@ async function setup(ctx) {
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
     const ancestors = await sessions.ancestors(sessionID);
     const [parent] = ancestors;
-    if (!parent) return void consult({ sessionID, prompt: {}, ancestors });
+    if (!parent) return void consult({ sessionID, prompt: {}, cwd: sessions.cwd, ancestors });
     const isJudged = [...running.values()].some(
       (call) => call.tool === "subagent" && call.sessionID === parent && `\n${prompt.text}`.endsWith(`\n${call.input.prompt}`),
     );
@@ -308,6 +307,15 @@ async function server({ client, directory }) {
   const keyOf = ({ sessionID, callID }) => `${sessionID} ${callID?.split("/")[0]}`;
 
   /**
+   * @param {Fields} input
+   * @param {string} [report]
+   */
+  function addReport(input, report) {
+    const earlier = reports.get(keyOf(input));
+    if (report) reports.set(keyOf(input), earlier ? `${earlier}\n${report}` : report);
+  }
+
+  /**
    * @param {Fields} args
    * @param {Model} [actual] The child's model, once the client has settled it.
    */
@@ -329,8 +337,7 @@ async function server({ client, directory }) {
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
     const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
-    const earlier = reports.get(keyOf(input));
-    if (answer.report) reports.set(keyOf(input), earlier ? `${earlier}\n${answer.report}` : answer.report);
+    addReport(input, answer.report);
     if (answer.verdict === "deny") throw new Error(answer.report);
     return answer;
   }
@@ -365,7 +372,8 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
-      if (input.tool === "task" && output) consult({ ...(await sessions.facts(input.sessionID)), input, output });
+      const { verdict, report } = consult({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {} });
+      if (verdict !== "deny") addReport(input, report);
       const text = reports.get(keyOf(input));
       if (!text || !output || input.callID.includes("/")) return;
       reports.delete(keyOf(input));
@@ -384,7 +392,7 @@ async function server({ client, directory }) {
         message.model = { modelID, ...rest };
       }
       sessions.noteTurn(sessionID, message);
-      if (!parent && written) consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, ancestors: [] });
+      if (!parent && written) consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, cwd: directory, ancestors: [] });
     },
 
     async event(/** @type {Fields} */ { event }) {

@@ -42,6 +42,8 @@ pub struct Analysis {
     /// Words of the command that become a file's content, which the log leaves out.
     pub file_text: Vec<Range<usize>>,
     pub visits: visits::Visits,
+    /// Whether a program runs that may change files beyond the effects.
+    pub has_unseen_effects: bool,
 }
 
 pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<Analysis, Fault> {
@@ -52,6 +54,7 @@ pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<
     // The last step may have been the one that was too much.
     world.spend(0);
     let visits = visits::visits(&world);
-    let analysis = Analysis { effects: world.trace.effects, file_text: session.file_text, visits };
+    let (has_unseen_effects, file_text) = (world.files().is_disturbed, session.file_text);
+    let analysis = Analysis { effects: world.trace.effects, file_text, visits, has_unseen_effects };
     world.trace.fault.map_or(Ok(analysis), Err)
 }

@@ -16,6 +16,7 @@ mod style;
 mod sync;
 mod test;
 mod trust;
+mod undo;
 
 use crate::data::format::condition::HostName;
 use crate::model::decision::Verdict;
@@ -52,6 +53,8 @@ enum Command {
     Check,
     /// List the rules in force here, with their layers, seals and overrides
     Rules(rules::RulesArgs),
+    /// List what calls have deleted or replaced here, or bring it back
+    Undo(undo::UndoArgs),
     /// Show past calls and their verdicts
     Log(log::LogArgs),
     /// Judge past calls again, and list the verdicts that change
@@ -92,6 +95,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Command::Test(arguments) => test::run(arguments),
         Command::Check => check::run(),
         Command::Rules(arguments) => rules::run(arguments),
+        Command::Undo(arguments) => undo::run(arguments),
         Command::Log(arguments) => log::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Approve(arguments) => approve::run(arguments),

@@ -3,6 +3,7 @@
 use crate::model::decision::Verdict;
 use anstyle::{AnsiColor, Style};
 use std::fmt::Display;
+use std::time::Duration;
 
 fn styled(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
@@ -35,4 +36,15 @@ pub fn verdict(verdict: Verdict) -> String {
 /// As `1 call` or `2 calls`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The largest unit alone, as `3h`.
+pub fn roughly(time: Duration) -> String {
+    let whole = humantime::format_duration(Duration::from_secs(time.as_secs())).to_string();
+    whole.split(' ').next().unwrap_or_default().to_owned()
+}
+
+/// As `812 B` or `3.40 MiB`.
+pub fn size(bytes: u64) -> String {
+    indicatif::HumanBytes(bytes).to_string()
 }

@@ -1,12 +1,15 @@
 //! Judges one event of a host, remembers what follows from it, and replies.
 
+use super::saving::{self, Saver};
 use super::{Judgement, Request};
+use crate::analyse::Analysis;
 use crate::hosts::{Event, Host, Reply};
 use crate::machine::system::System;
 use crate::machine::{Facts, process};
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Verdict};
+use crate::policy::Policy;
 use crate::store::approval::{self, CODE_LENGTH};
 use crate::store::asks::AskNews;
 use crate::store::log::{Record, last_words};
@@ -35,14 +38,31 @@ impl Answer<'_> {
             }
             Event::Approve { session, words } => self.approve(&session, &words),
             Event::BrowserLost(call) => self.browser_lost(*call),
-            Event::UserSpoke { host, session } => {
-                browser::forget_disconnected(self.system, host, &session);
-                self.send(&Reply::SILENT);
-            }
+            Event::UserSpoke(call) => self.user_spoke(*call),
+            Event::Finished(call) => self.finished(&call),
             Event::Block(report) => self.block(&one_line(&report)),
             Event::AgentEnded(call) => self.end(*call),
             Event::Ignored => self.send(&Reply::SILENT),
         }
+    }
+
+    fn user_spoke(&self, call: Call) {
+        process::never_refuse();
+        browser::forget_disconnected(self.system, call.host, &call.session);
+        let request = self.request(call, Abilities::ALL);
+        let policy = request.policy(self.system);
+        let saver = Saver::new(self.system, &policy, &request.call);
+        let is_heard = self.host.protocol.shows_reply_to_prompt();
+        self.tell(&saver.map(|saver| saver.scan_at_prompt(is_heard)).unwrap_or_default());
+    }
+
+    fn finished(&self, call: &Call) {
+        process::never_refuse();
+        self.tell(&saving::after_call(self.system, call));
+    }
+
+    fn tell(&self, notices: &[String]) {
+        self.send(&Reply { report: &one_line(&notices.join(" ")), ..Reply::SILENT });
     }
 
     fn approve(&self, session: &str, words: &str) {
@@ -63,15 +83,29 @@ impl Answer<'_> {
 
     /// A decision that changes scopes is made again under their lock,
     /// so that of racing calls one wins.
-    fn judge(&self, request: &mut Request) -> (Judgement, Option<File>) {
-        let policy = request.policy(self.system);
-        let judgement = request.judge(&policy, self.system);
-        if judgement.decision.team.scopes.is_some()
+    fn judge_again_if_racing(
+        &self,
+        request: &mut Request,
+        policy: &Policy,
+        first: Judgement,
+    ) -> (Judgement, Option<File>) {
+        if first.decision.team.scopes.is_some()
             && let Ok(lock) = team::lock(self.system)
         {
-            return (request.judge(&policy, self.system), Some(lock));
+            return (request.judge(policy, self.system), Some(lock));
         }
-        (judgement, None)
+        (first, None)
+    }
+
+    /// An ask that no person would answer becomes a deny.
+    fn limit_asks(&self, request: &mut Request, decision: &mut Decision) {
+        let Request { call, abilities, .. } = request;
+        if decision.findings.iter().any(|finding| finding.verdict == Verdict::Ask) {
+            if self.host.protocol.lacks_a_person(self.payload, call, self.system) {
+                abilities.prompt = Prompt::None;
+            }
+            abilities.limit(decision);
+        }
     }
 
     fn request(&self, call: Call, abilities: Abilities) -> Request<'_> {
@@ -82,7 +116,10 @@ impl Answer<'_> {
         // Whatever goes wrong from here on must not keep the agent from ending.
         self.send(&Reply::SILENT);
         let mut request = self.request(call, Abilities::ALL);
-        let (Judgement { decision, .. }, _lock) = self.judge(&mut request);
+        let policy = request.policy(self.system);
+        let first = request.judge(&policy, self.system);
+        let (Judgement { decision, .. }, _lock) =
+            self.judge_again_if_racing(&mut request, &policy, first);
         let Decision { team, notes, .. } = decision;
         if !team.is_empty() && team::update(self.system, team).is_ok() {
             let call = Call { action: Action::End(String::new()), ..request.call };
@@ -92,14 +129,25 @@ impl Answer<'_> {
     }
 
     fn call(&self, mut request: Request) {
-        let (Judgement { analysis, mut decision }, lock) = self.judge(&mut request);
-        let Request { mut call, mut abilities, .. } = request;
-        if decision.findings.iter().any(|finding| finding.verdict == Verdict::Ask)
-            && self.host.protocol.lacks_a_person(self.payload, &call, self.system)
-        {
-            abilities.prompt = Prompt::None;
-            abilities.limit(&mut decision);
+        let policy = request.policy(self.system);
+        let save = |call: &Call, analysis: &Analysis| {
+            Saver::new(self.system, &policy, call)
+                .map(|saver| saver.before_call(analysis))
+                .unwrap_or_default()
+        };
+        let mut first = request.judge(&policy, self.system);
+        self.limit_asks(&mut request, &mut first.decision);
+        // Saving may take seconds, so no lock is held yet.
+        let mut saved = (first.decision.verdict() < Verdict::Deny)
+            .then(|| save(&request.call, &first.analysis));
+        let (Judgement { analysis, mut decision }, lock) =
+            self.judge_again_if_racing(&mut request, &policy, first);
+        let objection = saved.as_mut().and_then(|saved| saved.objection.take());
+        if objection.is_some() || lock.is_some() {
+            decision.findings.extend(objection);
+            self.limit_asks(&mut request, &mut decision);
         }
+        let Request { mut call, abilities, .. } = request;
         let update = std::mem::take(&mut decision.team);
         let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
         if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
@@ -117,7 +165,12 @@ impl Answer<'_> {
             decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
         }
         drop(lock);
-        let record = Record::new(&decision);
+        // A refusal that a person has lifted has not been saved for yet.
+        let goes_ahead = decision.verdict() < Verdict::Deny;
+        let saved =
+            goes_ahead.then(|| saved.unwrap_or_else(|| save(&call, &analysis))).unwrap_or_default();
+        decision.notices = saved.notices;
+        let record = Record { saved: saved.files, ..Record::new(&decision) };
         if record.verdict < Verdict::Deny {
             browser::note_opened(self.system, &call, &analysis.effects);
         }

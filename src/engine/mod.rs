@@ -3,6 +3,7 @@
 
 mod answer;
 mod rewrites;
+mod saving;
 
 pub use answer::Answer;
 

@@ -1,5 +1,6 @@
 //! Analysis and decision together, repeated for as long as rules rewrite the call.
 
+use super::saving::add_effects_of_undo;
 use super::{Judgement, unjudged};
 use crate::analyse::{Analysis, analyse};
 use crate::hosts::{read_client, situation_of};
@@ -20,7 +21,10 @@ pub fn judge_until_settled(
     facts: &dyn Facts,
 ) -> Judgement {
     let analysis = match analyse(call, facts, read_client) {
-        Ok(analysis) => analysis,
+        Ok(mut analysis) => {
+            add_effects_of_undo(&mut analysis.effects, facts);
+            analysis
+        }
         Err(fault) => {
             return Judgement { analysis: Analysis::default(), decision: unjudged(fault) };
         }

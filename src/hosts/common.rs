@@ -1,6 +1,6 @@
 //! What hosts' payloads have in common. Most of them took over Claude Code's.
 
-use super::{Host, Reply};
+use super::{Event, Host, Reply};
 use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::machine::front_matter::FrontMatter;
@@ -16,6 +16,7 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
     let mut call = by_caller(host, payload, Action::Other, facts);
     call.tool = payload.require("tool_name")?;
     call.input = payload.require_object("tool_input")?;
+    call.id = payload.text("tool_use_id");
     Ok(call)
 }
 
@@ -23,6 +24,17 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
 pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
     let message = payload.text("last_assistant_message").unwrap_or_default();
     by_caller(host, payload, Action::End(message), facts)
+}
+
+/// The event after a tool call.
+pub fn finished(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
+    call(host, payload, facts).map_or(Event::Ignored, Event::Finished)
+}
+
+/// A prompt, which is the user's unless it goes to a sub-agent.
+pub fn prompt(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
+    let call = by_caller(host, payload, Action::Other, facts);
+    if call.caller.agent.is_none() { Event::UserSpoke(call) } else { Event::Ignored }
 }
 
 fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {

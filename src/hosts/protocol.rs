@@ -1,7 +1,6 @@
 //! How the hook talks to a host: events in, replies out.
 
 use super::Host;
-use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call};
@@ -9,6 +8,7 @@ use crate::model::decision::Verdict;
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
+use crate::text::path;
 
 pub trait Protocol: Sync {
     /// Whether a payload that comes with no host's name looks like this one's.
@@ -20,6 +20,11 @@ pub trait Protocol: Sync {
     fn abilities(&self, call: &Call) -> Abilities;
     /// What the host sends when its agent runs a shell command.
     fn shell_payload(&self, command: &str, cwd: &str) -> serde_json::Value;
+
+    /// Whether the user sees a report in the reply to [`Event::UserSpoke`].
+    fn shows_reply_to_prompt(&self) -> bool {
+        true
+    }
 
     /// Another host that has sent this payload through this one's registration.
     fn real_sender(&self, _payload: &Object) -> Option<&'static Host> {
@@ -58,13 +63,34 @@ pub enum Event {
     /// This call of the native browser has failed as not connected.
     BrowserLost(Box<Call>),
     /// The user has written to this root session.
-    UserSpoke {
-        host: HostName,
-        session: String,
-    },
+    UserSpoke(Box<Call>),
+    /// This call has run. Its action is not decoded.
+    Finished(Box<Call>),
     /// Something other than a call that must be blocked, with the report.
     Block(String),
     Ignored,
+}
+
+impl Event {
+    pub(super) fn call_mut(&mut self) -> Option<&mut Call> {
+        match self {
+            Self::Call(call, _)
+            | Self::AgentEnded(call)
+            | Self::BrowserLost(call)
+            | Self::UserSpoke(call)
+            | Self::Finished(call) => Some(call),
+            Self::Approve { .. } | Self::Block(_) | Self::Ignored => None,
+        }
+    }
+
+    /// For a host whose session may have started in another folder than the event's.
+    pub(super) fn started_in(mut self, start: Option<String>) -> Self {
+        if let Some(call) = self.call_mut() {
+            call.started_in =
+                start.map(|folder| path::normalise(&folder)).filter(|folder| *folder != call.cwd);
+        }
+        self
+    }
 }
 
 pub struct Reply<'a> {

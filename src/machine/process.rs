@@ -45,6 +45,22 @@ pub fn guard(log_refusal: LogRefusal) {
     }
 }
 
+/// For work beside the decision, which has a time budget of its own.
+pub fn extend_deadline(seconds: u32) {
+    // SAFETY: it has no preconditions.
+    unsafe {
+        let left = libc::alarm(0);
+        if left > 0 {
+            libc::alarm(left + seconds);
+        }
+    }
+}
+
+/// From now on a fault ends the process without a refusal, which would block the user's prompt.
+pub fn never_refuse() {
+    REPLIED.store(true, Relaxed);
+}
+
 extern "C" fn on_signal(signal: i32) {
     if REPLIED.load(Relaxed) {
         exit(0);
@@ -105,11 +121,11 @@ pub fn exit(status: i32) -> ! {
     unsafe { libc::_exit(status) }
 }
 
-pub(super) fn end_after_a_second(command: &mut Command) -> &mut Command {
+pub(super) fn end_after(seconds: u32, command: &mut Command) -> &mut Command {
     // SAFETY: `alarm` may be called between fork and exec, and its timer survives the exec.
     unsafe {
-        command.pre_exec(|| {
-            libc::alarm(1);
+        command.pre_exec(move || {
+            libc::alarm(seconds);
             Ok(())
         })
     }

@@ -54,6 +54,8 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     /// What the call becomes, if any finding rewrites it.
     pub rewritten: Option<Action>,
+    /// Lines for the agent and the user that are no objection, such as how to undo the call.
+    pub notices: Vec<String>,
     /// For the log only.
     pub notes: Vec<String>,
     pub team: TeamUpdate,
@@ -106,7 +108,9 @@ impl Decision {
 
     /// Empty when there is nothing to say.
     pub fn report(&self) -> String {
-        let Some(finding) = self.deciding() else { return String::new() };
+        let Some(finding) = self.deciding() else {
+            return crate::text::one_line(&self.notices.join(" "));
+        };
         let seal = if finding.sealed { " (sealed)" } else { "" };
         let mut parts = vec![
             format!("hx-hook: {} {}{seal}:", finding.verdict, finding.rule),
@@ -120,6 +124,7 @@ impl Decision {
                 self.findings.iter().filter_map(|one| Some(one.rewrite.as_ref()?.told.clone())),
             );
         }
+        parts.extend_from_slice(&self.notices);
         parts.extend(self.code.iter().map(|code| format!("{CODE_LABEL}{code}]")));
         parts.retain(|part| !part.is_empty());
         parts.dedup();

@@ -43,7 +43,7 @@ impl Situation {
     }
 
     /// The session's project, then the call's. A home is never one.
-    fn projects(&self, facts: &dyn Facts) -> Vec<String> {
+    pub fn projects(&self, facts: &dyn Facts) -> Vec<String> {
         let is_project = |root: &&str| path::below(root, facts.home()).is_none();
         let root_of = |folder| {
             let has_file = |root: &&str| facts.exists(&project_file(root));
@@ -101,6 +101,19 @@ impl Policy {
         reader.read(file, None);
         let Reader { mut files, seen, .. } = reader;
         let own = files.len();
+        if kind != LayerKind::Account && files.iter().any(|file| file.undo.is_some()) {
+            let (file, text) =
+                seen.iter().find(|(_, text)| text.contains("undo")).unwrap_or(&seen[0]);
+            let line = text
+                .lines()
+                .position(|line| line.trim_start_matches(['[', ' ']).starts_with("undo"));
+            self.broken.push(Problem {
+                origin: Origin { file: file.clone().into(), line: line.unwrap_or(0) + 1 },
+                message:
+                    "only the account's policy may have `[undo]`; move it to ~/.agents/policy.toml"
+                        .into(),
+            });
+        }
         if kind == LayerKind::Account {
             files.push(RULES);
         } else if files.is_empty() {

@@ -43,7 +43,19 @@ pub enum Guessing {
     Best,
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    pub fn new(
+        policy: &'a Policy,
+        call: &'a Call,
+        effects: &'a [Effect],
+        host_shows: &'a [Need],
+        facts: &'a dyn Facts,
+    ) -> Self {
+        let anchors = paths::Anchors::new(facts, policy);
+        let (losses, guessing) = Default::default();
+        Self { policy, call, effects, facts, host_shows, anchors, losses, guessing }
+    }
+
     /// The call's own project, or else its folder.
     pub fn root(&self) -> &str {
         self.policy.projects.last().unwrap_or(&self.call.cwd)
@@ -269,7 +281,7 @@ impl Matcher<'_> {
         run.is_some_and(|run| self.any(patterns, &|pattern| matches(run, pattern)))
     }
 
-    fn path(self, patterns: Patterns, target: &Target) -> bool {
+    pub fn path(self, patterns: Patterns, target: &Target) -> bool {
         let fits = |path: &str| {
             let subject = self.scene.anchors.subject(path, target.real.is_some());
             let reaches_inside = |negated: bool| target.tree && self.is_exception == negated;

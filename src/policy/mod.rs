@@ -1,5 +1,6 @@
 //! The layered policy, and the decision that it gives on a call's effects.
 
+mod appraiser;
 pub(crate) mod as_toml;
 mod broken;
 mod browser;
@@ -12,6 +13,7 @@ mod load;
 mod loss;
 mod matching;
 pub mod needs;
+mod own_work;
 mod paths;
 pub(crate) mod precedence;
 pub(crate) mod rewrite;
@@ -23,13 +25,16 @@ pub mod tiers;
 mod validity;
 mod wording;
 
+pub use appraiser::Appraiser;
 pub use decide::decide;
 pub use load::{Situation, account_file, project_file, project_root};
 
 use crate::data::built_in::RULES;
 use crate::data::format::condition::Patterns;
 use crate::data::format::list::List;
-use crate::data::format::policy::{Origin, Override, PolicyFile, Rule};
+use crate::data::format::policy::{Origin, Override, PolicyFile, Rule, UndoSettings};
+use crate::machine::Facts;
+use crate::text::path;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -127,6 +132,22 @@ impl Policy {
     /// What `part` picks from each file, highest layer first.
     fn placed<T>(&self, part: fn(&PolicyFile) -> List<T>) -> impl Iterator<Item = Placed<T>> {
         self.files().flat_map(move |(layer, file)| Placed::each(layer, part(file)))
+    }
+
+    pub fn undo(&self) -> UndoSettings {
+        self.layers[0].files.iter().find_map(|file| file.undo).unwrap_or_default()
+    }
+
+    /// The real root of the innermost of the call's projects that holds this real path.
+    pub fn project_of(&self, path: &str, facts: &dyn Facts) -> Option<String> {
+        let roots = self.projects.iter().map(|root| facts.real_path(root));
+        roots.filter(|root| path::below(root, path).is_some()).max_by_key(String::len)
+    }
+
+    /// The project that keeps track of a file's saved copies. It is empty if the call has none.
+    pub fn ledger_root(&self, path: &str, facts: &dyn Facts) -> String {
+        let sessions = || self.projects.first().map(|root| facts.real_path(root));
+        self.project_of(path, facts).or_else(sessions).unwrap_or_default()
     }
 
     pub fn rules(&self) -> impl Iterator<Item = Placed<Rule>> {

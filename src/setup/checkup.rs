@@ -82,6 +82,11 @@ impl Checkup {
         self.remarks.push(Remark::Fault { problem: problem.into(), fix: fix.into() });
     }
 
+    /// The hook works, but an earlier release has registered it for fewer events.
+    pub fn lacks_events(&mut self, host: &str) {
+        self.note(format!("it does not hear of every prompt and result, which undo uses; run `hx-hook install {host}` again"));
+    }
+
     /// A fault that installing again cures.
     pub fn needs_install(&mut self, host: &str, problem: impl Into<String>) {
         self.fault(problem, format!("run `hx-hook install {host}`"));

@@ -16,12 +16,18 @@ pub const TIMEOUT_SECONDS: u32 = 10;
 pub struct Contract {
     pub host: &'static str,
     pub event: &'static str,
+    /// The events for the user's prompt and for a call's result.
+    pub informing_events: [&'static str; 2],
     pub shell_tool: &'static str,
     /// The field by which a reply rewrites a call, if one can.
     pub rewrite_field: Option<&'static str>,
 }
 
 impl Contract {
+    pub fn events(&self) -> [&'static str; 3] {
+        [self.event, self.informing_events[0], self.informing_events[1]]
+    }
+
     pub fn hooks<'a>(&self, file: &'a JsonFile, machine: &'a Machine) -> NestedHooks<'a> {
         NestedHooks::new(file, machine, self.host)
     }
@@ -47,6 +53,10 @@ impl Contract {
         checkup.registered(&file.path, ours.command(), probe);
         if !ours.sees_every_tool() {
             checkup.needs_install(self.host, format!("{} is hooked only in part", self.event));
+        }
+        if self.informing_events.iter().any(|event| file.ours(event, machine, self.host).is_none())
+        {
+            checkup.lacks_events(self.host);
         }
         for hook in file.hooks(self.event) {
             if let Some(field) = self.rewrite_field

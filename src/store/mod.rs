@@ -8,6 +8,7 @@ pub mod consent;
 pub mod delivery;
 pub mod log;
 pub mod team;
+pub mod undo;
 
 use crate::machine::Facts;
 use std::fs::{self, DirBuilder};

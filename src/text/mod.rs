@@ -2,6 +2,7 @@
 
 pub mod dotenv;
 pub mod escapes;
+pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;
@@ -68,14 +69,27 @@ pub fn shell_word(text: &str) -> String {
 
 /// A digest of several texts, in an alphabet that is easy to read out and type.
 pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    use blake2::Digest;
-    let mut hasher = blake2::Blake2b512::new();
+    let mut digester = Digester::default();
     for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
+        digester.add(&(part.len() as u64).to_le_bytes());
+        digester.add(part.as_bytes());
     }
-    let letter = |&byte: &u8| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]);
-    hasher.finalize().iter().take(DIGEST_LENGTH).map(letter).collect()
+    digester.finish()
+}
+
+/// The same for bytes that come in parts.
+#[derive(Default)]
+pub struct Digester(blake2::Blake2b512);
+
+impl Digester {
+    pub fn add(&mut self, bytes: &[u8]) {
+        blake2::Digest::update(&mut self.0, bytes);
+    }
+
+    pub fn finish(self) -> String {
+        let letter = |&byte: &u8| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]);
+        blake2::Digest::finalize(self.0).iter().take(DIGEST_LENGTH).map(letter).collect()
+    }
 }
 
 /// It has only the characters of a variable's name.

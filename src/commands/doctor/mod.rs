@@ -2,8 +2,9 @@
 
 mod probe;
 mod team;
+mod undo;
 
-use super::{chosen, no_host_found};
+use super::{chosen, no_host_found, style};
 use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::machine::system::System;
@@ -31,9 +32,9 @@ pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
     ensure!(!hosts.is_empty(), no_host_found("doctor"));
     let mut out = anstream::stdout();
     let mut is_healthy = true;
-    for host in hosts {
-        writeln!(out, "{}", host.name())?;
-        let checkup = examine(host, &machine);
+    let of_hosts = hosts.into_iter().map(|host| (host.name(), examine(host, &machine)));
+    for (title, checkup) in of_hosts.chain(std::iter::once_with(|| ("undo", undo::examine()))) {
+        writeln!(out, "{title}")?;
         is_healthy &= checkup.faults().next().is_none();
         checkup.remarks.iter().try_for_each(|remark| print(remark, &mut out))?;
     }
@@ -73,7 +74,7 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
     }
     team::examine(host, machine, &mut checkup);
     match last_fired(host.name()) {
-        Some(ago) => checkup.fine(format!("last fired {} ago", roughly(ago))),
+        Some(ago) => checkup.fine(format!("last fired {} ago", style::roughly(ago))),
         None => {
             checkup.note("the log has no call from it yet; a running session may need a restart")
         }
@@ -90,12 +91,6 @@ fn last_fired(host: &str) -> Option<Duration> {
         lines.find_map(|line| Some(serde_json::from_str::<Record>(line).ok()?.time))
     })?;
     Some(humantime::parse_rfc3339(&time).ok()?.elapsed().unwrap_or_default())
-}
-
-/// The largest unit alone, as `3h`.
-fn roughly(time: Duration) -> String {
-    let whole = humantime::format_duration(Duration::from_secs(time.as_secs())).to_string();
-    whole.split(' ').next().unwrap_or_default().to_owned()
 }
 
 fn print(remark: &Remark, out: &mut impl Write) -> std::io::Result<()> {

@@ -32,7 +32,7 @@ pub fn examine(config_folder: &Path, machine: &Machine, checkup: &mut Checkup) {
         file.ours("PostToolUse", machine, NAME).is_some_and(|hook| hook.sees_every_tool())
     };
     if checkup.is_registered() && !hears_results(managed) && !hears_results(user) {
-        checkup.note("the log will tell how asks end once you install again");
+        checkup.lacks_events(NAME);
     }
     let can_switch_it_off = if is_managed { &files[..1] } else { &files[..] };
     can_switch_it_off.iter().for_each(|file| switches(file, is_managed, checkup));

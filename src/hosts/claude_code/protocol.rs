@@ -16,6 +16,9 @@ use serde_json::Value;
 
 /// The skill through which a person approves a refusal.
 pub const APPROVE_SKILL: &str = "hx-approve";
+const PROJECT: &str = "CLAUDE_PROJECT_DIR";
+/// How the prompts start that the client writes itself.
+const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
 const INLINE_COMMAND: &str = "PreSkillShellCommand";
 const ONLY_A_PERSON: &str =
     "hx-hook: only a person can approve a call, in a terminal session that no agent started.";
@@ -40,8 +43,17 @@ impl Protocol for ClaudeCode {
             {
                 approval(payload, facts)?
             }
-            "PostToolUse" | "PostToolUseFailure" => browser::after_call(payload, facts)?,
-            "UserPromptSubmit" => browser::prompt(payload),
+            "PostToolUse" | "PostToolUseFailure" => {
+                if browser::tells_of_disconnect(payload) {
+                    Event::BrowserLost(call(payload, facts)?)
+                } else {
+                    common::finished(HostName::ClaudeCode, payload, facts)
+                        .started_in(facts.env(PROJECT))
+                }
+            }
+            "UserPromptSubmit" if !is_the_clients_own(payload) => {
+                common::prompt(HostName::ClaudeCode, payload, facts).started_in(facts.env(PROJECT))
+            }
             "SubagentStop" => {
                 let call = common::end(HostName::ClaudeCode, payload, facts);
                 Event::AgentEnded(in_project(call, facts))
@@ -86,6 +98,10 @@ impl Protocol for ClaudeCode {
     }
 }
 
+fn is_the_clients_own(prompt: &Object) -> bool {
+    prompt.text("prompt").is_some_and(|text| NOTICES.iter().any(|start| text.starts_with(start)))
+}
+
 fn approval(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     if !is_attended(facts) || payload.get("agent_id").is_some() || is_nested(facts) {
         return Ok(Event::Block(ONLY_A_PERSON.into()));
@@ -101,7 +117,7 @@ pub fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
 }
 
 fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
-    let start = facts.env("CLAUDE_PROJECT_DIR").map(|folder| path::normalise(&folder));
+    let start = facts.env(PROJECT).map(|folder| path::normalise(&folder));
     call.started_in = start.filter(|folder| *folder != call.cwd);
     call
 }

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 pub const NAME: &str = HostName::ClaudeCode.name();
 pub const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
-/// These only inform the browser switch, write scopes and the log, so a failure blocks nothing.
+/// These only inform undo, the browser switch, write scopes and the log, so a failure blocks nothing.
 const INFORMING_EVENTS: &[&str] =
     &["UserPromptSubmit", "SubagentStop", "PostToolUse", "PostToolUseFailure", "Interrupt", "Stop"];
 pub const APPROVE_EVENT: &str = "UserPromptExpansion";

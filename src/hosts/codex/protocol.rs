@@ -23,15 +23,19 @@ impl Protocol for Codex {
     }
 
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
-        if payload.text("hook_event_name").as_deref() == Some("SubagentStop") {
-            return Ok(Event::AgentEnded(common::end(HostName::Codex, payload, facts)));
-        }
-        if !common::is_event(payload, EVENT) {
-            return Ok(Event::Ignored);
-        }
-        let mut call = common::call(HostName::Codex, payload, facts)?;
+        let host = HostName::Codex;
         // `cwd` is the command's folder, while the hook starts in the session's.
         let start = crate::text::path::normalise(&cwd_or_own(None));
+        match payload.text("hook_event_name").as_deref().unwrap_or(EVENT) {
+            EVENT => {}
+            "SubagentStop" => return Ok(Event::AgentEnded(common::end(host, payload, facts))),
+            "UserPromptSubmit" => return Ok(common::prompt(host, payload, facts)),
+            "PostToolUse" => {
+                return Ok(common::finished(host, payload, facts).started_in(Some(start)));
+            }
+            _ => return Ok(Event::Ignored),
+        }
+        let mut call = common::call(host, payload, facts)?;
         call.started_in = Some(start).filter(|folder| *folder != call.cwd);
         call.action = action(&call, facts)?;
         match &call.action {
@@ -69,7 +73,8 @@ impl Protocol for Codex {
         if reply.report.is_empty() {
             return String::new();
         }
-        let mut output = json!({ "hookEventName": EVENT });
+        let mut output =
+            json!({ "hookEventName": payload.text("hook_event_name").as_deref().unwrap_or(EVENT) });
         let input = match reply.rewrite {
             Some((Action::Start(before), Action::Start(after))) => {
                 dispatch::updated_input(payload, before, after)
@@ -83,10 +88,12 @@ impl Protocol for Codex {
         if reply.verdict > Verdict::Rewrite {
             output["permissionDecision"] = "deny".into();
             output["permissionDecisionReason"] = reply.report.into();
-        } else if let Some(input) = input {
-            // A rewrite needs `allow`, which here does not skip the user's own prompt.
-            output["permissionDecision"] = "allow".into();
-            output["updatedInput"] = json!(input);
+        } else {
+            if let Some(input) = input {
+                // A rewrite needs `allow`, which here does not skip the user's own prompt.
+                output["permissionDecision"] = "allow".into();
+                output["updatedInput"] = json!(input);
+            }
             output["additionalContext"] = reply.report.into();
         }
         json!({ "systemMessage": reply.report, "hookSpecificOutput": output }).to_string()

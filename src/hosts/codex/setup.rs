@@ -17,6 +17,7 @@ use std::path::PathBuf;
 pub const CONTRACT: Contract = Contract {
     host: "codex",
     event: "PreToolUse",
+    informing_events: ["UserPromptSubmit", "PostToolUse"],
     shell_tool: "Bash",
     rewrite_field: Some("updatedInput"),
 };
@@ -39,10 +40,11 @@ impl HostSetup for Codex {
             "onFailure": "block",
         });
         CONTRACT.hooks(&file, machine).register(&[CONTRACT.event], &entry)?;
-        // It frees what the child held. A failure there must not keep the child from ending.
+        // A failure in these must not hold up a prompt, or keep a child from ending.
         let entry =
             json!({ "type": "command", "command": entry["command"], "timeout": TIMEOUT_SECONDS });
         CONTRACT.hooks(&file, machine).register(&["SubagentStop"], &entry)?;
+        CONTRACT.hooks(&file, machine).register(&CONTRACT.informing_events, &entry)?;
         let mut plan = saving(file);
         if !plan.changes_nothing() {
             plan.warn(format!("Codex skips a new or changed hook until you {}", trust::STEP));

@@ -15,6 +15,8 @@ use serde_json::Value;
 use serde_json::json;
 
 const TOOL_EVENT: &str = "preToolUse";
+pub const PROMPT_EVENT: &str = "beforeSubmitPrompt";
+pub const RESULT_EVENT: &str = "postToolUse";
 /// The only event that names an MCP tool's server.
 const MCP_EVENT: &str = "beforeMCPExecution";
 
@@ -31,6 +33,7 @@ impl Protocol for Cursor {
             MCP_EVENT => (format!("MCP:{}", payload.require("tool_name")?), mcp_input(payload)?),
             "beforeShellExecution" => ("Shell".into(), payload.clone()),
             "beforeReadFile" => ("Read".into(), payload.clone()),
+            PROMPT_EVENT | RESULT_EVENT => Default::default(),
             _ => return Ok(Event::Ignored),
         };
         if event == TOOL_EVENT && tool.starts_with("MCP:") && gets_mcp_event(facts) {
@@ -44,7 +47,12 @@ impl Protocol for Cursor {
         crate::hosts::paseo::adopt(&mut call, facts);
         call.caller.anonymous = true;
         call.delivery = payload.text("tool_use_id");
-        call.input = input;
+        call.id = call.delivery.clone();
+        match event.as_str() {
+            PROMPT_EVENT => return Ok(Event::UserSpoke(call)),
+            RESULT_EVENT => return Ok(Event::Finished(call)),
+            _ => call.input = input,
+        }
         call.action = action(&call, payload, facts)?;
         let is_shell = matches!(call.action, Action::Shell(_));
         let own_folder = call.input.text("cwd").or_else(|| call.input.text("working_directory"));
@@ -59,6 +67,10 @@ impl Protocol for Cursor {
         Abilities { rewrites, prompt: Prompt::None }
     }
 
+    fn shows_reply_to_prompt(&self) -> bool {
+        false
+    }
+
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {
         let mut payload = common::shell_payload(TOOL_EVENT, "Shell", command, cwd);
         payload["workspace_roots"] = json!([cwd]);
@@ -67,8 +79,11 @@ impl Protocol for Cursor {
 
     /// Empty output can block a call here, so there is always JSON. Its `allow` skips no prompt.
     fn encode(&self, payload: &Object, reply: &Reply) -> String {
-        if payload.text("hook_event_name").as_deref() == Some("beforeSubmitPrompt") {
-            return json!({ "continue": true }).to_string();
+        match payload.text("hook_event_name").as_deref() {
+            Some(PROMPT_EVENT) => return json!({ "continue": true }).to_string(),
+            Some(RESULT_EVENT) if reply.report.is_empty() => return json!({}).to_string(),
+            Some(RESULT_EVENT) => return json!({ "additional_context": reply.report }).to_string(),
+            _ => {}
         }
         let permission = if reply.verdict > Verdict::Rewrite { "deny" } else { "allow" };
         let mut output = json!({ "permission": permission });

@@ -1,6 +1,7 @@
 //! Cursor: flat entries in `~/.cursor/hooks.json`.
 
 use super::Cursor;
+use super::protocol::{PROMPT_EVENT, RESULT_EVENT};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 const CONTRACT: Contract = Contract {
     host: "cursor",
     event: "preToolUse",
+    informing_events: [PROMPT_EVENT, RESULT_EVENT],
     shell_tool: "Shell",
     rewrite_field: Some("updated_input"),
 };
@@ -38,6 +40,8 @@ impl HostSetup for Cursor {
         let command = machine.hook_command(self.name())?;
         let entry = json!({ "command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true });
         CONTRACT.hooks(&file, machine).flat().register(&EVENTS, &entry)?;
+        let informant = json!({ "command": command, "timeout": TIMEOUT_SECONDS });
+        CONTRACT.hooks(&file, machine).flat().register(&CONTRACT.informing_events, &informant)?;
         Ok(saving(file))
     }
 

@@ -20,8 +20,11 @@ impl Protocol for Dsh {
     }
 
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
-        if !common::is_event(payload, "PreToolUse") {
-            return Ok(Event::Ignored);
+        match payload.text("hook_event_name").as_deref() {
+            None | Some("PreToolUse") => {}
+            Some("UserPromptSubmit") => return Ok(common::prompt(HostName::Dsh, payload, facts)),
+            Some("PostToolUse") => return Ok(common::finished(HostName::Dsh, payload, facts)),
+            _ => return Ok(Event::Ignored),
         }
         let mut call = common::call(HostName::Dsh, payload, facts)?;
         call.action = action(&call)?;

@@ -15,8 +15,13 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::PathBuf;
 
-const CONTRACT: Contract =
-    Contract { host: "dsh", event: "PreToolUse", shell_tool: "bash", rewrite_field: None };
+const CONTRACT: Contract = Contract {
+    host: "dsh",
+    event: "PreToolUse",
+    informing_events: ["UserPromptSubmit", "PostToolUse"],
+    shell_tool: "bash",
+    rewrite_field: None,
+};
 const BRIDGE: &str = "@deepseek-ai/dsh-hooks-claude-code";
 const BRIDGE_PROTOCOL: &str = "@deepseek-ai/dsh-hook-protocol";
 const MARKERS: Markers = Markers { begin: "# hx-hook:begin", end: "# hx-hook:end" };
@@ -36,7 +41,7 @@ impl HostSetup for Dsh {
         let file = JsonFile::open(hooks_file(machine))?;
         let command = machine.hook_command(self.name())?;
         let entry = json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
-        CONTRACT.hooks(&file, machine).register(&[CONTRACT.event], &entry)?;
+        CONTRACT.hooks(&file, machine).register(&CONTRACT.events(), &entry)?;
         let mut plan = saving(file);
         let patch = patch_file(machine)?;
         let text = with_bridge(&patch, machine)?;

@@ -13,16 +13,23 @@ use serde_json::Value;
 use serde_json::json;
 
 pub const EVENT: &str = "BeforeTool";
+pub const PROMPT_EVENT: &str = "BeforeAgent";
+pub const RESULT_EVENT: &str = "AfterTool";
 pub const SHELL_TOOL: &str = "run_shell_command";
 
 impl Protocol for Gemini {
     fn recognises(&self, payload: &Object) -> bool {
-        payload.text("hook_event_name").is_some_and(|event| event == EVENT)
+        payload
+            .text("hook_event_name")
+            .is_some_and(|event| [EVENT, PROMPT_EVENT, RESULT_EVENT].contains(&&*event))
     }
 
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
-        if !common::is_event(payload, EVENT) {
-            return Ok(Event::Ignored);
+        match payload.text("hook_event_name").as_deref().unwrap_or(EVENT) {
+            EVENT => {}
+            PROMPT_EVENT => return Ok(common::prompt(HostName::Gemini, payload, facts)),
+            RESULT_EVENT => return Ok(common::finished(HostName::Gemini, payload, facts)),
+            _ => return Ok(Event::Ignored),
         }
         let mut call = common::call(HostName::Gemini, payload, facts)?;
         call.action = match payload.require_object("mcp_context") {
@@ -57,6 +64,8 @@ impl Protocol for Gemini {
             output["reason"] = reply.report.into();
         } else if let Some(input) = common::with_new_command(payload, reply) {
             output["hookSpecificOutput"] = json!({ "tool_input": input });
+        } else if !common::is_event(payload, EVENT) {
+            output["hookSpecificOutput"] = json!({ "additionalContext": reply.report });
         }
         output.to_string()
     }

@@ -1,7 +1,7 @@
 //! Gemini CLI: an entry in the user's `settings.json`, which may have comments.
 
 use super::Gemini;
-use super::protocol::{EVENT, SHELL_TOOL};
+use super::protocol::{EVENT, PROMPT_EVENT, RESULT_EVENT, SHELL_TOOL};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
@@ -17,6 +17,7 @@ use std::path::PathBuf;
 const CONTRACT: Contract = Contract {
     host: "gemini",
     event: EVENT,
+    informing_events: [PROMPT_EVENT, RESULT_EVENT],
     shell_tool: SHELL_TOOL,
     rewrite_field: Some("hookSpecificOutput"),
 };
@@ -40,7 +41,7 @@ impl HostSetup for Gemini {
             "command": machine.hook_command(self.name())?,
             "timeout": TIMEOUT_SECONDS * 1000,
         });
-        CONTRACT.hooks(&file, machine).register(&[CONTRACT.event], &entry)?;
+        CONTRACT.hooks(&file, machine).register(&CONTRACT.events(), &entry)?;
         Ok(saving(file))
     }
 

@@ -28,7 +28,9 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     } else if has("error") && is_disconnect(&header) {
         Event::BrowserLost(tool_call(payload, &header, facts)?)
     } else if has("tool") && (has("status") || has("args")) {
-        finished(payload, &header).unwrap_or(Event::Ignored)
+        let finished =
+            || Event::Finished(call(payload, &header, header.text("tool").unwrap_or_default()));
+        end_of_child(payload, &header).unwrap_or_else(finished)
     } else if has("action") {
         permission(payload)?
     } else if has("prompt") || version == Version::One && !has("tool") {
@@ -61,6 +63,7 @@ fn call(payload: &Object, header: &Object, tool: String) -> Box<Call> {
     let ancestors = ancestors.unwrap_or_default();
     let is_child = !ancestors.is_empty();
     call.session = root_session(payload, own.clone());
+    call.id = header.text("callID").or_else(|| header.text("id"));
     call.caller = Caller {
         agent: is_child.then_some(own),
         role: payload.text("agent").filter(|role| is_child || role != DEFAULT_AGENT),
@@ -111,11 +114,11 @@ fn message(payload: &Object, header: &Object) -> Option<Event> {
         }
     };
     let is_root = root_session(payload, session.clone()) == session;
-    (is_written && is_root).then_some(Event::UserSpoke { host: HostName::Opencode, session })
+    (is_written && is_root).then(|| Event::UserSpoke(call(payload, header, String::new())))
 }
 
-/// The event after a tool call.
-fn finished(payload: &Object, header: &Object) -> Option<Event> {
+/// The event after a tool call, if that has run a child to its end.
+fn end_of_child(payload: &Object, header: &Object) -> Option<Event> {
     if !matches!(header.text("tool")?.as_str(), "subagent" | "task") {
         return None;
     }

@@ -61,6 +61,10 @@ impl Protocol for OpenCode {
         ABILITIES
     }
 
+    fn shows_reply_to_prompt(&self) -> bool {
+        false
+    }
+
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {
         json!({ "id": "call", "tool": "shell", "input": { "command": command }, "cwd": cwd })
     }

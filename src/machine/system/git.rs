@@ -1,8 +1,8 @@
 //! Runs git so that it takes no lock and starts none of a repository's configured programs.
 
-use super::names::{for_system, from_bytes};
 use crate::machine::git::ALL_SETTINGS;
-use crate::machine::process::end_after_a_second;
+use crate::machine::process::end_after;
+use crate::text::file_name::{for_system, from_bytes};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
@@ -19,6 +19,7 @@ const MOST_ANSWERS: usize = 1024;
 pub struct Git {
     answers: RefCell<BTreeMap<String, Option<String>>>,
     waited: Cell<Duration>,
+    longer_patience: Cell<Option<Duration>>,
 }
 
 impl Git {
@@ -29,7 +30,7 @@ impl Git {
         }
         let answer = self.run(home, folder, arguments);
         // Running out of time is no answer to remember for the next call.
-        if answer.is_none() && self.waited.get() >= PATIENCE {
+        if answer.is_none() && self.waited.get() >= self.patience() {
             return None;
         }
         let mut answers = self.answers.borrow_mut();
@@ -45,6 +46,15 @@ impl Git {
         self.waited.take();
     }
 
+    pub fn wait_longer(&self, patience: Duration) {
+        self.next_call();
+        self.longer_patience.set(Some(patience));
+    }
+
+    fn patience(&self) -> Duration {
+        self.longer_patience.get().unwrap_or(PATIENCE)
+    }
+
     fn run(&self, home: &str, folder: &str, arguments: &[&str]) -> Option<String> {
         let mut settings = vec![("core.fsmonitor".to_owned(), "false")];
         if arguments.first() == Some(&"status") {
@@ -54,7 +64,7 @@ impl Git {
             let filters = keys.filter(|key| key.starts_with("filter."));
             settings.extend(filters.map(|key| (key.to_owned(), "")));
         }
-        if self.waited.get() > PATIENCE {
+        if self.waited.get() > self.patience() {
             return None;
         }
         let mut git = Command::new("git");
@@ -72,7 +82,7 @@ impl Git {
         git.args(["-C", folder].iter().chain(arguments).map(|word| for_system(word)));
         git.stdin(Stdio::null()).stderr(Stdio::null());
         let started = Instant::now();
-        let output = end_after_a_second(&mut git).output();
+        let output = end_after(self.patience().as_secs() as u32, &mut git).output();
         self.waited.set(self.waited.get() + started.elapsed());
         let output = output.ok().filter(|output| output.status.success())?;
         Some(from_bytes(&output.stdout))

@@ -2,16 +2,15 @@
 
 mod git;
 mod links;
-mod names;
 
 use super::{Facts, FileKind, Tree};
+use crate::text::file_name::{for_system, from_system};
 use crate::text::path;
-use names::{for_system, from_system};
 use once_cell::unsync::OnceCell;
 use std::fs::{self, FileType};
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 pub struct System {
     home: String,
@@ -51,6 +50,11 @@ impl System {
     /// Tells it that the next look-ups serve another call, with a time budget of its own.
     pub fn next_call(&self) {
         self.git.next_call();
+    }
+
+    /// The same, for work that may take longer than a decision.
+    pub fn wait_longer_for_git(&self, patience: Duration) {
+        self.git.wait_longer(patience);
     }
 }
 

@@ -37,6 +37,9 @@ pub struct Call {
     /// The tool's input as the host sent it.
     #[serde(skip)]
     pub input: Object,
+    /// The host's id for it, which the event after the call repeats.
+    #[serde(skip)]
+    pub id: Option<String>,
     /// Identifies the call on a host that may deliver it twice.
     #[serde(skip)]
     pub delivery: Option<String>,
@@ -56,6 +59,7 @@ impl Call {
             started_in: None,
             action,
             input: Object::default(),
+            id: None,
             delivery: None,
             placement: None,
         }

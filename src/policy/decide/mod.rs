@@ -6,7 +6,7 @@ use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
 use super::tiers::Tiers;
-use super::{Placed, Policy, broken, browser, paths, rewrite};
+use super::{Placed, Policy, broken, browser, rewrite};
 use crate::data::format::condition::Unknown;
 use crate::data::format::policy::{Ceiling, Rule};
 use crate::data::format::team::ROLE_PREFIX;
@@ -39,9 +39,7 @@ pub fn decide(
     host_shows: &[Need],
     facts: &dyn Facts,
 ) -> Decision {
-    let anchors = paths::Anchors::new(facts, policy);
-    let (losses, guessing) = Default::default();
-    let scene = Scene { policy, call, effects, facts, host_shows, anchors, losses, guessing };
+    let scene = Scene::new(policy, call, effects, host_shows, facts);
     let mut judge = Judge {
         scene: &scene,
         tiers: OnceCell::new(),
@@ -73,7 +71,9 @@ impl<'a> Judge<'a> {
 
     fn effect(&mut self, effect: &Effect) {
         for (rule, ruling) in self.rulings(effect) {
-            if !self.is_often_enough(rule.item, effect) {
+            if !self.is_often_enough(rule.item, effect)
+                || self.takes_only_own_work(rule, ruling, effect)
+            {
                 continue;
             }
             let mut finding = self.finding(rule, ruling, effect);

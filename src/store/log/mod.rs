@@ -44,6 +44,9 @@ pub struct Record {
     /// Set on a line that repeats an earlier ask to tell how it ended, and so is not a new call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answered: Option<Answered>,
+    /// How many files that the call destroys were saved first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub saved: usize,
     /// Whether something was taken out of the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redacted: bool,
@@ -72,6 +75,7 @@ impl Record {
             fingerprint: None,
             approved: None,
             answered: None,
+            saved: 0,
             redacted: false,
             notes: decision.notes.iter().take(MOST_ITEMS).cloned().collect(),
         }

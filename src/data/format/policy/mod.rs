@@ -2,9 +2,11 @@
 
 mod example;
 mod rule;
+mod undo;
 
 pub use example::*;
 pub use rule::{Ceiling, Origin, Override, Rule, Verdict};
+pub use undo::UndoSettings;
 
 use super::condition::{self, Condition, Conditions, Patterns};
 use super::index::Index;
@@ -35,6 +37,7 @@ pub struct PolicyFile {
     pub milestones: List<Milestone>,
     #[serde(default)]
     pub dispatch: DispatchNames,
+    pub undo: Option<UndoSettings>,
     /// Whether it needs to know how agents are related.
     #[serde(skip)]
     pub is_for_a_team: bool,

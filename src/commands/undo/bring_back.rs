@@ -1,0 +1,110 @@
+//! Restores files, after saving what they replace.
+
+use super::{Here, PATIENCE};
+use crate::commands::style;
+use crate::hosts::signs;
+use crate::machine::Facts;
+use crate::model::decision::Verdict;
+use crate::store::undo::{
+    self, Cause, Fate, Incident, Purge, Sharing, Status, Tracker, Unsavable, Version, footprint,
+};
+use crate::text::one_line;
+use anstream::{eprintln, println};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Instant;
+
+const MOST_NAMED: usize = 20;
+/// For the lines of the history.
+const ROOM_A_FILE: u64 = 1 << 10;
+
+impl Here {
+    /// Returns whether every file is back.
+    pub(super) fn bring_back(&self, files: &BTreeMap<&str, &Version>) -> Result<bool> {
+        let (state, deadline) = (self.system.state(), Instant::now() + PATIENCE);
+        let _turn = undo::lock(&(undo::folder(state) + "/restoring"), Sharing::Alone, deadline)
+            .context("cannot lock the store")?;
+        self.make_room(files)?;
+        let root = self.policy.ledger_root(&self.folder, &self.system);
+        let mut tracker =
+            Tracker::open(state, &root, self.policy.undo(), Sharing::Shared, deadline)?;
+        let agent = if signs::of_an_agent().is_some() { "an agent" } else { "you" };
+        let incident = Incident::new(Some(Cause {
+            agent: agent.into(),
+            session: String::new(),
+            call: "hx-hook undo".into(),
+        }));
+        let mut watched = tracker.ledger.watched();
+        let (mut restored, mut has_replaced) = (0, false);
+        for (&file, version) in files {
+            let mut known = watched.remove(file).unwrap_or_default();
+            known.path = file.to_owned();
+            let mut make_way = || {
+                tracker.copies.deadline = Instant::now() + PATIENCE * 10;
+                tracker.observe(&mut known, true)?;
+                if let Some(present) = known.version.clone() {
+                    tracker.list(Some(&incident), &mut known, Fate::Destroyed, present);
+                    has_replaced = true;
+                }
+                (known.author, known.due) = (None, None);
+                tracker.note(known.clone());
+                tracker.commit()
+            };
+            let explained = |cause: Unsavable| {
+                io::Error::other(format!(
+                    "what is there cannot be saved first ({cause}); move it away"
+                ))
+            };
+            match undo::restore(&self.system, file, version, &mut || make_way().map_err(explained))
+            {
+                Ok(()) if restored >= MOST_NAMED => restored += 1,
+                Ok(()) => {
+                    restored += 1;
+                    println!(
+                        "{} {}",
+                        style::verdict_as(Verdict::Allow, "restored"),
+                        self.name(file)
+                    );
+                }
+                Err(error) => eprintln!(
+                    "{}  {}: {}",
+                    style::verdict_as(Verdict::Deny, "refused"),
+                    self.name(file),
+                    one_line(&error.to_string())
+                ),
+            }
+        }
+        if restored > MOST_NAMED {
+            println!("         and {} more", restored - MOST_NAMED);
+        }
+        if has_replaced {
+            println!(
+                "{}",
+                style::dim(format!(
+                    "What was there is saved. `hx-hook undo {}` goes back.",
+                    incident.id
+                ))
+            );
+        }
+        Ok(restored == files.len())
+    }
+
+    fn make_room(&self, files: &BTreeMap<&str, &Version>) -> Result<(), Unsavable> {
+        let (state, settings) = (self.system.state(), self.policy.undo());
+        let size =
+            |file| Status::of_file(file).ok().flatten().map_or(0, |found| footprint(found.size));
+        let room = files.keys().map(|file| size(file) + ROOM_A_FILE).sum();
+        let limit = u64::from(settings.store_mib) << 20;
+        if undo::size_of_store(state) + room > limit && room < limit {
+            let spared: Vec<_> = files.values().map(|version| version.content.clone()).collect();
+            undo::purge(
+                state,
+                settings,
+                &Purge { room, spared: &spared, ..Purge::default() },
+                Instant::now() + PATIENCE,
+            )?;
+        }
+        Ok(())
+    }
+}

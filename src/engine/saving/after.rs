@@ -1,0 +1,90 @@
+//! After a call: saves what it has written, and notices what an unknown program has destroyed.
+
+use super::{Saver, call_key, real_root, roots, way_back};
+use crate::hosts::situation_of;
+use crate::machine::Facts;
+use crate::machine::system::System;
+use crate::model::call::Call;
+use crate::policy::Policy;
+use crate::store::undo::{Fate, Ledger, Sharing, Span, Status, Tracker, Watched, now};
+use crate::text::path;
+use std::time::{Duration, Instant};
+
+/// Of a larger project only so many files are looked at, unless one of them is destroyed.
+const MOST_CHECKED: usize = 1024;
+/// A larger file is saved only once it is in danger.
+const LARGEST_SAVED: u64 = 1 << 20;
+/// Whatever is left undone here, the next scan does.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Returns what the agent and the user should be told.
+pub fn after_call(system: &System, call: &Call) -> Vec<String> {
+    let (situation, key, ended) = (situation_of(call), call_key(call), now());
+    let mut notices = Vec::new();
+    for root in roots(&situation.projects(system)) {
+        let ledger = Ledger::read(system.state(), &real_root(system, root));
+        let (span, written) = (ledger.open_span(&key), ledger.due_from(&key));
+        if span.is_none() && written.is_empty() {
+            continue;
+        }
+        let policy = Policy::load(&situation, system);
+        let Some(saver) = Saver::new(system, &policy, call) else { break };
+        let deadline = Instant::now() + PATIENCE;
+        let Ok(mut tracker) =
+            Tracker::open(system.state(), &ledger.root, saver.settings, Sharing::Shared, deadline)
+        else {
+            continue;
+        };
+        let span = span.map(|span| Span { ended: Some(ended), ..span });
+        let lost =
+            span.as_ref().map(|span| saver.destroyed(&mut tracker, span)).unwrap_or_default();
+        for known in written {
+            let is_small = Status::of_file(&known.path)
+                .is_ok_and(|found| found.is_some_and(|found| found.size <= LARGEST_SAVED));
+            if is_small && !saver.is_spare(&known.path) {
+                tracker.save(known);
+            }
+        }
+        let id = span.as_ref().map(|span| span.incident.id.clone()).unwrap_or_default();
+        span.into_iter().for_each(|span| tracker.note_span(span));
+        if tracker.commit().is_ok() && !lost.is_empty() {
+            let (names, way_back) = (saver.named(&lost), way_back(&lost, &id));
+            notices.push(format!(
+                "hx-hook: this call has deleted or cut unsaved work: {names}. {way_back}"
+            ));
+        }
+    }
+    notices
+}
+
+impl Saver<'_> {
+    /// Lists what has changed, and returns the work of others that this call has destroyed.
+    fn destroyed(&self, tracker: &mut Tracker, span: &Span) -> Vec<String> {
+        let (mut watched, is_all) = tracker.ledger.sample(MOST_CHECKED);
+        let is_gone = |known: &Watched| {
+            known.version.is_some()
+                && !known.is_listed
+                && matches!(Status::at(&known.path), Ok(None))
+        };
+        if !is_all && watched.values().any(is_gone) {
+            watched = tracker.ledger.watched();
+        }
+        let mut lost = Vec::new();
+        for (file, mut known) in watched {
+            let Some((fate, incident)) = tracker.check(&mut known) else { continue };
+            let is_own = known.author.as_ref().is_some_and(|author| author.session == span.session);
+            let is_news = fate == Fate::Destroyed
+                && incident == span.incident.id
+                && !is_own
+                && !span.moves_files;
+            tracker.note(known);
+            if is_news
+                && !self.appraiser.has_name("passing-files", path::name(&file))
+                && !self.is_spare(&file)
+            {
+                lost.push(file);
+            }
+        }
+        lost
+    }
+}

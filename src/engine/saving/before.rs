@@ -1,0 +1,254 @@
+//! Before a call: saves its known targets and, if it runs an unknown program, what has been
+//! written since the last save.
+
+use super::doomed::{Change, Doomed};
+use super::finder::{Finder, MOST_SPARE_BYTES};
+use super::scan::Occasion;
+use super::{Saved, Saver, call_key, real_root, roots, way_back};
+use crate::analyse::Analysis;
+use crate::machine::git;
+use crate::model::call::Action;
+use crate::model::decision::{Finding, Verdict};
+use crate::secrets::redact;
+use crate::store::undo::{
+    Author, CLOCK_TICK, Due, Fate, Incident, Sharing, Span, Status, Tracker, Unsavable, Watched,
+    session_key,
+};
+use crate::text::path;
+use once_cell::unsync::Lazy;
+
+const UNSAVED_RULE: &str = "undo.unsaved";
+const LONGEST_CALL: usize = 200;
+
+/// One call's saving.
+struct Round<'r> {
+    saver: &'r Saver<'r>,
+    doomed: &'r Doomed,
+    incident: Incident,
+    session: String,
+    call: String,
+}
+
+#[derive(Default)]
+struct Tally {
+    destroyed: usize,
+    /// Unsaved work that is destroyed, and that the session did not make.
+    of_others: Vec<String>,
+    failure: Option<(String, Unsavable)>,
+}
+
+impl Saver<'_> {
+    pub fn before_call(&self, analysis: &Analysis) -> Saved {
+        let mut saved = Saved { notices: self.scan_if_due(Occasion::Call), ..Saved::default() };
+        let deadline = Lazy::new(|| self.start_budget());
+        let doomed = self.doomed(analysis, &|| *deadline);
+        if doomed.files.is_empty() && !doomed.runs_unknown && doomed.unlisted.is_none() {
+            return saved;
+        }
+        let incident = Incident::new(Some(self.cause(self.described(analysis))));
+        let round = Round {
+            saver: self,
+            doomed: &doomed,
+            incident,
+            session: session_key(self.call),
+            call: call_key(self.call),
+        };
+        let mut failure = doomed.unlisted.clone().map(|folder| (folder, Unsavable::TooSlow));
+        let mut of_others = Vec::new();
+        for named in roots(&self.policy.projects) {
+            let root = real_root(self.system, named);
+            let is_here = |file: &str| {
+                self.policy.projects.len() < 2 || self.policy.ledger_root(file, self.system) == root
+            };
+            let files: Vec<_> = doomed.files.iter().filter(|(file, _)| is_here(file)).collect();
+            let outcome = self.with_room(&root, Sharing::Shared, *deadline, &mut |tracker| {
+                let tally = round.save(tracker, &files)?;
+                if tracker.is_cluttered() {
+                    let _ = std::fs::remove_file(self.scan_mark(named));
+                }
+                Ok(tally)
+            });
+            let mut tally = outcome.unwrap_or_else(|cause| {
+                let needed = files.iter().find(|(file, change)| round.must_be_saved(file, change));
+                Tally {
+                    failure: needed.map(|(file, _)| ((*file).clone(), cause)),
+                    ..Tally::default()
+                }
+            });
+            saved.files += tally.destroyed;
+            of_others.append(&mut tally.of_others);
+            failure = failure.or(tally.failure);
+        }
+        if !of_others.is_empty() {
+            let (names, way_back) =
+                (self.named(&of_others), way_back(&of_others, &round.incident.id));
+            saved.notices.push(format!("hx-hook: saved {names} before this call deletes or replaces unsaved work. {way_back}"));
+        }
+        saved.objection = failure.map(|(file, cause)| {
+            let subject = self.named(&[file]);
+            let reason = format!(
+                "{subject} is saved nowhere else, and no copy can be made for undo: {cause}."
+            );
+            Finding {
+                subject,
+                ..Finding::fixed(
+                    Verdict::Ask,
+                    UNSAVED_RULE,
+                    reason,
+                    "Move it aside, or commit it first.",
+                )
+            }
+        });
+        saved
+    }
+
+    fn described(&self, analysis: &Analysis) -> String {
+        match &self.call.action {
+            Action::Shell(command) | Action::Powershell(command) => redact::excerpt(
+                &redact::without_contents(command, &analysis.file_text),
+                LONGEST_CALL,
+            ),
+            _ => self.call.tool.clone(),
+        }
+    }
+}
+
+impl Round<'_> {
+    fn save(
+        &self,
+        tracker: &mut Tracker,
+        files: &[(&String, &Change)],
+    ) -> Result<Tally, Unsavable> {
+        let mut tally = Tally::default();
+        if self.doomed.runs_unknown {
+            self.save_written(tracker);
+        }
+        for &(file, change) in files {
+            if let Err(cause) = self.save_target(tracker, file, change, &mut tally)
+                && tally.failure.is_none()
+                && self.must_be_saved(file, change)
+            {
+                tally.failure = Some((file.clone(), cause));
+            }
+        }
+        if self.doomed.runs_unknown || self.doomed.copies {
+            let (call, session) = (self.call.clone(), self.session.clone());
+            tracker.note_span(Span {
+                call,
+                session,
+                incident: self.incident.clone(),
+                ended: None,
+                moves_files: self.doomed.moves_files,
+            });
+        }
+        tracker.commit().map(|()| tally)
+    }
+
+    fn must_be_saved(&self, file: &str, change: &Change) -> bool {
+        change.fate == Fate::Destroyed
+            && Status::of_file(file).is_ok_and(|found| found.is_some_and(|found| found.size > 0))
+            && !self.saver.is_spare(file)
+            && self.saver.appraiser.is_unsaved(file)
+    }
+
+    fn save_target(
+        &self,
+        tracker: &mut Tracker,
+        file: &str,
+        change: &Change,
+        tally: &mut Tally,
+    ) -> Result<(), Unsavable> {
+        let mut known = tracker.ledger.find(file);
+        let was_watched = known.version.is_some();
+        let is_large = Status::of_file(file)?.is_some_and(|found| found.size > MOST_SPARE_BYTES);
+        if is_large && self.saver.is_spare(file) {
+            return Ok(());
+        }
+        tracker.observe(&mut known, change.fate == Fate::Destroyed)?;
+        let own = |is_maker| Some(Author { session: self.session.clone(), is_maker });
+        let is_own = |known: &Watched| {
+            known.author.as_ref().is_some_and(|author| author.session == self.session)
+        };
+        let mut next_author = own(true);
+        if let Some(version) = known.version.clone() {
+            let standing = self.standing(tracker, file, &version.status, was_watched);
+            if standing == Some(Standing::Committed) {
+                known.author = own(false);
+            }
+            if change.fate == Fate::Destroyed {
+                tally.destroyed += 1;
+                let is_work = || version.status.size > 0 && !self.saver.is_spare(file);
+                if !is_own(&known)
+                    && is_work()
+                    && (standing.is_some() || self.saver.appraiser.is_unsaved(file))
+                {
+                    tally.of_others.push(file.to_owned());
+                }
+            }
+            next_author = match change.fate {
+                _ if is_own(&known) => known.author.clone(),
+                Fate::Destroyed => own(false),
+                _ => None,
+            };
+            tracker.list(Some(&self.incident), &mut known, change.fate, version);
+        }
+        let author = next_author.filter(|_| change.is_own);
+        known.due = change.writes.then(|| Due {
+            call: self.call.clone(),
+            since: self.incident.time,
+            author,
+        });
+        tracker.note(known);
+        Ok(())
+    }
+
+    /// What the last scan tells of a file, which saves asking git.
+    fn standing(
+        &self,
+        tracker: &Tracker,
+        file: &str,
+        status: &Status,
+        was_watched: bool,
+    ) -> Option<Standing> {
+        let (root, scanned) = (&tracker.ledger.root, tracker.ledger.scanned());
+        let Some(repository) = git::root(self.saver.system, path::parent(file)?) else {
+            return Some(Standing::Unsaved);
+        };
+        if repository != root {
+            return None;
+        }
+        if was_watched {
+            let index = Status::at(&path::join(root, ".git/index")).ok()?;
+            return index.is_none_or(|index| index.changed < scanned).then_some(Standing::Unsaved);
+        }
+        (status.changed + CLOCK_TICK < scanned).then_some(Standing::Committed)
+    }
+
+    /// What known writes have made in the project, and has not been saved yet.
+    fn save_written(&self, tracker: &mut Tracker) {
+        let root = tracker.ledger.root.clone();
+        let deadline = tracker.copies.deadline;
+        for mut known in tracker.ledger.recent() {
+            let is_inside = !root.is_empty() && path::below(&root, &known.path).is_some();
+            let Some(status) = Status::at(&known.path).ok().flatten().filter(|_| is_inside) else {
+                continue;
+            };
+            if status.is_folder() && known.due.take().is_some() {
+                let mut finder = Finder::new(self.saver, deadline);
+                finder.unsaved_below(&known.path);
+                finder.work.iter().for_each(|file| tracker.save(tracker.ledger.find(file)));
+                tracker.note(known);
+            } else if status.size <= MOST_SPARE_BYTES
+                || known.due.is_some() && !self.saver.is_spare(&known.path)
+            {
+                tracker.save(known);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Committed,
+    Unsaved,
+}

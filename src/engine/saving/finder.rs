@@ -1,0 +1,181 @@
+//! Lists the files below a folder that are worth saving.
+
+use super::Saver;
+use crate::machine::git::{self, FileStatus};
+use crate::machine::{FileKind, Tree};
+use crate::store::undo::Status;
+use crate::text::path;
+use std::collections::VecDeque;
+use std::time::Instant;
+
+/// A folder that is deleted is saved whole up to this many files. Beyond that, what git has is
+/// left to git, and build output and temporary files are left out.
+const MOST_SPARE_FILES: usize = 256;
+pub const MOST_SPARE_BYTES: u64 = 8 << 20;
+/// A folder with one of these is a cache or a virtual environment, whatever its name.
+const CACHE_SIGNS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+pub struct Finder<'s> {
+    saver: &'s Saver<'s>,
+    deadline: Instant,
+    pub work: Vec<String>,
+    /// Build output and the like.
+    spare: Vec<String>,
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Walk {
+    /// What git ignores. Its build output is left out.
+    Ignored,
+    /// A project outside git. A repository in it is asked what is unsaved.
+    Plain,
+    /// A folder that is deleted, with any repositories in it, up to this many files.
+    Doomed(usize),
+}
+
+impl<'s> Finder<'s> {
+    pub fn new(saver: &'s Saver, deadline: Instant) -> Self {
+        Self { saver, deadline, work: Vec::new(), spare: Vec::new(), is_complete: true }
+    }
+
+    /// Empty unless it is little.
+    pub fn take_spare(&mut self) -> Vec<String> {
+        let spare = std::mem::take(&mut self.spare);
+        let sizes = spare.iter().filter_map(|file| Some(Status::at(file).ok()??.size));
+        let is_little = spare.len() <= MOST_SPARE_FILES && sizes.sum::<u64>() <= MOST_SPARE_BYTES;
+        if is_little { spare } else { Vec::new() }
+    }
+
+    /// What git cannot give back.
+    pub fn unsaved_below(&mut self, folder: &str) {
+        let system = self.saver.system;
+        let Some(root) = git::root(system, folder) else { return self.walk(folder, Walk::Plain) };
+        let pathspec = format!(":(literal)./{}", path::below(root, folder).unwrap_or_default());
+        let Some(unsaved) = git::unsaved(system, root, &[&pathspec]) else {
+            return self.walk(folder, Walk::Plain);
+        };
+        let mut last_folder = (String::new(), false);
+        for (found, status) in unsaved {
+            let found =
+                if path::below(&found, folder).is_some() { folder.to_owned() } else { found };
+            let above = path::parent(&found).unwrap_or("/");
+            if status == FileStatus::Untracked && above != last_folder.0 {
+                last_folder = (above.to_owned(), self.is_left_out(above));
+            }
+            match status {
+                FileStatus::Untracked
+                    if last_folder.1
+                        || self.saver.appraiser.has_name("caches", path::name(&found)) => {}
+                FileStatus::Ignored => self.ignored(found),
+                FileStatus::Untracked if found != root && git::is_root(system, &found) => {
+                    self.unsaved_below(&found)
+                }
+                _ => self.add(found, false),
+            }
+        }
+        if system.exists(&path::join(root, ".gitmodules")) {
+            git::submodules(system, folder, &[])
+                .iter()
+                .flatten()
+                .for_each(|inner| self.unsaved_below(inner));
+        }
+    }
+
+    fn ignored(&mut self, found: String) {
+        if self.saver.system.kind(&found) != Some(FileKind::Folder) {
+            if !self.is_disposable(&found) {
+                self.add(found, false);
+            }
+        } else if git::is_root(self.saver.system, &found) {
+            self.unsaved_below(&found);
+        } else if !self.is_left_out(&found) && !self.is_built(&found, Walk::Ignored) {
+            self.walk(&found, Walk::Ignored);
+        }
+    }
+
+    /// What deleting the folder takes.
+    pub fn doomed_below(&mut self, folder: &str) {
+        let system = self.saver.system;
+        let is_in_git = path::parent(folder).and_then(|above| git::root(system, above)).is_some();
+        let is_temporary = self.saver.appraiser.has_path("temp-folders", folder);
+        let most = if is_in_git || is_temporary { MOST_SPARE_FILES } else { usize::MAX };
+        let mut small = Self::new(self.saver, self.deadline);
+        small.walk(folder, Walk::Doomed(most));
+        if small.is_complete || most == usize::MAX {
+            self.is_complete &= small.is_complete;
+            self.work.append(&mut small.work);
+            self.spare.append(&mut small.take_spare());
+        } else if !is_temporary {
+            self.unsaved_below(folder);
+        }
+    }
+
+    fn walk(&mut self, folder: &str, walk: Walk) {
+        let (system, appraiser) = (self.saver.system, &self.saver.appraiser);
+        let is_spare = matches!(walk, Walk::Doomed(_)) && self.saver.is_spare(folder);
+        let mut waiting = VecDeque::from([(folder.to_owned(), is_spare)]);
+        while let Some((folder, is_spare)) = waiting.pop_front() {
+            let is_too_large =
+                matches!(walk, Walk::Doomed(most) if self.work.len() + self.spare.len() > most);
+            if is_too_large || Instant::now() >= self.deadline {
+                self.is_complete = false;
+                return;
+            }
+            if is_spare && self.spare.len() > MOST_SPARE_FILES {
+                continue;
+            }
+            let entries = system.list(&folder);
+            if entries.iter().any(|(name, _)| CACHE_SIGNS.contains(&&**name)) {
+                continue;
+            }
+            for (name, kind) in entries {
+                let found = path::join(&folder, &name);
+                let looks_into_git = matches!(walk, Walk::Doomed(_));
+                match kind {
+                    FileKind::Special => {}
+                    _ if name == ".git" && !looks_into_git => {}
+                    FileKind::Folder if self.is_left_out(&found) => {}
+                    FileKind::Folder if !looks_into_git && git::is_root(system, &found) => {
+                        self.unsaved_below(&found)
+                    }
+                    FileKind::Folder => {
+                        let is_built = self.is_built(&found, walk);
+                        if !is_built || walk != Walk::Ignored {
+                            waiting.push_back((found, is_spare || is_built));
+                        }
+                    }
+                    _ if appraiser.has_name("caches", &name) => {}
+                    _ if !appraiser.has_name("build-output", &name) => self.add(found, is_spare),
+                    _ if walk != Walk::Ignored => self.add(found, true),
+                    _ => {}
+                }
+            }
+        }
+        self.is_complete &=
+            !matches!(walk, Walk::Doomed(most) if self.work.len() + self.spare.len() > most);
+    }
+
+    fn add(&mut self, file: String, is_spare: bool) {
+        let Saver { appraiser, settings, .. } = self.saver;
+        if !appraiser.fits(settings.skip, &file)
+            && !appraiser.has_name("not-files", path::name(&file))
+        {
+            if is_spare { &mut self.spare } else { &mut self.work }.push(file);
+        }
+    }
+
+    fn is_left_out(&self, folder: &str) -> bool {
+        self.saver.appraiser.has_path("caches", folder) || self.saver.is_never_saved(folder)
+    }
+
+    fn is_built(&self, folder: &str, walk: Walk) -> bool {
+        self.saver.appraiser.has_path("build-output", folder)
+            || walk == Walk::Ignored
+                && self.saver.appraiser.has_name("installed", path::name(folder))
+    }
+
+    fn is_disposable(&self, file: &str) -> bool {
+        ["caches", "build-output"].iter().any(|list| self.saver.appraiser.has_path(list, file))
+    }
+}

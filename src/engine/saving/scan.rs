@@ -1,0 +1,223 @@
+//! Saves a project's unsaved work: when the user speaks, and every few minutes of a session.
+
+use super::finder::Finder;
+use super::{BUDGET, Saver, real_root, roots};
+use crate::machine::Facts;
+use crate::machine::process;
+use crate::store::undo::{
+    self, Fate, Purge, SECOND, Sharing, Status, Tracker, Unsavable, Watched, footprint, mark_file,
+    now, session_key,
+};
+use crate::store::{is_younger, record};
+use crate::text::path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+const INTERVAL: Duration = Duration::from_secs(5 * 60);
+/// How long a file outside the project is watched after a call has touched it.
+const WATCH_OUTSIDE: u64 = 24 * 3600 * SECOND;
+/// One project's files may take this share of the store.
+const SHARE: u64 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Call,
+    /// The user has spoken, on a host that can show a reply to that or cannot.
+    Prompt {
+        is_heard: bool,
+    },
+}
+
+/// The files that a scan could not save, and why the first was not.
+struct Shortfall {
+    files: Vec<String>,
+    cause: Unsavable,
+}
+
+impl Saver<'_> {
+    pub fn scan_at_prompt(&self, is_heard: bool) -> Vec<String> {
+        self.scan_if_due(Occasion::Prompt { is_heard })
+    }
+
+    /// Returns what the user should be told.
+    pub(super) fn scan_if_due(&self, occasion: Occasion) -> Vec<String> {
+        let (mut notices, mut deadline) = (Vec::new(), None);
+        for root in roots(&self.policy.projects) {
+            let mark = self.scan_mark(root);
+            if occasion == Occasion::Call && is_younger(&mark, INTERVAL) {
+                continue;
+            }
+            let deadline = *deadline.get_or_insert_with(|| self.start_budget());
+            let root = real_root(self.system, root);
+            let shortfall = self
+                .scan(&root, occasion, deadline)
+                .unwrap_or_else(|cause| Some(Shortfall { files: vec![root.clone()], cause }));
+            let news = shortfall.and_then(|shortfall| self.news(&root, shortfall));
+            if news.is_some() && occasion == (Occasion::Prompt { is_heard: false }) {
+                // The next call scans again, and can tell.
+                let _ = std::fs::remove_file(mark);
+                continue;
+            }
+            let _ = record(&mark, "");
+            // Where nothing can be remembered, telling once a prompt is the nearest to once.
+            notices.extend(
+                news.filter(|(told, _)| record(told, "").is_ok() || occasion != Occasion::Call)
+                    .map(|(_, text)| text),
+            );
+        }
+        if let Some(deadline) = deadline.filter(|deadline| Instant::now() + BUDGET / 2 < *deadline)
+            && undo::is_clean_up_due(self.system.state())
+        {
+            let _ = undo::purge(self.system.state(), self.settings, &Purge::default(), deadline);
+        }
+        notices
+    }
+
+    pub(super) fn start_budget(&self) -> Instant {
+        process::extend_deadline(BUDGET.as_secs() as u32);
+        self.system.wait_longer_for_git(BUDGET - BUDGET / 3);
+        Instant::now() + BUDGET
+    }
+
+    pub(super) fn scan_mark(&self, root: &str) -> String {
+        mark_file(
+            self.system.state(),
+            &undo::key([self.call.host.name(), &self.call.session, root]),
+        )
+    }
+
+    /// The mark that says that it has been told, and the line, unless that mark is there.
+    fn news(&self, root: &str, Shortfall { files, cause }: Shortfall) -> Option<(String, String)> {
+        let subject = if matches!(cause, Unsavable::TooLarge(_)) { &files[0] } else { root };
+        let told =
+            mark_file(self.system.state(), &undo::key(["told", subject, &cause.to_string()]));
+        let text = format!(
+            "hx-hook: undo does not cover {}: {cause}. `[undo]` in ~/.agents/policy.toml sets its limits and what it skips.",
+            self.named(&files)
+        );
+        (!root.is_empty() && Status::at(&told).ok().flatten().is_none()).then_some((told, text))
+    }
+
+    fn scan(
+        &self,
+        root: &str,
+        occasion: Occasion,
+        deadline: Instant,
+    ) -> Result<Option<Shortfall>, Unsavable> {
+        let asked = now();
+        let spoke = (occasion != Occasion::Call).then(|| session_key(self.call));
+        let mut is_first_try = true;
+        self.with_room(root, Sharing::Alone, deadline, &mut |tracker| {
+            if std::mem::take(&mut is_first_try) && tracker.ledger.scanned() >= asked {
+                return Ok(None);
+            }
+            let mut finder = Finder::new(self, deadline - BUDGET / 3);
+            // A temp folder is everybody's, like a home.
+            if !root.is_empty() && path::below_temp(root) != Some("") && !self.is_never_saved(root)
+            {
+                finder.unsaved_below(root);
+            }
+            let spare = finder.take_spare();
+            let mut scan = Scan {
+                all: tracker.ledger.watched(),
+                is_news: !tracker.ledger.recent().is_empty(),
+                tracker,
+            };
+            let mut shortfall = scan.save(&finder.work, u64::from(self.settings.store_mib) << 20);
+            scan.save(&spare, u64::MAX);
+            let found = finder.work.iter().chain(&spare).map(String::as_str).collect();
+            scan.drop_the_rest(&found, finder.is_complete, spoke.as_deref());
+            scan.tracker.commit_scan(&scan.all, scan.is_news, spoke.as_deref())?;
+            if !finder.is_complete {
+                shortfall = Some(Shortfall {
+                    files: vec![format!("all of {root}")],
+                    cause: Unsavable::TooSlow,
+                });
+            }
+            Ok(shortfall)
+        })
+    }
+}
+
+struct Scan<'t> {
+    tracker: &'t mut Tracker,
+    all: BTreeMap<String, Watched>,
+    /// Whether the index must be written again.
+    is_news: bool,
+}
+
+impl Scan<'_> {
+    /// Small and recent files go first, since time and room may run out.
+    fn save(&mut self, files: &[String], store_size: u64) -> Option<Shortfall> {
+        let (mut room, mut changed, now) = (store_size / SHARE, Vec::new(), now());
+        for file in files {
+            let Ok(Some(status)) = Status::of_file(file) else { continue };
+            let known = self.all.get_mut(file).filter(|known| {
+                known.version.as_ref().is_some_and(|old| old.is_proven_by(&status))
+            });
+            if let Some(known) = known {
+                self.is_news |= std::mem::take(&mut known.is_listed);
+                room = room.saturating_sub(footprint(status.size));
+            } else {
+                let minutes = now.saturating_sub(status.changed) / (60 * SECOND) + 1;
+                changed.push((
+                    footprint(status.size).saturating_mul(minutes.isqrt()),
+                    footprint(status.size),
+                    file,
+                ));
+            }
+        }
+        changed.sort_unstable();
+        let mut shortfall = None;
+        let largest = u64::from(self.tracker.copies.settings.file_mib) << 20;
+        for (_, size, file) in changed {
+            let known = self
+                .all
+                .entry(file.clone())
+                .or_insert_with(|| Watched { path: file.clone(), ..Watched::default() });
+            let outcome = if size > room && size <= largest {
+                Err(Unsavable::Full)
+            } else {
+                self.tracker.observe(known, false)
+            };
+            match outcome {
+                Ok(is_news) => {
+                    self.is_news |= is_news;
+                    known.is_listed = false;
+                    room = room.saturating_sub(size);
+                }
+                Err(cause) => shortfall
+                    .get_or_insert(Shortfall { files: Vec::new(), cause })
+                    .files
+                    .push(file.clone()),
+            }
+        }
+        shortfall
+    }
+
+    /// A file that is no unsaved work any more leaves the index, and its version joins the history.
+    fn drop_the_rest(&mut self, found: &BTreeSet<&str>, is_complete: bool, spoke: Option<&str>) {
+        let Self { tracker, all, is_news } = self;
+        let (root, now) = (tracker.ledger.root.clone(), now());
+        all.retain(|file, known| {
+            *is_news |= known.end_overdue_write(spoke);
+            let status = || Status::of_file(file).ok().flatten();
+            let is_unsaved = found.contains(&**file);
+            let Some(version) = known.version.clone().filter(|_| !is_unsaved) else {
+                return is_unsaved || known.due.is_some();
+            };
+            let is_outside = root.is_empty() || path::below(&root, file).is_none();
+            let may_be_unsaved =
+                if is_outside { version.seen + WATCH_OUTSIDE > now } else { !is_complete };
+            if status() != Some(version.status) {
+                tracker.check(known);
+            } else if may_be_unsaved || known.due.is_some() {
+                return true;
+            } else if !known.is_listed {
+                tracker.list(None, known, Fate::Committed, version);
+            }
+            *is_news = true;
+            false
+        });
+    }
+}

@@ -1,0 +1,212 @@
+//! Keeps the store within its age and its size, and drops what a person wants forgotten.
+
+use super::copies::{copy_file, footprint, usage_file};
+use super::history::Incident;
+use super::ledger::{HISTORY, INDEX, Ledger, RECENT, SPANS, Watched};
+use super::version::{SECOND, Status, Version, now};
+use super::{Sharing, Unsavable, folder, lines, lock, mark_file};
+use crate::data::format::policy::UndoSettings;
+use crate::model::fault::MIB;
+use crate::store::{forget_older, is_younger, record};
+use crate::text::path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::time::{Duration, Instant};
+
+const DAY: u64 = 24 * 3600;
+const INTERVAL: Duration = Duration::from_secs(DAY / 4);
+const CLEANED: &str = "cleaned";
+/// A full store is emptied by this share more than is needed, so that it is not full again at once.
+const HEADROOM: u64 = 8;
+
+/// What a clean-up drops beside what has expired.
+#[derive(Default)]
+pub struct Purge<'a> {
+    /// The bytes to make room for.
+    pub room: u64,
+    /// Whether even the copies of files that are gone may make that room.
+    pub is_urgent: bool,
+    /// Contents that must stay.
+    pub spared: &'a [String],
+    /// Files and folders whose copies go.
+    pub paths: &'a [String],
+}
+
+/// The order in which copies make room.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    EarlierVersion,
+    PresentVersion,
+    OnlyCopy,
+}
+
+/// One project's files, in memory.
+struct Books {
+    ledger: Ledger,
+    history: Vec<Incident>,
+    index: Vec<Watched>,
+    recent: Vec<Watched>,
+    has_changed: bool,
+}
+
+pub fn is_clean_up_due(state: &str) -> bool {
+    !is_younger(mark_file(state, CLEANED), INTERVAL)
+}
+
+/// Returns how many versions of [`Purge::paths`] it has dropped.
+pub fn purge(
+    state: &str,
+    settings: UndoSettings,
+    purge: &Purge,
+    deadline: Instant,
+) -> Result<usize, Unsavable> {
+    let _lock = lock(&folder(state), Sharing::Alone, deadline)?;
+    let age = Duration::from_secs(u64::from(settings.days) * DAY);
+    forget_older(&mark_file(state, ""), age);
+    // Without this mark it would only be tried again sooner.
+    let _ = record(&mark_file(state, CLEANED), "");
+    let mut all: Vec<_> = Ledger::all(state).into_iter().map(Books::read).collect();
+    let oldest = now().saturating_sub(age.as_secs().saturating_mul(SECOND));
+    let mut forgotten = 0;
+    for books in &mut all {
+        books.expire(oldest);
+        books.retain(&mut |file, _| {
+            let is_named = purge.paths.iter().any(|named| path::below(named, file).is_some());
+            forgotten += usize::from(is_named);
+            !is_named
+        });
+    }
+    let in_the_way = in_the_way(&mut all, u64::from(settings.store_mib) * MIB as u64, purge);
+    let (mut kept, mut total) = (BTreeSet::new(), 0);
+    for books in &mut all {
+        books.retain(&mut |_, version| !in_the_way.contains(&version.content));
+        // A line that stays on a full disk names a missing copy, which is refused like a damaged one.
+        let _ = books.write();
+        books.retain(&mut |_, version| {
+            kept.insert(version.content.clone());
+            true
+        });
+        total += books.size();
+    }
+    for entry in fs::read_dir(copy_file(state, "")).into_iter().flatten().flatten() {
+        let is_kept =
+            kept.contains(&*entry.file_name().to_string_lossy()) || Instant::now() >= deadline;
+        if is_kept || fs::remove_file(entry.path()).is_err() {
+            total += entry.metadata().map_or(0, |found| footprint(found.len()));
+        }
+    }
+    fs::write(usage_file(state), total.to_le_bytes())?;
+    Ok(forgotten)
+}
+
+/// The contents that must go for the rest to fit. Among equals, large and old ones go first.
+fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> {
+    let mut total: u64 = all.iter().map(Books::size).sum();
+    let mut versions = Vec::new();
+    for books in all {
+        books.retain(&mut |file, version| {
+            versions.push((file.to_owned(), version.clone()));
+            true
+        });
+    }
+    let sizes =
+        versions.iter().map(|(_, version)| (&*version.content, footprint(version.status.size)));
+    total += BTreeMap::from_iter(sizes).values().sum::<u64>();
+    if total + purge.room <= limit {
+        return BTreeSet::new();
+    }
+    let (mut contents, now) = (BTreeMap::new(), now());
+    for (file, version) in versions {
+        let worth = match Status::of_file(&file).ok().flatten() {
+            None => Worth::OnlyCopy,
+            Some(status) if status == version.status => Worth::PresentVersion,
+            Some(_) => Worth::EarlierVersion,
+        };
+        let size = footprint(version.status.size);
+        let burden = size.saturating_mul(now.saturating_sub(version.seen) / SECOND + 60);
+        let rank = (worth, u64::MAX - burden, version.seen, size);
+        let best = contents.entry(version.content).or_insert(rank);
+        *best = rank.max(*best);
+    }
+    let ranked: BTreeSet<_> = contents.into_iter().map(|(content, rank)| (rank, content)).collect();
+    let (mut doomed, spared) = (BTreeSet::new(), BTreeSet::from_iter(purge.spared));
+    for ((worth, _, _, size), content) in ranked {
+        let wanted = match worth {
+            Worth::EarlierVersion => purge.room + limit / HEADROOM,
+            Worth::OnlyCopy if !purge.is_urgent => 0,
+            _ => purge.room,
+        };
+        if total + wanted > limit && !spared.contains(&content) {
+            total -= size;
+            doomed.insert(content);
+        }
+    }
+    doomed
+}
+
+impl Books {
+    fn read(ledger: Ledger) -> Self {
+        let text = |name| lines::read(&ledger.file(name));
+        let history = lines::parse(text(HISTORY).lines()).collect();
+        let index = lines::parse(text(INDEX).lines()).collect();
+        Self { history, index, recent: ledger.recent(), ledger, has_changed: false }
+    }
+
+    /// What a project has now is kept for as long as agents work there.
+    fn expire(&mut self, oldest: u64) {
+        let before = self.history.len() + self.index.len() + self.recent.len();
+        self.history.retain(|incident| incident.time >= oldest);
+        if self.ledger.scanned() < oldest {
+            self.index.clear();
+            let is_fresh =
+                |one: &Watched| one.version.as_ref().is_some_and(|version| version.seen >= oldest);
+            self.recent.retain(|one| {
+                is_fresh(one) || one.due.as_ref().is_some_and(|due| due.since >= oldest)
+            });
+        }
+        self.has_changed = self.history.len() + self.index.len() + self.recent.len() < before;
+    }
+
+    /// Visits each version with its path, and drops those that `keeps` refuses.
+    fn retain(&mut self, keeps: &mut dyn FnMut(&str, &Version) -> bool) {
+        let mut has_dropped = false;
+        let mut keeps = |file: &str, version: &Version| {
+            let is_kept = keeps(file, version);
+            has_dropped |= !is_kept;
+            is_kept
+        };
+        for incident in &mut self.history {
+            incident.files.retain(|file| keeps(&file.path, &file.version));
+        }
+        self.history.retain(|incident| !incident.files.is_empty());
+        for Watched { path, version, .. } in self.index.iter_mut().chain(&mut self.recent) {
+            version.take_if(|version| !keeps(path, version));
+        }
+        self.index.retain(|one| one.version.is_some());
+        self.has_changed |= has_dropped;
+    }
+
+    fn size(&self) -> u64 {
+        let files = [HISTORY, INDEX].map(|name| Status::at(&self.ledger.file(name)));
+        files.into_iter().flatten().flatten().map(|file| file.size).sum()
+    }
+
+    fn write(&self) -> std::io::Result<()> {
+        let is_empty = self.history.is_empty() && self.index.is_empty() && self.recent.is_empty();
+        if is_empty && !is_younger(&self.ledger.folder, INTERVAL) {
+            return fs::remove_dir_all(&self.ledger.folder);
+        }
+        if !is_younger(self.ledger.file(SPANS), INTERVAL) {
+            let _ = fs::remove_file(self.ledger.file(SPANS));
+        }
+        if self.has_changed {
+            let (index, scanned) =
+                (self.ledger.file(INDEX), Duration::from_nanos(self.ledger.scanned()));
+            record(&self.ledger.file(HISTORY), &lines::joined(&self.history))?;
+            record(&self.ledger.file(RECENT), &lines::joined(&self.recent))?;
+            record(&index, &lines::joined(&self.index))?;
+            fs::File::open(index)?.set_modified(std::time::UNIX_EPOCH + scanned)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,215 @@
+//! What is known of one project's files: which version each has, and who made it.
+
+use super::history::Incident;
+use super::version::{CLOCK_TICK, Status, Version};
+use super::{folder, key, lines};
+use crate::model::call::is_default;
+use crate::text::path;
+use once_cell::unsync::OnceCell;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+/// What the last scan found, sorted by path.
+pub(super) const INDEX: &str = "index";
+/// What has been learnt since. The last line about a path counts.
+pub(super) const RECENT: &str = "recent";
+/// The calls since then that ran programs with unknown effects.
+pub(super) const SPANS: &str = "spans";
+pub(super) const HISTORY: &str = "history";
+pub(super) const ROOT: &str = "root";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watched {
+    /// It comes first, so that a line can be found by its start.
+    pub path: String,
+    pub version: Option<Version>,
+    /// The session to which all that is unsaved in it is owed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub author: Option<Author>,
+    /// Whether the history has this version already.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_listed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Due>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Author {
+    pub session: String,
+    /// Whether it has also created the file.
+    pub is_maker: bool,
+}
+
+/// A known write that is about to happen.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Due {
+    /// By which the event after the call finds it.
+    pub call: String,
+    pub since: u64,
+    /// Of the version that it will leave.
+    pub author: Option<Author>,
+}
+
+/// The time in which a call ran. A later line with the same incident replaces an earlier one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Span {
+    /// By which the event after the call finds it.
+    pub call: String,
+    pub session: String,
+    /// It has no files here.
+    pub incident: Incident,
+    pub ended: Option<u64>,
+    /// Whether it only puts files elsewhere, as `git stash` does.
+    pub moves_files: bool,
+}
+
+pub struct Ledger {
+    pub root: String,
+    pub(super) folder: String,
+    recent: OnceCell<String>,
+    spans: OnceCell<Vec<Span>>,
+}
+
+impl Ledger {
+    /// It reads only what it is asked for, and takes no lock.
+    pub fn read(state: &str, root: &str) -> Self {
+        Self::in_folder([state, "/undo/projects/", &key([root])].concat(), root.to_owned())
+    }
+
+    fn in_folder(folder: String, root: String) -> Self {
+        Self { root, folder, recent: OnceCell::new(), spans: OnceCell::new() }
+    }
+
+    pub fn all(state: &str) -> Vec<Self> {
+        let folders = fs::read_dir(folder(state) + "/projects").into_iter().flatten().flatten();
+        let folders = folders.map(|entry| entry.path().to_string_lossy().into_owned());
+        let ledger = |folder: String| {
+            let root = lines::read(&path::join(&folder, ROOT));
+            Self::in_folder(folder, root)
+        };
+        folders.map(ledger).collect()
+    }
+
+    pub(super) fn file(&self, name: &str) -> String {
+        [&self.folder, "/", name].concat()
+    }
+
+    /// When the last scan began.
+    pub fn scanned(&self) -> u64 {
+        Status::at(&self.file(INDEX)).ok().flatten().map_or(0, |index| index.modified)
+    }
+
+    fn recent_text(&self) -> &str {
+        self.recent.get_or_init(|| lines::read(&self.file(RECENT)))
+    }
+
+    pub fn find(&self, path: &str) -> Watched {
+        let start = ["{\"path\":", &serde_json::Value::from(path).to_string()].concat();
+        let own = self.recent_text().lines().rev().filter(|line| line.starts_with(&start));
+        let found = lines::parse(own).next();
+        found
+            .or_else(|| lines::bisect(&self.file(INDEX), |line: &Watched| (*line.path).cmp(path)))
+            .unwrap_or_else(|| Watched { path: path.to_owned(), ..Watched::default() })
+    }
+
+    /// The files that calls have touched since the last scan.
+    pub fn recent(&self) -> Vec<Watched> {
+        let mut seen = BTreeSet::new();
+        let whole = self.recent_text().lines().rev().filter(|line| line.ends_with('}'));
+        lines::parse(
+            whole
+                .filter(|line| seen.insert(line.split_once(",\"version\":").map(|(path, _)| path))),
+        )
+        .collect()
+    }
+
+    /// The recent files, and up to about `most` of the others, evenly spread. The flag tells
+    /// whether those are all.
+    pub fn sample(&self, most: usize) -> (BTreeMap<String, Watched>, bool) {
+        let index = lines::read(&self.file(INDEX));
+        let step = index.lines().count() / most + 1;
+        let all = lines::parse::<Watched>(index.lines().step_by(step)).chain(self.recent());
+        (all.map(|one| (one.path.clone(), one)).collect(), step == 1)
+    }
+
+    pub fn watched(&self) -> BTreeMap<String, Watched> {
+        self.sample(usize::MAX).0
+    }
+
+    /// The files that this call was about to write.
+    pub fn due_from(&self, call: &str) -> Vec<Watched> {
+        let mentions = self.recent_text().contains(call).then(|| self.recent()).unwrap_or_default();
+        mentions
+            .into_iter()
+            .filter(|one| one.due.as_ref().is_some_and(|due| due.call == call))
+            .collect()
+    }
+
+    /// Newest first.
+    pub(super) fn spans(&self) -> &[Span] {
+        self.spans.get_or_init(|| self.spans_with(""))
+    }
+
+    fn spans_with(&self, part: &str) -> Vec<Span> {
+        let (text, mut seen) = (lines::read(&self.file(SPANS)), BTreeSet::new());
+        let all = lines::parse::<Span>(text.lines().rev().filter(|line| line.contains(part)));
+        let mut spans: Vec<_> = all.filter(|span| seen.insert(span.incident.id.clone())).collect();
+        spans.sort_unstable_by_key(|span| std::cmp::Reverse(span.incident.time));
+        spans
+    }
+
+    /// The span of this call, if it has not ended.
+    pub fn open_span(&self, call: &str) -> Option<Span> {
+        self.spans_with(call).into_iter().find(|span| span.call == call && span.ended.is_none())
+    }
+
+    /// The call that most likely changed a file at this time.
+    pub(super) fn span_at(&self, time: u64) -> Option<&Span> {
+        let covers = |slack: u64| {
+            move |span: &&Span| {
+                span.incident.time <= time + slack && span.ended.is_none_or(|ended| time <= ended)
+            }
+        };
+        let spans = || self.spans().iter();
+        spans().find(covers(0)).or_else(|| spans().rfind(covers(CLOCK_TICK)))
+    }
+
+    /// The session whose call was surely running at this time.
+    fn session_at(&self, time: u64) -> Option<&str> {
+        let covers = |span: &&Span| {
+            span.ended.is_some_and(|ended| (span.incident.time..ended).contains(&time))
+        };
+        self.spans().iter().find(covers).map(|span| &*span.session)
+    }
+
+    /// The author of a file that has this status now.
+    pub(super) fn author(&self, known: &Watched, status: &Status) -> Option<Author> {
+        if known.version.as_ref().is_some_and(|version| version.status == *status) {
+            return known.author.clone();
+        }
+        if let Some(Due { since, author, .. }) = &known.due {
+            // A file that was moved here keeps its times, and is still somebody else's work.
+            let is_fresh = status.modified.max(status.born) + CLOCK_TICK >= *since;
+            return author.clone().filter(|_| is_fresh);
+        }
+        if known.version.is_some() {
+            let session = self.session_at(status.changed);
+            return known.author.clone().filter(|author| Some(&*author.session) == session);
+        }
+        let session = self.session_at(status.modified.max(status.born))?;
+        Some(Author {
+            session: session.to_owned(),
+            is_maker: self.session_at(status.born) == Some(session),
+        })
+    }
+
+    pub fn is_made_by(&self, session: &str, path: &str) -> bool {
+        let author = Status::at(path)
+            .ok()
+            .flatten()
+            .and_then(|status| self.author(&self.find(path), &status));
+        author.is_some_and(|author| author.is_maker && author.session == session)
+    }
+}
