@@ -140,7 +140,7 @@ fn no_host_found(command: &str) -> String {
 fn absolute(given: Option<&str>) -> anyhow::Result<String> {
     let here = std::env::current_dir()?;
     Ok(crate::text::path::normalise(&crate::text::path::join(
-        &here.to_string_lossy(),
+        &crate::text::file_name::from_system(here),
         given.unwrap_or("."),
     )))
 }

@@ -1,5 +1,6 @@
 //! Backslash escapes, as in `$'…'`, `printf` and other languages' strings.
 
+use super::file_name;
 use super::marked::{Marked, MarkedStr};
 
 /// What `\xe9` and `\351` stand for.
@@ -30,7 +31,7 @@ pub fn unescape(text: &MarkedStr, numbers: Numbers) -> Marked {
         }
         let next = rest.view().strip_prefix('\\').and_then(self::escaped);
         if !matches!(next, Some((Escaped::Byte(_), _))) {
-            decoded.push_literal(&String::from_utf8_lossy(&std::mem::take(&mut bytes)));
+            decoded.push_literal(&file_name::from_bytes(&std::mem::take(&mut bytes)));
         }
     }
     decoded + rest

@@ -2,6 +2,7 @@
 
 pub mod dotenv;
 pub mod escapes;
+pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;

@@ -1,8 +1,8 @@
 //! Runs git so that it takes no lock and starts none of a repository's configured programs.
 
-use super::names::{for_system, from_bytes};
 use crate::machine::git::ALL_SETTINGS;
 use crate::machine::process::end_after_a_second;
+use crate::text::file_name::{for_system, from_bytes};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};

@@ -1,7 +1,7 @@
 //! Follows symlinks. Unlike `canonicalize`, it also resolves a path that does not exist yet and a
 //! dangling link, and it looks at each folder only once.
 
-use super::names::{for_system, from_system};
+use crate::text::file_name::{for_system, from_system};
 use crate::text::path;
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -2,11 +2,10 @@
 
 mod git;
 mod links;
-mod names;
 
 use super::{Facts, FileKind, Tree};
+use crate::text::file_name::{for_system, from_system};
 use crate::text::path;
-use names::{for_system, from_system};
 use once_cell::unsync::OnceCell;
 use std::fs::{self, FileType};
 use std::io::{self, Read};
