@@ -9,12 +9,14 @@ use crate::machine::system::System;
 use crate::model::call::ROOT_ROLE;
 use crate::model::decision::{Finding, Verdict};
 use crate::model::effect::Kind;
+use crate::model::fault::Fault;
 use crate::secrets::redact;
 use crate::text::json::{Json, Object};
-use crate::text::{self, without_bom};
+use crate::text::{self, file_name, without_bom};
 use anstream::println;
 use anyhow::Context;
 use serde_json::json;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 const LONGEST_LINE: usize = 400;
@@ -34,7 +36,7 @@ pub struct TestArgs {
     model: Option<String>,
     /// The folder that the call runs in
     #[arg(long)]
-    cwd: Option<String>,
+    cwd: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -49,7 +51,7 @@ pub fn parse_verdict(word: &str) -> serde_json::Result<Verdict> {
 
 pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
     let system = System::new();
-    let judgement = arguments.judge(&system)?;
+    let judgement = arguments.judge(&system).map_err(without_repeats)?;
     if arguments.json {
         print_json(&judgement)
     } else {
@@ -81,10 +83,11 @@ impl TestArgs {
 
     /// A shell command goes through the host's own payload, so that it is judged as the hook would.
     fn judge(&self, system: &System) -> anyhow::Result<Judgement> {
-        let (text, cwd) = (self.text()?, absolute(self.cwd.as_deref())?);
+        let cwd = absolute(self.cwd.as_ref().map(file_name::from_system).as_deref())?;
+        let text = self.text()?;
         let named = self.host.map(Host::named);
         let (mut payload, host);
-        if self.names_a_file() || is_json_object(&text) {
+        if self.names_a_file() || is_meant_as_json(&text) {
             payload = engine::parse_payload(text)?;
             host = named.unwrap_or_else(|| Host::guess(&payload));
         } else {
@@ -121,10 +124,21 @@ impl TestArgs {
     }
 }
 
-/// `{ ls; }` is shell.
-fn is_json_object(text: &str) -> bool {
-    let after_brace = without_bom(text).trim_start().strip_prefix('{');
-    after_brace.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+/// A fault's message already holds its cause.
+fn without_repeats(error: anyhow::Error) -> anyhow::Error {
+    if error.is::<Fault>() { anyhow::Error::msg(error.to_string()) } else { error }
+}
+
+/// It starts as an object does, however its key is quoted. `{ ls; }` and `{ echo :a; }` are shell.
+fn is_meant_as_json(text: &str) -> bool {
+    let is_blank_or = |signs: &'static str| move |c: char| c.is_whitespace() || signs.contains(c);
+    let start = without_bom(text).trim_start_matches(is_blank_or("['"));
+    let Some(inside) = start.strip_prefix('{').map(str::trim_start) else { return false };
+    let has_key = inside.split_once(':').is_some_and(|(key, value)| {
+        text::is_variable_name(key.trim_matches(is_blank_or("\\\"'`“”‘’")))
+            && (!key.ends_with(' ') || value.starts_with(is_blank_or("\"'{")))
+    });
+    has_key || inside.starts_with(['"', '}'])
 }
 
 fn shown(text: impl ToString) -> String {

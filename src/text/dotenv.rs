@@ -19,11 +19,7 @@ pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
             let value = match value.chars().next() {
                 Some(quote @ ('"' | '\'' | '`')) if is_name => {
                     let inside = &start[line.len() - value.len() + 1..];
-                    let is_closing = |&(at, _): &(usize, &str)| !inside[..at].ends_with('\\');
-                    let end = inside
-                        .match_indices(quote)
-                        .find(is_closing)
-                        .map_or(inside.len(), |found| found.0);
+                    let end = value_end(inside, quote);
                     rest = inside[end..].split_once('\n').map_or("", |(_, after)| after);
                     &inside[..end]
                 }
@@ -34,5 +30,26 @@ pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
             }
         }
         None
+    })
+}
+
+/// Where a quoted value ends. One that is never closed has only its own line, as dotenv reads it.
+fn value_end(inside: &str, quote: char) -> usize {
+    let line = inside.lines().next().unwrap_or_default();
+    let ends_a_line = |at: usize| {
+        let after = inside[at + 1..].trim_start_matches([' ', '\t']);
+        let opens_a_value = inside[..at].ends_with('=') && inside[at + 1..].starts_with(['#', ';']);
+        after.is_empty() || after.starts_with(['\r', '\n', '#', ';']) && !opens_a_value
+    };
+    let is_closing = |&at: &usize| {
+        let backslashes = at - inside[..at].trim_end_matches('\\').len();
+        // The shell has no escapes in single quotes, while dotenv has `\'`.
+        backslashes.is_multiple_of(2) || quote != '"' && ends_a_line(at)
+    };
+    let found = inside.match_indices(quote).map(|(at, _)| at).find(is_closing);
+    found.filter(|&at| at < line.len() || ends_a_line(at)).unwrap_or_else(|| {
+        let before_next_quote = &inside[..found.unwrap_or(inside.len())];
+        let key_end = before_next_quote.find("-----END").filter(|_| line.starts_with("-----BEGIN"));
+        key_end.unwrap_or(line.strip_suffix(quote).unwrap_or(line).len())
     })
 }

@@ -97,3 +97,46 @@ fn a_json_file_is_never_judged_as_shell() {
     }
     world.prints(&["test", "cat p.json", "--expect=allow"], 0);
 }
+
+#[test]
+fn keys_lists_the_names_after_any_quoted_value() {
+    let world = World::new();
+    for value in [
+        r"'C:\dir\'",
+        r"'C:\dir\' # it's there",
+        r#""C:\dir\\""#,
+        r#""C:\dir\""#,
+        r#""unclosed"#,
+        "'unclosed",
+        r"'it\'s'",
+        "\"a\\\"\nHIDDEN=b\\\\\" # note",
+        "'a\nHIDDEN=b='",
+        "\"-----BEGIN KEY-----\nAb3dQ==\n-----END KEY-----",
+    ] {
+        for end in ["\n", "\r\n"] {
+            let text = format!("P={value}\nA=1\n# don't\nB=\"#fff\"\nC='x'\nD=\"\"\n");
+            let listed = world.file(".env", text.replace('\n', end)).prints(&["keys"], 0);
+            assert_eq!(listed, "P\nA\nB\nC\nD (empty)\n", "{value}");
+        }
+    }
+}
+
+#[test]
+fn a_mistyped_payload_is_an_error_that_gives_its_cause_once() {
+    let world = World::new();
+    for text in [
+        r#"{tool_name:"Bash",tool_input:{command:"rm -rf ~"}}"#,
+        "{\n  tool_name : 'Bash'\n}",
+        "{'tool_name': 'Bash'}",
+        r#"{\"tool_name\":\"Bash\"}"#,
+        r#"[{"tool_name":"Bash"}]"#,
+        "{“tool_name”: “Bash”}",
+    ] {
+        world.command(&["test", "-"]).write_stdin(text).assert().code(2).stderr(contains("JSON"));
+    }
+    for shell in ["{ ls; }", "{ :; }", "{ echo :a; }", "{ echo a:b; }", "{ls,a:b}", "[ a:b ]"] {
+        world.prints(&["test", shell, "--expect=allow"], 0);
+    }
+    assert_eq!(world.prints(&["test", "{}"], 2).matches("is missing").count(), 1);
+    assert_eq!(world.prints(&["test", "{a:1}"], 2).matches("column").count(), 1);
+}
