@@ -7,7 +7,7 @@ use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::call::is_default;
 use crate::model::decision::{CODE_LABEL, Verdict};
-use crate::store::asks::Answered;
+use crate::store::asks::{Answered, is_correction};
 use crate::store::log::tail::Tail;
 use crate::store::log::{Record, files};
 use crate::text::{json_line, one_line, wildcard};
@@ -124,6 +124,7 @@ pub fn subject(record: &Record) -> String {
     let call = record.call.as_ref();
     let host = call.map_or("-", |call| call.host.name());
     let outcome = match record.answered {
+        Some(Answered::Yes) if is_correction(record) => " (answered yes) (corrected)",
         Some(Answered::Yes) => " (answered yes)",
         Some(Answered::No) => " (answered no)",
         None if record.approved.is_some() => " (approved)",
@@ -157,6 +158,8 @@ struct Summary {
 impl Summary {
     fn with(mut self, record: Record) -> Self {
         if let Some(answered) = record.answered {
+            self.asks_answered_no =
+                self.asks_answered_no.saturating_sub(is_correction(&record).into());
             return self.with_answer(answered, &record.rule.unwrap_or_default());
         }
         self.calls += 1;

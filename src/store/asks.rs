@@ -9,6 +9,10 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 const REMEMBERED: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Ends the file's name once the ask is logged as refused.
+const REFUSED: &str = ".no";
+/// The note on a yes that takes the place of a no.
+const CORRECTION: &str = "the call ran after all, so this line replaces its `no`";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,16 +54,32 @@ impl Asker {
         }
     }
 
-    /// Logs the end of each ask that the news settles.
+    /// Logs the end of each ask that the news settles. Of two hooks that hear the same news, only
+    /// one can remove or rename the file.
     pub fn settle(&self, facts: &dyn Facts, news: &AskNews) {
         match news {
             AskNews::Proposed(_) => {}
-            AskNews::Ran(call_id) => end(facts, &self.file(facts, call_id), Answered::Yes),
+            AskNews::Ran(call_id) => {
+                let file = self.file(facts, call_id);
+                for (file, note) in [(file.clone(), None), (file + REFUSED, Some(CORRECTION))] {
+                    if let Ok(line) = fs::read(&file)
+                        && fs::remove_file(&file).is_ok()
+                    {
+                        return log_end(facts, &line, Answered::Yes, note);
+                    }
+                }
+            }
+            // A refusal names no call, and one that got a yes may still be running.
             AskNews::Stopped => {
                 let (folder, prefix) = (folder(facts), self.prefix());
                 for (name, _) in facts.list(&folder) {
-                    if name.starts_with(&prefix) {
-                        end(facts, &format!("{folder}/{name}"), Answered::No);
+                    let file = format!("{folder}/{name}");
+                    if name.starts_with(&prefix)
+                        && !name.ends_with(REFUSED)
+                        && let Ok(line) = fs::read(&file)
+                        && fs::rename(&file, file.clone() + REFUSED).is_ok()
+                    {
+                        log_end(facts, &line, Answered::No, None);
                     }
                 }
             }
@@ -67,17 +87,18 @@ impl Asker {
     }
 }
 
-fn folder(facts: &dyn Facts) -> String {
+pub(super) fn folder(facts: &dyn Facts) -> String {
     [facts.state(), "/asks"].concat()
 }
 
-/// Of two hooks that hear the same news, only one can remove the file.
-fn end(facts: &dyn Facts, file: &str, answered: Answered) {
-    if let Ok(line) = fs::read(file)
-        && fs::remove_file(file).is_ok()
-        && let Ok(ask) = serde_json::from_slice::<Record>(&line)
-    {
-        let time = timestamp(SystemTime::now());
-        Record { time, answered: Some(answered), fingerprint: None, ..ask }.append(facts.state());
-    }
+/// Whether the line takes back the `no` that was logged for its ask.
+pub fn is_correction(record: &Record) -> bool {
+    record.notes.iter().any(|note| note == CORRECTION)
+}
+
+fn log_end(facts: &dyn Facts, line: &[u8], answered: Answered, note: Option<&str>) {
+    let Ok(mut ask) = serde_json::from_slice::<Record>(line) else { return };
+    ask.notes.extend(note.map(str::to_owned));
+    let time = timestamp(SystemTime::now());
+    Record { time, answered: Some(answered), fingerprint: None, ..ask }.append(facts.state());
 }

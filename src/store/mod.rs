@@ -39,7 +39,16 @@ pub fn record(file: &str, text: &str) -> io::Result<()> {
 
 /// The first place in the state folder that cannot be written, and why. It leaves nothing behind.
 pub fn unwritable(facts: &dyn Facts) -> Option<(PathBuf, io::Error)> {
-    let folders = [log::files::folder(facts.state()), approval::folder(facts), team::folder(facts)];
+    let mut folders = vec![
+        log::files::folder(facts.state()),
+        approval::folder(facts),
+        team::folder(facts),
+        asks::folder(facts),
+        trust_record(facts, "").trim_end_matches('/').to_owned(),
+    ];
+    let others =
+        facts.list(facts.state()).into_iter().map(|(name, _)| [facts.state(), "/", &name].concat());
+    folders.extend(others.filter(|other| facts.is_folder(other)));
     let in_folders = folders.iter().find_map(|folder| {
         let nearest = Path::new(folder).ancestors().find(|above| above.exists())?;
         let trial = tempfile::tempfile_in(nearest).and_then(|mut file| file.write_all(b"trial"));

@@ -265,6 +265,11 @@ fn a_state_folder_that_cannot_be_written_is_a_fault() {
         set_mode(0o700);
     }
     run(&world, "doctor").success();
+    for name in ["asks", "trusted"] {
+        world.file(&format!("~/.local/state/hx-hook/{name}"), "");
+        assert_fault(&world, &format!("{name} cannot be"), "writable");
+        fs::remove_file(format!("{state}/{name}")).unwrap();
+    }
     assert_fault(
         world.file("~/.local/state/hx-hook/approvals", ""),
         "approvals cannot be",
