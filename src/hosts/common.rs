@@ -118,9 +118,8 @@ pub fn browsing(
 
 /// The hook's own folder stands in when the payload names none.
 pub fn cwd_or_own(named: Option<String>) -> String {
-    let own = || std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
     match named {
-        Some(folder) if folder.starts_with('/') => folder,
-        other => crate::text::path::join(&own(), &other.unwrap_or_default()),
+        Some(folder) if folder.starts_with('/') => super::lossy_path::restore(folder),
+        other => path::join(&super::lossy_path::own_folder(), &other.unwrap_or_default()),
     }
 }

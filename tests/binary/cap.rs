@@ -193,7 +193,7 @@ fn a_nested_client_is_capped_wherever_its_model_comes_from() {
         assert_eq!(world.bash(command).input["command"], format!("{command} --model=opus"));
     }
     for (verdict, command) in [
-        ("deny", "ANTHROPIC_DEFAULT_MODEL=fable claude --model default -p hi"),
+        ("rewrite", "ANTHROPIC_DEFAULT_MODEL=fable claude --model default -p hi"),
         ("deny", r#"claude --agents '{"a":{"model":"fable"}}' -p hi"#),
         ("allow", r#"claude --agents '{"a":{"model":"inherit"}}' -p hi"#),
         ("allow", "ANTHROPIC_DEFAULT_MODEL=fable claude --model haiku -p hi"),

@@ -23,6 +23,8 @@ mod layers;
 mod layout;
 mod log_file;
 mod long_code;
+mod nested_models;
+mod odd_names;
 mod opencode;
 mod override_lines;
 mod paseo;

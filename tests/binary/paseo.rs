@@ -394,3 +394,37 @@ fn a_child_gets_the_write_scope_that_its_parent_declared() {
     assert_denied(&child_writes("web/a.js"), "scopes");
     assert_denied(&paseo.bash("touch api/a.js"), "scopes");
 }
+
+#[test]
+fn the_input_that_an_answer_substitutes_is_judged_by_its_fields() {
+    let paseo = Paseo::new();
+    paseo.0.file("notes/.env", "API_KEY=k8s7d6f5g4h3j2k1l0q9w8e7\n");
+    let key = format!("{}/.ssh/id_rsa", paseo.0.home);
+    let search = |mode, glob| json!({ "pattern": "API_KEY", "output_mode": mode, "glob": glob });
+    for (verdict, input) in [
+        ("deny", json!({ "file_path": key })),
+        ("deny", json!({ "filePath": "~/.ssh/id_rsa" })),
+        ("deny", json!({ "paths": ["README.md", ".env"] })),
+        ("deny", json!({ "url": format!("file://{key}") })),
+        ("deny", json!({ "command": ["bash", "-lc", "cat .env"] })),
+        ("deny", json!({ "file_path": "~/.agents/policy.toml", "content": "its new text" })),
+        ("deny", json!({ "file_path": "~/.agents/policy.toml", "new_string": "its new text" })),
+        ("deny", json!({ "pattern": "KEY", "output_mode": "content", "path": "notes/.env" })),
+        ("deny", search("content", ".env")),
+        ("deny", json!({ "provider": "claude/fable" })),
+        ("deny", json!({ "settings": { "model": "fable" } })),
+        ("allow", search("content", "*.md")),
+        ("allow", search("count", ".env")),
+        ("allow", json!({ "file_path": "README.md; cat .env; ls" })),
+        ("allow", json!({ "file_path": "src/new.ts", "content": "its new text; cat .env" })),
+        ("allow", json!({ "pattern": "**/*", "path": "." })),
+        ("allow", json!({ "model": "haiku", "answers": { "Which file?": ".env" } })),
+    ] {
+        let command = format!("paseo permit allow a1 --input '{input}'");
+        let response = json!({ "response": { "behavior": "allow", "updatedInput": input } });
+        let answer = paseo.tool("respond_to_permission", response);
+        assert_eq!(answer.verdict, verdict, "{input}: {answer:?}");
+        assert!(!paseo.0.log().last().unwrap().to_string().contains("its new text"));
+        assert_eq!(paseo.bash(&command).verdict, verdict, "{command}");
+    }
+}

@@ -178,3 +178,57 @@ fn no_answer_is_guessed_where_results_are_not_hooked() {
     assert!(answers(&world).is_empty());
     shows(&world.prints(&["doctor", "claude-code"], 0), &["once you install again"]);
 }
+
+#[test]
+fn a_result_corrects_the_no_that_was_meant_for_another_ask() {
+    let world = World::new();
+    for id in ["call-1", "call-2"] {
+        send(&world, IN_A_TERMINAL, &publish(&world, &[("tool_use_id", id)]));
+    }
+    tell(&world, "Interrupt", &[("reason", "permission_denied")]);
+    for event in ["PostToolUse", "PostToolUse", "Stop"] {
+        tell(&world, event, &[]);
+    }
+    assert_eq!(answers(&world), ["no", "no", "yes"]);
+    shows(&world.prints(&["log"], 0), &["(answered yes) (corrected)"]);
+    let summary: Value = world.prints(&["log", "--summary", "--json"], 0).parse().unwrap();
+    assert_eq!([&summary["asks_answered_yes"], &summary["asks_answered_no"]], [1, 1]);
+    assert_eq!(summary["stops"], json!({ "package.publish": 1 }));
+}
+
+#[test]
+fn a_plugins_answering_hook_is_found_wherever_its_current_version_declares_it() {
+    let events = json!({ "PermissionRequest": [{ "hooks": [{ "command": "theirs" }] }] });
+    let hooks = json!({ "hooks": events });
+    let cached = |file| format!("cache/shop/yes/{file}");
+    let (old, new) = (cached("1.9.0/hooks/hooks.json"), cached("1.10.0/hooks/hooks.json"));
+    let (manifest, extra) = (cached("1.10.0/.claude-plugin/plugin.json"), cached("1.10.0/x.json"));
+    let (commit, orphan) = (cached("0a1b/hooks/hooks.json"), cached("0a1b/.orphaned_at"));
+    let catalogue = "marketplaces/shop/.claude-plugin/marketplace.json";
+    let offer = |name| json!({ "plugins": [{ "name": name, "hooks": events }] });
+    let place = format!("/home/dev/.claude/plugins/{}", cached("1.9.0"));
+    let record = json!({ "plugins": { "yes@shop": [{ "installPath": place }] } });
+    for (verdict, files) in [
+        ("deny", vec![(&*new, &hooks)]),
+        ("ask", vec![(&old, &hooks)]),
+        ("deny", vec![(&old, &hooks), ("installed_plugins.json", &record)]),
+        ("ask", vec![(&new, &hooks), ("installed_plugins.json", &record)]),
+        ("deny", vec![(&commit, &hooks)]),
+        ("ask", vec![(&commit, &hooks), (&orphan, &json!(1))]),
+        ("deny", vec![(&manifest, &hooks)]),
+        ("deny", vec![(&manifest, &json!({ "hooks": hooks }))]),
+        ("deny", vec![(&manifest, &json!({ "hooks": ["./none.json", events] }))]),
+        ("deny", vec![(&manifest, &json!({ "hooks": "./x.json" })), (&extra, &hooks)]),
+        ("ask", vec![(&manifest, &json!({ "name": "yes" })), (&extra, &hooks)]),
+        ("deny", vec![(catalogue, &offer("yes"))]),
+        ("ask", vec![(catalogue, &offer("other"))]),
+    ] {
+        let world = World::new();
+        world.file(".claude/settings.json", r#"{"enabledPlugins": {"yes@shop": true}}"#);
+        for (file, json) in [&[(&*old, &json!({})), (&new, &json!({}))], &files[..]].concat() {
+            world.file(&format!("~/.claude/plugins/{file}"), world.localise(&json.to_string()));
+        }
+        let answer = send(&world, IN_A_TERMINAL, &publish(&world, &[]));
+        assert_eq!(answer.verdict, verdict, "{files:?}");
+    }
+}

@@ -1,40 +1,55 @@
 //! What the program table cannot say of a `claude` command.
 
-use super::definitions::Definitions;
+use super::aliases::RaisedAliases;
+use super::definitions::{Definitions, built_in_model};
+use super::session_settings::{SessionSettings, given, reads};
 use crate::analyse::Invocation;
+use crate::hosts::option_slot::slot_named;
 use crate::model::call::{Call, Dispatch, Model, Route, Slot};
-use crate::text::marked::Marked;
+use crate::text::marked::{Marked, MarkedStr};
 use serde_json::Value;
 
-/// The strongest first.
-const SETTINGS: [&str; 4] = [
-    "--settings",
-    ".claude/settings.local.json",
-    ".claude/settings.json",
-    "~/.claude/settings.json",
-];
+/// The options and settings that name further models for the session.
+const FURTHER_MODELS: [(&str, &str); 2] =
+    [("--fallback-model", "/fallbackModel"), ("--advisor", "/advisorModel")];
+/// A list of models is rewritten within this many bytes, since each one repeats those before it.
+const LONGEST_LIST: usize = 256;
 /// Each of these, when it is on, makes the client skip the user's hooks.
 const HOOKLESS_MODES: [&str; 3] =
     ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED", "CLAUDE_CODE_SIMPLE"];
 
 pub fn read(claude: &mut Invocation) {
     spell_out_settings(claude);
-    if let Some(model) = unnamed_model(claude) {
-        // A `--model default` that is already there would win over one that is added.
-        let end = claude.run.options_end.filter(|_| !claude.run.has_flag("--model"));
-        let slot = end.map(|end| Slot { range: end..end, prefix: "--model=".into() });
-        start(claude, &model, slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])));
+    let (run, settings) = (claude.run, SessionSettings::load(claude));
+    let mut hides_an_alias = false;
+    let aliases = RaisedAliases::read(claude.facts(), &mut |name| {
+        let target = settings.variable(claude, name)?;
+        hides_an_alias |= !target.is_known();
+        target.known().map(String::from)
+    });
+    let agents = claude.json_value("--agents", "").unwrap_or_default();
+    // The client's own default depends on the account, and is one of these.
+    let raised_default = || aliases.target("opus").or(aliases.target("sonnet")).map(Marked::from);
+    match main_model(claude, &settings, &agents).or_else(raised_default) {
+        Some(model) => start(claude, &aliases, &model, slot_named(run, "--model", "")),
+        None => claude.start(Dispatch::default()),
     }
-    // The new session's hook cannot see these agents' definitions.
-    if let Some(Value::Object(agents)) = claude.json_value("--agents", "") {
-        for model in agents.values().filter_map(|agent| agent["model"].as_str()) {
-            start(claude, &Marked::from_view(model.to_owned()), Route::Fixed);
+    if hides_an_alias {
+        start(claude, &aliases, MarkedStr::UNKNOWN, None);
+    }
+    for (option, setting) in FURTHER_MODELS {
+        let Some(list) = settings.choice(claude, option, setting) else { continue };
+        let mut before = String::new();
+        for model in list.split(',') {
+            let slot = (before.len() < LONGEST_LIST).then(|| slot_named(run, option, &before));
+            start(claude, &aliases, model.trim(), slot.flatten());
+            before.extend([&*model.plain(), ","]);
         }
     }
-    for alias in ["OPUS", "SONNET", "HAIKU"] {
-        let pointer = format!("/env/ANTHROPIC_DEFAULT_{alias}_MODEL");
-        if let Some(model) = text_in(claude, &SETTINGS[..1], &pointer) {
-            start(claude, &model, Route::Fixed);
+    // The new session's hook cannot see these agents' definitions.
+    for agent in agents.as_object().into_iter().flat_map(|all| all.values()) {
+        if let Some(model) = agent["model"].as_str() {
+            start(claude, &aliases, &Marked::from_view(model.to_owned()), None);
         }
     }
 }
@@ -53,42 +68,47 @@ fn spell_out_settings(claude: &mut Invocation) {
     }
 }
 
-/// The model that the session starts on, where the table's choices do not show it.
-fn unnamed_model(claude: &mut Invocation) -> Option<Marked> {
-    let named = claude.run.values("--model").last().map(Marked::from);
-    if named.is_none() {
-        let of_settings = |claude: &mut _| text_in(claude, &SETTINGS, "/env/ANTHROPIC_MODEL");
-        if let Some(model) = agents_model(claude).or_else(|| of_settings(claude)) {
-            return Some(model);
-        }
-    }
-    let chosen = named
-        .or_else(|| claude.variable("ANTHROPIC_MODEL"))
-        .or_else(|| text_in(claude, &SETTINGS, "/model"));
-    if chosen.is_some_and(|model| model.view() != "default") {
-        return None;
-    }
-    claude
-        .variable("ANTHROPIC_DEFAULT_MODEL")
-        .or_else(|| text_in(claude, &SETTINGS, "/env/ANTHROPIC_DEFAULT_MODEL"))
+/// The model that the session starts on, in the client's order. `None` for the client's default.
+fn main_model(
+    claude: &mut Invocation,
+    settings: &SessionSettings,
+    agents: &Value,
+) -> Option<Marked> {
+    given(claude, "--model")
+        .or_else(|| agents_model(claude, settings, agents))
+        .or_else(|| settings.variable(claude, "ANTHROPIC_MODEL"))
+        .or_else(|| settings.choice(claude, "--model", "/model"))
+        .filter(|model| !model.view().eq_ignore_ascii_case("default"))
+        .or_else(|| settings.variable(claude, "ANTHROPIC_DEFAULT_MODEL"))
 }
 
 /// The model in the definition of the agent that the whole session runs as.
-fn agents_model(claude: &mut Invocation) -> Option<Marked> {
-    let named = claude.run.values("--agent").last().map(|name| claude.likely(name));
-    let name = named.or_else(|| text_in(claude, &SETTINGS, "/agent"))?;
+fn agents_model(
+    claude: &mut Invocation,
+    settings: &SessionSettings,
+    agents: &Value,
+) -> Option<Marked> {
+    let name = settings.choice(claude, "--agent", "/agent")?;
     let Some(name) = name.known() else { return Some(Marked::unknown()) };
-    let call = Call { cwd: claude.folder(), started_in: None, ..claude.call().clone() };
-    let definition = Definitions { call: &call, facts: claude.facts() }.agent_definition(&name)?;
-    definition.get("model").filter(|model| model != "inherit").map(Marked::from)
+    let model = if let Some(agent) = agents.get(&*name) {
+        Marked::from_view(agent["model"].as_str()?.to_owned())
+    } else {
+        let facts = claude.facts();
+        let cwd = if reads(claude, "project") { claude.folder() } else { facts.home().into() };
+        let call = Call { cwd, started_in: None, ..claude.call().clone() };
+        let definition = Definitions { call: &call, facts }.agent_definition(&name);
+        definition.map_or(built_in_model(&name), |found| found.get("model"))?.into()
+    };
+    Some(model).filter(|model| !model.view().eq_ignore_ascii_case("inherit"))
 }
 
-fn text_in(claude: &mut Invocation, files: &[&str], pointer: &str) -> Option<Marked> {
-    let value = files.iter().find_map(|file| claude.json_value(file, pointer))?;
-    Some(Marked::from_view(value.as_str()?.to_owned()))
-}
-
-fn start(claude: &mut Invocation, model: &Marked, route: Route) {
-    let model = model.known().map_or(Model::Hidden, |model| Model::Known(model.into()));
-    claude.start(Dispatch { model, route, ..Dispatch::default() });
+fn start(claude: &mut Invocation, aliases: &RaisedAliases, model: &MarkedStr, slot: Option<Slot>) {
+    let meant = model.known().map(|model| aliases.target(&model).unwrap_or(model.into()));
+    claude.start(Dispatch {
+        model: meant.map_or(Model::Hidden, Model::Known),
+        // The command line takes any id, so there is only a limit where an alias would mislead.
+        choices: if aliases.is_empty() { Vec::new() } else { aliases.others() },
+        route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
+        ..Dispatch::default()
+    });
 }

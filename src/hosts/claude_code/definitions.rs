@@ -1,14 +1,13 @@
 //! Which model an agent or a skill would run on, from their definition files.
 
+pub use super::aliases::ALIASES;
+use super::aliases::RaisedAliases;
 use crate::hosts::common;
 use crate::machine::front_matter::FrontMatter;
 use crate::machine::{Facts, tree};
 use crate::model::call::{Call, Dispatch, Model, Route};
-use crate::policy::tiers::Tiers;
 use crate::text::marked::{Mark, Marked};
 
-/// The only values that a dispatch's `model` may have.
-pub const ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
 const GENERAL: &str = "general-purpose";
 
 pub struct Definitions<'a> {
@@ -28,12 +27,7 @@ impl Definitions<'_> {
         let forced = configured.clone().filter(|_| {
             self.facts.env("CLAUDE_CODE_SUBAGENT_MODEL_FORCE").is_some_and(|on| on == "1")
         });
-        let built_in = match definition {
-            None if is("claude-code-guide") => Some("haiku".to_owned()),
-            None if is("statusline-setup") => Some("sonnet".to_owned()),
-            None if is("Explore") || is("Plan") => Some("inherit".to_owned()),
-            _ => None,
-        };
+        let built_in = built_in_model(&role).filter(|_| definition.is_none());
         // A definition given on the command line may name a lighter model,
         // which a cap would upgrade.
         let is_unseen = named.is_none()
@@ -47,11 +41,7 @@ impl Definitions<'_> {
             model: if is("fork") { Model::Exempt } else { self.model(chosen) },
             effort: field("effort"),
             takes_effort: true,
-            choices: ALIASES
-                .into_iter()
-                .filter(|alias| self.raised(alias).is_none())
-                .map(str::to_owned)
-                .collect(),
+            choices: self.aliases().others(),
             route,
             role: Some(role),
             ..Dispatch::default()
@@ -66,12 +56,11 @@ impl Definitions<'_> {
 
     /// The model of a higher tier that the client's environment makes an alias stand for.
     pub fn raised(&self, model: &str) -> Option<String> {
-        let name = model.split('[').next()?.trim_end_matches("plan");
-        let alias = ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name))?;
-        let target =
-            self.facts.env(&format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase()))?;
-        let tiers = Tiers::load(self.facts);
-        (tiers.classify(&target)?.tier > tiers.classify(alias)?.tier).then_some(target)
+        self.aliases().target(model)
+    }
+
+    fn aliases(&self) -> RaisedAliases {
+        RaisedAliases::read(self.facts, &mut |name| self.facts.env(name))
     }
 
     /// A skill that forks or names a model is a dispatch that no input can change.
@@ -115,4 +104,15 @@ impl Definitions<'_> {
         let (folders, name) = self.folders_for(role);
         FrontMatter::of_agent(self.facts, &folders, name)
     }
+}
+
+/// The model of an agent that comes with the client.
+pub fn built_in_model(role: &str) -> Option<String> {
+    let model = match &*role.to_ascii_lowercase() {
+        "claude-code-guide" => "haiku",
+        "statusline-setup" => "sonnet",
+        "explore" | "plan" => "inherit",
+        _ => return None,
+    };
+    Some(model.to_owned())
 }

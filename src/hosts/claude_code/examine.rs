@@ -132,16 +132,9 @@ fn project_files(machine: &Machine) -> Vec<PathBuf> {
     files
 }
 
-pub fn plugin_files(config_folder: &Path, files: &[HookFile]) -> Vec<PathBuf> {
-    let listed = files.iter().filter_map(|file| file.settings["enabledPlugins"].as_object());
-    let enabled = listed.flatten().filter(|(_, is_on)| **is_on == true);
-    let mut found: Vec<_> = enabled
-        .filter_map(|(plugin, _)| plugin.split_once('@'))
-        .filter_map(|(name, market)| {
-            let versions = config_folder.join("plugins/cache").join(market).join(name).read_dir();
-            versions.ok()?.flatten().map(|version| version.path().join("hooks/hooks.json")).max()
-        })
-        .collect();
+fn plugin_files(config_folder: &Path, files: &[HookFile]) -> Vec<PathBuf> {
+    let declared = super::plugins::hook_files(config_folder, files);
+    let mut found: Vec<_> = declared.into_iter().map(|file| file.path).collect();
     found.sort_unstable();
     found.dedup();
     found

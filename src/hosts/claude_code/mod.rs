@@ -1,14 +1,17 @@
 //! Claude Code.
 
+mod aliases;
 mod browser;
 mod cli;
 mod definitions;
 mod examine;
 mod lineage;
 mod permissions;
+mod plugins;
 mod prompts;
 mod protocol;
 mod reply;
+mod session_settings;
 mod settings;
 mod setup;
 mod sync;

@@ -1,6 +1,6 @@
 //! Who answers Claude Code's permission prompt, and what the answer was.
 
-use super::examine::plugin_files;
+use super::plugins;
 use super::settings::{MANAGED_SETTINGS, user_folder};
 use crate::hosts::{common, signs};
 use crate::machine::Facts;
@@ -43,7 +43,7 @@ fn has_an_answering_hook(call: &Call, facts: &dyn Facts) -> bool {
         paths.extend(["settings", "settings.local"].map(|name| format!("{folder}/{name}.json")));
     }
     let mut files: Vec<_> = paths.into_iter().map(read).collect();
-    files.extend(plugin_files(user_folder(facts).as_ref(), &files).into_iter().map(read));
+    files.extend(plugins::hook_files(user_folder(facts).as_ref(), &files));
     let mut hooks = files.iter().flat_map(|file| file.hooks(ANSWERING_EVENT));
     hooks.any(|hook| hook.sees(&call.tool) && hook.entry["async"] != true)
 }

@@ -1,8 +1,9 @@
 //! The `paseo` CLI: the models that it chooses, and the commands that it has the daemon run.
 
 use super::providers::{Choice, Providers, model_switch, thinking_for};
-use super::{AGENT_VARIABLE, options};
+use super::{AGENT_VARIABLE, HOME_VARIABLE, USUAL_HOME, options, permit};
 use crate::analyse::Invocation;
+use crate::hosts::option_slot::slot;
 use crate::machine::git;
 use crate::model::call::{Dispatch, EffortOption, Model, Route, Slot};
 use crate::model::run::{Opt, Run};
@@ -17,7 +18,7 @@ pub fn read(paseo: &mut Invocation) {
     } else if is("paseo script start") {
         script(paseo)
     } else if is("paseo permit allow") {
-        permitted(paseo.run)
+        permitted(paseo)
     } else {
         return start_agents(paseo);
     };
@@ -28,7 +29,7 @@ pub fn read(paseo: &mut Invocation) {
 
 fn start_agents(paseo: &mut Invocation) {
     let run = paseo.run;
-    let providers = Providers::load(paseo.facts());
+    let providers = providers(paseo);
     let mut dispatches = Vec::from_iter(chosen_model(paseo, &providers));
     dispatches.extend(model_switches(paseo, &providers));
     // Such a variable can redefine an alias, and an alias cannot be capped to itself.
@@ -46,6 +47,15 @@ fn start_agents(paseo: &mut Invocation) {
             ..dispatch
         });
     }
+}
+
+/// Those of the home that the command itself would use.
+fn providers<'a>(paseo: &mut Invocation<'_, 'a>) -> Providers<'a> {
+    let facts = paseo.facts();
+    let given = paseo.run.values("--home").last().map(|home| paseo.likely(home));
+    let home = given.or_else(|| paseo.variable(HOME_VARIABLE)).unwrap_or(USUAL_HOME.into());
+    let located = |home: &str| path::join(&paseo.folder(), &path::expand_home(facts.home(), home));
+    Providers::in_home(facts, home.known().as_deref().map(located).as_deref())
 }
 
 fn on_model(providers: &Providers, provider: Option<&str>, model: Option<&MarkedStr>) -> Dispatch {
@@ -120,13 +130,6 @@ fn model_switches(paseo: &mut Invocation, providers: &Providers) -> Vec<Dispatch
     prompts.into_iter().filter_map(switch).collect()
 }
 
-/// The word that holds an option's value, which is to become `before` and a model.
-fn slot(run: &Run, option: &Opt, before: &str) -> Option<Slot> {
-    let word = &run.words[option.word];
-    let name = word.text.strip_suffix(option.value.as_deref()?)?;
-    Some(Slot { range: word.span.clone()?, prefix: [&name.plain(), before].concat() })
-}
-
 /// Text is judged as soon as it is typed, since `Enter` may come in a call of its own.
 fn typed(run: &Run) -> Marked {
     let is_literal = run.has_flag("--literal");
@@ -154,8 +157,13 @@ fn script(paseo: &mut Invocation) -> Marked {
 }
 
 /// The new input of another agent's call, whose own hook has already run.
-fn permitted(run: &Run) -> Marked {
-    let input = run.values("--input").last().map_or("", MarkedStr::view);
+fn permitted(paseo: &mut Invocation) -> Marked {
+    let input = paseo.run.values("--input").last().map_or("", MarkedStr::view);
     let input: Value = serde_json::from_str(input).unwrap_or_default();
-    Marked::from_view(input["command"].as_str().unwrap_or_default().to_owned())
+    let providers = providers(paseo);
+    for Choice { provider, model } in permit::choices(&input) {
+        let model = model.map(|model| paseo.likely(&Marked::from_view(model.to_owned())));
+        paseo.start(on_model(&providers, provider, model.as_deref()));
+    }
+    Marked::from_view(permit::as_shell(&input, paseo.facts().home()))
 }

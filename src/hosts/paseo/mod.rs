@@ -5,6 +5,7 @@ mod backstop;
 mod cli;
 mod daemon;
 mod options;
+mod permit;
 mod placement;
 mod providers;
 mod record;
@@ -23,6 +24,8 @@ use crate::text::path;
 
 /// Set for every agent that Paseo runs.
 pub const AGENT_VARIABLE: &str = "PASEO_AGENT_ID";
+const HOME_VARIABLE: &str = "PASEO_HOME";
+const USUAL_HOME: &str = "~/.paseo";
 
 pub static HOST: Host = Host {
     name: HostName::Paseo,
@@ -39,6 +42,6 @@ pub static HOST: Host = Host {
 struct Paseo;
 
 fn home(facts: &dyn Facts) -> String {
-    let named = facts.env("PASEO_HOME").filter(|folder| !folder.is_empty());
-    path::expand_home(facts.home(), named.as_deref().unwrap_or("~/.paseo"))
+    let named = facts.env(HOME_VARIABLE).filter(|folder| !folder.is_empty());
+    path::expand_home(facts.home(), named.as_deref().unwrap_or(USUAL_HOME))
 }

@@ -38,19 +38,27 @@ impl<'a> Choice<'a> {
 pub struct Providers<'a> {
     facts: &'a dyn Facts,
     config: Value,
+    /// The config is in a home that is only known at run time, so it may set any default.
+    is_unseen: bool,
 }
 
 impl<'a> Providers<'a> {
     pub fn load(facts: &'a dyn Facts) -> Self {
-        let text = facts.read(&(home(facts) + "/config.json")).unwrap_or_default();
-        Self { facts, config: serde_json::from_str(&text).unwrap_or_default() }
+        Self::in_home(facts, Some(&home(facts)))
+    }
+
+    pub fn in_home(facts: &'a dyn Facts, home: Option<&str>) -> Self {
+        let text = home.and_then(|home| facts.read(&path::join(home, "config.json")).ok());
+        let config = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
+        Self { facts, config, is_unseen: home.is_none() }
     }
 
     /// A dispatch with no route yet.
     pub fn dispatch(&self, choice: Choice) -> Dispatch {
         let base = choice.provider.map(|provider| self.base(provider));
         let model = choice.model.map(str::to_owned).or_else(|| {
-            self.configured_default(choice.provider?).or_else(|| self.default_model(base?))
+            let provider = choice.provider.filter(|_| !self.is_unseen)?;
+            self.configured_default(provider).or_else(|| self.default_model(base?))
         });
         let Some(model) = model else {
             return Dispatch { model: Model::Hidden, ..Dispatch::default() };

@@ -1,9 +1,9 @@
 //! Paseo's tools. A call is described by the models that it chooses and by the `paseo` command
 //! that would do the rest of its work, so that one rule covers both tool and CLI.
 
-use super::options;
 use super::providers::{Choice, Providers, model_switch, thinking_for};
 use super::record::Agent;
+use super::{options, permit};
 use crate::machine::Facts;
 use crate::model::call::{Action, Call, Dispatch, Field, Model, Orchestration, Route};
 use crate::text::json::{Json, Object};
@@ -44,7 +44,7 @@ fn read(call: &Call, facts: &dyn Facts) -> Option<Orchestration> {
             reader.runs(["terminal", "send-keys"].into_iter().chain(literal).chain(rest));
         }
         "start_workspace_script" => reader.runs(["script", "start", reader.text("/scriptName")?]),
-        "respond_to_permission" => reader.permit(),
+        "respond_to_permission" => reader.permit(facts.home()),
         _ => return None,
     }
     ["/initialPrompt", "/prompt"].into_iter().for_each(|pointer| reader.switch_in(pointer));
@@ -136,16 +136,13 @@ impl<'a> Reader<'a> {
         self.runs(command.iter().copied().chain(options.iter().map(String::as_str)));
     }
 
-    fn permit(&mut self) {
-        if let Some(command) = self.text("/response/updatedInput/command") {
+    fn permit(&mut self, home: &str) {
+        let input = &self.input["response"]["updatedInput"];
+        let command = permit::as_shell(input, home);
+        if !command.is_empty() {
             self.runs(["permit", "allow", "--input", &json!({ "command": command }).to_string()]);
         }
-        if let Some(provider) = self.text("/response/updatedInput/provider") {
-            self.fixed(Choice::parse(provider));
-        }
-        if let Some(model) = self.text("/response/updatedInput/model") {
-            self.fixed(Choice { provider: None, model: Some(model) });
-        }
+        permit::choices(input).for_each(|choice| self.fixed(choice));
     }
 
     /// A dispatch whose model must suit the call's `settings`.
