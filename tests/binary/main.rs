@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod against_bash;
+mod against_runners;
 mod approval;
 mod browser;
 mod cap;
@@ -31,6 +32,7 @@ mod readme;
 mod rewrites;
 mod secret_lines;
 mod secret_shapes;
+mod source_files;
 mod surroundings;
 mod sync;
 mod sync_roles;

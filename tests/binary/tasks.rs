@@ -4,7 +4,7 @@ use crate::world::World;
 use serde_json::json;
 
 /// The sample project, where `src` holds unsaved work, with these files committed.
-fn project(files: &[(&str, &str)]) -> World {
+pub fn project(files: &[(&str, &str)]) -> World {
     let world = World::new();
     for (name, text) in files {
         world.file(name, text).git(&["add", "--force", name]).unwrap();
@@ -14,7 +14,7 @@ fn project(files: &[(&str, &str)]) -> World {
 }
 
 /// Each line is a verdict and a command.
-fn assert_verdicts(world: &World, lines: &str) {
+pub fn assert_verdicts(world: &World, lines: &str) {
     let mut wrong = Vec::new();
     for line in lines.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let (expected, command) = line.split_once(' ').unwrap();
@@ -396,4 +396,131 @@ fn make_help_is_no_read_of_an_included_env_file() {
     let makefile =
         "-include .env\nhelp:\n\t@sed -n 's/^##//p' $(MAKEFILE_LIST)\nshow:\n\t@cat .env\n";
     assert_verdicts(&project(&[("Makefile", makefile)]), "allow make help\ndeny make show");
+}
+
+#[test]
+fn a_make_variable_that_nobody_sets_is_empty() {
+    let makefile = "\
+PREFIX = build
+SPACED = build # with a blank before the comment
+uninstall:
+\trm -rf $(DESTDIR)$(PREFIX)/share/x $(EXTRA)
+bare:
+\trm -rf $(OUT)/*
+spaced:
+\trm -rf $(SPACED)/*
+guarded:
+\tif [ -n \"$(OUT)\" ]; then rm -rf $(OUT)/*; fi
+checked:
+\t$(if $(OUT),,$(error Set OUT))
+\trm -rf $(OUT)/*
+database:
+\tpsql $(DATABASE_URL) -c 'drop table users'
+";
+    let world =
+        project(&[("Makefile", makefile), ("late.mk", "include config.mk\na:\n\trm -rf $(OUT)/*")]);
+    assert_verdicts(
+        &world,
+        "allow make guarded && make checked && make -f late.mk && make bare OUT=build
+        deny  make bare
+        deny  make spaced
+        deny  make database",
+    );
+    world.file("Makefile", format!("{makefile}\n"));
+    assert_verdicts(&world, "allow make uninstall\nask make uninstall EXTRA=src\nask make guarded");
+}
+
+#[test]
+fn a_dry_run_of_make_still_runs_recursive_lines() {
+    let makefile =
+        "a:\n\trm -rf src\nb:\n\t$(MAKE) a\nc:\n\t$(MAKE) a; rm -rf src\nd:\n\t+rm -rf src\n";
+    assert_verdicts(
+        &project(&[("Makefile", makefile)]),
+        "allow make -n a b\nask make -n c\nask make -n d",
+    );
+}
+
+#[test]
+fn an_install_and_an_installed_program_run_in_the_right_packages() {
+    let world = project(&[
+        ("package.json", r#"{"workspaces":["web"],"scripts":{"db:wipe":"rm -rf src"}}"#),
+        ("web/package.json", r#"{"name":"web","scripts":{"postinstall":"rm -rf lib"}}"#),
+    ]);
+    world.file("web/lib/draft.js", "1").file("web/node_modules/.bin/shx", "");
+    assert_verdicts(
+        &world,
+        "allow npm ci --ignore-scripts && yarn --version && pnpm run '/^web:/' && pnpm shx rm -rf src
+        ask   npm ci
+        ask   yarn --frozen-lockfile
+        ask   pnpm run '/^db:/'
+        ask   pnpm -F web shx rm -rf lib
+        ask   cd web && yarn run -T db:wipe
+        allow yarn workspaces foreach -A --exclude web run postinstall",
+    );
+}
+
+#[test]
+fn just_chooses_among_recipes_values_and_modules() {
+    let justfile = r#"mod db 'tools/db.just'
+out := if env("CI", "") == "" { safe } else { "src" }
+safe := (
+  "bui" + "ld"
+)
+clean:
+  rm -rf {{ out }}
+[unix]
+fresh:
+  rm -rf build
+[windows]
+[private]
+fresh:
+  rm -rf src
+reset: \
+  db::wipe
+[script("python3")]
+script:
+  shutil.rmtree("src")
+"#;
+    assert_verdicts(
+        &project(&[
+            ("justfile", justfile),
+            ("tools/db.just", "wipe:\n  rm -rf ../src\n"),
+            ("docs/justfile", "set fallback\nwipe:\n  rm -rf ../src\n"),
+        ]),
+        "allow just clean fresh && just wipe
+        ask   CI=1 just clean
+        ask   just reset
+        ask   just db wipe
+        ask   just docs/wipe
+        ask   cd docs && just script
+        ask   just -c rm -rf src",
+    );
+}
+
+#[test]
+fn mise_reads_the_settings_of_file_tasks_and_arguments() {
+    let configuration = r#"[tasks]
+install = "rm -rf src"
+all = { depends = "db:*" }
+remove = { usage = 'arg "<folder>" default="build"', run = "rm -rf $usage_folder" }
+twice = { depends = ["remove build", { task = "remove", args = ["src"] }] }
+"#;
+    assert_verdicts(
+        &project(&[
+            ("mise.toml", configuration),
+            ("mise.ci.toml", "tasks.remove = 'rm -rf src'"),
+            (
+                "mise-tasks/db/drop.py",
+                "#!/usr/bin/env python3\n#MISE dir='docs'\nshutil.rmtree('../src')",
+            ),
+            ("mise-tasks/setup", "#!/bin/sh\n#MISE depends=['install']\n"),
+        ]),
+        "allow mise install && mise run remove && mise run --skip-deps setup
+        ask   mise run install
+        ask   mise run all
+        ask   mise run setup
+        ask   mise run remove src
+        ask   mise run twice
+        ask   mise -E ci run remove",
+    );
 }

@@ -7,7 +7,7 @@ use crate::data::built_in::PROGRAMS;
 use crate::data::format::program::{Act, Handler};
 use crate::model::effect::Data;
 use crate::model::run::{Opt, Word};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::collections::BTreeSet;
 
 /// In a file, only these unlisted calls are taken to return what they are given.
@@ -58,6 +58,28 @@ impl Reader<'_, '_> {
         receiver: Option<Marked>,
         arguments: Arguments,
     ) -> Marked {
+        if let Some(value) = self.listing(path, receiver.as_ref(), &arguments) {
+            return value;
+        }
+        match (path, &arguments.values[..]) {
+            // A client has the calls of its library.
+            (
+                "requests.Session" | "httpx.Client" | "httpx.AsyncClient" | "aiohttp.ClientSession",
+                _,
+            ) => {
+                return Marked::from(Mark::MODULE) + MarkedStr::ascii("requests");
+            }
+            ("URL", [relative, base]) if base.starts_with('/') && !relative.contains(':') => {
+                return base.parent().unwrap_or(base).join(relative)
+                    + &Marked::from(if relative.ends_with('.') { "/" } else { "" });
+            }
+            _ if let Some(module) =
+                receiver.as_ref().and_then(|it| it.strip_prefix(Mark::MODULE)) =>
+            {
+                return self.call(&format!("{}.{path}", module.view()), None, arguments);
+            }
+            _ => {}
+        }
         let Arguments { mut values, named } = arguments;
         let inputs: Marked =
             receiver.iter().chain(&values).chain(named.iter().map(|(_, value)| value)).collect();
@@ -80,10 +102,18 @@ impl Reader<'_, '_> {
         };
         run.options.extend(named.into_iter().map(option));
         let acts = acts_for(&mut run, &entries);
+        let by = self.world.trace.context.by.clone();
+        if !acts.iter().all(|act| matches!(act, Act::Says(_) | Act::Handler(Handler::JoinPath))) {
+            let is_deleted = matches!(acts[..], [Act::Deletes(_) | Act::DeletesTree(_)]);
+            for word in run.words.iter_mut().filter(|word| word.text.has_wildcards()) {
+                word.text = self.entry_as_operand(&word.text, is_deleted);
+            }
+        }
         let mut result = Marked::new();
         let before = self.world.state.checkpoint();
         let call = Invocation::new(self.world, self.launcher, &run, &acts, self.input);
         call.perform(&mut result);
+        self.world.trace.context.by = by;
         if self.branches && acts != [Act::Handler(Handler::ChangeFolder)] {
             self.world.state.widen(before);
         }

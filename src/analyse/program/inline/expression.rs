@@ -3,12 +3,14 @@
 use super::sources::elements_from;
 use super::tokens;
 use super::tokens::Token::{self, Command, Name, Symbol, Text};
-use super::{Arguments, Reader};
+use super::{Arguments, Reader, listing};
 use crate::data::format::program::Language;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
-const KEYWORDS: [&str; 12] =
-    ["const", "let", "var", "my", "await", "new", "return", "with", "try", "else", "do", "then"];
+const KEYWORDS: [&str; 13] = [
+    "async", "const", "let", "var", "my", "await", "new", "return", "with", "try", "else", "do",
+    "then",
+];
 /// Expressions nest no deeper in real code; beyond it they are read flat.
 const DEEPEST: usize = 64;
 
@@ -47,6 +49,9 @@ impl Reader<'_, '_> {
                 break;
             }
             *rest = after;
+            if matches!(token, Name("if" | "elif")) {
+                self.narrow_entries(after);
+            }
             match (token, after) {
                 (Name("return"), _) if self.hidden.is_some() => {
                     let returned = self.expression(rest);
@@ -214,8 +219,26 @@ impl Reader<'_, '_> {
                 {
                     (*rest, value) = (after, Some(tail));
                 }
+                [Symbol('.'), Name("filter"), Symbol('('), after @ ..]
+                    if let Some(entry) = value.as_ref().filter(|it| it.has_wildcards()) =>
+                {
+                    let test = listing::test_in(after, "");
+                    let body = test.iter().position(|it| *it == Symbol('>')).map_or(0, |at| at + 1);
+                    value = Some(listing::narrowed(entry, &test[body..], false));
+                    *rest = after;
+                    self.arguments(rest, true);
+                }
+                [Symbol('['), Name(count), Symbol(']'), after @ ..]
+                    if path == "parents"
+                        && let Ok(count) = count.parse::<u8>() =>
+                {
+                    for _ in 0..=count {
+                        value = Some(self.call("parent", value, Arguments::default()));
+                    }
+                    (*rest, path) = (after, String::new());
+                }
                 // A property is worked out before whatever is asked of it.
-                [Symbol('.'), ..] if path == "parent" && value.is_some() => {
+                [Symbol('.'), ..] if matches!(&*path, "parent" | "name") && value.is_some() => {
                     (value, path) =
                         (Some(self.call(&path, value, Arguments::default())), String::new());
                 }

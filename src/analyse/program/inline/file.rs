@@ -13,8 +13,11 @@ use crate::text::{path, shebang_words, without_bom};
 pub const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 /// What is installed there is a program like any other, and no script of the project's.
 const INSTALLED: [&str; 4] = ["/node_modules/", "/site-packages/", "venv/bin/", "/.yarn/"];
-/// An established file that is longer is a bundle or the like, and is not read.
-const LONGEST_ESTABLISHED: usize = 256 << 10;
+/// An established file that is longer is usually a bundle or data.
+const LONG_FILE: usize = 256 << 10;
+/// Such a file is read only if it names a call that deletes or starts a command.
+const WORTH_READING: &str = "rmtree unlink os.remove rmSync rm( rmdir removeSync Deno.remove emptyDir \
+    rimraf system popen subprocess child_process execSync spawnSync DELETE requests.delete httpx.delete axios.delete";
 
 /// The language that a text's `#!` line names, if it is one that is followed.
 pub fn interpreter(text: &str) -> Option<Language> {
@@ -90,13 +93,17 @@ impl Invocation<'_, '_> {
 
     fn stored_source(&mut self, language: Language, file: &str, words: &[Marked]) {
         let facts = self.world.facts;
-        let Ok(start) = facts.head(file, LONGEST_ESTABLISHED + 1) else { return };
-        let is_long = start.len() > LONGEST_ESTABLISHED;
-        if start.contains(&0) || is_long && self.world.trace.is_established(file) {
+        let Ok(start) = facts.head(file, LONG_FILE + 1) else { return };
+        let is_long = start.len() > LONG_FILE;
+        if start.contains(&0) {
             return;
         }
         let text =
             if is_long { facts.read(file) } else { Ok(String::from_utf8_lossy(&start).into()) };
+        let is_idle = |text: &String| !WORTH_READING.split(' ').any(|call| text.contains(call));
+        if is_long && text.as_ref().is_ok_and(is_idle) && self.world.trace.is_established(file) {
+            return;
+        }
         let first_effect = self.world.trace.effects.len();
         self.follow_file(file, text.as_ref().map_or(0, String::len), |this| match text {
             Ok(text) if this.world.trace.start_task(file, None) => {

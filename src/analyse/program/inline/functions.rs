@@ -73,6 +73,10 @@ impl Reader<'_, '_> {
 
     /// Sets a variable, until the function that is being read returns.
     pub(super) fn bind(&mut self, name: &str, value: Marked) {
+        // Once a loop runs over entries, what is made from them is tested along with them.
+        if !self.entries.is_empty() && value.has_wildcards() {
+            self.entries.insert(name.into());
+        }
         let old = self.variables.insert(name.into(), value);
         if let Some(hidden) = &mut self.hidden {
             hidden.push((name.into(), old));

@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::expression::Tokens;
+use super::listing::test_in;
 use super::tokens::Token::{self, Name, Symbol};
 use crate::analyse::provenance::Provenance;
 use crate::data::format::condition::Secret;
@@ -28,13 +29,26 @@ impl Reader<'_, '_> {
     /// `for a, b in source`: the last name takes the values.
     pub(super) fn bind_loop(&mut self, rest: &mut Tokens) -> Marked {
         let end = rest.iter().take(8).position(|token| matches!(token, Name("in" | "of")));
-        let Some((names, [_, first, after @ ..])) = end.map(|end| rest.split_at(end)) else {
+        let Some((names, [_, Name("await"), first, after @ ..] | [_, first, after @ ..])) =
+            end.map(|end| rest.split_at(end))
+        else {
             return Marked::unknown();
         };
         *rest = after;
         let source = self.term(first, rest);
-        if let Some(Name(name)) = names.iter().rfind(|token| matches!(token, Name(_))) {
+        if source.ends_with(Mark::SOME_NAMES) && names.len() > 1 {
+            // `for folder, folders, files in os.walk(…)`.
+            let mut value = source;
+            for token in names {
+                if let Name(name) = token {
+                    self.bind_element(name, &std::mem::replace(&mut value, Mark::STAR.into()));
+                }
+            }
+        } else if let Some(Name(name)) = names.iter().rfind(|token| matches!(token, Name(_))) {
             self.bind_element(name, &source);
+        }
+        if let [Name("if"), test @ ..] = *rest {
+            self.narrow_entries(test);
         }
         Marked::unknown()
     }
@@ -48,6 +62,11 @@ impl Reader<'_, '_> {
             if parameters.contains(&Symbol('[')) { names.next_back() } else { names.next() }
         {
             self.bind_element(name, list);
+            // In `entry => test && step`, the test chooses entries as an `if` would.
+            let body = test_in(&call[arrow.map_or(0, |at| at + 2)..], "&?");
+            if matches!(call.get(arrow.unwrap_or(0) + 2 + body.len()), Some(Symbol('&' | '?'))) {
+                self.narrow_entries(body);
+            }
         }
     }
 
@@ -61,6 +80,7 @@ impl Reader<'_, '_> {
             }
             _ => elements[self.round % elements.len()].to_owned(),
         };
+        self.entries.extend(element.has_wildcards().then(|| name.to_owned()));
         self.bind(name, element);
     }
 }

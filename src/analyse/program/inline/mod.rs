@@ -5,6 +5,7 @@ mod calls;
 mod expression;
 mod file;
 mod functions;
+mod listing;
 mod loops;
 mod outline;
 mod sources;
@@ -110,6 +111,8 @@ impl Invocation<'_, '_> {
                 returned,
                 results,
                 unaccounted,
+                listed_folders: Vec::new(),
+                entries: BTreeSet::new(),
                 depth: 0,
                 round,
                 rounds,
@@ -163,6 +166,9 @@ struct Reader<'r, 'a> {
     /// Files and command output that were read. This reader can lose track of a value, so they
     /// count as printed unless it sees them reduced to names, tested or stored.
     unaccounted: BTreeSet<Mark>,
+    /// The folders whose entries were listed, and the variables of loops that may hold one.
+    listed_folders: Vec<Marked>,
+    entries: BTreeSet<String>,
     depth: usize,
     /// Which element of a list its loop variable holds, and how many rounds the lists need.
     round: usize,

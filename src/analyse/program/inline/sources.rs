@@ -29,6 +29,11 @@ impl Reader<'_, '_> {
         if ENVIRONMENTS.contains(&path) {
             return Some(self.environment(rest));
         }
+        match path.strip_prefix("import.meta.").filter(|_| self.is_file) {
+            Some("url" | "filename" | "path") => return self.command_line.get(1).cloned(),
+            Some("dirname" | "dir") => return Some(self.command_line.get(1)?.parent()?.into()),
+            _ => {}
+        }
         if INPUTS.contains(&path) {
             return Some(self.standard_input());
         }

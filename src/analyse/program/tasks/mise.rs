@@ -1,8 +1,7 @@
 //! mise's tasks: those in its configuration, and those that are files.
 
-use super::{Invocation, TaskFile, texts, with_arguments};
-use crate::analyse::world::Actor;
-use crate::machine::Tree;
+use super::{Invocation, TaskFile, texts, with_arguments, with_interpreter};
+use crate::machine::{FileKind, tree};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard};
 use std::collections::BTreeSet;
@@ -32,8 +31,18 @@ struct Configuration<'t> {
 struct Project<'t> {
     /// The working folder and those above it.
     roots: Vec<&'t str>,
+    /// Each task that is a file: its name, its root and its path. They are looked up once.
+    files: Option<Vec<(String, &'t str, String)>>,
     configurations: &'t [Configuration<'t>],
     done: BTreeSet<String>,
+}
+
+fn table_of(text: &str) -> Option<DeValue<'_>> {
+    Some(DeValue::Table(DeTable::parse(text).ok()?.into_inner()))
+}
+
+fn setting<'v, 't>(configuration: &'v Configuration<'t>, key: &str) -> Option<&'v DeValue<'t>> {
+    field(field(&configuration.table, "task_config")?, key)
 }
 
 fn field<'v, 't>(table: &'v DeValue<'t>, key: &str) -> Option<&'v DeValue<'t>> {
@@ -64,16 +73,21 @@ impl Invocation<'_, '_> {
         };
         let roots: Vec<_> = path::ancestors(&start).collect();
         let mut files: Vec<(&str, TaskFile)> = Vec::new();
+        let chosen = run.values("--env").last().map(Marked::from);
+        let chosen = chosen.or_else(|| self.world.environment("MISE_ENV"));
+        let chosen = chosen.map(|name| format!("mise.{}.toml", name.plain()));
         for root in &roots {
-            let found = CONFIGURATIONS.iter().filter_map(|name| self.task_file(root, &[name]));
+            let names = chosen.as_deref().into_iter().chain(CONFIGURATIONS);
+            let found = names.filter_map(|name| self.task_file(root, &[name]));
             files.extend(found.map(|file| (*root, file)));
         }
         let parsed = files.iter().filter_map(|(root, file)| {
-            let table = DeValue::Table(DeTable::parse(file.text.view()).ok()?.into_inner());
-            Some(Configuration { root, file: &file.path, table })
+            Some(Configuration { root, file: &file.path, table: table_of(file.text.view())? })
         });
         let configurations: Vec<_> = parsed.collect();
-        let mut project = Project { roots, configurations: &configurations, done: BTreeSet::new() };
+        let mut project =
+            Project { roots, files: None, configurations: &configurations, done: BTreeSet::new() };
+        self.world.export("MISE_ORIGINAL_CWD", start.as_str().into());
         let file = files.first().map_or(&start, |(_, file)| &file.path);
         self.follow_file(file, files.iter().map(|(_, file)| file.text.len()).sum(), |this| {
             for configuration in configurations.iter().rev() {
@@ -93,31 +107,93 @@ impl Invocation<'_, '_> {
             return self.world.trace.give_up();
         }
         let pattern = pattern.plain();
+        let key = |name: &str| [name, "\n", Marked::joined(arguments, "\n").view()].concat();
         for configuration in project.configurations {
             let tasks = entries(field(&configuration.table, "tasks"));
             self.world.spend(tasks.len() / 16);
             for (name, task) in tasks {
                 let aliases = items(field(task, "alias")).into_iter().filter_map(DeValue::as_str);
                 let is_meant = aliases.chain([name]).any(|name| wildcard::matches(&pattern, name));
-                if is_meant && project.done.insert(name.into()) {
-                    self.mise_dependencies(project, field(task, "depends"), depth);
-                    self.follow_task(configuration.file, name, |this| {
-                        this.mise_steps(project, configuration, task, arguments, depth);
-                    });
-                    self.mise_dependencies(project, field(task, "depends_post"), depth);
+                if is_meant && project.done.insert(key(name)) {
+                    self.mise_run(project, configuration, name, task, arguments, depth);
                 }
             }
         }
-        if project.done.insert(pattern.to_string()) {
-            self.mise_file_task(project, &pattern, arguments);
+        let files = project.files.take().unwrap_or_else(|| self.mise_files(project));
+        self.world.spend(files.len() / 16);
+        let meant =
+            Vec::from_iter(files.iter().filter(|it| wildcard::matches(&pattern, &it.0)).cloned());
+        project.files = Some(files);
+        for (name, root, file) in meant {
+            if !project.done.insert(key(&name)) {
+                continue;
+            }
+            // Its settings stand in comments, as in `#MISE depends=["build"]`.
+            let text = self.file_text(&Marked::from(&*file));
+            let lines = text.view().lines().map(|line| line.trim_start_matches(['#', '/', ' ']));
+            let settings =
+                lines.filter_map(|line| line.strip_prefix("MISE ").or(line.strip_prefix("[MISE]")));
+            let own = format!("file = {}\n", serde_json::Value::from(&*file));
+            let all = own.clone() + &Vec::from_iter(settings).join("\n");
+            let Some(table) = table_of(&all).or_else(|| table_of(&own)) else { continue };
+            let configuration = Configuration { root, file: &file, table };
+            self.mise_run(project, &configuration, &name, &configuration.table, arguments, depth);
         }
+    }
+
+    fn mise_files<'t>(&mut self, project: &Project<'t>) -> Vec<(String, &'t str, String)> {
+        let mut files = Vec::new();
+        for &root in &project.roots {
+            let own = project.configurations.iter().filter(|it| it.root == root);
+            let included =
+                own.flat_map(|it| items(setting(it, "includes"))).filter_map(DeValue::as_str);
+            for folder in
+                included.chain(TASK_FOLDERS).map(|it| path::normalise(&path::join(root, it)))
+            {
+                tree::walk(&self.world.files(), &folder, |entry| {
+                    let inside = path::below(&folder, entry.path).unwrap_or_default();
+                    let name = inside.rsplit_once('.').map_or(inside, |it| it.0);
+                    if entry.kind != FileKind::Folder {
+                        let name = name.trim_end_matches("/_default").replace('/', ":");
+                        files.push((name, root, entry.path.into()));
+                    }
+                    true
+                });
+            }
+        }
+        files
+    }
+
+    fn mise_run(
+        &mut self,
+        project: &mut Project,
+        configuration: &Configuration,
+        name: &str,
+        task: &DeValue,
+        arguments: &[Marked],
+        depth: usize,
+    ) {
+        let has_dependencies = !self.run.has_flag("--skip-deps");
+        self.mise_dependencies(project, field(task, "depends").filter(|_| has_dependencies), depth);
+        self.follow_task(configuration.file, name, |this| {
+            this.mise_steps(project, configuration, task, arguments, depth);
+        });
+        self.mise_dependencies(
+            project,
+            field(task, "depends_post").filter(|_| has_dependencies),
+            depth,
+        );
     }
 
     fn mise_dependencies(&mut self, project: &mut Project, all: Option<&DeValue>, depth: usize) {
         for dependency in items(all) {
             let named = field(dependency, "task").unwrap_or(dependency).as_str();
             let words = Marked::from_view(named.unwrap_or_default().into()).shell_words();
-            self.mise_task(project, &words.unwrap_or_default(), depth + 1);
+            let mut words = words.unwrap_or_default();
+            let arguments =
+                items(field(dependency, "args")).into_iter().filter_map(DeValue::as_str);
+            words.extend(arguments.map(|it| Marked::from_view(it.into())));
+            self.mise_task(project, &words, depth + 1);
         }
     }
 
@@ -130,12 +206,25 @@ impl Invocation<'_, '_> {
         depth: usize,
     ) {
         self.world.change_folder(&Marked::from(configuration.root));
-        if let Some(folder) = field(task, "dir").and_then(DeValue::as_str) {
+        for name in ["MISE_PROJECT_ROOT", "MISE_CONFIG_ROOT"] {
+            self.world.export(name, configuration.root.into());
+        }
+        if let Some(folder) =
+            field(task, "dir").or(setting(configuration, "dir")).and_then(DeValue::as_str)
+        {
             let folder = self.render(configuration, folder);
             self.world.change_folder(&folder.with_home(self.world.facts.home()));
         }
         self.export_table(configuration, field(task, "env"));
-        let steps = items(field(task, "run").or(field(task, "file")).or(Some(task)));
+        if let Some(file) = field(task, "file").and_then(DeValue::as_str) {
+            let file = Marked::from(configuration.root).join(&self.render(configuration, file));
+            let words = [file].into_iter().chain(arguments.iter().cloned());
+            return self.launch(words.map(Into::into).collect(), self.input);
+        }
+        let usage = field(task, "usage").and_then(DeValue::as_str);
+        self.export_usage(usage.unwrap_or_default(), arguments);
+        let shell = field(task, "shell").and_then(DeValue::as_str).unwrap_or_default();
+        let steps = items(field(task, "run").or(Some(task)));
         for (at, step) in steps.iter().enumerate() {
             let Some(code) = step.as_str() else {
                 self.mise_dependencies(
@@ -149,25 +238,27 @@ impl Invocation<'_, '_> {
             if code.trim_start().starts_with("#!") {
                 self.run_body(rendered.trim(), &[&["mise".into()], arguments].concat());
             } else {
-                let takes_arguments = at + 1 == steps.len() && !code.contains("arg(");
+                let takes_arguments =
+                    at + 1 == steps.len() && usage.is_none() && !code.contains("arg(");
                 let added = if takes_arguments { arguments } else { &[] };
-                self.run_body(&with_arguments(rendered.view(), added), &[]);
+                self.run_body(
+                    &with_interpreter(shell, &with_arguments(rendered.view(), added)),
+                    &[],
+                );
             }
         }
     }
 
-    fn mise_file_task(&mut self, project: &Project, name: &str, arguments: &[Marked]) {
-        let inside = name.replace(':', "/");
-        for root in &project.roots {
-            let files =
-                TASK_FOLDERS.iter().map(|folder| path::join(root, &format!("{folder}/{inside}")));
-            let mut files = files.flat_map(|file| [format!("{file}.sh"), file]);
-            if let Some(file) = files.find(|file| self.world.files().exists(file)) {
-                let words = [Marked::from(file)].into_iter().chain(arguments.iter().cloned());
-                return self.in_process(|this| {
-                    this.world.change_folder(&Marked::from(*root));
-                    this.launch(words.map(Into::into).collect(), this.input);
-                });
+    /// `arg "<folder>" default="build"` sets `$usage_folder`. With options, the order is not known.
+    fn export_usage(&mut self, usage: &str, arguments: &[Marked]) {
+        let declared = usage.lines().filter_map(|line| line.trim().strip_prefix("arg "));
+        for (at, line) in
+            declared.enumerate().filter(|_| !arguments.iter().any(|it| it.starts_with('-')))
+        {
+            let name = line.split(['<', '>', '[', ']']).nth(1).unwrap_or_default();
+            let default = line.split_once("default=").and_then(|it| it.1.split('"').nth(1));
+            if let Some(value) = arguments.get(at).cloned().or(default.map(Marked::from)) {
+                self.world.export(&format!("usage_{}", name.replace('-', "_")), value);
             }
         }
     }
@@ -191,6 +282,8 @@ impl Invocation<'_, '_> {
             let variable = |name| field(field(&configuration.table, "vars")?, name)?.as_str();
             rendered += &match name.trim().split_once('.').unwrap_or((name.trim(), "")) {
                 ("config_root", _) => configuration.root.into(),
+                ("cwd", _) => self.world.value_of("MISE_ORIGINAL_CWD"),
+                ("usage", name) => self.world.value_of(&format!("usage_{name}")),
                 ("env", name) => self.world.value_of(name),
                 ("vars", name)
                     if let Some(value) = variable(name).filter(|it| !it.contains("{{")) =>

@@ -92,6 +92,13 @@ impl Invocation<'_, '_> {
         }
     }
 
+    /// What shell code prints, without the blanks round it.
+    fn output_of(&mut self, code: &str) -> Marked {
+        let (code, mut output) = (Marked::from_view(code.into()), Marked::new());
+        self.launcher.shell(self.world, &code, &[], MarkedStr::UNKNOWN, &mut output);
+        output.trim().into()
+    }
+
     /// The words after the operand at `position`, options included.
     fn words_after(&self, position: usize) -> &[Word] {
         match &self.run.words[position + 1..] {
@@ -103,6 +110,15 @@ impl Invocation<'_, '_> {
 
 pub(super) fn is_too_large(error: std::io::Error) -> bool {
     error.kind() == std::io::ErrorKind::FileTooLarge
+}
+
+/// `code` under a `#!` line for the program, if a runner's setting names Python or Node.
+fn with_interpreter(program: &str, code: &MarkedStr) -> Marked {
+    let program = program.replace(['"', '\'', '[', ']', '(', ')', ','], " ");
+    let line = format!("#!{program}\n");
+    let is_needed =
+        !code.starts_with("#!") && interpreter(&line).is_some_and(|it| it != Language::Shell);
+    Marked::from_view(if is_needed { line } else { String::new() }) + code
 }
 
 /// `code` with each argument quoted and added to its end.

@@ -3,12 +3,13 @@
 use super::{Invocation, TaskFile, texts, with_arguments};
 use crate::analyse::world::Actor;
 use crate::data::format::program::Language;
+use crate::machine::Tree;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::wildcard;
 use serde_json::Value;
 
 pub const MANIFEST: &str = "package.json";
-const INSTALL: [&str; 2] = ["install", "prepare"];
+const INSTALL: [&str; 3] = ["install", "prepare", "prepublish"];
 /// These are the manager's own commands, even where a script has the same name.
 const OWN_COMMANDS: [&str; 12] = [
     "add", "audit", "init", "link", "list", "outdated", "publish", "remove", "unlink", "update",
@@ -32,12 +33,19 @@ impl Package {
         self.manifest["scripts"][name].as_str()
     }
 
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.manifest["scripts"]
+            .as_object()
+            .into_iter()
+            .flat_map(|all| all.keys())
+            .map(String::as_str)
+    }
+
     /// In a pattern, `:` divides a name as `/` does a path.
     fn matching(&self, pattern: &str) -> Vec<&str> {
-        let names = self.manifest["scripts"].as_object().into_iter().flat_map(|all| all.keys());
         let pattern = pattern.replace(':', "/");
         let fits = |name: &&str| wildcard::matches_path(&pattern, &name.replace(':', "/"));
-        names.map(String::as_str).filter(fits).collect()
+        self.names().filter(fits).collect()
     }
 }
 
@@ -46,6 +54,7 @@ impl Invocation<'_, '_> {
         let run = self.run;
         let word = |number: usize| run.operands.get(number).map(|&at| run.words[at].text.view());
         let is_npm = run.program == "npm";
+        let install = &INSTALL[..if is_npm || run.program == "yarn" { 3 } else { 2 }];
         let mut name_at = 0;
         let scripts = match (&*run.program, word(0)) {
             ("node" | "nodejs", _) => run.values("--run").map(MarkedStr::view).collect(),
@@ -56,11 +65,16 @@ impl Invocation<'_, '_> {
             ("bun", Some("test" | "build")) => return,
             (_, Some("t" | "tst")) => vec!["test"],
             (_, Some("install-test" | "it")) => vec!["install", "prepare", "test"],
-            ("yarn", None) if run.options.is_empty() => INSTALL.into(),
-            (_, Some("install" | "i" | "ci")) if word(1).is_none() => INSTALL.into(),
+            ("yarn", None) if !run.has_flag("--version") => install.into(),
+            (_, Some("install" | "i" | "ci" | "add")) if word(1).is_none() => install.into(),
+            (_, Some("rebuild")) if is_npm && word(1).is_none() => vec!["install"],
             (_, Some("pack")) => vec!["pack", "prepare"],
             (_, Some("version")) if word(1).is_some() => vec!["version"],
             (_, Some(name @ ("test" | "start" | "stop" | "restart"))) => vec![name],
+            (_, Some("exec" | "x")) => {
+                name_at = 1;
+                Vec::from_iter(word(1))
+            }
             (_, Some("install" | "version")) => return,
             (_, Some(name)) if !is_npm && !OWN_COMMANDS.contains(&name) => vec![name],
             _ => return,
@@ -90,8 +104,37 @@ impl Invocation<'_, '_> {
         let Some(nearest) = nearest else { return };
         let path = nearest.file.path.clone();
         self.follow_file(&path, nearest.file.text.len(), |this| {
-            for package in this.selected_packages(nearest, options_end) {
-                for name in &scripts {
+            let is_install = is_lifecycle && scripts[0] == "install";
+            for package in this.selected_packages(nearest, options_end, is_install) {
+                let installed =
+                    format!("{}/node_modules/.bin/{}", package.file.folder(), scripts[0]);
+                let is_program = matches!(word(0), Some("exec" | "x"))
+                    || !is_npm
+                        && !is_lifecycle
+                        && package.script(scripts[0]).is_none()
+                        && this.world.files().exists(&installed);
+                let names = match scripts[0].strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
+                    _ if is_program => {
+                        let words = run.words[position.unwrap_or(0)..].to_vec();
+                        this.in_process(|this| {
+                            this.world.change_folder(&Marked::from(package.file.folder()));
+                            this.launch(words, this.input);
+                        });
+                        continue;
+                    }
+                    // pnpm takes a regular expression.
+                    Some(pattern) if let Ok(pattern) = regex::Regex::new(pattern) => {
+                        package.names().filter(|name| pattern.is_match(name)).collect()
+                    }
+                    _ if is_npm
+                        && scripts[0] == "restart"
+                        && package.script("restart").is_none() =>
+                    {
+                        vec!["stop", "start"]
+                    }
+                    _ => scripts.clone(),
+                };
+                for name in names {
                     this.run_script(&package, name, &arguments, is_lifecycle);
                 }
             }
@@ -109,15 +152,35 @@ impl Invocation<'_, '_> {
         if !is_lifecycle && package.script(name).is_none() {
             return;
         }
-        let skips_hooks = self.run.has_flag("--ignore-scripts") || self.run.has_flag("--run");
+        let skips_hooks = self.run.program == "npm" && self.run.has_flag("--ignore-scripts")
+            || self.run.has_flag("--run");
         for prefix in ["pre", "", "post"].into_iter().filter(|it| it.is_empty() || !skips_hooks) {
             let name = [prefix, name].concat();
             let Some(code) = package.script(&name) else { continue };
             let code = with_arguments(code, if prefix.is_empty() { arguments } else { &[] });
             self.follow_task(&package.file.path, &name, |this| {
+                this.export_for_script(package, code.view());
                 this.world.change_folder(&Marked::from(package.file.folder()));
                 this.run_body(&code, &[]);
             });
+        }
+    }
+
+    /// Sets those of the manager's variables that the code names.
+    fn export_for_script(&mut self, package: &Package, code: &str) {
+        for name in code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+            let value = match (name, name.strip_prefix("npm_package")) {
+                ("INIT_CWD", _) => self.world.cwd().into_owned(),
+                ("npm_execpath", _) => "npm".into(),
+                (_, Some(key))
+                    if let Some(Value::String(value)) =
+                        package.manifest.pointer(&key.replace('_', "/")) =>
+                {
+                    Marked::from_view(value.clone())
+                }
+                _ => continue,
+            };
+            self.world.export(name, value);
         }
     }
 

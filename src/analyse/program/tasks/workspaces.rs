@@ -14,18 +14,20 @@ const DEEPEST: usize = 4;
 
 impl Invocation<'_, '_> {
     /// The packages that the options before the word at `options_end` choose.
+    /// Without any, an install is for the root and all of its members.
     pub(super) fn selected_packages(
         &mut self,
         nearest: Package,
         options_end: usize,
+        is_install: bool,
     ) -> Vec<Package> {
         let options = || self.run.options.iter().filter(|option| option.word < options_end);
         let has = |name| options().any(|option| option.is_named(name));
         let filters = options().filter(|option| option.is_named("--filter"));
         let filters: Vec<_> =
             filters.filter_map(|option| Some(option.value.as_ref()?.plain())).collect();
-        let (wants_all, wants_root) = (has("--recursive"), has("--workspace-root"));
-        let wants_members = wants_all || !filters.is_empty();
+        let wants_root = has("--workspace-root") || is_install && filters.is_empty();
+        let wants_members = has("--recursive") || is_install || !filters.is_empty();
         if !wants_members && !wants_root {
             return vec![nearest];
         }
@@ -33,9 +35,13 @@ impl Invocation<'_, '_> {
         let mut packages = if wants_members { self.members(&root, &patterns) } else { Vec::new() };
         let folder = self.known_folder().unwrap_or_default();
         packages.retain(|package| is_selected(package, &filters, &folder));
-        if wants_root {
-            packages.extend(self.task_file(&root, &[MANIFEST]).map(Package::new));
-        }
+        let run = self.run;
+        let is_wanted = |root: &Package| {
+            let name = root.manifest["name"].as_str().unwrap_or_default();
+            wants_root
+                || run.program == "pnpm" && filters.iter().any(|it| wildcard::matches(it, name))
+        };
+        packages.extend(self.task_file(&root, &[MANIFEST]).map(Package::new).filter(is_wanted));
         packages
     }
 
@@ -54,12 +60,16 @@ impl Invocation<'_, '_> {
 
     /// `turbo run a b`, `lerna run a` and `yarn workspaces foreach run a`.
     pub fn in_every_workspace(&mut self) {
-        let Some((root, patterns)) = self.workspace_root() else { return };
+        let Some((root, mut patterns)) = self.workspace_root() else { return };
+        // Yarn's `foreach` counts the root among the workspaces.
+        patterns.extend(self.run.words.iter().any(|it| it.text == "foreach").then(|| ".".into()));
         let mut names = self.select_before_dashes();
         names.retain(|name| *name != "run");
         let dashes = self.run.options.iter().find(|option| option.is_named("--"));
         let arguments = texts(dashes.map_or(&[], |dashes| self.words_after(dashes.word)));
-        let filters: Vec<_> = self.run.values("--filter").map(|filter| filter.plain()).collect();
+        let mut filters: Vec<_> =
+            self.run.values("--filter").map(|filter| filter.plain()).collect();
+        filters.extend(self.run.values("--exclude").map(|it| ["!", &it.plain()].concat().into()));
         self.follow_file(&path::join(&root, MANIFEST), 0, |this| {
             for package in this.members(&root, &patterns) {
                 for name in names.iter().filter(|_| is_selected(&package, &filters, &root)) {

@@ -3,7 +3,12 @@
 use super::{Make, functions};
 use crate::analyse::provenance::Provenance;
 use crate::model::effect::Data;
+use crate::secrets::names;
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::wildcard;
+
+/// Make's own variables, and those that say which server is meant.
+const SET_ELSEWHERE: &str = "{MAKE*,SHELL,CC,CXX,CPP,AR,AS,LD,*URL,*URI,*DSN,*HOST*,*DATABASE*}";
 
 /// The position of the first of `wanted` that is not inside brackets.
 pub fn find_outside(text: &str, wanted: &[char]) -> Option<usize> {
@@ -95,11 +100,25 @@ impl Make<'_, '_, '_> {
                 self.expanding.pop();
                 value
             }
-            None if name == "@D" => self.expand("$(patsubst %/,%,$(dir $@))"),
-            None if name == "@F" => self.expand("$(notdir $@)"),
+            None if name.starts_with(['@', '<', '*', '^']) && name.len() == 2 => {
+                let part =
+                    if name.ends_with('D') { "patsubst %/,%,$(dir" } else { "strip $(notdir" };
+                self.expand(&format!("$({part} ${}))", &name[..1]))
+            }
             None if name.bytes().all(|byte| byte.is_ascii_digit()) => String::new(),
+            None if self.is_empty_by_default(name) => String::new(),
             None => self.call.world.value_of(name).view().into(),
         }
+    }
+
+    /// The agent's shell may have secrets and addresses that the hook's own environment lacks.
+    fn is_empty_by_default(&mut self, name: &str) -> bool {
+        self.unset_is_empty
+            && crate::text::is_variable_name(name)
+            && !wildcard::matches(SET_ELSEWHERE, name)
+            && !names::is_suspect(name)
+            && self.call.world.facts.env(name).is_none()
+            && self.call.world.environment(name).is_none()
     }
 
     /// What a condition sees, if that is known. A variable that nobody has set is empty there.

@@ -27,16 +27,16 @@ fn each(words: &str, change: &mut dyn FnMut(&str) -> String) -> String {
     Vec::from_iter(changed.filter(|word| !word.is_empty())).join(" ")
 }
 
-fn is_known(text: &str) -> bool {
+pub fn is_known(text: &str) -> bool {
     Marked::from_view(text.into()).is_known()
 }
 
 impl Make<'_, '_, '_> {
     pub(super) fn function(&mut self, name: &str, arguments: &str) -> String {
         let most = match name {
-            "call" | "or" => usize::MAX,
+            "call" | "or" | "and" => usize::MAX,
             "subst" | "patsubst" | "if" | "foreach" => 3,
-            "addprefix" | "addsuffix" | "filter" | "filter-out" | "findstring" => 2,
+            "addprefix" | "addsuffix" | "filter" | "filter-out" | "findstring" | "word" => 2,
             _ => 1,
         };
         match (name, &split_outside(arguments, most)[..]) {
@@ -46,10 +46,16 @@ impl Make<'_, '_, '_> {
                 }
                 None => unknown(),
             },
-            ("or", choices) => {
-                let mut values = choices.iter().map(|choice| self.settled(choice));
-                let first = values.find(|value| value.as_deref() != Some(""));
-                first.map_or_else(String::new, |value| value.unwrap_or_else(unknown))
+            ("or" | "and", choices) => {
+                let mut last = String::new();
+                for choice in choices {
+                    let Some(value) = self.settled(choice) else { return unknown() };
+                    last = value;
+                    if last.is_empty() == (name == "and") {
+                        break;
+                    }
+                }
+                last
             }
             ("foreach", [variable, words, body]) => each(&self.expand(words), &mut |word| {
                 self.expand_with(&[(variable.trim().into(), word.into())], body)
@@ -91,6 +97,7 @@ impl Make<'_, '_, '_> {
                 String::new()
             }
             ("info" | "warning" | "error", [text]) => {
+                self.unset_is_empty &= name != "error";
                 self.call.printed += &Marked::from_view((*text).into()).blurred();
                 String::new()
             }
@@ -108,6 +115,16 @@ impl Make<'_, '_, '_> {
             ("findstring", [part, text]) => if text.contains(part) { part } else { "" }.into(),
             ("firstword", [words]) => words.split_whitespace().next().unwrap_or_default().into(),
             ("lastword", [words]) => words.split_whitespace().last().unwrap_or_default().into(),
+            ("word", [number, words]) => {
+                let at = number.trim().parse().unwrap_or(0_usize).wrapping_sub(1);
+                words.split_whitespace().nth(at).unwrap_or_default().into()
+            }
+            ("basename", [words]) => each(words, &mut |word| {
+                word.rsplit_once('.')
+                    .filter(|(_, end)| !end.contains('/'))
+                    .map_or(word, |it| it.0)
+                    .into()
+            }),
             ("notdir", [words]) => each(words, &mut |word| path::name(word).into()),
             ("dir", [words]) => {
                 each(words, &mut |word| word.rfind('/').map_or("./", |at| &word[..=at]).into())

@@ -8,7 +8,7 @@ pub use parse::logical_lines;
 
 use super::Invocation;
 use crate::machine::Tree;
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::Marked;
 use crate::text::path;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -44,14 +44,23 @@ struct Make<'m, 'i, 'a> {
     /// The variables of the command line, which a file changes only with `override`.
     given: BTreeSet<String>,
     exported: BTreeSet<String>,
+    exports_all: bool,
+    /// Whether a variable without a known value is surely empty. It is not if part of the Makefile
+    /// is unseen, or if a check for it may have ended the run.
+    unset_is_empty: bool,
+    /// With `-n`, only the lines that start another make, or start with `+`, run.
+    is_dry: bool,
+    /// The included files, which make brings up to date before anything else.
+    included: Vec<String>,
     rules: BTreeMap<String, Vec<Rule>>,
     patterns: Vec<(String, Rule)>,
     recipes: Vec<Recipe>,
     /// The assignments that hold only while a target is made.
-    own_variables: BTreeMap<String, Vec<String>>,
+    own_variables: Vec<(String, String)>,
     phony: BTreeSet<String>,
-    /// Whether each target that has been looked at is made anew.
-    visited: BTreeMap<String, bool>,
+    /// The targets that have been looked at, and those of them that are made anew.
+    visited: BTreeSet<String>,
+    renewed: BTreeSet<String>,
     /// The variables that are being expanded.
     expanding: Vec<String>,
     depth: usize,
@@ -77,9 +86,18 @@ impl Invocation<'_, '_> {
         self.follow_file(&first.path, 0, |call| {
             let mut make = Make::new(call, folder);
             let goals = make.read_command_line();
+            for text in make.call.run.values("--eval") {
+                make.read(text.view(), &first.path.as_str().into());
+            }
             files.iter().for_each(|file| make.read_file(file));
             let goals = if goals.is_empty() { make.value(".DEFAULT_GOAL") } else { goals };
-            make.export_variables();
+            let names = Vec::from_iter(make.variables.keys().cloned());
+            names.iter().for_each(|name| make.export(name));
+            for name in std::mem::take(&mut make.included) {
+                if make.rules.contains_key(&name) {
+                    make.update(&name);
+                }
+            }
             for goal in goals.split_whitespace() {
                 make.update(goal);
             }
@@ -90,19 +108,24 @@ impl Invocation<'_, '_> {
 impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
     fn new(call: &'m mut Invocation<'i, 'a>, folder: String) -> Self {
         let (variables, given, exported, rules, patterns, recipes) = Default::default();
-        let (own_variables, phony, visited, expanding) = Default::default();
+        let (own_variables, phony, visited, renewed, expanding) = Default::default();
         let mut make = Self {
             call,
             folder,
             variables,
             given,
             exported,
+            exports_all: false,
+            unset_is_empty: true,
+            is_dry: false,
+            included: Vec::new(),
             rules,
             patterns,
             recipes,
             own_variables,
             phony,
             visited,
+            renewed,
             expanding,
             depth: 0,
         };
@@ -127,7 +150,7 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
         };
     }
 
-    /// Returns the goals. A make that this one starts gets the same variables.
+    /// Returns the goals. A make that this one starts gets the same variables, and `-n`.
     fn read_command_line(&mut self) -> String {
         let inherited = self.call.world.environment("MAKEOVERRIDES").unwrap_or_default();
         let words = self.call.run.arguments().map(|word| word.text.view());
@@ -135,6 +158,8 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
         let words = words.filter(|word| word.parse::<u32>().is_err());
         let (mut assignments, goals): (Vec<_>, Vec<_>) = words.partition(|word| word.contains('='));
         assignments.splice(..0, inherited.view().lines());
+        assignments.extend(self.call.run.has_flag("--just-print").then_some("-n"));
+        self.is_dry = assignments.contains(&"-n");
         for (name, text) in assignments.iter().filter_map(|word| word.split_once('=')) {
             let name = name.trim_end_matches([':', '+', '?']);
             self.variables.insert(name.into(), Variable { text: text.into(), is_expanded: false });
@@ -149,12 +174,13 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
         goals
     }
 
-    fn export_variables(&mut self) {
-        for name in std::mem::take(&mut self.exported) {
-            if self.variables.contains_key(&name) {
-                let value = Marked::from_view(self.value(&name));
-                self.call.world.export(&name, value);
-            }
+    /// Hands the variable to the recipes' shells, if it is exported.
+    fn export(&mut self, name: &str) {
+        let is_exported = self.exports_all || self.exported.contains(name);
+        if is_exported && crate::text::is_variable_name(name) {
+            let value =
+                if self.variables.contains_key(name) { self.value(name) } else { "".into() };
+            self.call.world.export(name, Marked::from_view(value));
         }
     }
 
@@ -178,30 +204,43 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
             let named = rule.prerequisites.iter().map(|name| name.replacen('%', stem, 1));
             let prerequisites: Vec<_> = named.collect();
             let is_possible = |name: &String| {
-                self.rules.contains_key(name) || self.phony.contains(name) || self.exists(name)
+                let makes_it = |(other, _): &(String, _)| {
+                    other != pattern && other != "%" && functions::stem(other, name).is_some()
+                };
+                self.rules.contains_key(name)
+                    || self.phony.contains(name)
+                    || self.exists(name)
+                    || self.patterns.iter().any(makes_it)
             };
             let is_usable = prerequisites.iter().all(is_possible);
             is_usable.then(|| Rule { prerequisites, stem: stem.into(), recipe: rule.recipe })
         });
         rules.splice(..0, fitting.min_by_key(|rule| rule.stem.len()));
+        if rules.is_empty() {
+            rules.extend(self.rules.get(".DEFAULT").into_iter().flatten().cloned());
+        }
         rules
     }
 
     /// Follows what making the target would run. Returns whether it is made anew.
     fn update(&mut self, target: &str) -> bool {
-        if let Some(&is_new) = self.visited.get(target) {
-            return is_new;
+        if !self.visited.insert(target.into()) {
+            return self.renewed.contains(target);
         }
-        self.visited.insert(target.into(), false);
         let rules = self.rules_for(target);
         if rules.is_empty() || !self.descend() {
+            self.renewed.extend(self.phony.get(target).cloned());
             return self.phony.contains(target);
         }
         let mut hidden = Vec::new();
-        for line in self.own_variables.remove(target).unwrap_or_default() {
-            hidden.extend(self.assign(&line, true));
+        self.call.world.spend(self.own_variables.len() / 64);
+        for at in 0..self.own_variables.len() {
+            let (pattern, line) = &self.own_variables[at];
+            if pattern == target || functions::stem(pattern, target).is_some() {
+                hidden.extend(self.assign(&line.clone(), true));
+            }
         }
-        self.export_variables();
+        hidden.iter().for_each(|(name, _)| self.export(name));
         let facts = self.call.world.facts;
         let is_forced = self.phony.contains(target) || self.call.run.has_flag("--always-make");
         let mut is_new = is_forced || !self.exists(target);
@@ -221,9 +260,12 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
         for rule in rules.iter().filter(|_| is_new) {
             self.run_recipe(target, rule, &needed);
         }
-        hidden.into_iter().rev().for_each(|(name, old)| self.restore(&name, old));
+        for (name, old) in hidden.into_iter().rev() {
+            self.restore(&name, old);
+            self.export(&name);
+        }
         self.depth -= 1;
-        self.visited.insert(target.into(), is_new);
+        self.renewed.extend(is_new.then(|| target.to_owned()));
         is_new
     }
 
@@ -249,12 +291,24 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
             self.set(name, text);
         }
         let mut commands = Vec::new();
+        // The shell's tests are not worked out, and one may guard against an empty value.
+        let is_guarded = lines.iter().any(|line| line.contains("[ ") || line.contains("test -"));
+        let unset_is_empty = self.unset_is_empty;
+        self.unset_is_empty &= !is_guarded;
         for line in lines {
+            let is_recursive = line.contains("$(MAKE)") || line.contains("${MAKE}");
             // A variable may hold several lines, each of which has a shell of its own.
-            for command in logical_lines(&self.expand(&line)) {
-                commands.push(command.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned());
+            for whole in logical_lines(&self.expand(&line)) {
+                let command = whole.trim_start_matches(['@', '-', '+', ' ', '\t']);
+                if !self.is_dry
+                    || is_recursive
+                    || whole[..whole.len() - command.len()].contains('+')
+                {
+                    commands.push(command.replace("\\\n\t", "\\\n"));
+                }
             }
         }
+        self.unset_is_empty |= is_guarded && unset_is_empty;
         if self.rules.contains_key(".ONESHELL") {
             commands = vec![commands.join("\n")];
         }
@@ -267,9 +321,10 @@ impl<'m, 'i, 'a> Make<'m, 'i, 'a> {
 
     /// What `$(shell code)` gives.
     fn shell_output(&mut self, code: &str) -> String {
-        let (call, mut output) = (&mut *self.call, Marked::new());
-        let code = Marked::from_view(code.into());
-        call.launcher.shell(call.world, &code, &[], MarkedStr::UNKNOWN, &mut output);
-        output.view().trim_end().replace('\n', " ")
+        match code.trim() {
+            "uname" | "uname -s" if cfg!(target_os = "linux") => "Linux".into(),
+            "uname" | "uname -s" if cfg!(target_os = "macos") => "Darwin".into(),
+            _ => self.call.output_of(code).view().replace('\n', " "),
+        }
     }
 }

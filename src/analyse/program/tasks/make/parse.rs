@@ -32,7 +32,9 @@ fn first_word(line: &str) -> (&str, &str) {
 fn without_comment(line: &str) -> String {
     let start = line.match_indices('#').find(|&(at, _)| !line[..at].ends_with('\\'));
     let line = &line[..start.map_or(line.len(), |(at, _)| at)];
-    Vec::from_iter(line.split("\\\n").map(str::trim)).join(" ").replace("\\#", "#")
+    // A value keeps the blanks at its end, which can split `$(OUT)/*` into two words.
+    let blank = if line.ends_with([' ', '\t']) && is_assignment(line) { " " } else { "" };
+    Vec::from_iter(line.split("\\\n").map(str::trim)).join(" ").replace("\\#", "#") + blank
 }
 
 /// Whether the first `:` or `=` outside a reference belongs to an assignment's sign.
@@ -78,7 +80,10 @@ impl Make<'_, '_, '_> {
         while let Some(raw) = lines.next().filter(|_| self.call.world.spend(1)) {
             let is_active = conditionals.iter().all(|it| it.holds != Some(false));
             let is_sure = conditionals.iter().all(|it| it.holds.is_some());
-            if let (Some(command), Some(recipe)) = (raw.strip_prefix('\t'), recipe) {
+            let prefix = self.variables.get(".RECIPEPREFIX").and_then(|it| it.text.chars().next());
+            if let (Some(command), Some(recipe)) =
+                (raw.strip_prefix(prefix.unwrap_or('\t')), recipe)
+            {
                 self.recipes[recipe].lines.extend(is_active.then(|| command.to_owned()));
                 continue;
             }
@@ -111,6 +116,7 @@ impl Make<'_, '_, '_> {
                     recipe = None;
                 }
                 ("include" | "-include" | "sinclude", names) => self.include(names),
+                ("export", "") | (".EXPORT_ALL_VARIABLES:", _) => self.exports_all = true,
                 ("export", names) => {
                     let names = self.expand(names);
                     self.exported.extend(names.split_whitespace().map(str::to_owned));
@@ -133,7 +139,7 @@ impl Make<'_, '_, '_> {
     }
 
     fn condition(&mut self, line: &str) -> Option<bool> {
-        let (keyword, test) = first_word(line);
+        let (keyword, test) = first_word(line.trim_end());
         let holds = if keyword.ends_with("def") {
             !self.settled(&format!("$({test})"))?.is_empty()
         } else {
@@ -149,7 +155,16 @@ impl Make<'_, '_, '_> {
     fn include(&mut self, names: &str) {
         let names = self.expand(names);
         for name in names.split_whitespace() {
-            for name in self.matching_files(name) {
+            self.included.push(name.into());
+            let mut found = self.matching_files(name);
+            for folder in self.call.run.values("--include-dir") {
+                if found.is_empty() {
+                    found = self.matching_files(&path::join(folder.view(), name));
+                }
+            }
+            // An earlier step may make the file. A compiler's list of headers sets no variable.
+            self.unset_is_empty &= !found.is_empty() || name.ends_with(".d") || name.contains('*');
+            for name in found {
                 let folder = self.folder.clone();
                 if let Some(file) = self.call.task_file(&folder, &[&name]) {
                     self.read_file(&file);
@@ -170,11 +185,14 @@ impl Make<'_, '_, '_> {
         let left = self.expand(left.trim_end_matches([':', '+', '?', '!']));
         let name = left.split_whitespace().last()?.to_owned();
         let has = |modifier| left.split_whitespace().any(|word| word == modifier);
-        self.exported.extend(has("export").then(|| name.clone()));
-        let old = self.variables.get(&name).cloned();
-        let is_set =
-            |make: &mut Self| old.is_some() || make.call.world.environment(&name).is_some();
-        if self.given.contains(&name) && !has("override") || sign == Some('?') && is_set(self) {
+        let inherited = self.call.world.environment(&name);
+        self.exported.extend((has("export") || inherited.is_some()).then(|| name.clone()));
+        self.unset_is_empty &= functions::is_known(&name);
+        let is_given = self.given.contains(&name)
+            || inherited.is_some() && self.call.run.has_flag("--environment-overrides");
+        let inherited = inherited.map(|it| Variable { text: it.view().into(), is_expanded: false });
+        let old = self.variables.get(&name).cloned().or(inherited);
+        if is_given && !has("override") || sign == Some('?') && old.is_some() {
             return None;
         }
         let (mut text, is_expanded) = match (sign, &old) {
@@ -198,15 +216,17 @@ impl Make<'_, '_, '_> {
     fn rule(&mut self, line: &str, raw: &str, file: &Rc<str>) -> Option<usize> {
         let Some(colon) = find_outside(line, &[':']) else {
             // It may be `$(eval …)` or `$(shell …)`.
-            self.expand(line);
+            let rest = self.expand(line);
+            self.unset_is_empty &= functions::is_known(&rest);
             return None;
         };
         let targets = self.expand(line[..colon].trim_end_matches('&'));
         let targets = targets.split_whitespace().map(|name| name.trim_start_matches("./"));
         let rest = line[colon..].trim_start_matches(':');
         if is_assignment(rest) {
-            targets
-                .for_each(|it| self.own_variables.entry(it.into()).or_default().push(rest.into()));
+            if self.call.world.spend(targets.clone().count() * (1 + rest.len() / 16)) {
+                self.own_variables.extend(targets.map(|it| (it.into(), rest.into())));
+            }
             return None;
         }
         let end = find_outside(rest, &[';']);
