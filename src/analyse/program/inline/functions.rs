@@ -20,10 +20,10 @@ impl Reader<'_, '_> {
     pub(super) fn call_defined(&mut self, path: &str, arguments: Arguments) -> Marked {
         let (outline, name) = (self.outline, path.rsplit('.').next().unwrap_or(path));
         let Some(function) = outline.functions.get(name) else { return Marked::unknown() };
-        let mut key = vec![Marked::from(name)];
-        key.extend(
-            arguments.values.iter().chain(arguments.named.iter().map(|(_, it)| it)).cloned(),
-        );
+        let mut key = name.to_owned();
+        for value in arguments.values.iter().chain(arguments.named.iter().map(|(_, it)| it)) {
+            key.extend(["\0", value.view()]);
+        }
         if let Some(result) = self.results.get(&key) {
             return result.clone();
         }

@@ -162,7 +162,7 @@ struct Reader<'r, 'a> {
     returned: Vec<Marked>,
     /// The functions that are being read, and what each name and its arguments has given.
     running: Vec<String>,
-    results: BTreeMap<Vec<Marked>, Marked>,
+    results: BTreeMap<String, Marked>,
     /// Files and command output that were read. This reader can lose track of a value, so they
     /// count as printed unless it sees them reduced to names, tested or stored.
     unaccounted: BTreeSet<Mark>,

@@ -35,6 +35,8 @@ pub fn scan(language: Language, marked: &MarkedStr) -> Vec<(Token<'_>, usize)> {
             tokens.last(),
             Some((Token::Name(_) | Token::Text { .. } | Token::Symbol(')' | ']'), _))
         );
+        let follows_value =
+            follows_value && !matches!(tokens.last(), Some((Token::Name("return" | "case"), _)));
         let token;
         (token, rest) = match c {
             ' ' | '\t' | '\r' => (None, &rest[1..]),
@@ -43,11 +45,13 @@ pub fn scan(language: Language, marked: &MarkedStr) -> Vec<(Token<'_>, usize)> {
             '/' if has_slash_comments && rest.starts_with("/*") => {
                 (None, until("*/").get(2..).unwrap_or(""))
             }
-            '/' if language != Language::Python && !follows_value => (None, quoted(rest, "/").1),
+            '/' if language != Language::Python && !follows_value => {
+                (None, quoted(language, rest, "/").1)
+            }
             '\'' | '"' | '`' => {
                 let is_triple = language == Language::Python
                     && rest.get(..3).is_some_and(|open| open.chars().all(|next| next == c));
-                let (text, after) = quoted(rest, &rest[..if is_triple { 3 } else { 1 }]);
+                let (text, after) = quoted(language, rest, &rest[..if is_triple { 3 } else { 1 }]);
                 let start = code.len() - rest.len();
                 let prefix = tokens.pop_if(|(token, end)| {
                     language == Language::Python
@@ -87,14 +91,26 @@ pub fn scan(language: Language, marked: &MarkedStr) -> Vec<(Token<'_>, usize)> {
 }
 
 /// The inside of the string that `text` starts with, and what follows it.
-fn quoted<'t>(text: &'t str, quote: &str) -> (&'t str, &'t str) {
+fn quoted<'t>(language: Language, text: &'t str, quote: &str) -> (&'t str, &'t str) {
     let inside = &text[quote.len()..];
+    // In JavaScript only a template spans lines, so a misread quote does no harm past its own.
+    let (is_node, is_template) = (language == Language::Node, quote == "`");
+    // A regular expression's `[…]` and a template's `${…}` may hold the quote.
+    let mut open = 0_usize;
     let mut chars = inside.char_indices();
     while let Some((at, c)) = chars.next() {
-        if c == '\\' {
-            chars.next();
-        } else if inside[at..].starts_with(quote) {
-            return (&inside[..at], &inside[at + quote.len()..]);
+        match c {
+            '\\' if inside[at..].starts_with("\\\r\n") => drop(chars.nth(1)),
+            '\\' => drop(chars.next()),
+            _ if open == 0 && inside[at..].starts_with(quote) => {
+                return (&inside[..at], &inside[at + quote.len()..]);
+            }
+            _ if !is_node => {}
+            '\n' if !is_template => return inside.split_at(at),
+            '[' | ']' if quote == "/" => open = usize::from(c == '['),
+            '{' if is_template && inside[..at].ends_with('$') => open += 1,
+            '}' if is_template => open = open.saturating_sub(1),
+            _ => {}
         }
     }
     (inside, "")
