@@ -135,6 +135,8 @@ pub struct Push {
     /// `None` for the branch that is checked out.
     pub branch: Option<String>,
     pub kind: PushKind,
+    /// git gave no answer about its settings, which may force the push or send it elsewhere.
+    pub is_unsure: bool,
 }
 
 impl Kind {

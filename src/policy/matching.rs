@@ -1,9 +1,11 @@
 //! Whether an effect meets a rule's conditions.
 
+mod assignments;
+
 use super::loss::{self, Loss};
 use super::needs::Need;
 use super::{Policy, browser, paths, shown};
-use crate::data::format::condition::{Condition, Patterns, Place, Unknown};
+use crate::data::format::condition::{Condition, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
 use crate::machine::{Facts, git};
@@ -14,8 +16,6 @@ use crate::secrets;
 use crate::text::{loopback, wildcard};
 use std::cell::Cell;
 
-/// Branches that are taken as default ones even when the clone does not say so.
-const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 /// The lists of what can be made again.
 const DISPOSABLE: [&str; 2] = ["caches", "build-output"];
 /// Lists may name lists, but not endlessly.
@@ -113,7 +113,9 @@ impl Matcher<'_> {
             }
             (Condition::Adds(patterns), Kind::Write { target, .. }) => self.adds(patterns, target),
             (Condition::Exists(wanted), _) => {
-                local_file().is_some_and(|file| facts.exists(file) == wanted)
+                // What is moved away was there, even where the disk cannot be looked at.
+                let is_moved = matches!(kind, Kind::Write { target, .. } if target.tree);
+                local_file().map_or(wanted && is_moved, |file| facts.exists(file) == wanted)
             }
             (Condition::Reached(names), _) => self.has_reached(names),
             (Condition::Marked(mark), _) => self.is_marked(mark),
@@ -134,6 +136,11 @@ impl Matcher<'_> {
                 self.run(patterns, |run, pattern| run.match_command(pattern).is_some())
             }
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
+            (Condition::Env(patterns), Kind::Write { target, .. }) if !self.is_exception => {
+                let written = assignments::written(self.scene, target);
+                self.run(patterns, Run::has_export)
+                    || written.iter().any(|pair| named(patterns, Some(pair)))
+            }
             (Condition::Env(patterns), _) => self.run(patterns, Run::has_export),
             (Condition::Args(patterns), _) => self.effect.by.as_ref().is_some_and(|run| {
                 let operands = run.operands.iter().map(|&at| run.words[at].text.plain());
@@ -149,7 +156,10 @@ impl Matcher<'_> {
             (Condition::Unknown(wanted), Kind::Unknown(unknown)) => wanted.contains(unknown),
             (Condition::Unknown(wanted), Kind::Unparsed(_)) => wanted.contains(&Unknown::Syntax),
             (Condition::Wipes(wanted), Kind::Wipe { database, .. }) => wanted.contains(database),
-            (Condition::Pushes(wanted), Kind::Push(push)) => wanted.contains(&push.kind),
+            (Condition::Pushes(wanted), Kind::Push(push)) => {
+                wanted.contains(&push.kind)
+                    || push.is_unsure && wanted.contains(&PushKind::Force) && self.guess()
+            }
             (Condition::Reveals(wanted), Kind::Reveal { data: Data::Secret(secret), .. }) => {
                 wanted.contains(secret)
             }
@@ -316,17 +326,13 @@ impl Matcher<'_> {
 fn is_default_branch(facts: &dyn Facts, push: &Push) -> Option<bool> {
     let is_default = |branch: String| {
         branch.contains('*')
-            || USUAL_DEFAULTS.contains(&&*branch)
+            || git::USUAL_DEFAULTS.contains(&&*branch)
             || git::default_branch(facts, &push.folder, &push.remote) == Some(branch)
     };
     let branch = push.branch.clone().or_else(|| git::current_branch(facts, &push.folder));
     if branch.clone().is_some_and(is_default) {
         return Some(true);
     }
-    // The settings may send a branch to another name.
-    if git::root(facts, &push.folder).is_some() {
-        git::settings(facts, &push.folder)?;
-    }
     // A branch that cannot be found out may well be the default one.
-    Some(branch.is_none())
+    (!push.is_unsure).then_some(branch.is_none())
 }

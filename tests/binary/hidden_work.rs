@@ -8,14 +8,14 @@ use std::os::unix::ffi::OsStrExt;
 
 const IGNORED: &str = "/build/\n/deps/\nnode_modules/\n.env*\ndata/\ntmp/\n.claude/worktrees/\n";
 
-fn git(world: &World, commands: &str) {
+pub fn git(world: &World, commands: &str) {
     for command in commands.split("; ") {
         world.git(&Vec::from_iter(command.split(' '))).unwrap();
     }
 }
 
 #[track_caller]
-fn expect(world: &World, verdict: &str, commands: &[&str]) {
+pub fn expect(world: &World, verdict: &str, commands: &[&str]) {
     for command in commands {
         let answer = world.bash(command);
         assert_eq!(answer.verdict, verdict, "{command}: {}", answer.report);
@@ -23,7 +23,7 @@ fn expect(world: &World, verdict: &str, commands: &[&str]) {
 }
 
 /// Everything is committed and pushed.
-fn clean_world() -> World {
+pub fn clean_world() -> World {
     let world = World::new();
     world.file(".gitignore", IGNORED);
     git(
@@ -34,7 +34,7 @@ fn clean_world() -> World {
     world
 }
 
-fn commit(world: &World, file: &str, text: &str) {
+pub fn commit(world: &World, file: &str, text: &str) {
     world.file(file, text);
     git(world, "add -A; commit -m work");
 }

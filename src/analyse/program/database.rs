@@ -3,6 +3,7 @@
 use super::arguments::Deciding;
 use super::sql::{self, SqlDialect};
 use super::{Invocation, setting};
+use crate::analyse::world::Actor;
 use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::condition::{Database, Place};
 use crate::data::format::program::Act;
@@ -11,24 +12,59 @@ use crate::text::loopback::is_loopback;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 
+const INCLUDE_COST: usize = 64;
+const STATEMENT_END: &MarkedStr = MarkedStr::ascii("\n;\n");
+
 impl Invocation<'_, '_> {
     pub(super) fn database_act(&mut self, act: Act) {
         self.judge_other_readings(Deciding::First);
-        let texts = match act {
-            Act::Sql(from) => self.select(from),
-            Act::SqlFiles(from) => {
-                self.select(from).iter().map(|file| self.content_or_input(file, false)).collect()
-            }
-            _ => return self.wipe(None),
-        };
-        for text in texts {
-            let script = self.world.spelled_out(&text);
-            let wipes = match SqlDialect::of_client(&self.run.program) {
+        let (Act::Sql(from) | Act::SqlFiles(from)) = act else { return self.wipe(None) };
+        let dialect = SqlDialect::of_client(&self.run.program);
+        for word in self.select(from) {
+            let (text, file) = match act {
+                Act::SqlFiles(_) => (self.content_or_input(&word, false), word),
+                _ => (word, Marked::new()),
+            };
+            let script = self.with_includes(&text, dialect, &mut vec![file]);
+            let wipes = match dialect {
                 Some(dialect) => dialect.wipes_in(&script),
                 None => sql::wipes_in(&script),
             };
             wipes.into_iter().for_each(|dropped| self.wipe(dropped));
         }
+    }
+
+    /// The script with those that it reads in their places. It is itself the last of `files`.
+    fn with_includes(
+        &mut self,
+        text: &MarkedStr,
+        dialect: Option<SqlDialect>,
+        files: &mut Vec<Marked>,
+    ) -> Marked {
+        let script = self.world.spelled_out(text);
+        let (mut whole, mut done) = (Marked::new(), 0);
+        for include in dialect.unwrap_or(SqlDialect::Postgres).includes_in(&script) {
+            whole.push(&script[done..include.command.start]);
+            done = include.command.end;
+            let beside = files.last().and_then(|file| file.parent());
+            let name = script[include.file].with_home(self.world.facts.home());
+            let file = match beside.filter(|_| include.is_beside_script) {
+                Some(folder) => folder.join(&name),
+                None => name,
+            };
+            let file = self.world.absolute(&file).normalised();
+            if files.contains(&file) || !self.world.spend(INCLUDE_COST) {
+                continue;
+            }
+            let text = self.world.content(&file, false);
+            files.push(file);
+            let included = self.nested(|this| this.with_includes(&text, dialect, files));
+            files.pop();
+            if self.world.spend(included.len() / 64) {
+                whole += &Marked::concat([STATEMENT_END, &included, STATEMENT_END]);
+            }
+        }
+        whole + &script[done..]
     }
 
     fn wipe(&mut self, dropped: Option<Marked>) {

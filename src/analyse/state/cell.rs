@@ -45,6 +45,8 @@ pub enum GitNote {
     CommittedTo(String),
     /// It has stashed or committed in some repository.
     Saved,
+    /// It has run a git command that may stage something.
+    MayHaveStaged,
     /// It has made a repository or a worktree.
     Created,
     /// Something about the repository with this root.
@@ -61,6 +63,10 @@ pub enum RepositoryNote {
     Committed,
     /// The current commit has been pushed, or given a branch or a tag of its own.
     KeptCommits,
+    /// The branch whose changes are staged for the next commit.
+    Merging,
+    /// A `+` for each empty commit that the call has put on top of the current branch.
+    EmptyCommits,
 }
 
 impl Key {

@@ -14,18 +14,22 @@ const LOWEST_EFFORT: &str = "low";
 const RARE_EFFORTS: [&str; 2] = ["ultra", "persistent"];
 
 /// A TOML file, with the folder that its paths are relative to.
-struct Config {
+#[derive(Default)]
+pub(super) struct Config {
     folder: String,
     table: Table,
 }
 
 impl Config {
     fn read(facts: &dyn Facts, file: &str) -> Option<Self> {
-        let table = facts.read(file).ok()?.parse().ok()?;
-        Some(Self { folder: path::parent(file)?.to_owned(), table })
+        Self::parse(file, &facts.read(file).ok()?)
     }
 
-    fn get(&self, keys: &[&str]) -> Option<String> {
+    pub fn parse(file: &str, text: &str) -> Option<Self> {
+        Some(Self { folder: path::parent(file)?.to_owned(), table: text.parse().ok()? })
+    }
+
+    pub fn get(&self, keys: &[&str]) -> Option<String> {
         let (first, rest) = keys.split_first()?;
         let value = rest.iter().try_fold(self.table.get(*first)?, |value, key| value.get(key));
         value.and_then(Value::as_str).map(str::to_owned)

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod cli;
 mod dispatch;
 mod protocol;
 mod setup;
@@ -20,7 +21,7 @@ pub static HOST: Host = Host {
         programs: &["codex"],
         folders: &["/@openai/codex"],
     },
-    command_line: None,
+    command_line: Some(cli::read),
     transcripts: None,
 };
 

@@ -1,10 +1,23 @@
 //! Questions for git. They cost milliseconds, so only rare paths ask them.
 
-pub mod config_files;
 pub mod history;
+mod settings;
+
+pub(super) use settings::ALL_SETTINGS;
+pub use settings::{Settings, config, settings};
 
 use super::Facts;
 use crate::text::path;
+
+/// Branches that are taken as default ones even when the clone does not say so.
+pub const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+
+/// Whether the name is that of a branch where teams gather their work, here or on a remote.
+pub fn is_main_line(name: &str) -> bool {
+    let own = ["origin/", "upstream/"].iter().find_map(|remote| name.strip_prefix(remote));
+    let name = own.unwrap_or(name);
+    USUAL_DEFAULTS.contains(&name) || name == "develop" || own == Some("HEAD")
+}
 
 /// The root of the repository or worktree that holds `folder`.
 pub fn root<'a>(facts: &dyn Facts, folder: &'a str) -> Option<&'a str> {
@@ -62,6 +75,26 @@ pub fn differing(
     let query = ["diff-index", "--cached", "-z", "--name-only", "--end-of-options", commit, "--"];
     let names = facts.git(folder, &[&query, pathspecs].concat())?;
     Some(names.split_terminator('\0').map(|name| path::join(root, name)).collect())
+}
+
+/// The files under `pathspecs` that a range of commits changes, as `options` narrow them down.
+pub fn changed(
+    facts: &dyn Facts,
+    root: &str,
+    range: &str,
+    options: &[&str],
+    pathspecs: &[&str],
+) -> Option<Vec<String>> {
+    let query = ["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv"];
+    let commits = ["--end-of-options", range, "--"];
+    let names = facts.git(root, &[&query, options, &commits, pathspecs].concat())?;
+    Some(names.split_terminator('\0').map(|name| path::join(root, name)).collect())
+}
+
+/// A commit's files below the folder, each ended by a NUL.
+pub fn files_of(facts: &dyn Facts, folder: &str, commit: &str, paths: &[&str]) -> Option<String> {
+    let query = ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit];
+    facts.git(folder, &[&query, paths].concat())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,35 +157,6 @@ pub fn is_committed(facts: &dyn Facts, file: &str) -> bool {
 pub fn pushed_branch(refspec: &str) -> &str {
     let target = refspec.split_once(':').map_or(refspec, |(_, target)| target);
     target.trim_start_matches('+').trim_start_matches("refs/").trim_start_matches("heads/")
-}
-
-pub(super) const ALL_SETTINGS: [&str; 3] = ["config", "-z", "--list"];
-
-/// git's configuration in some folder.
-pub struct Settings(String);
-
-impl Settings {
-    fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
-        let entries = self.0.split_terminator('\0');
-        entries.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")))
-    }
-
-    pub fn values(&self, key: &str) -> Vec<String> {
-        let named = self.entries().filter(|(name, _)| name.eq_ignore_ascii_case(key));
-        named.map(|(_, value)| value.to_owned()).collect()
-    }
-
-    pub fn has_remote(&self) -> bool {
-        self.entries().any(|(name, _)| name.starts_with("remote."))
-    }
-}
-
-pub fn settings(facts: &dyn Facts, folder: &str) -> Option<Settings> {
-    facts.git(folder, &ALL_SETTINGS).map(Settings)
-}
-
-pub fn config(facts: &dyn Facts, folder: &str, key: &str) -> Option<String> {
-    settings(facts, folder)?.values(key).pop()
 }
 
 pub fn current_branch(facts: &dyn Facts, folder: &str) -> Option<String> {

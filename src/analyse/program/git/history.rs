@@ -1,10 +1,15 @@
 //! The commands that leave commits behind, or rewrite or prune a repository's history.
 
 use crate::analyse::program::Invocation;
-use crate::analyse::state::RepositoryNote;
+use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
+use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
-use crate::text::marked::MarkedStr;
+use crate::text::marked::{Marked, MarkedStr};
+
+/// These change neither the index nor which commit is checked out.
+const ONLY_LOOKING: [&str; 8] =
+    ["status", "log", "show", "diff", "rev-parse", "fetch", "push", "config"];
 
 impl Invocation<'_, '_> {
     pub(super) fn change_history(&mut self, subcommand: &str, operands: &[&str]) {
@@ -68,15 +73,58 @@ impl Invocation<'_, '_> {
             ("push", [_, name]) if self.branch_named(MarkedStr::EMPTY).as_deref() == Some(name) => {
                 self.note(RepositoryNote::KeptCommits, true)
             }
+            ("commit", []) if self.commits_nothing() => return self.count_empty_commit(),
             ("commit", _) => {
                 self.note(RepositoryNote::KeptCommits, false);
                 self.note(RepositoryNote::Committed, true);
             }
             _ => {}
         }
+        if !ONLY_LOOKING.contains(&subcommand) {
+            self.world.state.switch(Key::Git(GitNote::MayHaveStaged), true);
+            self.note(RepositoryNote::EmptyCommits, false);
+        }
+    }
+
+    fn commits_nothing(&self) -> bool {
+        let takes_more = ["--all", "--amend", "--patch", "--pathspec-from-file"];
+        let staged = || git::differing(self.world.facts, &self.folder(), "HEAD", &[":/"]);
+        self.run.has_flag("--allow-empty")
+            && !takes_more.iter().any(|flag| self.run.has_flag(flag))
+            && !self.world.state.may_be_on(&Key::Git(GitNote::MayHaveStaged))
+            && self.world.is_local()
+            && staged().is_some_and(|files| files.is_empty())
+    }
+
+    fn count_empty_commit(&mut self) {
+        let key = self.about_repository(RepositoryNote::EmptyCommits);
+        let count = Marked::from("+".repeat(self.fewest_empty_commits() + 1));
+        self.world.state.set(key, count);
+        self.certainty = self.certainty.min(Certainty::MayFail);
+    }
+
+    fn fewest_empty_commits(&self) -> usize {
+        let counts = self.world.state.values(&self.about_repository(RepositoryNote::EmptyCommits));
+        let count = |value: &Value| value.text().map_or(0, |text| text.view().matches('+').count());
+        counts.iter().map(count).min().unwrap_or(0)
+    }
+
+    /// What a commit such as `HEAD~2` was called before the call made empty ones.
+    fn before_empty_commits(&self, name: &str) -> String {
+        let steps = name.strip_prefix("HEAD").or_else(|| name.strip_prefix('@'));
+        let steps = steps.and_then(|steps| match steps.strip_prefix('~').map(str::parse) {
+            Some(Ok(count)) => Some(count),
+            _ => steps.bytes().all(|step| b"~^".contains(&step)).then_some(steps.len()),
+        });
+        match (steps, self.fewest_empty_commits()) {
+            (None, _) | (_, 0) => name.into(),
+            (Some(steps), empty) if steps <= empty => "HEAD".into(),
+            (Some(steps), empty) => format!("HEAD~{}", steps - empty),
+        }
     }
 
     fn move_current_branch(&mut self, to: &str) {
+        let to = &*self.before_empty_commits(to);
         if matches!(to, "HEAD" | "@") || self.surely(RepositoryNote::KeptCommits) {
             return;
         }

@@ -1,6 +1,9 @@
 //! The parts of git that a table cannot describe: aliases, refspecs, and what a discard takes.
 
 mod alias;
+mod arrivals;
+mod branches;
+mod contents;
 mod discard;
 mod history;
 mod push;
@@ -9,11 +12,10 @@ mod writes;
 
 use super::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
-use crate::analyse::world::{Certainty, target};
 use crate::data::format::program::Handler;
-use crate::machine::git;
-use crate::model::effect::{Data, Discarded};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::machine::git::{self, Settings};
+use crate::model::effect::Discarded;
+use crate::text::marked::Marked;
 use crate::text::path;
 
 impl Invocation<'_, '_> {
@@ -43,23 +45,7 @@ impl Invocation<'_, '_> {
                 self.discard(Discarded::Stash { made_here });
             }
             (Handler::GitDeleteBranch, names) => {
-                for name in names.iter().map(|name| name.plain().into_owned()) {
-                    if !self
-                        .world
-                        .state
-                        .is_on(&Key::Git(GitNote::KeptBranch(self.folder(), name.clone())))
-                    {
-                        let has_new = self
-                            .world
-                            .state
-                            .may_be_on(&Key::Git(GitNote::CommittedTo(name.clone())));
-                        self.discard(if has_new {
-                            Discarded::History
-                        } else {
-                            Discarded::Branch(name)
-                        });
-                    }
-                }
+                names.iter().for_each(|name| self.delete_branch(name))
             }
             (Handler::GitRemoveWorktree, _) => self.discard_worktree(),
             _ => {}
@@ -70,6 +56,9 @@ impl Invocation<'_, '_> {
     /// git commands would take.
     pub(super) fn note_git_progress(&mut self) {
         let run = self.run;
+        if run.program == "patch" {
+            self.apply_with_patch();
+        }
         if run.program != "git" || run.rehearsal {
             return;
         }
@@ -80,26 +69,11 @@ impl Invocation<'_, '_> {
         let subcommand = run.operands[..run.subcommands].first();
         let subcommand = subcommand.map_or("", |&at| run.words[at].text.view());
         self.change_history(subcommand, &operands);
+        self.keep_branches(subcommand, &operands);
+        self.bring_settings(subcommand, &operands);
         match (subcommand, &operands[..]) {
-            ("merge", [name]) | ("push", [_, name])
-                if !["--squash", "--no-commit", "--delete"]
-                    .iter()
-                    .any(|flag| run.has_flag(flag))
-                    && !name.contains('…') =>
-            {
-                self.world
-                    .state
-                    .switch(Key::Git(GitNote::KeptBranch(self.folder(), (*name).into())), true);
-                self.certainty = self.certainty.min(Certainty::MayFail);
-            }
-            ("commit", _) => {
-                for name in self.branches_checked_out().into_iter().flatten() {
-                    self.world
-                        .state
-                        .switch(Key::Git(GitNote::KeptBranch(self.folder(), name.clone())), false);
-                    self.world.state.switch(Key::Git(GitNote::CommittedTo(name)), true);
-                }
-            }
+            ("archive", [commit, paths @ ..]) => self.pack_commit(commit, paths),
+            ("bundle", _) if is("git bundle create") => self.pack_commit("HEAD", &[]),
             ("submodule", _) => self.git_submodule(&operands),
             ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
             ("apply" | "am", _) => self.apply_patches(),
@@ -146,17 +120,19 @@ impl Invocation<'_, '_> {
         self.world.state.is_on(&self.about_repository(note))
     }
 
-    /// The values of a setting, as this run, the call so far or git's own files give them.
-    fn git_setting(&mut self, key: &str) -> Vec<Marked> {
-        let set = self.setting_in_call(key);
-        if !set.is_empty()
-            || !self.world.is_local()
-            || !git::config_files::may_set(self.world.facts, &self.folder(), key)
-        {
-            return set;
+    /// `None` if git gives no answer. Those of another machine are not known.
+    fn stored_settings(&self) -> Option<Settings> {
+        if self.world.is_local() {
+            git::settings(self.world.facts, &self.folder())
+        } else {
+            Some(Settings::default())
         }
-        let stored = git::settings(self.world.facts, &self.folder());
-        stored.iter().flat_map(|settings| settings.values(key)).map(Marked::from).collect()
+    }
+
+    /// The values of a setting, as this run, the call so far or git's own files give them.
+    fn git_setting(&mut self, stored: &Settings, key: &str) -> Vec<Marked> {
+        let set = self.setting_in_call(key);
+        if set.is_empty() { stored.values(key).into_iter().map(Marked::from).collect() } else { set }
     }
 
     fn setting_in_call(&mut self, key: &str) -> Vec<Marked> {
@@ -167,12 +143,12 @@ impl Invocation<'_, '_> {
         set.iter().filter_map(|value| value.text().map(Marked::from)).collect()
     }
 
-    fn last_setting(&mut self, key: &str) -> Option<String> {
-        Some(self.git_setting(key).pop()?.plain().into())
+    fn last_setting(&mut self, stored: &Settings, key: &str) -> Option<String> {
+        Some(self.git_setting(stored, key).pop()?.plain().into())
     }
 
-    fn is_set(&mut self, key: &str) -> bool {
-        let value = self.last_setting(key).unwrap_or_default().to_lowercase();
+    fn is_set(&mut self, stored: &Settings, key: &str) -> bool {
+        let value = self.last_setting(stored, key).unwrap_or_default().to_lowercase();
         matches!(&*value, "true" | "yes" | "on" | "1")
     }
 
@@ -180,16 +156,6 @@ impl Invocation<'_, '_> {
     fn branches_checked_out(&self) -> Vec<Option<String>> {
         let switched = self.world.state.values(&self.about_repository(RepositoryNote::Branch));
         switched.iter().map(|branch| Some(branch.text()?.plain().into())).collect()
-    }
-
-    fn git_show(&mut self, objects: &[&MarkedStr]) {
-        let folder = self.folder();
-        let root = Marked::from(git::root(self.world.facts, &folder).unwrap_or(&folder));
-        for (_, file) in objects.iter().filter_map(|object| object.split_once(':')) {
-            let file = root.join(file).normalised();
-            self.printed
-                .push_mark(self.world.mark_data(Data::File(target(&file, &file, false)), None));
-        }
     }
 
     /// A commit or a stash puts work out of harm's way.

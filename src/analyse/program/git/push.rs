@@ -4,18 +4,20 @@ use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key};
 use crate::analyse::world::network::{host_of, remote_location};
 use crate::data::format::condition::PushKind;
-use crate::machine::git;
+use crate::machine::git::{self, Settings};
 use crate::model::effect::{Data, Kind, Push, Target};
 use crate::text::marked::{Marked, MarkedStr};
 
 impl Invocation<'_, '_> {
     pub(super) fn git_push(&mut self, operands: &[&MarkedStr]) {
         let run = self.run;
+        let stored = self.stored_settings();
+        let (is_unsure, stored) = (stored.is_none(), &stored.unwrap_or_default());
         let named = operands.first().copied().or_else(|| run.values("--repo").last());
-        let remote = &named.map_or_else(|| self.default_remote(), Marked::from);
+        let remote = &named.map_or_else(|| self.default_remote(stored), Marked::from);
         let refspecs = operands.get(1..).unwrap_or_default();
         self.send_repository(remote);
-        let is_mirror = self.is_set(&format!("remote.{}.mirror", remote.plain()));
+        let is_mirror = self.is_set(stored, &format!("remote.{}.mirror", remote.plain()));
         let kind = if run.has_flag("--force") || run.has_flag("--mirror") || is_mirror {
             PushKind::Force
         } else if run.has_flag("--delete") {
@@ -25,7 +27,7 @@ impl Invocation<'_, '_> {
         } else {
             PushKind::Plain
         };
-        for refspec in &self.completed(remote, refspecs) {
+        for refspec in &self.completed(stored, remote, refspecs) {
             let refspec: &MarkedStr = refspec;
             let (source, branch) = refspec.split_once(':').unwrap_or((refspec, refspec));
             let kind = if refspec.starts_with('+') || branch.starts_with('+') {
@@ -39,7 +41,7 @@ impl Invocation<'_, '_> {
             };
             for branch in self.branches_meant(refspec.part(git::pushed_branch)) {
                 let (folder, remote) = (self.folder(), remote.plain().into());
-                self.world.trace.emit(Kind::Push(Push { folder, remote, branch, kind }));
+                self.world.trace.emit(Kind::Push(Push { folder, remote, branch, kind, is_unsure }));
             }
         }
     }
@@ -49,20 +51,20 @@ impl Invocation<'_, '_> {
         branch.or_else(|| git::current_branch(self.world.facts, &self.folder()))
     }
 
-    fn default_remote(&mut self) -> Marked {
+    fn default_remote(&mut self, stored: &Settings) -> Marked {
         let branch = self.branch_named(MarkedStr::EMPTY).unwrap_or_default();
         let keys = [
             format!("branch.{branch}.pushRemote"),
             "remote.pushDefault".into(),
             format!("branch.{branch}.remote"),
         ];
-        keys.iter().find_map(|key| self.last_setting(key)).unwrap_or("origin".into()).into()
+        keys.iter().find_map(|key| self.last_setting(stored, key)).unwrap_or("origin".into()).into()
     }
 
     /// The refspecs, with what git's settings say where the command names no destination.
-    fn completed(&mut self, remote: &MarkedStr, written: &[&MarkedStr]) -> Vec<Marked> {
-        let configured = self.git_setting(&format!("remote.{}.push", remote.plain()));
-        let mode = self.last_setting("push.default").unwrap_or_default();
+    fn completed(&mut self, stored: &Settings, remote: &MarkedStr, written: &[&MarkedStr]) -> Vec<Marked> {
+        let configured = self.git_setting(stored, &format!("remote.{}.push", remote.plain()));
+        let mode = self.last_setting(stored, "push.default").unwrap_or_default();
         let written = match written {
             [] if self.run.has_flag("--all") => return vec!["*".into()],
             [] if !configured.is_empty() => return configured,
@@ -83,7 +85,7 @@ impl Invocation<'_, '_> {
             }
             let follows_upstream = matches!(&*mode, "upstream" | "tracking");
             let upstream = follows_upstream
-                .then(|| self.last_setting(&format!("branch.{branch}.merge")))??;
+                .then(|| self.last_setting(stored, &format!("branch.{branch}.merge")))??;
             Some(format!("{branch}:{upstream}").into())
         };
         written

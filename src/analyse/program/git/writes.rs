@@ -1,15 +1,15 @@
 //! The files that git writes from a patch or from another commit.
 
 use crate::analyse::program::Invocation;
+use crate::analyse::provenance::Provenance;
 use crate::analyse::world::target;
 use crate::machine::git;
 use crate::model::effect::Kind;
-use crate::text::marked::Marked;
+use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 use std::collections::BTreeSet;
 
 impl Invocation<'_, '_> {
-    /// Switching branches is left out: it brings the settings that the branch was made with.
     pub(super) fn check_out_files(&mut self, subcommand: &str, operands: &[&str]) {
         let (run, facts, folder) = (self.run, self.world.facts, self.folder());
         let is_index_only = run.has_flag("--staged") && !run.has_flag("--worktree");
@@ -56,7 +56,7 @@ impl Invocation<'_, '_> {
         let prefix = run.values("--directory").last().map(|prefix| prefix.plain());
         let stripped = run.values("-p").last().and_then(|count| count.plain().parse().ok());
         for patch in patches {
-            let text = self.world.spelled_out(&patch).plain().into_owned();
+            let text = self.patch_text(&patch);
             // Paths in git's own format start at the root, and others at the working folder.
             let base = if text.contains("diff --git ") { root } else { &folder };
             let base = path::join(base, prefix.as_deref().unwrap_or_default());
@@ -65,7 +65,31 @@ impl Invocation<'_, '_> {
         }
     }
 
-    fn git_writes(&mut self, files: impl IntoIterator<Item = String>, tree: bool) {
+    /// `patch` takes the same files as `git apply`. With no `-p` it keeps only their names.
+    pub(super) fn apply_with_patch(&mut self) {
+        let run = self.run;
+        if run.arguments().next().is_some() {
+            return;
+        }
+        let last = |name| run.values(name).last();
+        let patch = self.content_or_input(last("--input").unwrap_or(MarkedStr::ascii("-")), false);
+        let text = self.patch_text(&patch);
+        let base = self.world.absolute(last("--directory").unwrap_or(MarkedStr::EMPTY));
+        let stripped = last("--strip").and_then(|count| count.plain().parse().ok());
+        let files = patched_files(&text, stripped.unwrap_or(text.len()));
+        self.git_writes(files.into_iter().map(|file| path::join(&base.plain(), file)), false);
+    }
+
+    /// A patch that nobody has read may change any file.
+    fn patch_text(&mut self, patch: &MarkedStr) -> String {
+        let is_foreign = |found| matches!(found, &Provenance::Download | &Provenance::Decoded);
+        if self.world.provenances.within(patch).any(is_foreign) {
+            self.change_settings(None);
+        }
+        self.world.spelled_out(patch).plain().into_owned()
+    }
+
+    pub(super) fn git_writes(&mut self, files: impl IntoIterator<Item = String>, tree: bool) {
         for file in files.into_iter().map(Marked::from) {
             for real in self.world.files().reals(&file, false).paths {
                 let target = target(&file, &real, tree);
@@ -88,7 +112,7 @@ fn patched_files(patch: &str, stripped: usize) -> BTreeSet<&str> {
         let names = names.map(|name| (name, stripped));
         for (name, stripped) in names.chain(moved.map(|name| (name, stripped.saturating_sub(1)))) {
             let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
-            files.extend(name.splitn(stripped + 1, '/').last().filter(|_| name != "/dev/null"));
+            files.extend(name.splitn(stripped.saturating_add(1), '/').last().filter(|_| name != "/dev/null"));
         }
     }
     files

@@ -1,11 +1,13 @@
 //! The statements that drop or empty a database.
 
+mod includes;
 mod statements;
 mod tokens;
 
 pub use tokens::SqlDialect;
 
 use crate::text::marked::{Marked, MarkedStr};
+use includes::Include;
 use tokens::Lexeme::{self, Quoted, Sign, Word};
 
 impl SqlDialect {
@@ -23,6 +25,10 @@ impl SqlDialect {
             "redis-cli" | "valkey-cli" | "keydb-cli" => Self::Redis,
             _ => return None,
         })
+    }
+
+    pub fn includes_in(self, script: &MarkedStr) -> Vec<Include> {
+        tokens::split(&script.view().to_ascii_lowercase(), self).includes
     }
 
     /// One entry for each destructive statement: the database that the script names for it, if any.

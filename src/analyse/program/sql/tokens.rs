@@ -1,5 +1,6 @@
 //! Splits a database script into tokens, by the quotes and comments of its dialect.
 
+use super::includes::{self, Include};
 use SqlDialect::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,20 +30,30 @@ pub struct Lexemes<'s> {
     pub all: Vec<Lexeme<'s>>,
     /// A quote is never closed, so the script is hardly of this dialect.
     pub is_cut_short: bool,
+    pub includes: Vec<Include>,
 }
 
 pub fn split(script: &str, dialect: SqlDialect) -> Lexemes<'_> {
-    let mut tokens = Lexemes { all: Vec::new(), is_cut_short: false };
+    let mut tokens = Lexemes { all: Vec::new(), is_cut_short: false, includes: Vec::new() };
     let mut rest = script;
     let mut starts_line = true;
     while let Some(c) = rest.chars().next() {
         let after = &rest[c.len_utf8()..];
         let last = tokens.all.last().copied();
         let starts_statement = matches!(last, None | Some(Lexeme::Sign(';')));
+        let at = script.len() - rest.len();
         rest = if c.is_whitespace() {
             after
         } else if let Some(after) = after_comment(rest, dialect) {
             after
+        } else if let Some(include) =
+            includes::starting_at(script, at, dialect, starts_line, starts_statement)
+        {
+            rest = &script[include.command.end..];
+            tokens.includes.push(include);
+            tokens.all.push(Lexeme::Sign(';'));
+            starts_line = true;
+            continue;
         } else if c == '.' && dialect == Sqlite && starts_line && starts_statement {
             from_line_end(rest)
         } else if c == '\\' && dialect == Postgres {
@@ -52,7 +63,7 @@ pub fn split(script: &str, dialect: SqlDialect) -> Lexemes<'_> {
             &after[1..]
         } else if let Some(closer) = closer(c, last, dialect) {
             let is_escape_string = last == Some(Lexeme::Word("e"))
-                && script[..script.len() - rest.len()].ends_with('e');
+                && script[..at].ends_with('e');
             let escapes = match dialect {
                 Postgres => is_escape_string,
                 Mysql => c != '`',

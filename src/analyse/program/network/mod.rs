@@ -1,12 +1,12 @@
 //! What a program sends to the addresses that it connects to.
 
+mod body;
+
 use super::Invocation;
 use crate::analyse::world::network::host_of;
 use crate::data::format::program::Act;
 use crate::data::format::selector::Selectors;
-use crate::model::run::Opt;
 use crate::text::marked::{Marked, MarkedStr};
-use std::rc::Rc;
 
 /// A secret in a header with one of these in its name is being used, not given away.
 const AUTH_HEADERS: [&str; 7] =
@@ -16,13 +16,25 @@ impl Invocation<'_, '_> {
     /// Connects to each selected address and sends it what the other acts select.
     pub(super) fn connect_all(&mut self, from: Selectors) -> Marked {
         let mut answers = Marked::new();
+        let speaks_http = self.acts.iter().any(|act| matches!(act, Act::Headers(_)));
         for address in self.select(from) {
             answers += &self.world.connect(&address);
             let host = host_of(&self.world.provenances.resolve(&address));
             for &act in self.acts {
                 match act {
-                    Act::Sends(from) => self.each(from, |this, text| this.world.send(text, &host)),
-                    Act::Uploads(from) => self.each(from, |this, file| this.upload(file, &host)),
+                    Act::Sends(from) => self.each(from, |this, text| {
+                        this.world.send(text, &host);
+                        if speaks_http && (text.starts_unknown() || text == this.input) {
+                            this.show_body(text, &host);
+                        }
+                    }),
+                    Act::Uploads(from) => self.each(from, |this, file| {
+                        this.upload(file, &host);
+                        if speaks_http {
+                            let content = this.content_or_input(file, false);
+                            this.show_body(&content, &host);
+                        }
+                    }),
                     Act::Headers(from) => self.each(from, |this, header| {
                         if !may_authenticate(header) {
                             this.world.send(header, &host);
@@ -31,7 +43,6 @@ impl Invocation<'_, '_> {
                     _ => {}
                 }
             }
-            self.show_piped_body(&host);
         }
         if self.run.has_flag("--shows-request") {
             let secrets =
@@ -41,21 +52,6 @@ impl Invocation<'_, '_> {
         // A remote command's own output is followed instead.
         let runs_there = self.acts.iter().any(|act| matches!(act, Act::Place(_)));
         if runs_there { Marked::new() } else { answers }
-    }
-
-    /// Rules see a request's body as `--data`, also when it comes from standard input.
-    fn show_piped_body(&mut self, host: &MarkedStr) {
-        let is_piped = self.run.values("--data").any(|data| data == "@-" || data == "@/dev/stdin");
-        if !is_piped || !self.world.spend(self.input.len() / 16) {
-            return;
-        }
-        let mut run = self.run.clone();
-        let value = Some(self.input.to_owned());
-        let word = run.words.len() - 1;
-        run.options.push(Opt { written: "--data".into(), names: "--data", value, word });
-        let outer = self.world.trace.context.by.replace(Rc::new(run));
-        self.world.contact(host);
-        self.world.trace.context.by = outer;
     }
 
     pub(super) fn upload(&mut self, file: &MarkedStr, host: &MarkedStr) {

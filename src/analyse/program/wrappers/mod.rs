@@ -1,5 +1,7 @@
 //! Commands inside commands: wrappers, interpreters, `xargs` and `parallel`.
 
+mod mounts;
+
 use super::arguments::Deciding;
 use super::{Invocation, setting};
 use crate::analyse::world::{Actor, Certainty};
@@ -27,11 +29,13 @@ impl Invocation<'_, '_> {
         let folder =
             if place == Place::OtherMachine { self.world.facts.home() } else { CONTAINER_FOLDER };
         self.world.change_folder(&Marked::from(folder));
+        self.run.values("--workdir").for_each(|folder| self.world.change_folder(folder));
     }
 
     pub(super) fn run_wrapped(&mut self, from: Selectors) {
         self.judge_other_readings(Deciding::First);
         let words = self.select_words(from);
+        let mounts = self.mounts();
         self.enter_place();
         // The operand before the command may be optional, as in `mise exec -- command`.
         let separator = self.run.options.iter().find(|option| option.names == "--");
@@ -40,6 +44,7 @@ impl Invocation<'_, '_> {
             self.perhaps(|this| this.run_words(separated.to_vec()));
         }
         self.run_words(words);
+        self.act_through(&mounts);
     }
 
     fn run_words(&mut self, mut words: Vec<Word>) {
