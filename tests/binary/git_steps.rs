@@ -77,7 +77,7 @@ fn a_commit_that_switches_the_guard_off_does_not_arrive_unasked() {
             "git switch far-%",
             "git checkout -b new origin/%",
             "git merge --no-ff -m 'Take it' %",
-            "git rebase %",
+            "git rebase -m %",
             "git cherry-pick %",
             "git cherry-pick main..%",
             "git pull . %",
@@ -118,7 +118,8 @@ fn any_patch_is_held_against_the_settings() {
     let patch = |file| format!("--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n-a\n+b\n");
     world.file("bad.patch", patch(".claude/settings.json")).file("ok.patch", patch("README.md"));
     expect(&world, "ask", &["patch -p1 < bad.patch", "patch -d .claude -i bad.patch"]);
-    let harmless = ["patch -p1 < ok.patch", "patch --dry-run -p1 < bad.patch", "git diff | git apply -R"];
+    let harmless =
+        ["patch -p1 < ok.patch", "patch --dry-run -p1 < bad.patch", "git diff | git apply -R"];
     expect(&world, "allow", &harmless);
 }
 
@@ -188,6 +189,7 @@ fn an_empty_commit_of_the_call_is_no_work() {
     let empty = "git commit --allow-empty -m test";
     let undone = format!("{empty} && git log -1 && git reset --hard HEAD~1");
     expect(&world, "allow", &[&undone, &format!("{empty} && {empty} && git reset --hard HEAD^^")]);
+    expect(&world, "allow", &[&format!("git checkout -b try && {undone}")]);
     for command in [
         format!("{empty} && git reset --hard HEAD~2"),
         format!("{empty}; git reset --hard HEAD~1"),

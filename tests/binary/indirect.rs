@@ -8,9 +8,14 @@ use serde_json::json;
 #[test]
 fn a_script_that_a_database_client_includes_is_read() {
     let world = World::new();
-    world.file("db/Wipe.sql", "\u{feff}-- É\r\nDROP TABLE users;\r\n").file("db/keep.sql", "SELECT 1;");
+    world
+        .file("db/Wipe.sql", "\u{feff}-- É\r\nDROP TABLE users;\r\n")
+        .file("db/keep.sql", "SELECT 1;");
     world.file("db/all.sql", "SELECT 'É';\r\n\\ir keep.sql\r\n\\ir Wipe.sql\r\n");
-    world.file("db/loop.sql", "\\ir loop.sql\n\\i db/loop.sql\n-- \\ir Wipe.sql\n/*\n\\ir Wipe.sql\n*/");
+    world.file(
+        "db/loop.sql",
+        "\\ir loop.sql\n\\i db/loop.sql\n-- \\ir Wipe.sql\n/*\n\\ir Wipe.sql\n*/",
+    );
     world.file("db/wipe.js", "db.dropDatabase()");
     for command in [
         "psql shop -c '\\i db/%.sql'",
@@ -25,7 +30,11 @@ fn a_script_that_a_database_client_includes_is_read() {
         expect(&world, "ask", &[&command.replace('%', "Wipe")]);
         expect(&world, "allow", &[&command.replace('%', "keep")]);
     }
-    expect(&world, "ask", &["psql shop -f db/all.sql", "mongosh shop --eval 'load(\"db/wipe.js\")'"]);
+    expect(
+        &world,
+        "ask",
+        &["psql shop -f db/all.sql", "mongosh shop --eval 'load(\"db/wipe.js\")'"],
+    );
     expect(&world, "deny", &["psql -h db.example.com -c '\\i db/all.sql'"]);
     let harmless = [
         "psql shop -f db/loop.sql",
@@ -50,9 +59,15 @@ fn a_nested_codex_is_capped_on_its_configured_model() {
     const LIGHT: &str = "model = 'gpt-6-luna'\n";
     let world = World::new();
     expect(&world, "allow", &["codex exec hi", "codex exec -p absent hi"]);
-    world.file("~/.codex/config.toml", format!("\u{feff}{TOP}")).file("~/.codex/light.config.toml", LIGHT);
+    world
+        .file("~/.codex/config.toml", format!("\u{feff}{TOP}"))
+        .file("~/.codex/light.config.toml", LIGHT);
     assert_eq!(world.bash("codex exec hi").input["command"], "codex exec hi --model=gpt-6.2-sol");
-    expect(&world, "rewrite", &["codex", "codex review --uncommitted", "npx @openai/codex e -- hi"]);
+    expect(
+        &world,
+        "rewrite",
+        &["codex", "codex review --uncommitted", "npx @openai/codex e -- hi"],
+    );
     let within = [
         "codex exec -m gpt-6-luna hi",
         "codex exec -c model=gpt-6-luna hi",

@@ -33,7 +33,9 @@ impl Settings {
     /// `None` if the file holds something that is left to git.
     fn add_file(&mut self, facts: &dyn Facts, file: &str, depth: usize) -> Option<()> {
         let text = match facts.read(file) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
                 return Some(());
             }
             _ if file == "/dev/null" => return Some(()),
@@ -54,7 +56,8 @@ impl Settings {
             } else {
                 let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
                 let after = rest.trim_start_matches(is_in_name);
-                let name = Some(&rest[..rest.len() - after.len()]).filter(|name| !name.is_empty())?;
+                let name =
+                    Some(&rest[..rest.len() - after.len()]).filter(|name| !name.is_empty())?;
                 let key = [&section, ".", name].concat().to_ascii_lowercase();
                 let value;
                 (value, rest) = match after.trim_start_matches([' ', '\t']).strip_prefix('=') {

@@ -8,8 +8,7 @@ use crate::text::path;
 
 const POLICY_FOLDER: &str = ".agents";
 const POLICIES: &str = ":(glob).agents/**/*.toml";
-const HOSTS_SETTINGS: [&str; 3] =
-    [":(glob)*.json*", ":(glob)**/.*/*.json", ":(glob)**/.*/*.toml"];
+const HOSTS_SETTINGS: [&str; 3] = [":(glob)*.json*", ":(glob)**/.*/*.json", ":(glob)**/.*/*.toml"];
 /// Teams often change their hosts' settings, so only such lines count there.
 const SWITCHING_LINES: &str =
     "-Ghx-hook|AllHooks|HooksOnly|hooksConfig|_(SAFE_MODE|RESTRICTED|SIMPLE)|hooks *= *false";
@@ -83,7 +82,8 @@ impl Invocation<'_, '_> {
         for name in [name.to_owned(), format!("origin/{name}")] {
             let range = [before, &name, after].concat();
             let changed = || {
-                let mut files = git::changed(facts, root, &range, &[SWITCHING_LINES], &HOSTS_SETTINGS)?;
+                let mut files =
+                    git::changed(facts, root, &range, &[SWITCHING_LINES], &HOSTS_SETTINGS)?;
                 if facts.exists(&path::join(root, POLICY_FOLDER)) {
                     let policies = git::changed(facts, root, &range, &[], &[POLICIES])?;
                     // A new policy takes no rule away.

@@ -60,14 +60,17 @@ impl Invocation<'_, '_> {
         let run = self.run;
         match (subcommand, operands) {
             ("merge", [name]) if run.has_flag("--squash") || run.has_flag("--no-commit") => {
-                self.world.state.set(self.about_repository(RepositoryNote::Merging), Marked::from(*name));
+                self.world
+                    .state
+                    .set(self.about_repository(RepositoryNote::Merging), Marked::from(*name));
                 self.certainty = self.certainty.min(Certainty::MayFail);
             }
             ("merge", [name]) | ("push", [_, name]) if !run.has_flag("--delete") => {
                 self.keep_branch(name)
             }
             ("commit", paths) => {
-                let merging = self.world.state.certain(&self.about_repository(RepositoryNote::Merging));
+                let merging =
+                    self.world.state.certain(&self.about_repository(RepositoryNote::Merging));
                 if let Some(name) = merging.filter(|_| paths.is_empty()).map(Marked::from) {
                     self.keep_branch(&name.plain());
                 }

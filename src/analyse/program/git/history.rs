@@ -80,7 +80,8 @@ impl Invocation<'_, '_> {
             }
             _ => {}
         }
-        if !ONLY_LOOKING.contains(&subcommand) {
+        let only_names = has("--create") && operands.is_empty();
+        if !ONLY_LOOKING.contains(&subcommand) && !only_names {
             self.world.state.switch(Key::Git(GitNote::MayHaveStaged), true);
             self.note(RepositoryNote::EmptyCommits, false);
         }

@@ -132,7 +132,11 @@ impl Invocation<'_, '_> {
     /// The values of a setting, as this run, the call so far or git's own files give them.
     fn git_setting(&mut self, stored: &Settings, key: &str) -> Vec<Marked> {
         let set = self.setting_in_call(key);
-        if set.is_empty() { stored.values(key).into_iter().map(Marked::from).collect() } else { set }
+        if set.is_empty() {
+            stored.values(key).into_iter().map(Marked::from).collect()
+        } else {
+            set
+        }
     }
 
     fn setting_in_call(&mut self, key: &str) -> Vec<Marked> {

@@ -62,7 +62,12 @@ impl Invocation<'_, '_> {
     }
 
     /// The refspecs, with what git's settings say where the command names no destination.
-    fn completed(&mut self, stored: &Settings, remote: &MarkedStr, written: &[&MarkedStr]) -> Vec<Marked> {
+    fn completed(
+        &mut self,
+        stored: &Settings,
+        remote: &MarkedStr,
+        written: &[&MarkedStr],
+    ) -> Vec<Marked> {
         let configured = self.git_setting(stored, &format!("remote.{}.push", remote.plain()));
         let mode = self.last_setting(stored, "push.default").unwrap_or_default();
         let written = match written {

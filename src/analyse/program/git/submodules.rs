@@ -39,7 +39,10 @@ impl Invocation<'_, '_> {
         if run.match_command("git rm").is_some() {
             self.in_submodules(&pathspecs, true, &Self::discard_worktree);
         } else if run.has_flag("--recurse-submodules")
-            || !run.has_flag("--no-recurse-submodules") && self.stored_settings().is_none_or(|stored| self.is_set(&stored, "submodule.recurse"))
+            || !run.has_flag("--no-recurse-submodules")
+                && self
+                    .stored_settings()
+                    .is_none_or(|stored| self.is_set(&stored, "submodule.recurse"))
         {
             self.in_submodules(&pathspecs, true, &Self::discard_all_edits);
         }

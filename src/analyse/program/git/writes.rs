@@ -112,7 +112,9 @@ fn patched_files(patch: &str, stripped: usize) -> BTreeSet<&str> {
         let names = names.map(|name| (name, stripped));
         for (name, stripped) in names.chain(moved.map(|name| (name, stripped.saturating_sub(1)))) {
             let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
-            files.extend(name.splitn(stripped.saturating_add(1), '/').last().filter(|_| name != "/dev/null"));
+            files.extend(
+                name.splitn(stripped.saturating_add(1), '/').last().filter(|_| name != "/dev/null"),
+            );
         }
     }
     files

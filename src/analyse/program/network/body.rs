@@ -52,7 +52,8 @@ impl Invocation<'_, '_> {
         }
         let runs = self.world.trace.effects.iter().filter(|one| matches!(one.kind, Kind::Run));
         let runs = runs.filter_map(|one| one.by.clone());
-        let runs: Vec<_> = runs.filter(|run| run.match_command("{jq,gojq,jaq}").is_some()).collect();
+        let runs: Vec<_> =
+            runs.filter(|run| run.match_command("{jq,gojq,jaq}").is_some()).collect();
         runs.iter().filter_map(|jq| self.object_of(jq)).collect()
     }
 

@@ -62,8 +62,7 @@ pub fn split(script: &str, dialect: SqlDialect) -> Lexemes<'_> {
             tokens.all.push(Lexeme::Sign(';'));
             &after[1..]
         } else if let Some(closer) = closer(c, last, dialect) {
-            let is_escape_string = last == Some(Lexeme::Word("e"))
-                && script[..at].ends_with('e');
+            let is_escape_string = last == Some(Lexeme::Word("e")) && script[..at].ends_with('e');
             let escapes = match dialect {
                 Postgres => is_escape_string,
                 Mysql => c != '`',

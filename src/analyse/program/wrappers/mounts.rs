@@ -5,7 +5,7 @@ use crate::analyse::provenance::Provenance;
 use crate::analyse::world::{Actor, Writing, target};
 use crate::data::format::condition::Place;
 use crate::model::effect::{Data, Effect, Kind, Target};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::{Mark, Marked, MarkedStr};
 
 struct Mount {
     inside: Marked,
@@ -55,8 +55,11 @@ impl Invocation<'_, '_> {
                 let (first, rest) = spec.split_around(':');
                 let second;
                 (second, settings) = rest.split_around(':');
-                (source, inside) =
-                    if second.is_empty() { (None, Some(first)) } else { (Some(first), Some(second)) };
+                (source, inside) = if second.is_empty() {
+                    (None, Some(first))
+                } else {
+                    (Some(first), Some(second))
+                };
             }
             for setting in settings.split(',') {
                 let (key, value) = setting.split_around('=');
@@ -108,11 +111,22 @@ impl Invocation<'_, '_> {
         paths.iter().map(|path| self.world.content(path, file.tree)).collect()
     }
 
+    /// Deletes all that has such a name, at any depth of the folder.
+    fn sweep_up(&mut self, folder: &MarkedStr, name: &MarkedStr) {
+        let any_depth = Marked::from_iter([Mark::SOME_NAMES; 2]);
+        for found in self.world.locate(&folder.join(&any_depth).join(name)) {
+            let target = target(&found, &found, true);
+            self.world.trace.emit(Kind::Delete { target, recursive: true, moved_out: Vec::new() });
+        }
+    }
+
     fn repeat_outside(&mut self, mounts: &Mounts, effect: Effect) {
-        // In a container, a search that may take some files counts as taking its whole folder.
-        let takes_some = effect.by.as_ref().is_some_and(|run| {
-            run.program == "find" && run.words.iter().any(|word| word.text.ends_with("name"))
-        });
+        // In a container, what `find -name` deletes is given as the pattern in the top folder.
+        let find = effect.by.clone().filter(|run| run.program == "find");
+        let is_sought = |name: &MarkedStr| {
+            let mut pairs = find.iter().flat_map(|run| run.words.windows(2));
+            pairs.any(|pair| pair[0].text.ends_with("name") && pair[1].text.plain() == name.plain())
+        };
         self.world.trace.context.by = effect.by;
         match &effect.kind {
             Kind::Reveal { data: Data::File(file), to } => {
@@ -121,8 +135,10 @@ impl Invocation<'_, '_> {
             }
             Kind::Delete { target, recursive, .. } => {
                 for path in mounts.outside(target, true) {
-                    let path = if takes_some { path.join(MarkedStr::UNKNOWN) } else { path };
-                    let _ = self.world.delete(&path, *recursive);
+                    match path.parent().filter(|_| is_sought(path.name())) {
+                        Some(folder) => self.sweep_up(folder, path.name()),
+                        None => _ = self.world.delete(&path, *recursive),
+                    }
                 }
             }
             Kind::Write { target: written, replaces } => {
