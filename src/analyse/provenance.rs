@@ -1,6 +1,7 @@
 //! Where unknown text comes from, so that it can be followed to the output or the network.
 
 use super::selection::Selection;
+use super::selection::listing::Listing;
 use super::trace::Context;
 use crate::model::effect::{Data, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
@@ -18,6 +19,8 @@ pub enum Provenance {
     Decoded,
     /// The paths that `find` lists.
     Found(Rc<Selection>),
+    /// The names that `ls` or its kin print. To all but a delete and a move, they are unknown.
+    Listed(Rc<Listing>),
 }
 
 impl Provenance {
@@ -72,6 +75,7 @@ impl Provenances {
                 Unit::Literal(c) => resolved.push_char(c),
                 Unit::Mark(mark) => match self.of(mark) {
                     Some(Provenance::Data { hint: Some(hint), .. }) => resolved.push(hint),
+                    Some(Provenance::Listed(_)) => resolved.push_mark(Mark::UNKNOWN),
                     _ => resolved.push_mark(mark),
                 },
             }

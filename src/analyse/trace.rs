@@ -6,6 +6,7 @@ use crate::machine::git::{self, FileStatus};
 use crate::model::effect::{Effect, Kind};
 use crate::model::fault::{EFFECT_LIMIT, Fault, NESTING_LIMIT};
 use crate::model::run::{Run, Task};
+use crate::text::marked::MarkedStr;
 use crate::text::path;
 use std::rc::Rc;
 
@@ -74,6 +75,27 @@ impl<'a> Trace<'a> {
             self.note_task_in_run();
         }
         self.effects.push(Effect { kind, by: self.context.by.clone(), place: self.context.place });
+    }
+
+    /// The rounds of a loop over `glob` have made the effects from `first` on. Outside the call's own
+    /// command, no place ties them together, so their deletes become those of one run with that glob.
+    pub fn gather_deletes(&mut self, first: usize, glob: &MarkedStr) {
+        let deletes = self.effects[first..]
+            .iter_mut()
+            .filter(|effect| matches!(effect.kind, Kind::Delete { .. }));
+        let mut runs: Vec<_> = deletes.filter_map(|effect| effect.by.as_mut()).collect();
+        runs.retain(|run| run.words[0].span.is_none());
+        while let Some(program) = runs.first().map(|run| run.program.clone()) {
+            let rounds: Vec<_> = runs.extract_if(.., |run| run.program == program).collect();
+            let mut gathered = Run::clone(rounds[0]);
+            let later = rounds.windows(2).filter(|pair| !Rc::ptr_eq(pair[0], pair[1]));
+            let mut words: Vec<_> = later.flat_map(|pair| pair[1].arguments().cloned()).collect();
+            words.extend((!words.is_empty()).then(|| glob.to_owned().into()));
+            gathered.operands.extend((gathered.words.len()..).take(words.len()));
+            gathered.words.extend(words);
+            let gathered = Rc::new(gathered);
+            rounds.into_iter().for_each(|run| *run = Rc::clone(&gathered));
+        }
     }
 
     /// What follows is a step of this task. Returns false if it would be calling itself.

@@ -1,7 +1,8 @@
-//! Lines of an env file that plainly hold no secret. Whatever is in doubt is not plain.
+//! Lines of an env file that plainly hold no secret, and files that hold a single one.
+//! Whatever is in doubt is neither.
 
 use super::{names, values};
-use crate::text::is_variable_name;
+use crate::text::{dotenv, is_variable_name, path, without_bom};
 
 /// Longer runs of digits, or of letters with digits, may be keys.
 const LONGEST_NUMBER: usize = 6;
@@ -27,6 +28,19 @@ pub fn is_plain(line: &str) -> bool {
     is_name
         && (is_empty
             || !may_be_secret() && is_ordinary(value) && values::credentials(line).is_empty())
+}
+
+/// Whether a file holds one bare token. If it cannot be read, its name has to say so.
+pub fn is_one_token(file: &str, content: Option<&str>) -> bool {
+    let name = path::name(file).to_ascii_lowercase();
+    let Some(content) = content.map(without_bom) else {
+        return name.ends_with("token") || name.ends_with(".key") || file.contains("/run/secrets/");
+    };
+    let token = content.trim().trim_start_matches("Bearer ");
+    // Base64 ends in `=`, and so looks like a name with no value.
+    let has_entry = dotenv::entries(token).any(|(_, value)| !matches!(value, "" | "="));
+    let is_ssh_key = name.starts_with("id_") && !name.contains("token");
+    !has_entry && !is_ssh_key && !token.contains(|c: char| c.is_whitespace() || ",@".contains(c))
 }
 
 fn is_ordinary(text: &str) -> bool {

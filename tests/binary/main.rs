@@ -12,6 +12,7 @@ mod doctor;
 mod families;
 mod faults;
 mod file_flow;
+mod flow;
 mod hidden_work;
 mod history;
 mod host_details;

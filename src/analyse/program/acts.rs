@@ -1,13 +1,15 @@
 //! The table's acts, one after the other.
 
-use super::{Invocation, output_to, setting};
+use super::{Invocation, emptying, output_to, setting};
 use crate::analyse::provenance::Provenance;
+use crate::analyse::world::network::host_of;
 use crate::analyse::world::{TransferKind, Writing};
 use crate::data::format::condition::Secret;
-use crate::data::format::program::{Act, Emitted, Language};
+use crate::data::format::program::{Act, Emitted, Handler as Own, Language};
 use crate::data::format::selector::Selectors;
 use crate::machine::git;
 use crate::model::effect::Data;
+use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 
 /// Whether a program that does only this makes no file that the analysis does not see.
@@ -34,7 +36,25 @@ pub fn shows_all_its_changes(act: &Act) -> bool {
             | Links(_)
             | Deletes(_)
             | DeletesTree(_)
+    ) || matches!(
+        act,
+        Handler(
+            Own::Find
+                | Own::Fd
+                | Own::Dirname
+                | Own::Basename
+                | Own::Realpath
+                | Own::Which
+                | Own::Printenv
+        )
     )
+}
+
+/// Whether it is a git command that leaves the working files alone.
+pub fn is_looking_git(run: &Run) -> bool {
+    const LOOKING: &str = "git {status,log,show,diff,blame,grep,shortlog,describe,ls-*,rev-*,cat-file,\
+        check-*,merge-base,show-ref,for-each-ref,reflog,branch,tag,remote,fetch,add,version}";
+    run.program == "git" && run.match_command(LOOKING).is_some()
 }
 
 impl Invocation<'_, '_> {
@@ -43,6 +63,7 @@ impl Invocation<'_, '_> {
             self.act(act);
         }
         self.note_git_progress();
+        self.note_listing();
         let transfers = |act: &Act| matches!(act, Act::Copies(_) | Act::Moves(_) | Act::Links(_));
         if !self.acts.iter().any(transfers)
             && let Some(file) = self.select_setting(setting!(self, To)).pop()
@@ -58,13 +79,16 @@ impl Invocation<'_, '_> {
             Act::Packs(from) => self.file_input(from, true).blurred(),
             Act::Filters(from) => {
                 let text = self.file_input(from, false);
-                self.filtered(&text)
+                self.filtered_listing(&text).unwrap_or_else(|| self.filtered(&text))
             }
             Act::Says(from) => Marked::joined(self.select(from), " "),
             Act::Echoes(from) => Marked::from_iter(self.select(from)).blurred(),
             Act::Emits(emitted) => self.emitted(emitted),
             Act::Searches(from) => self.search(from),
-            Act::Connects(from) => self.connect_all(from),
+            Act::Connects(from) => {
+                self.send_credentials(from);
+                self.connect_all(from)
+            }
             _ => return self.act_silently(act),
         };
         self.printed += &printed;
@@ -85,6 +109,9 @@ impl Invocation<'_, '_> {
                 this.certainty = this.certainty.min(certainty);
             }),
             Act::Writes(from) => self.write_all(from, self.writing()),
+            Act::Edits(from) if emptying::holds_for(self.run) => {
+                self.write_all(from, Writing::Replace)
+            }
             Act::Edits(from) => self.write_all(from, Writing::Edit),
             Act::Copies(from) => self.transfer(TransferKind::Copy, from),
             Act::Moves(from) => self.transfer(TransferKind::Move, from),
@@ -111,6 +138,19 @@ impl Invocation<'_, '_> {
             Act::Handler(handler) => self.handle(handler),
             Act::Client(host) => self.launcher.clients()(host, self),
             _ => {}
+        }
+    }
+
+    fn send_credentials(&mut self, addresses: Selectors) {
+        let mut credentials = Marked::from_iter(self.select_setting(setting!(self, Headers)));
+        for option in ["--user", "--oauth2-bearer", "--cookie", "--auth"] {
+            self.run.values(option).for_each(|value| credentials.push(value));
+        }
+        if !credentials.is_known() {
+            self.each(addresses, |this, address| {
+                let host = host_of(&this.world.provenances.resolve(address));
+                this.world.send_as_credential(&credentials, &host);
+            });
         }
     }
 

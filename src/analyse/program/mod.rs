@@ -5,10 +5,12 @@ mod acts;
 mod arguments;
 mod clients;
 mod database;
+mod emptying;
 mod find;
 mod git;
 mod handlers;
 pub mod inline;
+mod listing;
 mod names_only;
 mod network;
 mod search;
@@ -122,7 +124,7 @@ impl<'i, 'a> Invocation<'i, 'a> {
         } else {
             self.nested(Self::perform_acts);
         }
-        if !self.acts.iter().all(acts::shows_all_its_changes) {
+        if !self.acts.iter().all(acts::shows_all_its_changes) && !acts::is_looking_git(self.run) {
             self.world.disturb();
         }
         if self.printed.is_empty() {

@@ -19,12 +19,18 @@ impl Invocation<'_, '_> {
         let is_grep = self.run.program.ends_with("grep");
         let is_recursive = !is_grep || self.run.has_flag("--recursive");
         let mut roots = self.select(from);
-        let search = self.described_search(is_grep);
+        let patterns = self.select_setting(setting!(self, Pattern));
+        let search = self.described_search(&patterns, self.run.has_flag("--invert-match"));
         if roots.is_empty() {
             let reads_input =
                 if is_grep { !is_recursive } else { self.input != MarkedStr::UNKNOWN };
             if reads_input {
-                return self.pick_variables(&search).unwrap_or_else(|| self.search_input(&search));
+                let is_exact = !patterns.is_empty() && patterns.iter().all(|one| one.is_known());
+                let patterns = if is_exact { &patterns[..] } else { &[] };
+                return self
+                    .searched_listing(|this| this.described_search(patterns, false))
+                    .or_else(|| self.pick_variables(&search))
+                    .unwrap_or_else(|| self.search_input(&search));
             }
             roots.push(".".into());
         }
@@ -40,20 +46,43 @@ impl Invocation<'_, '_> {
         printed + &self.world.search(search, &roots, is_recursive)
     }
 
-    /// All but its roots.
-    fn described_search(&mut self, is_grep: bool) -> Search {
+    /// A search that only names files, and its roots. With no pattern, it may name any of them.
+    pub(super) fn search_for_names(&self) -> (Search, Vec<Marked>) {
         let run = self.run;
+        let mut roots: Vec<_> = run.arguments().map(|word| word.text.clone()).collect();
+        let mut patterns: Vec<_> = run.values("-e").map(Marked::from).collect();
+        if patterns.is_empty()
+            && !roots.is_empty()
+            && !run.has_flag("--file")
+            && !run.has_flag("--files")
+        {
+            patterns.push(roots.remove(0));
+        }
+        if run.has_flag("--invert-match") || !patterns.iter().all(|pattern| pattern.is_known()) {
+            patterns.clear();
+        }
+        (self.described_search(&patterns, false), roots)
+    }
+
+    /// All but its roots.
+    fn described_search(&self, patterns: &[Marked], is_inverted: bool) -> Search {
+        let run = self.run;
+        let is_grep = run.program.ends_with("grep");
         let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
         let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
-        let is_inverted = run.has_flag("--invert-match");
-        let translate = |pattern: Marked| match pattern.known().filter(|_| !is_inverted) {
+        let translate = |pattern: &Marked| match pattern.known().filter(|_| !is_inverted) {
             None => String::new(),
             Some(pattern) if is_literal => regex::escape(&pattern),
             Some(pattern) if is_basic => from_basic(&pattern),
             Some(pattern) => pattern.into_owned(),
         };
-        let mut patterns: Vec<_> =
-            self.select_setting(setting!(self, Pattern)).into_iter().map(translate).collect();
+        let mut patterns: Vec<_> = patterns.iter().map(translate).collect();
+        if run.has_flag("--line-regexp") {
+            patterns
+                .iter_mut()
+                .filter(|pattern| !pattern.is_empty())
+                .for_each(|pattern| *pattern = format!("^(?:{pattern})$"));
+        }
         if run.has_flag("--word-regexp") {
             patterns.iter_mut().for_each(|pattern| *pattern = format!(r"\b(?:{pattern})\b"));
         }
@@ -115,7 +144,7 @@ impl Invocation<'_, '_> {
 
     /// Of files that `find` has swept up, only those with a matching line get through.
     fn search_input(&mut self, filter: &Search) -> Marked {
-        if self.input.marks().all(|mark| self.world.is_fresh_from_file(mark)) {
+        if self.input.marks().all(|mark| self.world.comes_straight(mark, &[])) {
             return self.world.found_in(self.input, filter);
         }
         let filtered = self.filtered(self.input);

@@ -26,7 +26,7 @@ impl Shell<'_, '_> {
         let before = self.world.state.checkpoint();
         let mut ends = Vec::new();
         for branch in branches {
-            let departed = self.departures.jumps + self.departures.exits;
+            let departed = self.departures.count();
             let exit = follow(self, branch);
             ends.extend(self.end_branch(before, departed, exit));
         }
@@ -34,14 +34,14 @@ impl Shell<'_, '_> {
     }
 
     /// Takes the branch back. Returns what it changed, if the next command can be reached from it.
-    fn end_branch(
+    pub(super) fn end_branch(
         &mut self,
         before: Checkpoint,
         departed: usize,
         exit: Exit,
     ) -> Option<(Delta, Exit)> {
         let state = &mut self.world.state;
-        if departed != self.departures.jumps + self.departures.exits && state.has_changed(before) {
+        if departed != self.departures.count() && state.has_changed(before) {
             self.departures.changes.push(state.history_since(before));
         }
         let end = (!exit.ends_shell).then(|| (state.changes_since(before), exit));

@@ -90,7 +90,8 @@ impl Shell<'_, '_> {
                 self.departures.exits += 1;
                 return Some(Exit { ends_shell: true, ..Exit::default() });
             }
-            "return" | "break" | "continue" => self.departures.jumps += 1,
+            "return" => self.departures.jumps += 1,
+            name @ ("break" | "continue") => return Some(self.jump(name == "break", all().next())),
             _ => return None,
         }
         Some(Exit::success())

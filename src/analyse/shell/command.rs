@@ -31,6 +31,19 @@ impl Shell<'_, '_> {
         if **self.input != *input {
             self.input = Rc::new(input.to_owned());
         }
+        if let [first, count, command @ ..] = written
+            && first.text == "repeat"
+            && self.function(&first.text).is_none()
+            && self.differs_as_zsh()
+        {
+            self.expand_one(&count.text);
+            self.nested(|this| {
+                this.repeat(output, &mut |this, output| {
+                    drop(this.simple(&[], command, input, output))
+                })
+            });
+            return Exit::default();
+        }
         let words = self.expand_words(written);
         if words.is_empty() {
             for written in assignments {

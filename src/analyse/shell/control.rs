@@ -88,15 +88,7 @@ impl Shell<'_, '_> {
             Node::Background(inner) => {
                 drop(self.subshell(|this| this.perhaps(|this| this.node(inner, input, output))))
             }
-            Node::While { condition, body } => self.repeat(output, &mut |this, output| {
-                let proved = this.tested_node(condition, input, output).if_ok;
-                let last_test = this.world.state.checkpoint();
-                this.world.state.apply(proved);
-                let start = this.landing();
-                this.node(body, input, output);
-                this.land(start);
-                this.world.state.make_optional(last_test);
-            }),
+            Node::While { condition, body } => self.while_loop(condition, body, input, output),
             Node::For { name, words, body } => self.for_loop(name, words, body, input, output),
             Node::Function { name, body } => {
                 let number = Value::Definition(self.session.definitions.len());
@@ -178,7 +170,12 @@ impl Shell<'_, '_> {
                     optional.get_or_insert(self.world.state.checkpoint());
                 }
                 self.world.state.apply(last.if_ok);
+                let (before, departed) = (self.world.state.checkpoint(), self.departures.count());
                 last = follow(self, node, input, output);
+                if last.ends_shell && optional.is_some() {
+                    // The next command is only reached if this link has not run.
+                    self.end_branch(before, departed, std::mem::take(&mut last));
+                }
                 continue;
             }
             let Exit { if_ok, if_failed, .. } = self.close_chain(optional.take(), last);

@@ -60,6 +60,26 @@ impl Shell<'_, '_> {
         printed.iter().for_each(|printed| output.push(printed));
     }
 
+    pub(super) fn while_loop(
+        &mut self,
+        condition: &Node,
+        body: &Node,
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) {
+        self.in_loop(|this| {
+            this.repeat(output, &mut |this, output| {
+                let proved = this.tested_node(condition, input, output).if_ok;
+                let last_test = this.world.state.checkpoint();
+                this.world.state.apply(proved);
+                let start = this.landing();
+                this.round(body, input, output);
+                this.land(start);
+                this.world.state.make_optional(last_test);
+            })
+        });
+    }
+
     pub(super) fn for_loop(
         &mut self,
         name: &str,
@@ -69,16 +89,33 @@ impl Shell<'_, '_> {
         output: &mut Marked,
     ) {
         let fields: Vec<_> = words.iter().flat_map(|word| self.expand(word)).collect();
+        let glob = fields.iter().find(|field| field.has_wildcards()).cloned();
         let items: Vec<_> = fields.into_iter().flat_map(|field| self.loop_items(field)).collect();
-        let start = self.landing();
+        let first_effect = self.world.trace.effects.len();
+        self.in_loop(|this| this.for_each_item(name, items, body, input, output));
+        if let Some(glob) = glob {
+            self.world.trace.gather_deletes(first_effect, &glob);
+        }
+    }
+
+    fn for_each_item(
+        &mut self,
+        name: &str,
+        items: Vec<Item>,
+        body: &Node,
+        input: &MarkedStr,
+        output: &mut Marked,
+    ) {
         for Item { text, is_sure } in items {
             let mut round = |this: &mut Self, output: &mut Marked| {
                 this.world.state.set(Key::variable(name), text.clone());
-                this.node(body, input, output);
+                this.round(body, input, output);
             };
             let round_start = self.landing();
             if !text.is_literal() {
+                self.world.loop_words.push(text.clone());
                 self.repeat(output, &mut round);
+                self.world.loop_words.pop();
             } else if is_sure {
                 round(self, output);
             } else {
@@ -86,7 +123,6 @@ impl Shell<'_, '_> {
             }
             self.land(round_start);
         }
-        self.land(start);
     }
 
     fn loop_items(&mut self, field: Marked) -> Vec<Item> {
@@ -95,8 +131,10 @@ impl Shell<'_, '_> {
             .then(|| world.absolute(&field));
         let matches = pattern
             .filter(|pattern| pattern.is_known())
-            .map(|pattern| tree::expand(&world.files(), &pattern));
-        let Some(matches) = matches.filter(|all| (1..=MOST_ROUNDS).contains(&all.len())) else {
+            .map(|pattern| tree::expand_counted(&world.files(), &pattern));
+        let Some((matches, true)) =
+            matches.filter(|(all, _)| (1..=MOST_ROUNDS).contains(&all.len()))
+        else {
             return vec![Item { text: field, is_sure: true }];
         };
         let cwd = world.cwd().plain().into_owned();

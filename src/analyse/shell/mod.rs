@@ -7,9 +7,11 @@ mod command;
 mod conditions;
 mod control;
 mod expand;
+mod jumps;
 mod loops;
 mod parameter;
 mod printing;
+mod quotes;
 mod redirect;
 mod ruled_out;
 mod script;
@@ -70,14 +72,21 @@ struct Shell<'s, 'a> {
 /// The places so far at which execution may have left the code that is being followed.
 #[derive(Default)]
 struct Departures {
-    /// `break`, `continue` and `return`.
+    /// `return`, and each `break` and `continue` that is not noted in one of `loops`.
     jumps: usize,
+    loops: Vec<jumps::Loop>,
     /// `exit`, and failures under `set -e`.
     exits: usize,
     /// What the branches that may have left had changed, which no later command sees.
     changes: Vec<Delta>,
     /// Code that runs as the shell ends.
-    traps: Vec<Marked>,
+    traps: Vec<traps::Trap>,
+}
+
+impl Departures {
+    fn count(&self) -> usize {
+        self.jumps + self.exits
+    }
 }
 
 /// How a command ends, and what its success or failure would prove.

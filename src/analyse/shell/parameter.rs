@@ -1,7 +1,7 @@
 //! `$name` and `${name…}`.
 
 use super::expand::Quoting;
-use super::{Shell, zsh};
+use super::{Shell, quotes, zsh};
 use crate::analyse::provenance::Provenance;
 use crate::analyse::state::Key;
 use crate::text::is_variable_name;
@@ -66,21 +66,7 @@ pub fn split(text: &MarkedStr, is_zsh: bool) -> Option<(&MarkedStr, &MarkedStr)>
         let tail = if is_zsh { zsh::unbraced_tail(&text.view()[end..]) } else { 0 };
         return (!name.is_empty()).then(|| text.split_at(end + tail));
     };
-    let (mut depth, mut quote) = (0, None);
-    let mut bytes = body.view().bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match (quote, byte) {
-            (Some(ending), _) if ending == byte => quote = None,
-            (None | Some(b'"'), b'\\') => drop(bytes.next()),
-            (Some(_), _) => {}
-            (_, b'\'' | b'"') if body[at + 1..].contains(char::from(byte)) => quote = Some(byte),
-            (_, b'{') => depth += 1,
-            (_, b'}') if depth == 0 => return Some((&body[..at], &body[at + 1..])),
-            (_, b'}') => depth -= 1,
-            _ => {}
-        }
-    }
-    None
+    quotes::closing_brace(body.view()).map(|end| (&body[..end], &body[end + 1..]))
 }
 
 impl Shell<'_, '_> {

@@ -45,7 +45,14 @@ impl Shell<'_, '_> {
                 printed = fed.unwrap_or_default();
                 Exit::default()
             }
-            _ => self.node(inner, fed.as_deref().unwrap_or(input), &mut printed),
+            _ => {
+                // Its output is only written below, so a jump out of it cannot take the state along.
+                let loops =
+                    (!outputs.is_empty()).then(|| std::mem::take(&mut self.departures.loops));
+                let exit = self.node(inner, fed.as_deref().unwrap_or(input), &mut printed);
+                self.departures.loops.extend(loops.into_iter().flatten());
+                exit
+            }
         };
 
         let trace = &mut self.world.trace;
@@ -114,7 +121,7 @@ impl Shell<'_, '_> {
             let is_stdout = descriptor.is_none_or(|number| number == 1);
             let writing = if operator.ends_with(">>") { Writing::Append } else { Writing::Replace };
             match operator {
-                "<" | "<>" => streams.input = Some(self.world.content(&word, false)),
+                "<" | "<>" => streams.input = Some(self.world.open_as_input(&word)),
                 "<&" | ">&-" => {}
                 ">&" if is_number && is_stdout => streams
                     .outputs

@@ -16,6 +16,8 @@ pub enum Key {
     Folder,
     FolderStack,
     Option(ShellOption),
+    /// `On` once the trap for this signal or other condition has been taken away.
+    TrapReset(Rc<str>),
     /// By its path with no link in it.
     File(Place, Rc<Marked>),
     /// Where the call has put what this file held at the start. `On` if there was nothing to keep.

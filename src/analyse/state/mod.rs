@@ -160,6 +160,17 @@ impl State {
         inside.filter(|(_, cell)| cell.values != [Value::Initial])
     }
 
+    /// The paths below a folder that the call may have put somewhere else too.
+    pub fn copied_below(&self, place: Place, folder: &MarkedStr) -> Vec<Marked> {
+        let start = folder.join(MarkedStr::EMPTY);
+        let first = Key::Backup(place, Rc::new(start.clone()));
+        let inside = self.cells[1].range(first..).map_while(|(key, _)| match key {
+            Key::Backup(at, path) if *at == place && path.starts_with(&*start) => Some(&**path),
+            _ => None,
+        });
+        inside.cloned().collect()
+    }
+
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint(self.journal.len())
     }

@@ -4,20 +4,30 @@ use super::locate::target;
 use super::{Certainty, World};
 use crate::analyse::files::Shape;
 use crate::analyse::provenance::Provenance;
+use crate::analyse::selection::listing::Listing;
+use crate::analyse::selection::thin_out;
 use crate::analyse::state::{Arrival, GitNote, Held, Key, RepositoryNote, Value};
 use crate::machine::git::{self, FileStatus};
-use crate::model::effect::Kind;
+use crate::machine::{FileKind, Tree};
+use crate::model::effect::{Kind, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use crate::text::path;
+
+/// What holding one more path against the rules takes of the budget.
+const COST_OF_JUDGING: usize = 16;
 
 impl World<'_> {
     pub fn delete(&mut self, word: &MarkedStr, recursive: bool) -> Certainty {
         let certainty = Certainty::doubtful_unless(self.locates_exactly(word));
         if let Some(Provenance::Found(selection)) = self.provenances.sole(word).cloned() {
-            for location in selection.deleted(self.files(), recursive) {
-                self.delete_at(&location, true, true);
-            }
+            let (taken, committed) = selection.deleted(self.files(), recursive);
+            taken.iter().for_each(|location| self.delete_at(location, true, true));
+            self.delete_committed(committed);
             return certainty;
+        }
+        if let Some((mark, listing)) = self.listing_in(word) {
+            self.delete_listed(word, mark, &listing, recursive);
+            return Certainty::Doubtful;
         }
         let pattern = self.absolute(word);
         let is_star = |unit| matches!(unit, Unit::Mark(Mark::STAR | Mark::SOME_NAMES));
@@ -35,6 +45,37 @@ impl World<'_> {
             }
         }
         certainty
+    }
+
+    fn delete_listed(&mut self, word: &MarkedStr, mark: Mark, listing: &Listing, recursive: bool) {
+        if recursive && listing.is_whole_folder() && listing.folder == self.cwd().into_owned() {
+            let _ = self.delete(&word.replace(mark, &Marked::from(Mark::STAR)), true);
+            return;
+        }
+        let words = self.each_listed(word);
+        let swept = word.ends_with(mark) && listing.sweeps(words.len());
+        let mut present = Vec::new();
+        for word in words {
+            match self.absolute(&word).literal() {
+                Some(path) if swept && self.files().exists(&path) => {
+                    present.push(path.into_owned())
+                }
+                _ => drop(self.delete(&word, recursive)),
+            }
+        }
+        present.retain(|path| recursive || self.files().kind(path) != Some(FileKind::Folder));
+        let committed = thin_out(self.facts, &self.cwd().plain(), &mut present);
+        present.into_iter().for_each(|path| self.delete_at(&Marked::from(path), true, true));
+        self.delete_committed(committed);
+    }
+
+    /// git can give these back, so only their paths are left to judge.
+    fn delete_committed(&mut self, files: Vec<String>) {
+        if self.spend(files.len() * COST_OF_JUDGING) {
+            for target in files.into_iter().map(Target::file) {
+                self.trace.emit(Kind::Delete { target, recursive: true, moved_out: Vec::new() });
+            }
+        }
     }
 
     fn is_only_folder(&self, location: &MarkedStr) -> bool {
@@ -66,7 +107,8 @@ impl World<'_> {
             } else {
                 Held::Nothing
             });
-            let gone_before = if tree { self.gone_from(real) } else { Vec::new() };
+            let mut gone_before = if tree { self.gone_from(real) } else { Vec::new() };
+            gone_before.extend(self.leave_to_copies(real, recursive));
 
             if recursive {
                 old.extend(self.held_below(real).into_iter().map(|(_, held)| held));
@@ -140,6 +182,26 @@ impl World<'_> {
                 self.state.set(key, Value::Initial);
             }
         }
+    }
+
+    /// `real` is about to go. Returns the paths at or below it that live on in a copy outside it.
+    fn leave_to_copies(&mut self, real: &MarkedStr, recursive: bool) -> Vec<Marked> {
+        if !self.state.has_files() || !recursive && self.files().may_be(real, Shape::Folder) {
+            return Vec::new();
+        }
+        let mut paths = self.state.copied_below(self.place(), real);
+        self.spend(paths.len());
+        paths.push(real.to_owned());
+        paths.retain(|path| {
+            let copies = self.files().backups(path).unwrap_or_default();
+            let is_outside = |copy: &Marked| copy.below(real).is_none();
+            let lives_on = !copies.is_empty() && copies.iter().all(is_outside);
+            if lives_on {
+                self.leave_to(&copies, path);
+            }
+            lives_on
+        });
+        paths
     }
 
     /// The paths at or below `real` that no longer hold what they did at the start.

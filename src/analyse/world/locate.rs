@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::analyse::provenance::Provenance;
+use crate::analyse::selection::Purpose;
 use crate::analyse::state::{Held, Value};
 use crate::data::format::condition::Unknown;
 use crate::machine::tree;
@@ -28,10 +29,14 @@ impl World<'_> {
 
     /// The absolute paths that a word may name, once globs and `find` have had their say.
     pub fn locate(&mut self, word: &MarkedStr) -> Vec<Marked> {
+        self.locate_for(Purpose::Changing, word)
+    }
+
+    pub(super) fn locate_for(&mut self, purpose: Purpose, word: &MarkedStr) -> Vec<Marked> {
         if word.is_empty() {
             return Vec::new();
         }
-        if let Some(found) = self.locate_found(word) {
+        if let Some(found) = self.locate_found(purpose, word) {
             return found;
         }
         let pattern = self.absolute(word);
@@ -58,7 +63,7 @@ impl World<'_> {
     }
 
     /// The paths that a word stands for, if it holds a result of `find`.
-    fn locate_found(&mut self, word: &MarkedStr) -> Option<Vec<Marked>> {
+    fn locate_found(&mut self, purpose: Purpose, word: &MarkedStr) -> Option<Vec<Marked>> {
         let (mark, selection) =
             word.marks().find_map(|mark| match self.provenances.of(mark)? {
                 Provenance::Found(selection) => Some((mark, Rc::clone(selection))),
@@ -67,7 +72,7 @@ impl World<'_> {
         if !word.strip_prefix(mark).is_some_and(MarkedStr::is_known) {
             return Some(vec![self.absolute(&word.replace(mark, MarkedStr::UNKNOWN))]);
         }
-        let (found, is_cut_short) = selection.listed(self.files());
+        let (found, is_cut_short) = selection.listed(self.files(), purpose);
         if is_cut_short {
             self.trace.emit(Kind::Unknown(Unknown::TooComplex));
         }

@@ -4,10 +4,12 @@
 mod delete;
 mod delivery;
 mod folders;
+mod listed;
 mod locate;
 pub mod network;
 mod read;
 mod transfer;
+mod unseen;
 mod variables;
 mod write;
 
@@ -23,11 +25,9 @@ use crate::data::format::condition::{Place, Unknown};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind};
-use crate::model::run::Run;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 pub struct World<'a> {
     pub call: &'a Call,
@@ -40,8 +40,11 @@ pub struct World<'a> {
     /// The marks for a file's content that were read from a copy of it.
     read_from_copies: BTreeSet<Mark>,
     is_disturbed: bool,
-    /// The programs that may have made files unseen.
-    unseen_runs: Vec<Rc<Run>>,
+    unseen: unseen::Unseen,
+    /// What the latest `<` has opened, and how many effects there were then.
+    opened: (Marked, usize),
+    /// The patterns that the variables of the running loops hold, in place of each match in turn.
+    pub loop_words: Vec<Marked>,
     /// How many paths have been invented, as for `mktemp`.
     invented: usize,
 }
@@ -83,7 +86,9 @@ impl<'a> World<'a> {
             lookups,
             read_from_copies,
             is_disturbed: false,
-            unseen_runs: Vec::new(),
+            unseen: Default::default(),
+            opened: Default::default(),
+            loop_words: Vec::new(),
             invented: 0,
         }
     }
@@ -91,12 +96,6 @@ impl<'a> World<'a> {
     pub fn files(&self) -> Files<'_> {
         let Self { state, facts, lookups, is_disturbed, .. } = self;
         Files { state, facts: *facts, lookups, place: self.place(), is_disturbed: *is_disturbed }
-    }
-
-    /// A program runs that may make files unseen.
-    pub fn disturb(&mut self) {
-        self.is_disturbed = true;
-        self.unseen_runs.extend(self.trace.context.by.clone());
     }
 
     pub fn place(&self) -> Place {
@@ -164,6 +163,7 @@ impl<'a> World<'a> {
             _ => None,
         });
         self.disturb();
+        self.unseen.may_have_written_secrets = true;
         self.obscure_environment();
         self.trace.emit(Kind::Unknown(foreign.unwrap_or(Unknown::ComputedCode)));
     }

@@ -3,8 +3,13 @@
 use super::World;
 use crate::analyse::provenance::Provenance;
 use crate::model::effect::Kind;
+use crate::secrets::settings;
 use crate::text::loopback::{canonical, is_loopback};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+
+/// These pass on all of what they read.
+const ENCODERS: [&str; 9] =
+    ["cat", "echo", "tr", "paste", "xargs", "base64", "base32", "xxd", "gzip"];
 
 /// The host in a URL, in `user@host:path`, or in a bare name.
 pub fn host_of(address: &MarkedStr) -> Marked {
@@ -64,6 +69,19 @@ impl World<'_> {
         let (files, others): (Vec<_>, Vec<_>) = text.marks().partition(is_file);
         self.reveal(&Marked::from_iter(files), None);
         self.send(&Marked::from_iter(others), host);
+    }
+
+    /// A token is meant to go into a request's credentials, but a whole file of secrets is not.
+    pub fn send_as_credential(&mut self, text: &MarkedStr, host: &MarkedStr) {
+        let is_given_away = |&mark: &Mark| {
+            self.provenances.of(mark).and_then(Provenance::file).is_some_and(|file| {
+                let content = || self.facts.read(file.resolved()).ok().filter(|_| self.is_local());
+                file.filter.is_none()
+                    && (!text.contains(Mark::UNKNOWN) || self.comes_straight(mark, &ENCODERS))
+                    && !settings::is_one_token(&file.path, content().as_deref())
+            })
+        };
+        self.send(&Marked::from_iter(text.marks().filter(is_given_away)), host);
     }
 
     pub fn send(&mut self, text: &MarkedStr, host: &MarkedStr) {

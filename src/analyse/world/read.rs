@@ -4,6 +4,7 @@ use super::World;
 use super::locate::{INVENTED, target};
 use crate::analyse::files::Shape;
 use crate::analyse::provenance::Provenance;
+use crate::analyse::selection::Purpose;
 use crate::analyse::state::{Arrival, Checkpoint, Held, Key, Original, Value, with_unknown_line};
 use crate::machine::Tree;
 use crate::model::call::{Route, Search};
@@ -12,8 +13,6 @@ use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
-
-const LATEST_RUNS: usize = 32;
 
 /// A search, as it is taken apart by where the lines come from.
 struct Sweep {
@@ -26,7 +25,7 @@ struct Sweep {
 impl World<'_> {
     /// What the files named by `word` hold. With `deep`, a folder stands for everything in it.
     pub fn content(&mut self, word: &MarkedStr, deep: bool) -> Marked {
-        let mut locations = self.locate(word);
+        let mut locations = self.locate_for(Purpose::Reading, word);
         if word.has_wildcards() && self.is_local() && !self.is_disturbed {
             locations
                 .retain(|location| !location.is_known() || self.files().exists(&location.plain()));
@@ -37,11 +36,19 @@ impl World<'_> {
         // What `find` sweeps up is judged as a search that prints every line.
         let mut sweep = Sweep::new(Search::default());
         for location in &locations {
-            if deep || !self.files().must_be_folder(location) {
+            if deep || !self.is_found_folder(location) {
                 self.sweep(location, &mut sweep);
             }
         }
         self.finish(sweep)
+    }
+
+    /// `find` may list very many paths, and while the disk is unchanged one look at each will do.
+    fn is_found_folder(&self, location: &MarkedStr) -> bool {
+        if self.state.has_files() || !self.is_local() {
+            return self.files().must_be_folder(location);
+        }
+        self.facts.is_folder(&location.plain())
     }
 
     /// If the file may hold one of several things, those that are on disk come first, as a line
@@ -81,17 +88,10 @@ impl World<'_> {
         let files = self.files();
         let mut held = files.held(real);
         let is_there = |held: &Held| files.shape(held) != Shape::Nothing;
-        if held.len() > 1 && held.iter().any(is_there) && !self.may_have_made(real) {
+        if held.len() > 1 && held.iter().any(is_there) && !self.unseen.may_have_made(real) {
             held.retain(is_there);
         }
         held
-    }
-
-    /// Whether one of the latest unseen programs was told of such a file, as in `tool env pull`.
-    fn may_have_made(&self, real: &MarkedStr) -> bool {
-        let stem = real.name().view().trim_start_matches('.').split('.').next().unwrap_or_default();
-        let latest = self.unseen_runs.iter().rev().take(LATEST_RUNS);
-        latest.flat_map(|run| &run.words).any(|word| word.text.view().contains(stem))
     }
 
     pub(super) fn text_of(&mut self, held: &Held) -> Marked {
@@ -101,22 +101,39 @@ impl World<'_> {
     }
 
     fn mark_file(&mut self, file: Target) -> Mark {
-        self.mark_data(Data::File(Target { may_have_changed: self.is_disturbed, ..file }), None)
+        let may_have_changed = self.is_disturbed
+            && (self.unseen.may_have_filled_env_files()
+                || self.files().first_shape(&Marked::from(file.resolved())) != Shape::File);
+        self.mark_data(Data::File(Target { may_have_changed, ..file }), None)
     }
 
-    /// Whether the program before the present one read this file itself, so that nothing in between
-    /// can have joined its lines.
-    pub fn is_fresh_from_file(&self, mark: Mark) -> bool {
+    /// What `< word` feeds to a command.
+    pub fn open_as_input(&mut self, word: &MarkedStr) -> Marked {
+        let content = self.content(word, false);
+        self.opened = (content.clone(), self.trace.effects.len());
+        content
+    }
+
+    /// Whether a file's content comes to the present program straight from the shell or the program
+    /// that read it, or else only through programs that `may_pass` it on.
+    pub fn comes_straight(&self, mark: Mark, may_pass: &[&str]) -> bool {
         let Some(Provenance::Data { data: Data::File(_), context, .. }) = self.provenances.of(mark)
         else {
             return false;
         };
-        let mut runs =
-            self.trace.effects.iter().rev().filter(|effect| matches!(effect.kind, Kind::Run));
-        let previous = runs.nth(1).and_then(|effect| effect.by.as_ref());
-        previous
-            .zip(context.by.as_ref())
-            .is_some_and(|(previous, reader)| Rc::ptr_eq(previous, reader))
+        let is_opened = self.opened.0.contains(mark);
+        let since = self.trace.effects.get(if is_opened { self.opened.1 } else { 0 }..);
+        let effects = since.unwrap_or_default().iter().rev();
+        let runs = effects.filter(|effect| matches!(effect.kind, Kind::Run));
+        for run in runs.skip(1).filter_map(|effect| effect.by.as_ref()) {
+            let passes = may_pass.contains(&&*run.program);
+            if context.by.as_ref().is_some_and(|reader| Rc::ptr_eq(run, reader)) {
+                return passes || may_pass.is_empty();
+            } else if !passes {
+                return false;
+            }
+        }
+        is_opened
     }
 
     /// What a search prints of a text. Of whole files, that is only the lines that it finds.
@@ -195,8 +212,12 @@ impl World<'_> {
         let mut sweep = Sweep::new(search);
         for root in roots {
             let is_found = self.is_found(root);
-            for location in self.locate(root) {
-                let is_folder = self.files().must_be_folder(&location);
+            for location in self.locate_for(Purpose::Reading, root) {
+                let is_folder = if is_found {
+                    self.is_found_folder(&location)
+                } else {
+                    self.files().must_be_folder(&location)
+                };
                 if !is_found && !is_folder {
                     let may_be_folder = self.files().may_be_folder(&location);
                     let content = self.content_at(&location, !may_be_folder);

@@ -50,6 +50,16 @@ struct Source<'w> {
 
 impl World<'_> {
     pub fn transfer(&mut self, how: Transfer, words: &[Marked], to: &MarkedStr) -> Certainty {
+        if let [word] = words
+            && self.moves_each_to_one_name(how, word, to)
+        {
+            for word in self.each_listed(word) {
+                for source in self.sources(&word) {
+                    let _ = self.transfer_to(how, &[source], &self.absolute(to));
+                }
+            }
+            return Certainty::Doubtful;
+        }
         let mut sources: Vec<_> = words.iter().flat_map(|word| self.sources(word)).collect();
         let mut destinations = self.sources(to);
         // A loop's variable that stands for many files is a pattern in both words.
@@ -92,6 +102,29 @@ impl World<'_> {
         self.transfer_to(how, &sources, &last.location).min(Certainty::doubtful_unless(is_exact))
     }
 
+    /// Whether the word stands for one file after another, each in a run of its own.
+    fn is_each_in_turn(&self, word: &MarkedStr) -> bool {
+        let is_in = |pattern: &Marked| pattern.has_wildcards() && word.contains(&**pattern);
+        // Only a search by name surely finds all that is listed.
+        matches!(self.provenances.sole(word), Some(Provenance::Found(found)) if found.is_by_name())
+            || self.loop_words.iter().any(is_in)
+    }
+
+    /// Each such move replaces the one before.
+    fn moves_each_to_one_name(&self, how: Transfer, word: &MarkedStr, to: &MarkedStr) -> bool {
+        let is_name = || {
+            let location = self.absolute(to);
+            location.is_literal()
+                && !location.ends_with('/')
+                && !self.files().may_be_folder(&location)
+                && self.files().has_parent(&location.normalised())
+        };
+        how.kind == TransferKind::Move
+            && how.destination != Destination::Folder
+            && (self.is_each_in_turn(word) || self.listing_in(word).is_some())
+            && is_name()
+    }
+
     fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
         self.locate(word).into_iter().map(|location| Source { word, location }).collect()
     }
@@ -109,9 +142,8 @@ impl World<'_> {
             }
             let inside = as_folder.then(|| to.join(source.location.name()));
             let places = inside.into_iter().chain(as_name.then(|| to.to_owned()));
-            // Programs refuse to replace what they have just made, but `find` may run one for each.
-            // Only a search by name surely finds all that is listed.
-            let is_own_run = matches!(self.provenances.sole(source.word), Some(Provenance::Found(found)) if found.is_by_name());
+            // Programs refuse to replace what they have just made, but a loop runs one for each.
+            let is_own_run = self.is_each_in_turn(source.word);
             let places = places.map(|place| {
                 let replaces = (made.insert(place.normalised()) || is_own_run) && how.replaces;
                 (place, Transfer { replaces, ..how })

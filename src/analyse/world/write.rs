@@ -7,7 +7,7 @@ use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Arrival, Delta, Held, Key, Original, Value, ends_in_unknown_line};
 use crate::model::call::Change;
 use crate::model::effect::Kind;
-use crate::text::marked::{Mark, MarkedStr};
+use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,7 +122,12 @@ impl World<'_> {
             return false;
         }
         let Some(backups) = self.files().backups(real) else { return true };
-        // Each copy is now the only one, so deleting it deletes the file.
+        self.leave_to(&backups, real);
+        false
+    }
+
+    /// Each copy is now the only one, so deleting it deletes the file.
+    pub(super) fn leave_to(&mut self, backups: &[Marked], real: &MarkedStr) {
         for backup in backups.iter().filter(|backup| ***backup != *real) {
             let last_copy = |held| match held {
                 Held::Original(copy) if **copy.real == *real => {
@@ -134,7 +139,6 @@ impl World<'_> {
                 self.files().held(backup).into_iter().map(last_copy).map(Value::File).collect();
             self.state.set_any_of(self.files().key(backup), values);
         }
-        false
     }
 
     /// Whether the text is surely made from the file, so that putting it there is an edit.

@@ -30,7 +30,8 @@ impl Invocation<'_, '_> {
         let (expression, is_local) = (Rc::new(expression), self.world.is_local());
         for (action, what) in actions.into_iter().enumerate() {
             let (roots, expression) = (roots.clone(), Rc::clone(&expression));
-            let selection = Selection { roots, expression, action, depths, is_local };
+            let start = self.world.call.cwd.clone();
+            let selection = Selection { roots, expression, action, depths, is_local, start };
             let found = Marked::from(self.world.mark(Provenance::Found(Rc::new(selection))));
             match what {
                 FindAction::Print => self.printed += &(found + MarkedStr::ascii("\n")),

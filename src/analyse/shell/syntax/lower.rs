@@ -1,6 +1,6 @@
 //! From the parser crate's tree to ours.
 
-use super::zsh::restored;
+use super::zsh::{REPEATED, restored};
 use super::{Arm, Node, Positions, Redirect, SyntaxError};
 use crate::model::fault::NESTING_LIMIT;
 use crate::model::run::Word;
@@ -98,6 +98,9 @@ impl Lowering<'_> {
                     body: arm.body.map_or_else(nothing, |body| *self.boxed(body)),
                 });
                 (Node::Case { word: text(*word), arms: arms.collect(), falls_through }, redirects)
+            }
+            NodeKind::Function { name, body } if name == REPEATED => {
+                return Node::While { condition: Box::new(nothing()), body: self.boxed(*body) };
             }
             NodeKind::Function { name, body } => {
                 return Node::Function { name, body: Rc::new(self.node(*body)) };

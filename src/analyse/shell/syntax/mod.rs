@@ -139,7 +139,8 @@ fn parse_as(source: &str, dialect: Dialect) -> Result<Vec<rable::Node>, SyntaxEr
     if dialect == Dialect::Bash {
         return parse_guarded(source);
     }
-    let source = zsh::with_bash_redirections(source);
+    let source = zsh::with_bash_loops(source);
+    let source = zsh::with_bash_redirections(&source);
     parse_guarded(&source)
         .or_else(|error| parse_guarded(&zsh::with_bash_words(&source)).or(Err(error)))
 }

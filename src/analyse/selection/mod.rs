@@ -1,6 +1,8 @@
 //! The paths that one action of a `find` command gets. A test of time, size or owner may go either
 //! way.
 
+pub mod listing;
+
 use super::files::Files;
 use crate::machine::{Facts, FileKind, Tree, git, tree};
 use crate::text::marked::{Marked, MarkedStr};
@@ -10,8 +12,13 @@ use std::rc::Rc;
 
 /// No test of names singles this one out.
 const NO_ONES_NAME: &str = "\u{1}";
-/// Past this many matches, those that git could give back are left out.
+/// Past this many matches, those that git could give back are only judged by their paths.
 const MOST_MATCHES: usize = 500;
+/// No more files can be followed through a change in time.
+const MOST_CHANGED: usize = 40_000;
+/// Installed software, which is too large for any walk and holds neither work nor secrets.
+const SOFTWARE: [&str; 9] =
+    ["/usr", "/lib", "/opt", "/nix", "/snap", "/sys", "/System", "/Library", "/Applications"];
 const FILE_OR_FOLDER: [FileKind; 2] = [FileKind::File, FileKind::Folder];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,6 +133,21 @@ impl Expression {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Reading,
+    Changing,
+}
+
+/// How much of a folder has been looked through.
+#[derive(Clone, Copy, PartialEq)]
+enum Seen {
+    All,
+    /// All that is the user's own.
+    Own,
+    TooLittle,
+}
+
 /// The paths that reach one action. They are looked up only if something is done to them.
 pub struct Selection {
     pub roots: Vec<Marked>,
@@ -133,6 +155,8 @@ pub struct Selection {
     pub action: usize,
     pub depths: (usize, usize),
     pub is_local: bool,
+    /// The folder that the call starts in.
+    pub start: String,
 }
 
 impl Selection {
@@ -154,25 +178,49 @@ impl Selection {
         self.would_take("/", NO_ONES_NAME, &FILE_OR_FOLDER) == Truth::No
     }
 
-    /// The matches under `root`, and whether those are all of them. `None` if it is not there.
-    fn matches(&self, tree: &dyn Tree, root: &str, goes_far: bool) -> Option<(Vec<String>, bool)> {
+    /// The matches under `root`. `None` if it cannot be looked up.
+    fn matches(
+        &self,
+        files: Files,
+        root: &MarkedStr,
+        purpose: Purpose,
+    ) -> Option<(Vec<String>, Seen)> {
+        let root = &*root.literal().filter(|_| self.is_local)?;
+        let kind = if files.is_folder(root) { FileKind::Folder } else { files.kind(root)? };
         let mut found = Vec::new();
         let mut visit = |path: &str, kind, depth| {
             let (reached, enter) =
-                self.reaches(&Candidate { root, path, kind, depth, tree: Some(tree) });
+                self.reaches(&Candidate { root, path, kind, depth, tree: Some(&files) });
             found.extend((reached != Truth::No).then(|| path.to_owned()));
             enter
         };
-        let kind = if tree.is_folder(root) { Some(FileKind::Folder) } else { tree.kind(root) };
-        let enters = visit(root, kind?, 0);
-        let visit = |entry: tree::Visited| visit(entry.path, entry.kind, entry.depth);
-        let is_complete = !enters
-            || if goes_far {
-                tree::walk_far(tree, root, visit)
-            } else {
-                tree::walk(tree, root, visit)
+        // Secrets may lie anywhere else, but no walk gets through the whole machine.
+        let is_software = SOFTWARE.iter().any(|folder| path::below(folder, root).is_some());
+        let must_see_all = is_users_own(files.facts, root)
+            || purpose == Purpose::Reading && !is_software && (root != "/" || !self.is_by_name());
+        let is_complete =
+            !visit(root, kind, 0) || walk(&files, root, 0, must_see_all && root != "/", &mut visit);
+        if is_complete {
+            return Some((found, Seen::All));
+        }
+        let mut is_enough = !must_see_all;
+        let project = git::root(files.facts, &self.start).unwrap_or(&self.start);
+        let home = files.facts.home();
+        let own =
+            [Some(home), Some(project).filter(|project| path::below(home, project).is_none())];
+        for folder in own.into_iter().flatten() {
+            let Some(inside) = path::below(root, folder).filter(|inside| !inside.is_empty()) else {
+                continue;
             };
-        Some((found, is_complete))
+            let mut way: Vec<_> = path::ancestors(folder).take(inside.split('/').count()).collect();
+            way.reverse();
+            if way.iter().zip(1..).all(|(step, depth)| visit(step, FileKind::Folder, depth)) {
+                is_enough &= walk(&files, folder, way.len(), true, &mut visit);
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        Some((found, if is_enough { Seen::Own } else { Seen::TooLittle }))
     }
 
     /// The `-name` patterns, which stand in for what cannot be looked up in `folder`.
@@ -182,79 +230,87 @@ impl Selection {
         names.into_iter().map(|name| folder.join(&Marked::from(name))).collect()
     }
 
-    /// The matches, and whether some of the user's own folders were too large to look through.
-    pub fn listed(&self, files: Files) -> (Vec<Marked>, bool) {
+    /// The matches, and whether there were too many files to judge them all.
+    pub fn listed(&self, files: Files, purpose: Purpose) -> (Vec<Marked>, bool) {
         let (mut listed, mut is_cut_short) = (Vec::new(), false);
         for root in &self.roots {
-            let on_disk = root.literal().filter(|_| self.is_local);
-            let is_own = on_disk.as_ref().is_some_and(|root| is_users_own(files.facts, root));
-            let looked_up = on_disk.as_ref().and_then(|root| self.matches(&files, root, is_own));
-            is_cut_short |= is_own && matches!(looked_up, Some((_, false)));
-            let (mut found, is_complete) = looked_up.unwrap_or_default();
-            thin_out(files.facts, &root.plain(), &mut found, tree::MOST_ENTRIES);
+            let (mut found, seen) =
+                self.matches(files, root, purpose).unwrap_or((Vec::new(), Seen::Own));
+            is_cut_short |= seen == Seen::TooLittle;
+            if purpose == Purpose::Changing && found.len() > MOST_CHANGED {
+                found.truncate(MOST_CHANGED);
+                is_cut_short = true;
+            }
             listed.extend(found.into_iter().map(Marked::from));
-            listed.extend(if is_complete { Vec::new() } else { self.likely(root, root) });
+            listed.extend(if seen == Seen::All { Vec::new() } else { self.likely(root, root) });
         }
         (listed, is_cut_short)
     }
 
-    fn deleted_under(&self, files: Files, root: &MarkedStr, recursive: bool) -> Vec<Marked> {
-        let on_disk = root.literal().filter(|_| self.is_local);
-        let is_own = on_disk.as_ref().is_some_and(|root| is_users_own(files.facts, root));
-        let Some((mut found, is_complete)) =
-            on_disk.and_then(|root| self.matches(&files, &root, is_own))
-        else {
-            return self.likely(root, root);
-        };
-        thin_out(files.facts, &root.plain(), &mut found, MOST_MATCHES);
-        found.retain(|path| recursive || !files.is_folder(path));
-        let mut deleted: Vec<_> = found.into_iter().map(Marked::from).collect();
-        if !is_complete {
-            let unseen = root.join(MarkedStr::UNKNOWN);
-            let likely = self.likely(root, if is_own { &unseen } else { root });
-            deleted.extend(if likely.is_empty() { vec![unseen] } else { likely });
-        }
-        deleted
-    }
-
-    /// What is deleted if the matches are. Taking everything in a folder is deleting that folder.
-    pub fn deleted(&self, files: Files, recursive: bool) -> Vec<Marked> {
+    /// What is deleted if the matches are, and apart from that, the surplus that git could give back.
+    /// Taking everything in a folder is deleting that folder.
+    pub fn deleted(&self, files: Files, recursive: bool) -> (Vec<Marked>, Vec<String>) {
         let kinds: &[_] = if recursive { &FILE_OR_FOLDER } else { &[FileKind::File] };
         let is_deep = recursive || self.depths.1 == usize::MAX;
-        let in_root = |root: &Marked| match self.would_take(&root.plain(), NO_ONES_NAME, kinds) {
-            Truth::Yes if is_deep => vec![root.join(MarkedStr::EMPTY)],
-            Truth::Maybe => vec![root.join(MarkedStr::UNKNOWN)],
-            _ => self.deleted_under(files, root, recursive),
-        };
-        self.roots.iter().flat_map(in_root).collect()
+        let (mut deleted, mut committed) = (Vec::new(), Vec::new());
+        for root in &self.roots {
+            let unseen = root.join(MarkedStr::UNKNOWN);
+            match self.would_take(&root.plain(), NO_ONES_NAME, kinds) {
+                Truth::Yes if is_deep => deleted.push(root.join(MarkedStr::EMPTY)),
+                Truth::Maybe => deleted.push(unseen),
+                _ if let Some((mut found, seen)) = self.matches(files, root, Purpose::Changing) => {
+                    found.retain(|path| recursive || !files.is_folder(path));
+                    committed.extend(thin_out(files.facts, &root.plain(), &mut found));
+                    deleted.extend(found.into_iter().map(Marked::from));
+                    if seen != Seen::All {
+                        let likely =
+                            self.likely(root, if seen == Seen::Own { root } else { &unseen });
+                        deleted.extend(if likely.is_empty() { vec![unseen] } else { likely });
+                    }
+                }
+                _ => deleted.extend(self.likely(root, root)),
+            }
+        }
+        (deleted, committed)
     }
 }
 
-/// The system's folders are too large for any walk, and hold no work.
+/// Walks a folder that is `depth` below a root. Returns whether it saw everything.
+fn walk(
+    tree: &dyn Tree,
+    folder: &str,
+    depth: usize,
+    goes_far: bool,
+    visit: &mut dyn FnMut(&str, FileKind, usize) -> bool,
+) -> bool {
+    let visit = |entry: tree::Visited| visit(entry.path, entry.kind, depth + entry.depth);
+    if goes_far { tree::walk_far(tree, folder, visit) } else { tree::walk(tree, folder, visit) }
+}
+
 fn is_users_own(facts: &dyn Facts, root: &str) -> bool {
     path::below(facts.home(), root).is_some()
         || path::below_temp(root).is_some_and(|inside| !inside.is_empty())
         || git::root(facts, root).is_some()
 }
 
-/// Keeps the first `most`, and of the rest those that are hidden or touch something unsaved.
-fn thin_out(facts: &dyn Facts, root: &str, found: &mut Vec<String>, most: usize) {
-    if found.len() <= most || facts.real_path(root) != root {
-        return;
+/// Of very many paths, takes out those below `root` that are not hidden and touch nothing unsaved.
+pub fn thin_out(facts: &dyn Facts, root: &str, found: &mut Vec<String>) -> Vec<String> {
+    if found.len() <= MOST_MATCHES || facts.real_path(root) != root {
+        return Vec::new();
     }
     let (Some(unsaved), Some(submodules)) =
         (git::unsaved(facts, root, &["."]), git::submodules(facts, root, &[]))
     else {
-        return;
+        return Vec::new();
     };
     let unsaved: BTreeSet<_> =
         unsaved.iter().map(|(path, _)| path).chain(&submodules).map(String::as_str).collect();
     let holding: BTreeSet<_> = unsaved.iter().flat_map(|path| path::ancestors(path)).collect();
-    let mut rest = found.split_off(most);
-    rest.retain(|path| {
-        path[root.len()..].contains("/.")
-            || holding.contains(&**path)
-            || path::ancestors(path).any(|above| unsaved.contains(above))
-    });
-    found.extend(rest);
+    let is_committed = |path: &mut String| {
+        path.strip_prefix(root)
+            .is_some_and(|inside| inside.starts_with('/') && !inside.contains("/."))
+            && !holding.contains(&**path)
+            && !path::ancestors(path).any(|above| unsaved.contains(above))
+    };
+    found.extract_if(MOST_MATCHES.., is_committed).collect()
 }

@@ -1,0 +1,151 @@
+//! Programs that print the names of files, and the filters that pass some of those on.
+
+use super::Invocation;
+use crate::analyse::provenance::Provenance;
+use crate::analyse::selection::listing::{Listing, Share, Source};
+use crate::machine::git::FileStatus::{self, Edited, Staged, Untracked};
+use crate::model::call::Search;
+use crate::model::run::Run;
+use crate::text::marked::{Marked, MarkedStr};
+
+/// With any other option, `git ls-files` prints more than names, or may start a filter program.
+const LS_FILES_OPTIONS: &str = "-z -c --cached -o --others -d --deleted -i --ignored -x --exclude \
+    -X --exclude-from --exclude-standard --directory --no-empty-directory --recurse-submodules --";
+const ANY_CHANGE: &[FileStatus] = &[Edited, Staged, Untracked];
+
+impl Invocation<'_, '_> {
+    /// If the program lists files, that is what it prints.
+    pub(super) fn note_listing(&mut self) {
+        if let Some(source) = self.listed_source() {
+            self.printed = self.print_listing(Listing::new(source, self.world.cwd().into_owned()));
+        }
+    }
+
+    fn print_listing(&mut self, listing: Listing) -> Marked {
+        Marked::from(self.world.mark(Provenance::Listed(listing.into()))) + MarkedStr::ascii("\n")
+    }
+
+    fn listed_source(&mut self) -> Option<Source> {
+        let run = self.run;
+        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        match &*run.program {
+            "ls" | "gls" if !has("-l -g -o -n -s -i") => Some(Source::Entries {
+                operands: or_here(operands(run)),
+                enters: !has("--directory"),
+                shows_hidden: has("--all"),
+                marks_folders: has("--classify"),
+                ignored: run.values("--ignore").map(Marked::from).collect(),
+            }),
+            "grep" | "egrep" | "fgrep" | "ggrep" | "rg" | "ag" | "ack"
+                if has("-l --files-without-match --files") =>
+            {
+                let (search, roots) = self.search_for_names();
+                let has_match = !has("--files-without-match");
+                Some(Source::Searched { roots: or_here(roots), search, has_match })
+            }
+            "git" => self.listed_by_git(),
+            _ => None,
+        }
+    }
+
+    fn listed_by_git(&mut self) -> Option<Source> {
+        let run = self.run;
+        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let subcommand = *run.operands[..run.subcommands].first()?;
+        let known = |words: Vec<Marked>| -> Option<Vec<String>> {
+            words.iter().map(|word| Some(word.known()?.into_owned())).collect()
+        };
+        let unsaved = |pathspecs, states, from_root| {
+            Some(Source::Unsaved { pathspecs: known(pathspecs)?, states, from_root })
+        };
+        match run.words[subcommand].text.view() {
+            "ls-files" if has("-m --modified") => {
+                let states = if has("-o --others") { ANY_CHANGE } else { &[Edited, Staged] };
+                unsaved(operands(run), states, false)
+            }
+            "ls-files" => {
+                let mut own = run.options.iter().filter(|option| option.word > subcommand);
+                let is_plain = own.all(|option| {
+                    option.is_bundle()
+                        || LS_FILES_OPTIONS.split(' ').any(|name| option.is_named(name))
+                });
+                let words = run.words[subcommand + 1..].iter().map(|word| word.text.clone());
+                known(words.collect()).filter(|_| is_plain).map(Source::GitFiles)
+            }
+            "status" if has("-s --short --porcelain") => {
+                unsaved(operands(run), ANY_CHANGE, has("--porcelain"))
+            }
+            "diff" if run.options.iter().any(|option| option.written == "--name-only") => {
+                unsaved(self.select_after_dashes(), &[Edited, Staged], true)
+            }
+            "grep" if run.options.iter().any(|option| option.written == "-l") => {
+                let (search, pathspecs) = self.search_for_names();
+                let tracked = Source::GitFiles([vec!["--".into()], known(pathspecs)?].concat());
+                let tracked = Listing::new(tracked, self.world.cwd().into_owned());
+                let roots = vec![self.print_listing(tracked).trim().to_owned()];
+                Some(Source::Searched { roots, search, has_match: true })
+            }
+            _ => None,
+        }
+    }
+
+    fn select_after_dashes(&self) -> Vec<Marked> {
+        operands(self.run).split_off(self.select_before_dashes().len())
+    }
+
+    /// The listing that a text is. What `find` picks by name needs no filter to be judged.
+    fn as_listing(&self, text: &MarkedStr) -> Option<Listing> {
+        match self.world.provenances.sole(text)? {
+            Provenance::Listed(listing) => Some(Listing::clone(listing)),
+            Provenance::Found(selection) if !selection.is_by_name() => Some(Listing::new(
+                Source::Found(text.trim().to_owned()),
+                self.world.cwd().into_owned(),
+            )),
+            _ => None,
+        }
+    }
+
+    /// What a search of its input prints, if that is a listing.
+    pub(super) fn searched_listing(
+        &mut self,
+        filter: impl FnOnce(&mut Self) -> Search,
+    ) -> Option<Marked> {
+        let mut listing = self.as_listing(self.input).filter(|_| !self.run.has_flag("-o"))?;
+        listing.filters.push((filter(self), !self.run.has_flag("--invert-match")));
+        Some(self.print_listing(listing))
+    }
+
+    /// What a filter prints of a listing, if it leaves the names themselves as they are.
+    pub(super) fn filtered_listing(&mut self, text: &MarkedStr) -> Option<Marked> {
+        let mut listing = self.as_listing(text)?;
+        let run = self.run;
+        let is_written =
+            |words: &[&str]| run.words.iter().any(|word| words.contains(&word.text.view()));
+        let script = run.arguments().next().map_or("", |word| word.text.view());
+        let share = match run.program.trim_start_matches('g') {
+            "head" | "tail" | "shuf" if is_written(&["1", "-1", "-n1"]) => Share::One,
+            "head" | "tail" | "shuf" | "tac" => Share::Some,
+            // They take the status off each line.
+            "cut" | "sed" | "awk" if matches!(*listing.source, Source::Unsaved { .. }) => {
+                if script.contains("??") || script.contains("\\?\\?") {
+                    let patterns = vec![r"^\?\? ".into()];
+                    listing.filters.push((Search { patterns, ..Search::default() }, true));
+                }
+                Share::Some
+            }
+            "sed" if script.bytes().all(|byte| b"0123456789,$!dpq".contains(&byte)) => Share::Some,
+            "awk" if script.starts_with("NR") && !script.contains(['"', '/']) => Share::Some,
+            _ => return None,
+        };
+        listing.share = listing.share.min(share);
+        Some(self.print_listing(listing))
+    }
+}
+
+fn operands(run: &Run) -> Vec<Marked> {
+    run.arguments().map(|word| word.text.clone()).collect()
+}
+
+fn or_here(operands: Vec<Marked>) -> Vec<Marked> {
+    if operands.is_empty() { vec![".".into()] } else { operands }
+}
