@@ -15,10 +15,9 @@ pub fn is_plain(line: &str) -> bool {
     if let Some(comment) = line.strip_prefix('#') {
         return is_ordinary(comment);
     }
-    let Some((name, value)) = line.trim_start_matches("export ").split_once('=') else {
+    let Some((name, value)) = dotenv::assignment(line) else {
         return line.is_empty();
     };
-    let (name, value) = (name.trim(), value.trim());
     let is_empty = matches!(value, "" | "''" | "\"\"");
     // The last line of a key in base64 looks like a name with no value.
     let is_name = is_variable_name(name) && name.split('_').all(is_ordinary_word);

@@ -1,5 +1,11 @@
 //! Env files: `NAME=value` lines.
 
+/// What stands before a line's `=`, and all the rest of it with any quotes and comment.
+pub fn assignment(line: &str) -> Option<(&str, &str)> {
+    let (before, value) = line.split_once('=')?;
+    Some((before.trim().trim_start_matches("export ").trim_start(), value.trim_start()))
+}
+
 /// Each name with its value. The lines inside a quoted value are no entries.
 pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut rest = text;
@@ -11,11 +17,9 @@ pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
             if line.starts_with("-----BEGIN") {
                 rest = rest.split_once("-----END").map_or("", |(_, after)| after);
             }
-            let Some((before, value)) = line.split_once('=') else { continue };
-            let name = before.trim().trim_start_matches("export ").trim_start();
+            let Some((name, value)) = assignment(line) else { continue };
             let is_name =
                 !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c));
-            let value = value.trim_start();
             let value = match value.chars().next() {
                 Some(quote @ ('"' | '\'' | '`')) if is_name => {
                     let inside = &start[line.len() - value.len() + 1..];

@@ -23,6 +23,7 @@ pub fn shows_all_its_changes(act: &Act) -> bool {
             | Plain(_)
             | Parents(_)
             | Pattern(_)
+            | Rehearsal(_)
             | Prints(_)
             | Filters(_)
             | Says(_)

@@ -1,6 +1,7 @@
 //! Programs that print the names of files, and the filters that pass some of those on.
 
 use super::Invocation;
+use super::search::from_basic;
 use crate::analyse::provenance::Provenance;
 use crate::analyse::selection::listing::{Listing, Share, Source};
 use crate::machine::git::FileStatus::{self, Edited, Staged, Untracked};
@@ -17,7 +18,9 @@ impl Invocation<'_, '_> {
     /// If the program lists files, that is what it prints.
     pub(super) fn note_listing(&mut self) {
         if let Some(source) = self.listed_source() {
-            self.printed = self.print_listing(Listing::new(source, self.world.cwd().into_owned()));
+            let listing = Listing::new(source, self.world.cwd().into_owned());
+            let is_long = listing.is_by_name() && self.run.has_flag("--long");
+            self.printed = self.print_listing(Listing { is_long, ..listing });
         }
     }
 
@@ -29,7 +32,7 @@ impl Invocation<'_, '_> {
         let run = self.run;
         let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
         match &*run.program {
-            "ls" | "gls" if !has("-l -g -o -n -s -i") => Some(Source::Entries {
+            "ls" | "gls" => Some(Source::Entries {
                 operands: or_here(operands(run)),
                 enters: !has("--directory"),
                 shows_hidden: has("--all"),
@@ -110,7 +113,10 @@ impl Invocation<'_, '_> {
         &mut self,
         filter: impl FnOnce(&mut Self) -> Search,
     ) -> Option<Marked> {
-        let mut listing = self.as_listing(self.input).filter(|_| !self.run.has_flag("-o"))?;
+        let mut listing = self.as_listing(self.input)?;
+        if listing.is_long || ["-o", "-A", "-B", "-C"].iter().any(|flag| self.run.has_flag(flag)) {
+            return None;
+        }
         listing.filters.push((filter(self), !self.run.has_flag("--invert-match")));
         Some(self.print_listing(listing))
     }
@@ -128,18 +134,39 @@ impl Invocation<'_, '_> {
             // They take the status off each line.
             "cut" | "sed" | "awk" if matches!(*listing.source, Source::Unsaved { .. }) => {
                 if script.contains("??") || script.contains("\\?\\?") {
-                    let patterns = vec![r"^\?\? ".into()];
-                    listing.filters.push((Search { patterns, ..Search::default() }, true));
+                    listing.filters.push((finding(r"^\?\? ".into()), true));
                 }
                 Share::Some
             }
             "sed" if script.bytes().all(|byte| b"0123456789,$!dpq".contains(&byte)) => Share::Some,
-            "awk" if script.starts_with("NR") && !script.contains(['"', '/']) => Share::Some,
+            "sed"
+                if let Some((pattern, command @ ("d" | "p"))) =
+                    script.strip_prefix('/').and_then(|rest| rest.split_once('/'))
+                    && !listing.is_long =>
+            {
+                listing.filters.push((finding(from_basic(pattern)), command == "p"));
+                Share::Some
+            }
+            "awk" if run.options.is_empty() && only_picks_lines(script) => {
+                listing.is_long &= !script.contains('$');
+                Share::Some
+            }
             _ => return None,
         };
         listing.share = listing.share.min(share);
         Some(self.print_listing(listing))
     }
+}
+
+fn finding(pattern: String) -> Search {
+    Search { patterns: vec![pattern], ..Search::default() }
+}
+
+/// Whether an awk program only goes by line numbers, and prints a line or the name in it.
+fn only_picks_lines(script: &str) -> bool {
+    let script = script.replace(' ', "");
+    let action = script.trim_start_matches(|c: char| c.is_ascii_digit() || "NR<>!=".contains(c));
+    matches!(action, "" | "{print}" | "{print$0}" | "{print$1}" | "{print$9}" | "{print$NF}")
 }
 
 fn operands(run: &Run) -> Vec<Marked> {

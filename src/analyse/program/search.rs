@@ -94,7 +94,7 @@ impl Invocation<'_, '_> {
             } else if is("--exclude") || is("--exclude-dir") {
                 Some(format!("!{value}"))
             } else if is("--type") {
-                Some(format!("*.{value}"))
+                Some(format!("*.{}", extensions_of(&value)))
             } else {
                 None
             }
@@ -169,12 +169,26 @@ fn exact_names(filter: &Search) -> Option<Vec<&str>> {
     names.iter().all(|name| is_word(name)).then_some(names)
 }
 
+/// Most of ripgrep's file types are named after their extension.
+fn extensions_of(file_type: &str) -> &str {
+    match file_type {
+        "js" => "{js,jsx,mjs,cjs,vue}",
+        "ts" | "typescript" => "{ts,tsx,mts,cts}",
+        "yaml" => "{yaml,yml}",
+        "rust" => "rs",
+        "python" => "py",
+        "ruby" => "rb",
+        "markdown" => "md",
+        extension => extension,
+    }
+}
+
 fn keeps_to_matching_lines(option: &Opt) -> bool {
     option.is_bundle() || LINE_FILTER_OPTIONS.split(' ').any(|name| option.is_named(name))
 }
 
 /// In a basic regular expression these are literal, and special after a backslash.
-fn from_basic(pattern: &str) -> String {
+pub fn from_basic(pattern: &str) -> String {
     let mut translated = String::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {

@@ -40,11 +40,19 @@ pub struct Listing {
     /// Each search that the lines have gone through, and whether it keeps those that it finds.
     pub filters: Vec<(Search, bool)>,
     pub share: Share,
+    /// Whether its lines also hold sizes, dates and the like, which a search may go by.
+    pub is_long: bool,
 }
 
 impl Listing {
     pub fn new(source: Source, folder: Marked) -> Self {
-        Self { source: Rc::new(source), folder, filters: Vec::new(), share: Share::All }
+        Self {
+            source: Rc::new(source),
+            folder,
+            filters: Vec::new(),
+            share: Share::All,
+            is_long: false,
+        }
     }
 
     /// Whether it names what `*` does in its folder, if not more.
@@ -55,10 +63,17 @@ impl Listing {
             && matches!(&*self.source, Source::Entries { operands, enters: true, ignored, .. } if ignored.is_empty() && operands.iter().all(is_here))
     }
 
-    /// Whether it may sweep up files that the call does not name.
-    pub fn sweeps(&self, count: usize) -> bool {
+    pub fn is_by_name(&self) -> bool {
+        matches!(*self.source, Source::Entries { .. })
+    }
+
+    /// Whether the words that it gives are more than those that the call has named itself.
+    pub fn sweeps(&self, words: &[Marked]) -> bool {
+        let is_named = |(word, operand): (&Marked, &Marked)| {
+            word.ends_with(&**operand) || words.len() == 1 && operand.has_wildcards()
+        };
         let is_spelled_out = matches!(&*self.source, Source::Entries { operands, .. }
-            if count == 1 || operands.len() == count && operands.iter().all(|one| one.is_literal()));
+            if operands.len() == words.len() && words.iter().zip(operands).all(is_named));
         self.share != Share::One && !is_spelled_out
     }
 }

@@ -19,6 +19,8 @@ const MOST_CHANGED: usize = 40_000;
 /// Installed software, which is too large for any walk and holds neither work nor secrets.
 const SOFTWARE: [&str; 9] =
     ["/usr", "/lib", "/opt", "/nix", "/snap", "/sys", "/System", "/Library", "/Applications"];
+/// Where a machine keeps secrets outside the home.
+const SERVICES: [&str; 5] = ["/etc", "/root", "/run/secrets", "/srv", "/var/www"];
 const FILE_OR_FOLDER: [FileKind; 2] = [FileKind::File, FileKind::Folder];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,7 +145,7 @@ pub enum Purpose {
 #[derive(Clone, Copy, PartialEq)]
 enum Seen {
     All,
-    /// All that is the user's own.
+    /// All that may hold the user's work or secrets.
     Own,
     TooLittle,
 }
@@ -197,18 +199,16 @@ impl Selection {
         // Secrets may lie anywhere else, but no walk gets through the whole machine.
         let is_software = SOFTWARE.iter().any(|folder| path::below(folder, root).is_some());
         let must_see_all = is_users_own(files.facts, root)
-            || purpose == Purpose::Reading && !is_software && (root != "/" || !self.is_by_name());
-        let is_complete =
-            !visit(root, kind, 0) || walk(&files, root, 0, must_see_all && root != "/", &mut visit);
-        if is_complete {
+            || purpose == Purpose::Reading && !is_software && root != "/";
+        if !visit(root, kind, 0) || walk(&files, root, 0, must_see_all, &mut visit) {
             return Some((found, Seen::All));
         }
         let mut is_enough = !must_see_all;
         let project = git::root(files.facts, &self.start).unwrap_or(&self.start);
         let home = files.facts.home();
-        let own =
-            [Some(home), Some(project).filter(|project| path::below(home, project).is_none())];
-        for folder in own.into_iter().flatten() {
+        let project = Some(project).filter(|project| path::below(home, project).is_none());
+        let services = SERVICES.into_iter().filter(|_| purpose == Purpose::Reading);
+        for folder in services.chain([home]).chain(project) {
             let Some(inside) = path::below(root, folder).filter(|inside| !inside.is_empty()) else {
                 continue;
             };

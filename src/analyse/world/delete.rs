@@ -53,7 +53,7 @@ impl World<'_> {
             return;
         }
         let words = self.each_listed(word);
-        let swept = word.ends_with(mark) && listing.sweeps(words.len());
+        let swept = word.ends_with(mark) && listing.sweeps(&words);
         let mut present = Vec::new();
         for word in words {
             match self.absolute(&word).literal() {
@@ -197,7 +197,7 @@ impl World<'_> {
             let is_outside = |copy: &Marked| copy.below(real).is_none();
             let lives_on = !copies.is_empty() && copies.iter().all(is_outside);
             if lives_on {
-                self.leave_to(&copies, path);
+                self.count_as(Arrival::Moved, &copies, path);
             }
             lives_on
         });

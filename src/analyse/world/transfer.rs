@@ -55,6 +55,9 @@ impl World<'_> {
         {
             for word in self.each_listed(word) {
                 for source in self.sources(&word) {
+                    // Each is a run of its own, like the rounds of a loop.
+                    let by = &mut self.trace.context.by;
+                    *by = by.as_deref().cloned().map(Rc::new);
                     let _ = self.transfer_to(how, &[source], &self.absolute(to));
                 }
             }
@@ -121,7 +124,8 @@ impl World<'_> {
         };
         how.kind == TransferKind::Move
             && how.destination != Destination::Folder
-            && (self.is_each_in_turn(word) || self.listing_in(word).is_some())
+            && (self.is_each_in_turn(word)
+                || self.listing_in(word).is_some_and(|(_, listing)| listing.is_by_name()))
             && is_name()
     }
 
@@ -297,7 +301,17 @@ impl World<'_> {
                 .iter()
                 .for_each(|real| self.hold(real, vec![Held::Nothing], from.is_one_path()));
         }
-        if matches!(how.kind, TransferKind::Copy | TransferKind::Move) && !backups.is_empty() {
+        if let ([Held::Original(original)], [place]) = (&carried[..], &backups[..])
+            && how.kind == TransferKind::Copy
+            && is_delivered
+            && inside.is_empty()
+            && place.text() == Some(&original.real)
+        {
+            // It is restored, and its backup is a mere copy again.
+            self.count_as(Arrival::Copied, &from.paths, &original.real);
+            self.state.set(self.backup_key(&original.real), from.paths[0].clone());
+        } else if matches!(how.kind, TransferKind::Copy | TransferKind::Move) && !backups.is_empty()
+        {
             self.note_backups(&carried, &inside, &backups);
         }
         certainty
@@ -358,6 +372,8 @@ impl World<'_> {
             }
             other => other,
         };
-        held.into_iter().map(arrive).collect()
+        let mut arriving: Vec<_> = held.into_iter().map(arrive).collect();
+        arriving.dedup();
+        arriving
     }
 }

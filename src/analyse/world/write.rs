@@ -122,21 +122,21 @@ impl World<'_> {
             return false;
         }
         let Some(backups) = self.files().backups(real) else { return true };
-        self.leave_to(&backups, real);
+        self.count_as(Arrival::Moved, &backups, real);
         false
     }
 
-    /// Each copy is now the only one, so deleting it deletes the file.
-    pub(super) fn leave_to(&mut self, backups: &[Marked], real: &MarkedStr) {
+    /// Copies count as moved while they are the only ones, since deleting them deletes the file.
+    pub(super) fn count_as(&mut self, arrival: Arrival, backups: &[Marked], real: &MarkedStr) {
         for backup in backups.iter().filter(|backup| ***backup != *real) {
-            let last_copy = |held| match held {
+            let recount = |held| match held {
                 Held::Original(copy) if **copy.real == *real => {
-                    Held::Original(Original { arrival: Arrival::Moved, ..copy })
+                    Held::Original(Original { arrival, ..copy })
                 }
                 other => other,
             };
             let values =
-                self.files().held(backup).into_iter().map(last_copy).map(Value::File).collect();
+                self.files().held(backup).into_iter().map(recount).map(Value::File).collect();
             self.state.set_any_of(self.files().key(backup), values);
         }
     }
