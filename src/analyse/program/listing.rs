@@ -3,7 +3,7 @@
 use super::Invocation;
 use super::search::from_basic;
 use crate::analyse::provenance::Provenance;
-use crate::analyse::selection::listing::{Listing, Share, Source};
+use crate::analyse::selection::listing::{Lister, Listing, Share};
 use crate::machine::git::FileStatus::{self, Edited, Staged, Untracked};
 use crate::model::call::Search;
 use crate::model::run::Run;
@@ -17,8 +17,8 @@ const ANY_CHANGE: &[FileStatus] = &[Edited, Staged, Untracked];
 impl Invocation<'_, '_> {
     /// If the program lists files, that is what it prints.
     pub(super) fn note_listing(&mut self) {
-        if let Some(source) = self.listed_source() {
-            let listing = Listing::new(source, self.world.cwd().into_owned());
+        if let Some(lister) = self.lister() {
+            let listing = Listing::new(lister, self.world.cwd().into_owned());
             let is_long = listing.is_by_name() && self.run.has_flag("--long");
             self.printed = self.print_listing(Listing { is_long, ..listing });
         }
@@ -28,11 +28,11 @@ impl Invocation<'_, '_> {
         Marked::from(self.world.mark(Provenance::Listed(listing.into()))) + MarkedStr::ascii("\n")
     }
 
-    fn listed_source(&mut self) -> Option<Source> {
+    fn lister(&mut self) -> Option<Lister> {
         let run = self.run;
         let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
         match &*run.program {
-            "ls" | "gls" => Some(Source::Entries {
+            "ls" | "gls" => Some(Lister::Entries {
                 operands: or_here(operands(run)),
                 enters: !has("--directory"),
                 shows_hidden: has("--all"),
@@ -44,14 +44,14 @@ impl Invocation<'_, '_> {
             {
                 let (search, roots) = self.search_for_names();
                 let has_match = !has("--files-without-match");
-                Some(Source::Searched { roots: or_here(roots), search, has_match })
+                Some(Lister::Searched { roots: or_here(roots), search, has_match })
             }
             "git" => self.listed_by_git(),
             _ => None,
         }
     }
 
-    fn listed_by_git(&mut self) -> Option<Source> {
+    fn listed_by_git(&mut self) -> Option<Lister> {
         let run = self.run;
         let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
         let subcommand = *run.operands[..run.subcommands].first()?;
@@ -59,7 +59,7 @@ impl Invocation<'_, '_> {
             words.iter().map(|word| Some(word.known()?.into_owned())).collect()
         };
         let unsaved = |pathspecs, states, from_root| {
-            Some(Source::Unsaved { pathspecs: known(pathspecs)?, states, from_root })
+            Some(Lister::Unsaved { pathspecs: known(pathspecs)?, states, from_root })
         };
         match run.words[subcommand].text.view() {
             "ls-files" if has("-m --modified") => {
@@ -73,7 +73,7 @@ impl Invocation<'_, '_> {
                         || LS_FILES_OPTIONS.split(' ').any(|name| option.is_named(name))
                 });
                 let words = run.words[subcommand + 1..].iter().map(|word| word.text.clone());
-                known(words.collect()).filter(|_| is_plain).map(Source::GitFiles)
+                known(words.collect()).filter(|_| is_plain).map(Lister::GitFiles)
             }
             "status" if has("-s --short --porcelain") => {
                 unsaved(operands(run), ANY_CHANGE, has("--porcelain"))
@@ -83,10 +83,10 @@ impl Invocation<'_, '_> {
             }
             "grep" if run.options.iter().any(|option| option.written == "-l") => {
                 let (search, pathspecs) = self.search_for_names();
-                let tracked = Source::GitFiles([vec!["--".into()], known(pathspecs)?].concat());
+                let tracked = Lister::GitFiles([vec!["--".into()], known(pathspecs)?].concat());
                 let tracked = Listing::new(tracked, self.world.cwd().into_owned());
                 let roots = vec![self.print_listing(tracked).trim().to_owned()];
-                Some(Source::Searched { roots, search, has_match: true })
+                Some(Lister::Searched { roots, search, has_match: true })
             }
             _ => None,
         }
@@ -101,7 +101,7 @@ impl Invocation<'_, '_> {
         match self.world.provenances.sole(text)? {
             Provenance::Listed(listing) => Some(Listing::clone(listing)),
             Provenance::Found(selection) if !selection.is_by_name() => Some(Listing::new(
-                Source::Found(text.trim().to_owned()),
+                Lister::Found(text.trim().to_owned()),
                 self.world.cwd().into_owned(),
             )),
             _ => None,
@@ -132,7 +132,7 @@ impl Invocation<'_, '_> {
             "head" | "tail" | "shuf" if is_written(&["1", "-1", "-n1"]) => Share::One,
             "head" | "tail" | "shuf" | "tac" => Share::Some,
             // They take the status off each line.
-            "cut" | "sed" | "awk" if matches!(*listing.source, Source::Unsaved { .. }) => {
+            "cut" | "sed" | "awk" if matches!(*listing.lister, Lister::Unsaved { .. }) => {
                 if script.contains("??") || script.contains("\\?\\?") {
                     listing.filters.push((finding(r"^\?\? ".into()), true));
                 }

@@ -5,7 +5,7 @@ use crate::model::call::Search;
 use crate::text::marked::Marked;
 use std::rc::Rc;
 
-pub enum Source {
+pub enum Lister {
     /// `ls`. Unless `enters` is off, a folder stands for the names in it.
     Entries {
         operands: Vec<Marked>,
@@ -34,7 +34,7 @@ pub enum Share {
 
 #[derive(Clone)]
 pub struct Listing {
-    pub source: Rc<Source>,
+    pub lister: Rc<Lister>,
     /// Where the program ran.
     pub folder: Marked,
     /// Each search that the lines have gone through, and whether it keeps those that it finds.
@@ -45,9 +45,9 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(source: Source, folder: Marked) -> Self {
+    pub fn new(lister: Lister, folder: Marked) -> Self {
         Self {
-            source: Rc::new(source),
+            lister: Rc::new(lister),
             folder,
             filters: Vec::new(),
             share: Share::All,
@@ -60,11 +60,11 @@ impl Listing {
         let is_here = |operand: &Marked| *operand == ".";
         self.share == Share::All
             && self.filters.is_empty()
-            && matches!(&*self.source, Source::Entries { operands, enters: true, ignored, .. } if ignored.is_empty() && operands.iter().all(is_here))
+            && matches!(&*self.lister, Lister::Entries { operands, enters: true, ignored, .. } if ignored.is_empty() && operands.iter().all(is_here))
     }
 
     pub fn is_by_name(&self) -> bool {
-        matches!(*self.source, Source::Entries { .. })
+        matches!(*self.lister, Lister::Entries { .. })
     }
 
     /// Whether the words that it gives are more than those that the call has named itself.
@@ -72,7 +72,7 @@ impl Listing {
         let is_named = |(word, operand): (&Marked, &Marked)| {
             word.ends_with(&**operand) || words.len() == 1 && operand.has_wildcards()
         };
-        let is_spelled_out = matches!(&*self.source, Source::Entries { operands, .. }
+        let is_spelled_out = matches!(&*self.lister, Lister::Entries { operands, .. }
             if operands.len() == words.len() && words.iter().zip(operands).all(is_named));
         self.share != Share::One && !is_spelled_out
     }

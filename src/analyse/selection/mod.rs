@@ -20,7 +20,7 @@ const MOST_CHANGED: usize = 40_000;
 const SOFTWARE: [&str; 9] =
     ["/usr", "/lib", "/opt", "/nix", "/snap", "/sys", "/System", "/Library", "/Applications"];
 /// Where a machine keeps secrets outside the home.
-const SERVICES: [&str; 5] = ["/etc", "/root", "/run/secrets", "/srv", "/var/www"];
+const SERVICES: [&str; 4] = ["/etc", "/run/secrets", "/srv", "/var/www"];
 const FILE_OR_FOLDER: [FileKind; 2] = [FileKind::File, FileKind::Folder];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -40,10 +40,12 @@ impl Shell<'_, '_> {
             this.world.state.join_optional(vec![earlier_rounds, this_round]);
             printed
         };
-        self.session.loops += 1;
+        self.world.repeated_loops += 1;
         let mut printed = vec![follow(self)];
         let mut possibilities = None;
-        while self.session.loops <= DEEPEST_REPEATED && self.world.state.has_changed(start.state) {
+        while self.world.repeated_loops <= DEEPEST_REPEATED
+            && self.world.state.has_changed(start.state)
+        {
             let now = self.world.file_possibilities(start.state);
             if possibilities.replace(now).is_some_and(|before| now <= before) {
                 break;
@@ -55,7 +57,7 @@ impl Shell<'_, '_> {
             self.world.state.generalise(start.state);
             printed.push(follow(self));
         }
-        self.session.loops -= 1;
+        self.world.repeated_loops -= 1;
         printed.dedup();
         printed.iter().for_each(|printed| output.push(printed));
     }

@@ -46,8 +46,6 @@ pub struct Session {
     consumers: BTreeMap<Marked, Marked>,
     /// The scripts that are running.
     scripts: Vec<Rc<str>>,
-    /// How many loops the present command is in.
-    loops: usize,
     /// How many ways the present command is being followed at once.
     ways: usize,
     /// That of the shell that is running.
@@ -114,7 +112,6 @@ impl Session {
             definitions,
             consumers,
             scripts,
-            loops: 0,
             ways: 1,
             dialect: Dialect::Bash,
             dialects_differ: false,

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::analyse::provenance::Provenance;
-use crate::analyse::selection::listing::{Listing, Source};
+use crate::analyse::selection::listing::{Lister, Listing};
 use crate::data::format::condition::Unknown;
 use crate::machine::git::{self, FileStatus};
 use crate::machine::{FileKind, Tree, tree};
@@ -57,8 +57,8 @@ impl World<'_> {
         };
         let repository = || git::root(self.facts, &folder);
         let mut lines = Vec::new();
-        match &*listing.source {
-            Source::Entries { operands, enters, shows_hidden, marks_folders, ignored } => {
+        match &*listing.lister {
+            Lister::Entries { operands, enters, shows_hidden, marks_folders, ignored } => {
                 for name in self.names_from(&folder, operands) {
                     let files = self.files();
                     let path = path::join(&folder, &name.plain());
@@ -87,16 +87,16 @@ impl World<'_> {
                     }
                 }
             }
-            Source::GitFiles(_) | Source::Unsaved { .. } if repository().is_none() => {
+            Lister::GitFiles(_) | Lister::Unsaved { .. } if repository().is_none() => {
                 lines.push(("", Marked::unknown()));
             }
-            Source::GitFiles(arguments) => {
+            Lister::GitFiles(arguments) => {
                 let mut question = vec!["ls-files", "-z"];
                 question.extend(arguments.iter().map(String::as_str));
                 let names = self.facts.git(&folder, &question)?;
                 lines.extend(names.split_terminator('\0').map(|name| ("", name.into())));
             }
-            Source::Unsaved { pathspecs, states, from_root } => {
+            Lister::Unsaved { pathspecs, states, from_root } => {
                 let base = if *from_root { repository()? } else { &folder };
                 let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
                 for (file, state) in git::unsaved(self.facts, &folder, &pathspecs)? {
@@ -109,7 +109,7 @@ impl World<'_> {
                     lines.extend(name.map(|name| (code, name.into())));
                 }
             }
-            Source::Searched { roots, search, has_match } => {
+            Lister::Searched { roots, search, has_match } => {
                 let patterns = search.compiled();
                 for root in self.names_from(&folder, roots) {
                     for name in self.searched_files(&folder, root, search)? {
@@ -125,7 +125,7 @@ impl World<'_> {
                     }
                 }
             }
-            Source::Found(found) => {
+            Lister::Found(found) => {
                 let names = self.names_from(&folder, std::slice::from_ref(found));
                 lines.extend(names.into_iter().map(|name| ("./", name)));
             }

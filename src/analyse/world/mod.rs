@@ -7,6 +7,7 @@ mod folders;
 mod listed;
 mod locate;
 pub mod network;
+mod one_by_one;
 mod read;
 mod transfer;
 mod unseen;
@@ -45,6 +46,8 @@ pub struct World<'a> {
     opened: (Marked, usize),
     /// The patterns that the variables of the running loops hold, in place of each match in turn.
     pub loop_words: Vec<Marked>,
+    /// How many loops with an unknown number of rounds the present command is in.
+    pub repeated_loops: usize,
     /// How many paths have been invented, as for `mktemp`.
     invented: usize,
 }
@@ -89,6 +92,7 @@ impl<'a> World<'a> {
             unseen: Default::default(),
             opened: Default::default(),
             loop_words: Vec::new(),
+            repeated_loops: 0,
             invented: 0,
         }
     }

@@ -4,7 +4,6 @@ use super::delivery::Cargo;
 use super::locate::target;
 use super::{Certainty, World, Writing};
 use crate::analyse::files::{Reals, Shape};
-use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::model::effect::{Data, Kind};
 use crate::text::marked::{Mark, Marked, MarkedStr};
@@ -43,7 +42,7 @@ pub struct Transfer {
 }
 
 /// One file or folder that is transferred.
-struct Source<'w> {
+pub(super) struct Source<'w> {
     word: &'w MarkedStr,
     location: Marked,
 }
@@ -53,14 +52,7 @@ impl World<'_> {
         if let [word] = words
             && self.moves_each_to_one_name(how, word, to)
         {
-            for word in self.each_listed(word) {
-                for source in self.sources(&word) {
-                    // Each is a run of its own, like the rounds of a loop.
-                    let by = &mut self.trace.context.by;
-                    *by = by.as_deref().cloned().map(Rc::new);
-                    let _ = self.transfer_to(how, &[source], &self.absolute(to));
-                }
-            }
+            self.move_each(how, word, to);
             return Certainty::Doubtful;
         }
         let mut sources: Vec<_> = words.iter().flat_map(|word| self.sources(word)).collect();
@@ -105,35 +97,16 @@ impl World<'_> {
         self.transfer_to(how, &sources, &last.location).min(Certainty::doubtful_unless(is_exact))
     }
 
-    /// Whether the word stands for one file after another, each in a run of its own.
-    fn is_each_in_turn(&self, word: &MarkedStr) -> bool {
-        let is_in = |pattern: &Marked| pattern.has_wildcards() && word.contains(&**pattern);
-        // Only a search by name surely finds all that is listed.
-        matches!(self.provenances.sole(word), Some(Provenance::Found(found)) if found.is_by_name())
-            || self.loop_words.iter().any(is_in)
-    }
-
-    /// Each such move replaces the one before.
-    fn moves_each_to_one_name(&self, how: Transfer, word: &MarkedStr, to: &MarkedStr) -> bool {
-        let is_name = || {
-            let location = self.absolute(to);
-            location.is_literal()
-                && !location.ends_with('/')
-                && !self.files().may_be_folder(&location)
-                && self.files().has_parent(&location.normalised())
-        };
-        how.kind == TransferKind::Move
-            && how.destination != Destination::Folder
-            && (self.is_each_in_turn(word)
-                || self.listing_in(word).is_some_and(|(_, listing)| listing.is_by_name()))
-            && is_name()
-    }
-
-    fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
+    pub(super) fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
         self.locate(word).into_iter().map(|location| Source { word, location }).collect()
     }
 
-    fn transfer_to(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) -> Certainty {
+    pub(super) fn transfer_to(
+        &mut self,
+        how: Transfer,
+        sources: &[Source],
+        to: &MarkedStr,
+    ) -> Certainty {
         if sources.len() > MANY_FILES && !to.is_known() {
             self.scatter(how, sources, to);
             return Certainty::Doubtful;
