@@ -35,8 +35,14 @@ fn moving_each_file_to_one_name_loses_all_but_the_last() {
                 ("allow", r#"for f in notes/*.md; do mv "$f" docs; done"#),
                 ("allow", r#"for f in notes/*.md; do cp "$f" current; done"#),
                 ("allow", r#"for f in notes/*.md; do mv -n "$f" archive; done"#),
-                ("allow", r#"for f in notes/*.md; do mv "$f" work; make; mv work "$f"; done"#),
-                ("allow", r#"for f in notes/*.md; do mv "$f" work; sort < work > "$f"; done"#),
+                (
+                    "allow",
+                    r#"for f in $(ls notes/*.md); do mv "$f" work; make; mv work "$f"; done"#,
+                ),
+                (
+                    "allow",
+                    r#"for f in $(ls notes/*.md); do mv "$f" work; sort < work > "$f"; done"#,
+                ),
                 ("allow", r#"ls notes/*.md | while read f; do mv $f work; sort work > $f; done"#),
                 (
                     "ask",

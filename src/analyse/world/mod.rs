@@ -42,8 +42,7 @@ pub struct World<'a> {
     read_from_copies: BTreeSet<Mark>,
     is_disturbed: bool,
     unseen: unseen::Unseen,
-    /// What the latest `<` has opened, and how many effects there were then.
-    opened: (Marked, usize),
+    opened: read::Opened,
     /// The patterns that the variables of the running loops hold, in place of each match in turn.
     pub loop_words: Vec<Marked>,
     /// How many loops with an unknown number of rounds the present command is in.

@@ -47,9 +47,7 @@ impl World<'_> {
         if self.repeated_loops == 0 {
             return own.words[0].span.is_some();
         }
-        let name = to.name().plain();
-        let mut opened = self.provenances.within(&self.opened.0).filter_map(Provenance::file);
-        let is_opened = opened.any(|file| file.path.ends_with(&*name));
+        let is_opened = self.opened.word.name() == to.name();
         let latest = self.trace.effects.iter().rev().take(LONGEST_ROUND);
         let runs = latest.filter(|effect| matches!(effect.kind, Kind::Run));
         let mut runs = runs.filter_map(|effect| effect.by.as_deref()).skip(1);

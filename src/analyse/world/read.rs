@@ -14,6 +14,15 @@ use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// What the latest `<` has opened.
+#[derive(Default)]
+pub struct Opened {
+    pub word: Marked,
+    content: Marked,
+    /// How many effects there were then.
+    effects: usize,
+}
+
 /// A search, as it is taken apart by where the lines come from.
 struct Sweep {
     search: Search,
@@ -110,7 +119,8 @@ impl World<'_> {
     /// What `< word` feeds to a command.
     pub fn open_as_input(&mut self, word: &MarkedStr) -> Marked {
         let content = self.content(word, false);
-        self.opened = (content.clone(), self.trace.effects.len());
+        let effects = self.trace.effects.len();
+        self.opened = Opened { word: word.to_owned(), content: content.clone(), effects };
         content
     }
 
@@ -121,8 +131,8 @@ impl World<'_> {
         else {
             return false;
         };
-        let is_opened = self.opened.0.contains(mark);
-        let since = self.trace.effects.get(if is_opened { self.opened.1 } else { 0 }..);
+        let is_opened = self.opened.content.contains(mark);
+        let since = self.trace.effects.get(if is_opened { self.opened.effects } else { 0 }..);
         let effects = since.unwrap_or_default().iter().rev();
         let runs = effects.filter(|effect| matches!(effect.kind, Kind::Run));
         for run in runs.skip(1).filter_map(|effect| effect.by.as_ref()) {
