@@ -13,6 +13,7 @@ mod doctor;
 mod families;
 mod faults;
 mod file_flow;
+mod flow;
 mod git_steps;
 mod hidden_work;
 mod history;

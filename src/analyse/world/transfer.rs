@@ -4,7 +4,6 @@ use super::delivery::Cargo;
 use super::locate::target;
 use super::{Certainty, World, Writing};
 use crate::analyse::files::{Reals, Shape};
-use crate::analyse::provenance::Provenance;
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::model::effect::{Data, Kind};
 use crate::text::marked::{Mark, Marked, MarkedStr};
@@ -43,13 +42,19 @@ pub struct Transfer {
 }
 
 /// One file or folder that is transferred.
-struct Source<'w> {
+pub(super) struct Source<'w> {
     word: &'w MarkedStr,
     location: Marked,
 }
 
 impl World<'_> {
     pub fn transfer(&mut self, how: Transfer, words: &[Marked], to: &MarkedStr) -> Certainty {
+        if let [word] = words
+            && self.moves_each_to_one_name(how, word, to)
+        {
+            self.move_each(how, word, to);
+            return Certainty::Doubtful;
+        }
         let mut sources: Vec<_> = words.iter().flat_map(|word| self.sources(word)).collect();
         let mut destinations = self.sources(to);
         // A loop's variable that stands for many files is a pattern in both words.
@@ -92,11 +97,16 @@ impl World<'_> {
         self.transfer_to(how, &sources, &last.location).min(Certainty::doubtful_unless(is_exact))
     }
 
-    fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
+    pub(super) fn sources<'w>(&mut self, word: &'w MarkedStr) -> Vec<Source<'w>> {
         self.locate(word).into_iter().map(|location| Source { word, location }).collect()
     }
 
-    fn transfer_to(&mut self, how: Transfer, sources: &[Source], to: &MarkedStr) -> Certainty {
+    pub(super) fn transfer_to(
+        &mut self,
+        how: Transfer,
+        sources: &[Source],
+        to: &MarkedStr,
+    ) -> Certainty {
         if sources.len() > MANY_FILES && !to.is_known() {
             self.scatter(how, sources, to);
             return Certainty::Doubtful;
@@ -109,9 +119,8 @@ impl World<'_> {
             }
             let inside = as_folder.then(|| to.join(source.location.name()));
             let places = inside.into_iter().chain(as_name.then(|| to.to_owned()));
-            // Programs refuse to replace what they have just made, but `find` may run one for each.
-            // Only a search by name surely finds all that is listed.
-            let is_own_run = matches!(self.provenances.sole(source.word), Some(Provenance::Found(found)) if found.is_by_name());
+            // Programs refuse to replace what they have just made, but a loop runs one for each.
+            let is_own_run = self.is_each_in_turn(source.word);
             let places = places.map(|place| {
                 let replaces = (made.insert(place.normalised()) || is_own_run) && how.replaces;
                 (place, Transfer { replaces, ..how })
@@ -265,7 +274,17 @@ impl World<'_> {
                 .iter()
                 .for_each(|real| self.hold(real, vec![Held::Nothing], from.is_one_path()));
         }
-        if matches!(how.kind, TransferKind::Copy | TransferKind::Move) && !backups.is_empty() {
+        if let ([Held::Original(original)], [place]) = (&carried[..], &backups[..])
+            && how.kind == TransferKind::Copy
+            && is_delivered
+            && inside.is_empty()
+            && place.text() == Some(&original.real)
+        {
+            // It is restored, and its backup is a mere copy again.
+            self.count_as(Arrival::Copied, &from.paths, &original.real);
+            self.state.set(self.backup_key(&original.real), from.paths[0].clone());
+        } else if matches!(how.kind, TransferKind::Copy | TransferKind::Move) && !backups.is_empty()
+        {
             self.note_backups(&carried, &inside, &backups);
         }
         certainty
@@ -326,6 +345,8 @@ impl World<'_> {
             }
             other => other,
         };
-        held.into_iter().map(arrive).collect()
+        let mut arriving: Vec<_> = held.into_iter().map(arrive).collect();
+        arriving.dedup();
+        arriving
     }
 }
