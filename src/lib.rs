@@ -11,7 +11,7 @@ pub mod model;
 
 pub mod machine;
 
-mod secrets;
+pub mod secrets;
 
 pub mod analyse;
 

@@ -145,7 +145,7 @@ impl Policy {
     }
 
     /// The project that keeps track of a file's saved copies. It is empty if the call has none.
-    pub fn ledger_root(&self, path: &str, facts: &dyn Facts) -> String {
+    pub fn register_root(&self, path: &str, facts: &dyn Facts) -> String {
         let sessions = || self.projects.first().map(|root| facts.real_path(root));
         self.project_of(path, facts).or_else(sessions).unwrap_or_default()
     }

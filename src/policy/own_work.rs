@@ -9,7 +9,7 @@ use crate::data::format::policy::Rule;
 use crate::machine::{FileKind, tree};
 use crate::model::decision::Verdict;
 use crate::model::effect::{Discard, Discarded, Effect, Kind};
-use crate::store::undo::{Ledger, session_key};
+use crate::store::undo::{Register, session_key};
 
 impl Judge<'_> {
     /// Whether the rule is a built-in ask about a delete, and all that is at stake is the session's.
@@ -46,10 +46,10 @@ impl Judge<'_> {
             !matches!(loss, Loss::Untracked | Loss::Ignored) || !matcher.is_disposable(path)
         });
         let Some((first, _)) = lost.first() else { return false };
-        let ledger = Ledger::read(facts.state(), &policy.ledger_root(first, facts));
+        let register = Register::read(facts.state(), &policy.register_root(first, facts));
         let (session, skipped) = (session_key(call), policy.undo().skip);
         let is_own = |file: &str| {
-            ledger.is_made_by(&session, file)
+            register.is_made_by(&session, file)
                 && !matcher.path(skipped, &crate::model::effect::Target::file(file.to_owned()))
         };
         let holds_only_own = |(path, loss): &(String, Loss)| {

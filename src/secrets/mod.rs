@@ -2,6 +2,7 @@
 //! `policies/secrets.toml`. It runs on every call, so it compiles no pattern.
 
 mod arguments;
+pub mod detector;
 pub mod names;
 pub mod redact;
 pub mod settings;

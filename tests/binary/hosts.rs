@@ -109,8 +109,9 @@ fn test_and_hook_agree_on_every_host() {
         for &(act, ..) in SCENARIOS {
             let payload = host.payload(&world, act);
             let hook = host.answer(&world, &payload);
-            // Only a logged refusal can be approved, so `test` gives no code.
+            // Only a logged refusal can be approved, so `test` gives no code. Nor does it save.
             let report = hook.report.split(" [approve: ").next().unwrap();
+            let report = report.split(" hx-hook: saved ").next().unwrap();
 
             let mut trials = vec![world.command(&["test", "--json", &payload.to_string()])];
             trials[0].args(["--host", host.name()]).envs(host.environment());

@@ -276,7 +276,7 @@ fn what_a_host_hides_leaves_nobody_stuck() {
     let write = |file, text| ("write", json!({ "file_path": file, "content": text }));
     let tick = write("PLAN.md", "Status: confirmed\n- [x] One");
     for (tool, input) in [start.clone(), write("src/app.js", ""), tick, start] {
-        assert_eq!(on("dsh", &world, &world.payload(tool, input)).report, "");
+        assert_eq!(on("dsh", &world, &world.payload(tool, input)).verdict, "allow");
     }
     let world = with_preset("orchestrated-plan");
     let spawn = |message| {

@@ -176,7 +176,10 @@ fn no_answer_is_guessed_where_results_are_not_hooked() {
     send(&world, IN_A_TERMINAL, &publish(&world, &[("agent_id", "child")]));
     tell(&world, "SubagentStop", &[("agent_id", "child")]);
     assert!(answers(&world).is_empty());
-    shows(&world.prints(&["doctor", "claude-code"], 0), &["once you install again"]);
+    shows(
+        &world.prints(&["doctor", "claude-code"], 0),
+        &["run `hx-hook install claude-code` again"],
+    );
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Here {
         let _turn = undo::lock(&(undo::folder(state) + "/restoring"), Sharing::Alone, deadline)
             .context("cannot lock the store")?;
         self.make_room(files)?;
-        let root = self.policy.ledger_root(&self.folder, &self.system);
+        let root = self.policy.register_root(&self.folder, &self.system);
         let mut tracker =
             Tracker::open(state, &root, self.policy.undo(), Sharing::Shared, deadline)?;
         let agent = if signs::of_an_agent().is_some() { "an agent" } else { "you" };
@@ -35,7 +35,7 @@ impl Here {
             session: String::new(),
             call: "hx-hook undo".into(),
         }));
-        let mut watched = tracker.ledger.watched();
+        let mut watched = tracker.register.watched();
         let (mut restored, mut has_replaced) = (0, false);
         for (&file, version) in files {
             let mut known = watched.remove(file).unwrap_or_default();

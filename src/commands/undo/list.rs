@@ -6,7 +6,7 @@ use crate::machine::Facts;
 use crate::model::decision::Verdict;
 use crate::store::log::timestamp;
 use crate::store::undo::{
-    self, Displaced, Fate, Incident, Ledger, Sharing, Status, Tracker, Unsavable, Wanted,
+    self, Displaced, Fate, Incident, Register, Sharing, Status, Tracker, Unsavable, Wanted,
 };
 use crate::text::{json_line, one_line, path};
 use anyhow::Result;
@@ -65,24 +65,26 @@ impl Here {
             .last()
             .map_or(self.folder.clone(), |root| self.system.real_path(root));
         let is_inside = |file: &str| path::below(&project, file).is_some();
-        let ledgers = Ledger::all(self.system.state());
+        let registers = Register::all(self.system.state());
         let is_related = |root: &str| {
             is_inside(root) || root.is_empty() || path::below(root, &project).is_some()
         };
-        for ledger in ledgers.iter().filter(|ledger| is_related(&ledger.root)) {
+        for register in registers.iter().filter(|register| is_related(&register.root)) {
             // An agent's sandbox may not let it write there, and the rest can still be listed.
-            let _ = self.catch_up(&ledger.root);
+            let _ = self.catch_up(&register.root);
         }
-        let is_own = |ledger: &&Ledger| {
+        let is_own = |register: &&Register| {
             if self.policy.projects.is_empty() {
-                ledger.root.is_empty()
+                register.root.is_empty()
             } else {
-                ledger.root == project
+                register.root == project
             }
         };
-        let own: BTreeSet<_> =
-            undo::incidents(ledgers.iter().filter(is_own)).into_iter().map(|one| one.id).collect();
-        let (mut incidents, mut seen) = (undo::incidents(&ledgers), BTreeSet::new());
+        let own: BTreeSet<_> = undo::incidents(registers.iter().filter(is_own))
+            .into_iter()
+            .map(|one| one.id)
+            .collect();
+        let (mut incidents, mut seen) = (undo::incidents(&registers), BTreeSet::new());
         for Incident { id, files, .. } in &mut incidents {
             files.retain(|Displaced { path, fate, version }| {
                 (own.contains(id) || is_inside(path))
@@ -105,7 +107,7 @@ impl Here {
             Sharing::Shared,
             deadline,
         )?;
-        for mut known in tracker.ledger.watched().into_values() {
+        for mut known in tracker.register.watched().into_values() {
             if tracker.check(&mut known).is_some() {
                 tracker.note(known);
             }

@@ -6,7 +6,7 @@ use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::call::Call;
 use crate::policy::Policy;
-use crate::store::undo::{Fate, Ledger, Sharing, Span, Status, Tracker, Watched, now};
+use crate::store::undo::{Fate, Register, Sharing, Span, Status, Tracker, Watched, now};
 use crate::text::path;
 use std::time::{Duration, Instant};
 
@@ -22,17 +22,21 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
     let (situation, key, ended) = (situation_of(call), call_key(call), now());
     let mut notices = Vec::new();
     for root in roots(&situation.projects(system)) {
-        let ledger = Ledger::read(system.state(), &real_root(system, root));
-        let (span, written) = (ledger.open_span(&key), ledger.due_from(&key));
+        let register = Register::read(system.state(), &real_root(system, root));
+        let (span, written) = (register.open_span(&key), register.due_from(&key));
         if span.is_none() && written.is_empty() {
             continue;
         }
         let policy = Policy::load(&situation, system);
         let Some(saver) = Saver::new(system, &policy, call) else { break };
         let deadline = Instant::now() + PATIENCE;
-        let Ok(mut tracker) =
-            Tracker::open(system.state(), &ledger.root, saver.settings, Sharing::Shared, deadline)
-        else {
+        let Ok(mut tracker) = Tracker::open(
+            system.state(),
+            &register.root,
+            saver.settings,
+            Sharing::Shared,
+            deadline,
+        ) else {
             continue;
         };
         let span = span.map(|span| Span { ended: Some(ended), ..span });
@@ -60,14 +64,14 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
 impl Saver<'_> {
     /// Lists what has changed, and returns the work of others that this call has destroyed.
     fn destroyed(&self, tracker: &mut Tracker, span: &Span) -> Vec<String> {
-        let (mut watched, is_all) = tracker.ledger.sample(MOST_CHECKED);
+        let (mut watched, is_all) = tracker.register.sample(MOST_CHECKED);
         let is_gone = |known: &Watched| {
             known.version.is_some()
                 && !known.is_listed
                 && matches!(Status::at(&known.path), Ok(None))
         };
         if !is_all && watched.values().any(is_gone) {
-            watched = tracker.ledger.watched();
+            watched = tracker.register.watched();
         }
         let mut lost = Vec::new();
         for (file, mut known) in watched {

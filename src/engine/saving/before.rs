@@ -1,7 +1,7 @@
 //! Before a call: saves its known targets and, if it runs an unknown program, what has been
 //! written since the last save.
 
-use super::doomed::{Change, Doomed};
+use super::doomed::{Doomed, Touch};
 use super::finder::{Finder, MOST_SPARE_BYTES};
 use super::scan::Occasion;
 use super::{Saved, Saver, call_key, real_root, roots, way_back};
@@ -58,7 +58,8 @@ impl Saver<'_> {
         for named in roots(&self.policy.projects) {
             let root = real_root(self.system, named);
             let is_here = |file: &str| {
-                self.policy.projects.len() < 2 || self.policy.ledger_root(file, self.system) == root
+                self.policy.projects.len() < 2
+                    || self.policy.register_root(file, self.system) == root
             };
             let files: Vec<_> = doomed.files.iter().filter(|(file, _)| is_here(file)).collect();
             let outcome = self.with_room(&root, Sharing::Shared, *deadline, &mut |tracker| {
@@ -114,11 +115,7 @@ impl Saver<'_> {
 }
 
 impl Round<'_> {
-    fn save(
-        &self,
-        tracker: &mut Tracker,
-        files: &[(&String, &Change)],
-    ) -> Result<Tally, Unsavable> {
+    fn save(&self, tracker: &mut Tracker, files: &[(&String, &Touch)]) -> Result<Tally, Unsavable> {
         let mut tally = Tally::default();
         if self.doomed.runs_unknown {
             self.save_written(tracker);
@@ -144,7 +141,7 @@ impl Round<'_> {
         tracker.commit().map(|()| tally)
     }
 
-    fn must_be_saved(&self, file: &str, change: &Change) -> bool {
+    fn must_be_saved(&self, file: &str, change: &Touch) -> bool {
         change.fate == Fate::Destroyed
             && Status::of_file(file).is_ok_and(|found| found.is_some_and(|found| found.size > 0))
             && !self.saver.is_spare(file)
@@ -155,10 +152,10 @@ impl Round<'_> {
         &self,
         tracker: &mut Tracker,
         file: &str,
-        change: &Change,
+        change: &Touch,
         tally: &mut Tally,
     ) -> Result<(), Unsavable> {
-        let mut known = tracker.ledger.find(file);
+        let mut known = tracker.register.find(file);
         let was_watched = known.version.is_some();
         let is_large = Status::of_file(file)?.is_some_and(|found| found.size > MOST_SPARE_BYTES);
         if is_large && self.saver.is_spare(file) {
@@ -210,7 +207,7 @@ impl Round<'_> {
         status: &Status,
         was_watched: bool,
     ) -> Option<Standing> {
-        let (root, scanned) = (&tracker.ledger.root, tracker.ledger.scanned());
+        let (root, scanned) = (&tracker.register.root, tracker.register.scanned());
         let Some(repository) = git::root(self.saver.system, path::parent(file)?) else {
             return Some(Standing::Unsaved);
         };
@@ -226,9 +223,9 @@ impl Round<'_> {
 
     /// What known writes have made in the project, and has not been saved yet.
     fn save_written(&self, tracker: &mut Tracker) {
-        let root = tracker.ledger.root.clone();
+        let root = tracker.register.root.clone();
         let deadline = tracker.copies.deadline;
-        for mut known in tracker.ledger.recent() {
+        for mut known in tracker.register.recent() {
             let is_inside = !root.is_empty() && path::below(&root, &known.path).is_some();
             let Some(status) = Status::at(&known.path).ok().flatten().filter(|_| is_inside) else {
                 continue;
@@ -236,7 +233,7 @@ impl Round<'_> {
             if status.is_folder() && known.due.take().is_some() {
                 let mut finder = Finder::new(self.saver, deadline);
                 finder.unsaved_below(&known.path);
-                finder.work.iter().for_each(|file| tracker.save(tracker.ledger.find(file)));
+                finder.work.iter().for_each(|file| tracker.save(tracker.register.find(file)));
                 tracker.note(known);
             } else if status.size <= MOST_SPARE_BYTES
                 || known.due.is_some() && !self.saver.is_spare(&known.path)

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
-pub struct Change {
+pub struct Touch {
     pub fate: Fate,
     /// Whether the path holds something afterwards.
     pub writes: bool,
@@ -24,7 +24,7 @@ pub struct Change {
 
 #[derive(Default)]
 pub struct Doomed {
-    pub files: BTreeMap<String, Change>,
+    pub files: BTreeMap<String, Touch>,
     /// A folder that is deleted, and could not be listed in time.
     pub unlisted: Option<String>,
     /// Whether it may change other files too.
@@ -86,7 +86,7 @@ impl Saver<'_> {
         }
         doomed.copies |= effect.by.is_some();
         let fate = if replaces { Fate::Destroyed } else { Fate::Edited };
-        doomed.add(file.to_owned(), Change { fate, writes: true, is_own: !is_by_undo(effect) });
+        doomed.add(file.to_owned(), Touch { fate, writes: true, is_own: !is_by_undo(effect) });
     }
 
     fn deleted(&self, doomed: &mut Doomed, target: &str, moved_out: &[String], deadline: Instant) {
@@ -108,13 +108,13 @@ impl Saver<'_> {
             let lives_on = path::ancestors(&file)
                 .any(|above| moved_out.binary_search_by(|moved| (**moved).cmp(above)).is_ok());
             let fate = if lives_on { Fate::Edited } else { Fate::Destroyed };
-            doomed.add(file, Change { fate, writes: false, is_own: true });
+            doomed.add(file, Touch { fate, writes: false, is_own: true });
         }
     }
 }
 
 impl Doomed {
-    fn add(&mut self, file: String, change: Change) {
+    fn add(&mut self, file: String, change: Touch) {
         let known = self.files.entry(file).or_insert(change);
         known.fate = known.fate.max(change.fate);
         known.writes |= change.writes;

@@ -55,7 +55,7 @@ impl<'a> Saver<'a> {
         })
     }
 
-    /// Does `work` on a project's ledger, and again after making room if the store was full.
+    /// Does `work` on a project's register, and again after making room if the store was full.
     fn with_room<T>(
         &self,
         root: &str,
@@ -111,7 +111,7 @@ impl<'a> Saver<'a> {
     }
 }
 
-/// Each project as the call names it. With none, there is one ledger under the empty name.
+/// Each project as the call names it. With none, there is one register under the empty name.
 fn roots(projects: &[String]) -> impl Iterator<Item = &str> {
     projects.iter().map(String::as_str).chain(projects.is_empty().then_some(""))
 }

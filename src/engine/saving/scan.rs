@@ -108,7 +108,7 @@ impl Saver<'_> {
         let spoke = (occasion != Occasion::Call).then(|| session_key(self.call));
         let mut is_first_try = true;
         self.with_room(root, Sharing::Alone, deadline, &mut |tracker| {
-            if std::mem::take(&mut is_first_try) && tracker.ledger.scanned() >= asked {
+            if std::mem::take(&mut is_first_try) && tracker.register.scanned() >= asked {
                 return Ok(None);
             }
             let mut finder = Finder::new(self, deadline - BUDGET / 3);
@@ -119,8 +119,8 @@ impl Saver<'_> {
             }
             let spare = finder.take_spare();
             let mut scan = Scan {
-                all: tracker.ledger.watched(),
-                is_news: !tracker.ledger.recent().is_empty(),
+                all: tracker.register.watched(),
+                is_news: !tracker.register.recent().is_empty(),
                 tracker,
             };
             let mut shortfall = scan.save(&finder.work, u64::from(self.settings.store_mib) << 20);
@@ -198,7 +198,7 @@ impl Scan<'_> {
     /// A file that is no unsaved work any more leaves the index, and its version joins the history.
     fn drop_the_rest(&mut self, found: &BTreeSet<&str>, is_complete: bool, spoke: Option<&str>) {
         let Self { tracker, all, is_news } = self;
-        let (root, now) = (tracker.ledger.root.clone(), now());
+        let (root, now) = (tracker.register.root.clone(), now());
         all.retain(|file, known| {
             *is_news |= known.end_overdue_write(spoke);
             let status = || Status::of_file(file).ok().flatten();

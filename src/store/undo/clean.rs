@@ -2,7 +2,7 @@
 
 use super::copies::{copy_file, footprint, usage_file};
 use super::history::Incident;
-use super::ledger::{HISTORY, INDEX, Ledger, RECENT, SPANS, Watched};
+use super::register::{HISTORY, INDEX, RECENT, Register, SPANS, Watched};
 use super::version::{SECOND, Status, Version, now};
 use super::{Sharing, Unsavable, folder, lines, lock, mark_file};
 use crate::data::format::policy::UndoSettings;
@@ -42,7 +42,7 @@ enum Worth {
 
 /// One project's files, in memory.
 struct Books {
-    ledger: Ledger,
+    register: Register,
     history: Vec<Incident>,
     index: Vec<Watched>,
     recent: Vec<Watched>,
@@ -65,7 +65,7 @@ pub fn purge(
     forget_older(&mark_file(state, ""), age);
     // Without this mark it would only be tried again sooner.
     let _ = record(&mark_file(state, CLEANED), "");
-    let mut all: Vec<_> = Ledger::all(state).into_iter().map(Books::read).collect();
+    let mut all: Vec<_> = Register::all(state).into_iter().map(Books::read).collect();
     let oldest = now().saturating_sub(age.as_secs().saturating_mul(SECOND));
     let mut forgotten = 0;
     for books in &mut all {
@@ -145,18 +145,18 @@ fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> 
 }
 
 impl Books {
-    fn read(ledger: Ledger) -> Self {
-        let text = |name| lines::read(&ledger.file(name));
+    fn read(register: Register) -> Self {
+        let text = |name| lines::read(&register.file(name));
         let history = lines::parse(text(HISTORY).lines()).collect();
         let index = lines::parse(text(INDEX).lines()).collect();
-        Self { history, index, recent: ledger.recent(), ledger, has_changed: false }
+        Self { history, index, recent: register.recent(), register, has_changed: false }
     }
 
     /// What a project has now is kept for as long as agents work there.
     fn expire(&mut self, oldest: u64) {
         let before = self.history.len() + self.index.len() + self.recent.len();
         self.history.retain(|incident| incident.time >= oldest);
-        if self.ledger.scanned() < oldest {
+        if self.register.scanned() < oldest {
             self.index.clear();
             let is_fresh =
                 |one: &Watched| one.version.as_ref().is_some_and(|version| version.seen >= oldest);
@@ -187,23 +187,23 @@ impl Books {
     }
 
     fn size(&self) -> u64 {
-        let files = [HISTORY, INDEX].map(|name| Status::at(&self.ledger.file(name)));
+        let files = [HISTORY, INDEX].map(|name| Status::at(&self.register.file(name)));
         files.into_iter().flatten().flatten().map(|file| file.size).sum()
     }
 
     fn write(&self) -> std::io::Result<()> {
         let is_empty = self.history.is_empty() && self.index.is_empty() && self.recent.is_empty();
-        if is_empty && !is_younger(&self.ledger.folder, INTERVAL) {
-            return fs::remove_dir_all(&self.ledger.folder);
+        if is_empty && !is_younger(&self.register.folder, INTERVAL) {
+            return fs::remove_dir_all(&self.register.folder);
         }
-        if !is_younger(self.ledger.file(SPANS), INTERVAL) {
-            let _ = fs::remove_file(self.ledger.file(SPANS));
+        if !is_younger(self.register.file(SPANS), INTERVAL) {
+            let _ = fs::remove_file(self.register.file(SPANS));
         }
         if self.has_changed {
             let (index, scanned) =
-                (self.ledger.file(INDEX), Duration::from_nanos(self.ledger.scanned()));
-            record(&self.ledger.file(HISTORY), &lines::joined(&self.history))?;
-            record(&self.ledger.file(RECENT), &lines::joined(&self.recent))?;
+                (self.register.file(INDEX), Duration::from_nanos(self.register.scanned()));
+            record(&self.register.file(HISTORY), &lines::joined(&self.history))?;
+            record(&self.register.file(RECENT), &lines::joined(&self.recent))?;
             record(&index, &lines::joined(&self.index))?;
             fs::File::open(index)?.set_modified(std::time::UNIX_EPOCH + scanned)?;
         }

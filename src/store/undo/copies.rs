@@ -8,6 +8,7 @@ use crate::text::Digester;
 use crate::text::file_name::for_system;
 use once_cell::unsync::OnceCell;
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
@@ -77,7 +78,7 @@ pub(super) fn pour(
 pub(super) fn open_content(path: &str, status: &Status) -> io::Result<Box<dyn Read>> {
     if status.is_link() {
         let target = fs::read_link(for_system(path))?.into_os_string();
-        return Ok(Box::new(io::Cursor::new(target.into_encoded_bytes())));
+        return Ok(Box::new(VecDeque::from(target.into_encoded_bytes())));
     }
     // It may have become a FIFO or a symlink since it was looked at.
     let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW;

@@ -1,6 +1,6 @@
 //! What calls have deleted or replaced.
 
-use super::ledger::Ledger;
+use super::register::Register;
 use super::version::{Version, now};
 use super::{key, lines};
 use serde::{Deserialize, Serialize};
@@ -52,12 +52,12 @@ impl Incident {
     }
 }
 
-/// Those of all the ledgers, newest first.
-pub fn incidents<'l>(ledgers: impl IntoIterator<Item = &'l Ledger>) -> Vec<Incident> {
+/// Those of all the registers, newest first.
+pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<Incident> {
     let mut by_id = BTreeMap::<String, Incident>::new();
-    for ledger in ledgers {
+    for register in registers {
         for mut part in
-            lines::parse::<Incident>(lines::read(&ledger.file(super::ledger::HISTORY)).lines())
+            lines::parse::<Incident>(lines::read(&register.file(super::register::HISTORY)).lines())
         {
             let files = std::mem::take(&mut part.files);
             by_id.entry(part.id.clone()).or_insert(part).files.extend(files);

@@ -6,8 +6,8 @@
 mod clean;
 mod copies;
 mod history;
-mod ledger;
 mod lines;
+mod register;
 mod restore;
 mod tracker;
 mod version;
@@ -15,7 +15,7 @@ mod version;
 pub use clean::{Purge, is_clean_up_due, purge};
 pub use copies::{Copies, footprint, size_of_store};
 pub use history::{Cause, Displaced, Fate, Incident, incidents};
-pub use ledger::{Author, Due, Ledger, Span, Watched};
+pub use register::{Author, Due, Register, Span, Watched};
 pub use restore::{Scope, Wanted, restore, spellings, wanted};
 pub use tracker::Tracker;
 pub use version::{CLOCK_TICK, SECOND, Status, Version, now};

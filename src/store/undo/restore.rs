@@ -3,7 +3,7 @@
 use super::copies::{copy_file, open_content, pour};
 use super::history::{Incident, incidents};
 use super::key;
-use super::ledger::Ledger;
+use super::register::Register;
 use super::version::{Status, Version};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
@@ -38,8 +38,8 @@ pub enum Scope {
 
 /// `path` is absolute. Its last part may be an incident's id.
 pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
-    let ledgers = Ledger::all(facts.state());
-    let mut incidents = incidents(&ledgers);
+    let registers = Register::all(facts.state());
+    let mut incidents = incidents(&registers);
     let kept = |incident: Incident| {
         let files = incident.files.into_iter();
         files.map(move |file| {
@@ -50,7 +50,7 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
         let files = kept(incidents.swap_remove(at)).map(|(file, kept)| (file, vec![kept]));
         return Wanted { files: files.collect(), scope: Scope::Incident };
     }
-    let present = ledgers.iter().flat_map(Ledger::watched);
+    let present = registers.iter().flat_map(Register::watched);
     let present = present
         .filter_map(|(file, one)| Some((file, Kept { version: one.version?, incident: None })));
     let (mut all, places) = (BTreeMap::<_, Vec<_>>::new(), spellings(facts, path));

@@ -1,8 +1,8 @@
-//! Keeps a ledger in step with the disk, and notes each version that has been displaced.
+//! Keeps a register in step with the disk, and notes each version that has been displaced.
 
 use super::copies::Copies;
 use super::history::{Displaced, Fate, Incident};
-use super::ledger::{HISTORY, INDEX, Ledger, RECENT, ROOT, SPANS, Span, Watched};
+use super::register::{HISTORY, INDEX, RECENT, ROOT, Register, SPANS, Span, Watched};
 use super::version::{SECOND, Status, Version, now};
 use super::{Sharing, Unsavable, lines, lock};
 use crate::data::format::policy::UndoSettings;
@@ -20,7 +20,7 @@ const MOST_RUNNING: usize = 32;
 const MOST_CLUTTER: u64 = 64 << 10;
 
 pub struct Tracker {
-    pub ledger: Ledger,
+    pub register: Register,
     pub copies: Copies,
     /// What has been learnt, until it is written.
     noted: Vec<Watched>,
@@ -38,11 +38,11 @@ impl Tracker {
         sharing: Sharing,
         deadline: Instant,
     ) -> Result<Self, Unsavable> {
-        let (ledger, copies) =
-            (Ledger::read(state, root), Copies::open(state, settings, deadline)?);
-        let _lock = lock(&ledger.folder, sharing, deadline)?;
+        let (register, copies) =
+            (Register::read(state, root), Copies::open(state, settings, deadline)?);
+        let _lock = lock(&register.folder, sharing, deadline)?;
         let (noted, incidents, spans) = Default::default();
-        Ok(Self { ledger, copies, noted, incidents, spans, opened: SystemTime::now(), _lock })
+        Ok(Self { register, copies, noted, incidents, spans, opened: SystemTime::now(), _lock })
     }
 
     /// Saves the file as it is now. Returns whether that has taught anything.
@@ -55,7 +55,7 @@ impl Tracker {
             _ => {
                 let status = version.as_ref().map(|version| version.status);
                 self.displace(known, status);
-                known.author = status.and_then(|status| self.ledger.author(known, &status));
+                known.author = status.and_then(|status| self.register.author(known, &status));
                 (known.is_listed, known.due) = (false, None);
             }
         }
@@ -87,7 +87,7 @@ impl Tracker {
         let trace = found
             .or_else(|| path::ancestors(&known.path).find_map(|above| Status::at(above).ok()?));
         let time = trace.map_or_else(now, |trace| trace.changed);
-        let span = self.ledger.span_at(time).map(|span| span.incident.clone());
+        let span = self.register.span_at(time).map(|span| span.incident.clone());
         self.list(span.as_ref(), known, fate, version);
         Some((fate, span.map(|incident| incident.id).unwrap_or_default()))
     }
@@ -117,7 +117,7 @@ impl Tracker {
         self.spans.push(span);
     }
 
-    /// Adds what has been learnt to the ledger.
+    /// Adds what has been learnt to the register.
     pub fn commit(&mut self) -> Result<(), Unsavable> {
         let texts = [
             (HISTORY, lines::joined(&std::mem::take(&mut self.incidents))),
@@ -128,13 +128,15 @@ impl Tracker {
         if !texts[0].1.is_empty() {
             self.copies.count(texts[0].1.len() as i64)?;
         }
-        texts.iter().try_for_each(|(name, text)| Ok(lines::append(&self.ledger.file(name), text)?))
+        texts
+            .iter()
+            .try_for_each(|(name, text)| Ok(lines::append(&self.register.file(name), text)?))
     }
 
     /// Whether so much has been added that a scan would make calls quicker.
     pub fn is_cluttered(&self) -> bool {
         let size =
-            |name| Status::at(&self.ledger.file(name)).ok().flatten().map_or(0, |file| file.size);
+            |name| Status::at(&self.register.file(name)).ok().flatten().map_or(0, |file| file.size);
         size(RECENT) + size(SPANS) > MOST_CLUTTER
     }
 
@@ -146,12 +148,12 @@ impl Tracker {
         spoke: Option<&str>,
     ) -> Result<(), Unsavable> {
         self.commit()?;
-        let (index, oldest) = (self.ledger.file(INDEX), now().saturating_sub(LONGEST_CALL));
-        if is_news || self.ledger.scanned() == 0 {
+        let (index, oldest) = (self.register.file(INDEX), now().saturating_sub(LONGEST_CALL));
+        if is_news || self.register.scanned() == 0 {
             let text = lines::joined(all.values().filter(|one| one.version.is_some()));
             let before = Status::at(&index)?.map_or(0, |index| index.size);
             self.copies.count(text.len() as i64 - before as i64)?;
-            record(&self.ledger.file(ROOT), &self.ledger.root)?;
+            record(&self.register.file(ROOT), &self.register.root)?;
             record(&index, &text)?;
         }
         File::open(&index)?.set_modified(self.opened)?;
@@ -162,9 +164,9 @@ impl Tracker {
         let is_running = |span: &&Span| {
             span.ended.is_none() && span.incident.time > oldest && spoke != Some(&span.session)
         };
-        let running = self.ledger.spans().iter().filter(is_running).take(MOST_RUNNING);
+        let running = self.register.spans().iter().filter(is_running).take(MOST_RUNNING);
         for (name, text) in [(RECENT, lines::joined(due)), (SPANS, lines::joined(running))] {
-            let file = self.ledger.file(name);
+            let file = self.register.file(name);
             if text.is_empty() {
                 let _ = std::fs::remove_file(file);
             } else {

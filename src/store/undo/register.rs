@@ -65,14 +65,14 @@ pub struct Span {
     pub moves_files: bool,
 }
 
-pub struct Ledger {
+pub struct Register {
     pub root: String,
     pub(super) folder: String,
     recent: OnceCell<String>,
     spans: OnceCell<Vec<Span>>,
 }
 
-impl Ledger {
+impl Register {
     /// It reads only what it is asked for, and takes no lock.
     pub fn read(state: &str, root: &str) -> Self {
         Self::in_folder([state, "/undo/projects/", &key([root])].concat(), root.to_owned())
@@ -85,11 +85,11 @@ impl Ledger {
     pub fn all(state: &str) -> Vec<Self> {
         let folders = fs::read_dir(folder(state) + "/projects").into_iter().flatten().flatten();
         let folders = folders.map(|entry| entry.path().to_string_lossy().into_owned());
-        let ledger = |folder: String| {
+        let register = |folder: String| {
             let root = lines::read(&path::join(&folder, ROOT));
             Self::in_folder(folder, root)
         };
-        folders.map(ledger).collect()
+        folders.map(register).collect()
     }
 
     pub(super) fn file(&self, name: &str) -> String {
