@@ -6,7 +6,7 @@ use crate::hosts::signs;
 use crate::machine::Facts;
 use crate::model::decision::Verdict;
 use crate::store::undo::{
-    self, Cause, Fate, Incident, Purge, Sharing, Status, Tracker, Unsavable, Version, footprint,
+    self, Cause, Fate, FileVersion, Incident, Purge, Sharing, Status, Tracker, Unsavable, footprint,
 };
 use crate::text::one_line;
 use anstream::{eprintln, println};
@@ -21,7 +21,7 @@ const ROOM_A_FILE: u64 = 1 << 10;
 
 impl Here {
     /// Returns whether every file is back.
-    pub(super) fn bring_back(&self, files: &BTreeMap<&str, &Version>) -> Result<bool> {
+    pub(super) fn bring_back(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<bool> {
         let (state, deadline) = (self.system.state(), Instant::now() + PATIENCE);
         let _turn = undo::lock(&(undo::folder(state) + "/restoring"), Sharing::Alone, deadline)
             .context("cannot lock the store")?;
@@ -90,7 +90,7 @@ impl Here {
         Ok(restored == files.len())
     }
 
-    fn make_room(&self, files: &BTreeMap<&str, &Version>) -> Result<(), Unsavable> {
+    fn make_room(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<(), Unsavable> {
         let (state, settings) = (self.system.state(), self.policy.undo());
         let size =
             |file| Status::of_file(file).ok().flatten().map_or(0, |found| footprint(found.size));

@@ -10,7 +10,7 @@ use crate::hosts::USUAL;
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::policy::Policy;
-use crate::store::undo::{self, Purge, SECOND, Scope, Version, Wanted};
+use crate::store::undo::{self, Extent, FileVersion, Purge, SECOND, Wanted};
 use crate::text::{one_line, path};
 use anstream::println;
 use anyhow::{Result, bail, ensure};
@@ -70,9 +70,9 @@ pub fn run(arguments: UndoArgs) -> Result<ExitCode> {
         wanted.iter().try_for_each(|one| here.list_versions(one, arguments.json))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let files: BTreeMap<&str, &Version> = wanted.iter().flat_map(Wanted::differing).collect();
+    let files: BTreeMap<&str, &FileVersion> = wanted.iter().flat_map(Wanted::differing).collect();
     if files.is_empty() {
-        let is_folder = wanted.iter().all(|one| one.scope == Scope::Folder);
+        let is_folder = wanted.iter().all(|one| one.extent == Extent::Folder);
         println!(
             "{}",
             if is_folder {
@@ -92,10 +92,10 @@ impl Here {
         for (at, target) in targets.iter().enumerate() {
             let mut wanted = undo::wanted(&self.system, target);
             let picks = &targets[at + 1..];
-            let is_picked_from = wanted.scope == Scope::Incident
-                && picks
-                    .first()
-                    .is_some_and(|next| undo::wanted(&self.system, next).scope != Scope::Incident);
+            let is_picked_from = wanted.extent == Extent::Incident
+                && picks.first().is_some_and(|next| {
+                    undo::wanted(&self.system, next).extent != Extent::Incident
+                });
             if is_picked_from {
                 let places: Vec<_> =
                     picks.iter().flat_map(|pick| undo::spellings(&self.system, pick)).collect();

@@ -11,7 +11,7 @@ use crate::model::decision::Verdict;
 use crate::model::fault::MIB;
 use crate::policy::Appraiser;
 use crate::secrets::redact;
-use crate::store::undo::{Status, Version};
+use crate::store::undo::{FileVersion, Status};
 use crate::text::one_line;
 use anyhow::Result;
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ const LARGEST_COMPARED: u64 = MIB as u64;
 
 impl Here {
     /// Returns whether every copy is sound.
-    pub(super) fn preview(&self, files: &BTreeMap<&str, &Version>) -> Result<bool> {
+    pub(super) fn preview(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<bool> {
         let (mut out, mut are_sound) = (anstream::stdout().lock(), true);
         let is_for_a_person = Person::at_terminal("undo").is_ok();
         for (&file, version) in files {

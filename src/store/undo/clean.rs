@@ -3,7 +3,7 @@
 use super::copies::{copy_file, footprint, usage_file};
 use super::history::Incident;
 use super::register::{HISTORY, INDEX, RECENT, Register, SPANS, Watched};
-use super::version::{SECOND, Status, Version, now};
+use super::version::{FileVersion, SECOND, Status, now};
 use super::{Sharing, Unsavable, folder, lines, lock, mark_file};
 use crate::data::format::policy::UndoSettings;
 use crate::model::fault::MIB;
@@ -168,9 +168,9 @@ impl Books {
     }
 
     /// Visits each version with its path, and drops those that `keeps` refuses.
-    fn retain(&mut self, keeps: &mut dyn FnMut(&str, &Version) -> bool) {
+    fn retain(&mut self, keeps: &mut dyn FnMut(&str, &FileVersion) -> bool) {
         let mut has_dropped = false;
-        let mut keeps = |file: &str, version: &Version| {
+        let mut keeps = |file: &str, version: &FileVersion| {
             let is_kept = keeps(file, version);
             has_dropped |= !is_kept;
             is_kept

@@ -1,6 +1,6 @@
 //! Each content once, under its digest, within the store's size limit.
 
-use super::version::{Status, Version, now};
+use super::version::{FileVersion, Status, now};
 use super::{Sharing, Unsavable, folder, lock};
 use crate::data::format::policy::UndoSettings;
 use crate::model::fault::MIB;
@@ -102,16 +102,16 @@ impl Copies {
     pub fn save(
         &self,
         path: &str,
-        known: Option<&Version>,
+        known: Option<&FileVersion>,
         verifies: bool,
-    ) -> Result<Option<Version>, Unsavable> {
+    ) -> Result<Option<FileVersion>, Unsavable> {
         for _ in 0..ATTEMPTS {
             let seen = now();
             let Some(status) = Status::of_file(path)? else { return Ok(None) };
             if let Some(known) = known.filter(|known| known.is_proven_by(&status))
                 && (!verifies || self.holds(&known.content, status.size, true))
             {
-                return Ok(Some(Version {
+                return Ok(Some(FileVersion {
                     seen: if verifies { seen } else { known.seen },
                     ..known.clone()
                 }));
@@ -124,7 +124,7 @@ impl Copies {
                 return Err(Unsavable::TooSlow);
             }
             match self.copy(path, &status, verifies) {
-                Ok(content) => return Ok(Some(Version { content, seen, status })),
+                Ok(content) => return Ok(Some(FileVersion { content, seen, status })),
                 Err(error) if Status::of_file(path)? == Some(status) => return Err(error),
                 Err(_) => {}
             }

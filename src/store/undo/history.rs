@@ -1,7 +1,7 @@
 //! What calls have deleted or replaced.
 
 use super::register::Register;
-use super::version::{Version, now};
+use super::version::{FileVersion, now};
 use super::{key, lines};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -31,7 +31,7 @@ pub struct Cause {
 pub struct Displaced {
     pub path: String,
     pub fate: Fate,
-    pub version: Version,
+    pub version: FileVersion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What is known of one project's files: which version each has, and who made it.
 
 use super::history::Incident;
-use super::version::{CLOCK_TICK, Status, Version};
+use super::version::{CLOCK_TICK, FileVersion, Status};
 use super::{folder, key, lines};
 use crate::model::call::is_default;
 use crate::text::path;
@@ -24,7 +24,7 @@ pub(super) const ROOT: &str = "root";
 pub struct Watched {
     /// It comes first, so that a line can be found by its start.
     pub path: String,
-    pub version: Option<Version>,
+    pub version: Option<FileVersion>,
     /// The session to which all that is unsaved in it is owed.
     #[serde(skip_serializing_if = "is_default")]
     pub author: Option<Author>,

@@ -4,7 +4,7 @@ use super::copies::{copy_file, open_content, pour};
 use super::history::{Incident, incidents};
 use super::key;
 use super::register::Register;
-use super::version::{Status, Version};
+use super::version::{FileVersion, Status};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
 use crate::text::path;
@@ -19,17 +19,17 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 pub struct Wanted {
     /// Each file's saved versions, newest first.
     pub files: BTreeMap<String, Vec<Kept>>,
-    pub scope: Scope,
+    pub extent: Extent,
 }
 
 pub struct Kept {
-    pub version: Version,
+    pub version: FileVersion,
     /// The incident that displaced it.
     pub incident: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum Extent {
     Incident,
     File,
     /// Only the files that are gone from it are brought back.
@@ -48,7 +48,7 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
     };
     if let Some(at) = incidents.iter().position(|incident| incident.id == path::name(path)) {
         let files = kept(incidents.swap_remove(at)).map(|(file, kept)| (file, vec![kept]));
-        return Wanted { files: files.collect(), scope: Scope::Incident };
+        return Wanted { files: files.collect(), extent: Extent::Incident };
     }
     let present = registers.iter().flat_map(Register::watched);
     let present = present
@@ -66,8 +66,8 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
         versions.dedup_by(|one, other| one.version.is_same(&other.version));
     }
     match places.iter().find_map(|place| all.remove_entry(place)) {
-        Some(file) => Wanted { files: [file].into(), scope: Scope::File },
-        None => Wanted { files: all, scope: Scope::Folder },
+        Some(file) => Wanted { files: [file].into(), extent: Extent::File },
+        None => Wanted { files: all, extent: Extent::Folder },
     }
 }
 
@@ -80,9 +80,9 @@ pub fn spellings(facts: &dyn Facts, path: &str) -> [String; 3] {
 
 impl Wanted {
     /// Each file's newest version that differs from what is there.
-    pub fn differing(&self) -> impl Iterator<Item = (&str, &Version)> {
+    pub fn differing(&self) -> impl Iterator<Item = (&str, &FileVersion)> {
         let is_left_alone = |file: &str| {
-            self.scope == Scope::Folder && Status::at(file).is_ok_and(|found| found.is_some())
+            self.extent == Extent::Folder && Status::at(file).is_ok_and(|found| found.is_some())
         };
         self.files.iter().filter(move |(file, _)| !is_left_alone(file)).filter_map(
             |(file, versions)| {
@@ -93,7 +93,7 @@ impl Wanted {
     }
 }
 
-impl Version {
+impl FileVersion {
     /// Whether the file is this version now.
     pub fn is_at(&self, file: &str) -> bool {
         let Ok(Some(status)) = Status::of_file(file) else { return false };
@@ -117,7 +117,7 @@ impl Version {
 pub fn restore(
     facts: &dyn Facts,
     file: &str,
-    version: &Version,
+    version: &FileVersion,
     make_way: &mut dyn FnMut() -> io::Result<()>,
 ) -> io::Result<()> {
     let folder = path::parent(file).unwrap_or("/");

@@ -3,7 +3,7 @@
 use super::copies::Copies;
 use super::history::{Displaced, Fate, Incident};
 use super::register::{HISTORY, INDEX, RECENT, ROOT, Register, SPANS, Span, Watched};
-use super::version::{SECOND, Status, Version, now};
+use super::version::{FileVersion, SECOND, Status, now};
 use super::{Sharing, Unsavable, lines, lock};
 use crate::data::format::policy::UndoSettings;
 use crate::store::record;
@@ -98,7 +98,7 @@ impl Tracker {
         incident: Option<&Incident>,
         known: &mut Watched,
         fate: Fate,
-        version: Version,
+        version: FileVersion,
     ) {
         let is_it = |one: &Incident| incident.map_or(one.cause.is_none(), |it| it.id == one.id);
         let at = self.incidents.iter().position(is_it).unwrap_or_else(|| {

@@ -82,7 +82,7 @@ impl Status {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Version {
+pub struct FileVersion {
     /// The digest of the file's bytes or the symlink's target, which names the copy.
     pub content: String,
     /// When it was read.
@@ -90,7 +90,7 @@ pub struct Version {
     pub status: Status,
 }
 
-impl Version {
+impl FileVersion {
     pub fn is_same(&self, other: &Self) -> bool {
         self.content == other.content && self.status.mode == other.status.mode
     }
