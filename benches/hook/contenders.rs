@@ -7,7 +7,6 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-const PTUF_VERSION: &str = "0.5.0";
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 pub struct Contender {
@@ -20,7 +19,15 @@ impl Contender {
     }
 
     pub fn ptuf(given: Option<PathBuf>) -> Result<Self> {
-        Self::at(given.map_or_else(install_ptuf, Ok)?)
+        Self::peer("ptuf", "0.5.0", given)
+    }
+
+    pub fn doover(given: Option<PathBuf>) -> Result<Self> {
+        Self::peer("doover", "0.2.3", given)
+    }
+
+    fn peer(name: &str, version: &str, given: Option<PathBuf>) -> Result<Self> {
+        Self::at(given.map_or_else(|| install(name, version), Ok)?)
     }
 
     /// The floor: what starting any Rust program costs, built as hx-hook is.
@@ -55,12 +62,12 @@ fn build_release() -> Result<PathBuf> {
     binary.context("cargo built no program")
 }
 
-fn install_ptuf() -> Result<PathBuf> {
-    let root = Path::new(SCRATCH).join(format!("ptuf-{PTUF_VERSION}"));
-    let program = root.join("bin/ptuf");
+fn install(name: &str, version: &str) -> Result<PathBuf> {
+    let root = Path::new(SCRATCH).join(format!("{name}-{version}"));
+    let program = root.join("bin").join(name);
     if !program.exists() {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["install", "ptuf", "--locked", "--version", PTUF_VERSION, "--root"]);
+        cargo.args(["install", name, "--locked", "--version", version, "--root"]);
         output_of(cargo.arg(&root))?;
     }
     Ok(program)

@@ -1,6 +1,6 @@
 //! Judges one event of a host, remembers what follows from it, and replies.
 
-use super::saving::{self, Saver};
+use super::saving::{self, Saved, Saver};
 use super::{Judgement, Request};
 use crate::analyse::Analysis;
 use crate::hosts::{Event, Host, Reply};
@@ -167,8 +167,11 @@ impl Answer<'_> {
         drop(lock);
         // A refusal that a person has lifted has not been saved for yet.
         let goes_ahead = decision.verdict() < Verdict::Deny;
-        let saved =
-            goes_ahead.then(|| saved.unwrap_or_else(|| save(&call, &analysis))).unwrap_or_default();
+        let saved = if goes_ahead {
+            saved.unwrap_or_else(|| save(&call, &analysis))
+        } else {
+            Saved::default()
+        };
         decision.notices = saved.notices;
         let record = Record { saved: saved.files, ..Record::new(&decision) };
         if record.verdict < Verdict::Deny {

@@ -34,6 +34,13 @@ impl<'a> Appraiser<'a> {
         self.fits(named(list), path)
     }
 
+    /// Outside the project, a folder's name does not make it build output.
+    pub fn is_build_output(&self, path: &str) -> bool {
+        let Scene { policy, facts, .. } = self.scene;
+        self.has_name("build-output", crate::text::path::name(path))
+            || self.has_path("build-output", path) && policy.project_of(path, facts).is_some()
+    }
+
     /// Only by the patterns that hold in any folder, which is much quicker.
     pub fn has_name(&self, list: &str, name: &str) -> bool {
         let fits = |pattern: &str| !pattern.contains('/') && wildcard::matches_path(pattern, name);

@@ -8,7 +8,7 @@ use crate::data::format::condition::Place;
 use crate::data::format::policy::Rule;
 use crate::machine::{FileKind, tree};
 use crate::model::decision::Verdict;
-use crate::model::effect::{Discard, Discarded, Effect, Kind};
+use crate::model::effect::{Discard, Discarded, Effect, Kind, Target};
 use crate::store::undo::{Register, session_key};
 
 impl Judge<'_> {
@@ -28,29 +28,31 @@ impl Judge<'_> {
             && !call.session.is_empty()
             && policy.undo().enabled;
         let matcher = self.matcher(rule, effect);
-        let mut lost = match &effect.kind {
+        let work_in = |mut lost: Vec<(String, Loss)>| {
+            lost.retain(|(path, loss)| {
+                !matches!(loss, Loss::Untracked | Loss::Ignored) || !matcher.is_disposable(path)
+            });
+            lost
+        };
+        let lost = match &effect.kind {
             _ if !may_be_lifted => return false,
             Kind::Delete { target, .. } if target.is_known => {
-                if policy.project_of(target.resolved(), facts).is_some() {
-                    matcher.survey(|survey| survey.deleted(target.resolved()))
-                } else {
-                    vec![(target.resolved().to_owned(), Loss::Untracked)]
+                match policy.project_of(target.resolved(), facts) {
+                    Some(_) => work_in(matcher.survey(|survey| survey.deleted(target.resolved()))),
+                    None => vec![(target.resolved().to_owned(), Loss::Untracked)],
                 }
             }
             Kind::Discard(Discard { what: Discarded::Files { .. }, .. }) => {
-                matcher.survey(|survey| survey.of(effect))
+                work_in(matcher.survey(|survey| survey.of(effect)))
             }
             _ => return false,
         };
-        lost.retain(|(path, loss)| {
-            !matches!(loss, Loss::Untracked | Loss::Ignored) || !matcher.is_disposable(path)
-        });
         let Some((first, _)) = lost.first() else { return false };
         let register = Register::read(facts.state(), &policy.register_root(first, facts));
         let (session, skipped) = (session_key(call), policy.undo().skip);
         let is_own = |file: &str| {
             register.is_made_by(&session, file)
-                && !matcher.path(skipped, &crate::model::effect::Target::file(file.to_owned()))
+                && !matcher.path(skipped, &Target::file(file.to_owned()))
         };
         let holds_only_own = |(path, loss): &(String, Loss)| {
             if *loss == Loss::Unanswered || facts.kind(path) != Some(FileKind::Folder) {

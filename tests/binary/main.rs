@@ -48,6 +48,7 @@ mod terminal;
 mod test_command;
 mod tools;
 mod unattended;
+mod undo;
 mod upgrade;
 mod world;
 mod zsh;

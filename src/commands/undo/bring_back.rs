@@ -43,10 +43,8 @@ impl Here {
             let mut make_way = || {
                 tracker.copies.deadline = Instant::now() + PATIENCE * 10;
                 tracker.observe(&mut known, true)?;
-                if let Some(present) = known.version.clone() {
-                    tracker.list(Some(&incident), &mut known, Fate::Destroyed, present);
-                    has_replaced = true;
-                }
+                has_replaced |= known.version.is_some();
+                tracker.list(Some(&incident), &mut known, Fate::Destroyed);
                 (known.author, known.due) = (None, None);
                 tracker.note(known.clone());
                 tracker.commit()

@@ -86,7 +86,7 @@ impl Here {
             .collect();
         let (mut incidents, mut seen) = (undo::incidents(&registers), BTreeSet::new());
         for Incident { id, files, .. } in &mut incidents {
-            files.retain(|Displaced { path, fate, version }| {
+            files.retain(|Displaced { path, fate, version, .. }| {
                 (own.contains(id) || is_inside(path))
                     && *fate != Fate::Committed
                     && seen.insert((path.clone(), version.content.clone()))
@@ -170,7 +170,7 @@ impl Here {
 }
 
 fn state_of(file: &Displaced) -> &'static str {
-    match Status::of_file(&file.path) {
+    match Status::in_place_of(&file.version, &file.path) {
         Ok(None) => "deleted",
         _ if file.fate == Fate::Destroyed => "replaced",
         _ => "edited",

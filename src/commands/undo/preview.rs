@@ -25,7 +25,7 @@ impl Here {
         let (mut out, mut are_sound) = (anstream::stdout().lock(), true);
         let is_for_a_person = Person::at_terminal("undo").is_ok();
         for (&file, version) in files {
-            let found = Status::of_file(file)?;
+            let found = Status::in_place_of(version, file)?;
             let now = found.map_or("nothing".into(), |found| style::size(found.size));
             writeln!(
                 out,

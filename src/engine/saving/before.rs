@@ -187,7 +187,7 @@ impl Round<'_> {
                 Fate::Destroyed => own(false),
                 _ => None,
             };
-            tracker.list(Some(&self.incident), &mut known, change.fate, version);
+            tracker.list(Some(&self.incident), &mut known, change.fate);
         }
         let author = next_author.filter(|_| change.is_own);
         known.due = change.writes.then(|| Due {

@@ -50,10 +50,11 @@ impl Saver<'_> {
                 Kind::Write { target, replaces } => {
                     self.written(&mut doomed, effect, target.resolved(), *replaces)
                 }
-                Kind::Delete { target, recursive, moved_out } => {
-                    if *recursive || self.system.kind(target.resolved()) != Some(FileKind::Folder) {
-                        self.deleted(&mut doomed, target.resolved(), moved_out, deadline());
-                    }
+                Kind::Delete { target, recursive, moved_out }
+                    if *recursive
+                        || self.system.kind(target.resolved()) != Some(FileKind::Folder) =>
+                {
+                    self.deleted(&mut doomed, target.resolved(), moved_out, deadline());
                 }
                 Kind::Discard(Discard {
                     what: Discarded::Edits { .. } | Discarded::Files { .. },

@@ -170,12 +170,12 @@ impl<'s> Finder<'s> {
     }
 
     fn is_built(&self, folder: &str, walk: Walk) -> bool {
-        self.saver.appraiser.has_path("build-output", folder)
+        self.saver.appraiser.is_build_output(folder)
             || walk == Walk::Ignored
                 && self.saver.appraiser.has_name("installed", path::name(folder))
     }
 
     fn is_disposable(&self, file: &str) -> bool {
-        ["caches", "build-output"].iter().any(|list| self.saver.appraiser.has_path(list, file))
+        self.saver.appraiser.has_path("caches", file) || self.saver.appraiser.is_build_output(file)
     }
 }

@@ -91,9 +91,8 @@ impl<'a> Saver<'a> {
 
     /// Build output and temporary files are saved if that is cheap, and are no work to ask about.
     fn is_spare(&self, path: &str) -> bool {
-        ["caches", "build-output", "temp-folders"]
-            .iter()
-            .any(|list| self.appraiser.has_path(list, path))
+        ["caches", "temp-folders"].iter().any(|list| self.appraiser.has_path(list, path))
+            || self.appraiser.is_build_output(path)
     }
 
     /// As `a.md, b.md, c.md and 4 more files`.

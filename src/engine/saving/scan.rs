@@ -214,7 +214,7 @@ impl Scan<'_> {
             } else if may_be_unsaved || known.due.is_some() {
                 return true;
             } else if !known.is_listed {
-                tracker.list(None, known, Fate::Committed, version);
+                tracker.list(None, known, Fate::Committed);
             }
             *is_news = true;
             false

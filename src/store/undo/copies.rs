@@ -107,7 +107,9 @@ impl Copies {
     ) -> Result<Option<FileVersion>, Unsavable> {
         for _ in 0..ATTEMPTS {
             let seen = now();
-            let Some(status) = Status::of_file(path)? else { return Ok(None) };
+            let found = known
+                .map_or_else(|| Status::of_file(path), |known| Status::in_place_of(known, path));
+            let Some(status) = found? else { return Ok(None) };
             if let Some(known) = known.filter(|known| known.is_proven_by(&status))
                 && (!verifies || self.holds(&known.content, status.size, true))
             {

@@ -31,6 +31,8 @@ pub struct Cause {
 pub struct Displaced {
     pub path: String,
     pub fate: Fate,
+    /// Whether the call named it, and is not only thought to have changed it.
+    pub is_target: bool,
     pub version: FileVersion,
 }
 
@@ -46,8 +48,7 @@ pub enum Fate {
 impl Incident {
     pub fn new(cause: Option<Cause>) -> Self {
         let time = now();
-        let mut id = key([&*time.to_string(), &std::process::id().to_string()]);
-        id.truncate(ID_LENGTH);
+        let id = short_id([&*time.to_string(), &std::process::id().to_string()]);
         Self { id, time, cause, files: Vec::new() }
     }
 }
@@ -63,13 +64,30 @@ pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<I
             by_id.entry(part.id.clone()).or_insert(part).files.extend(files);
         }
     }
-    let mut all: Vec<_> = by_id.into_values().collect();
-    for incident in &mut all {
-        // What a call found is the version that was there first.
-        let by_path = incident.files.drain(..).rev().map(|file| (file.path.clone(), file));
-        let by_path: BTreeMap<_, _> = by_path.collect();
-        incident.files = by_path.into_values().collect();
+    let mut all = Vec::new();
+    for mut incident in by_id.into_values() {
+        // A call finds one version of a file. Any other has changed for another reason.
+        incident.files.sort_by(|one, other| {
+            one.path.cmp(&other.path).then(other.is_target.cmp(&one.is_target))
+        });
+        incident.files.dedup_by(|other, found| {
+            if other.path == found.path && !other.version.is_same(&found.version) {
+                let id = short_id([&*incident.id, &other.path, &other.version.content]);
+                all.push(Incident {
+                    id,
+                    time: other.version.seen,
+                    cause: None,
+                    files: vec![other.clone()],
+                });
+            }
+            other.path == found.path
+        });
+        all.push(incident);
     }
     all.sort_unstable_by_key(|incident| std::cmp::Reverse(incident.time));
     all
+}
+
+fn short_id<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    key(parts)[..ID_LENGTH].to_owned()
 }

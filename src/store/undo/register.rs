@@ -140,7 +140,7 @@ impl Register {
 
     /// The files that this call was about to write.
     pub fn due_from(&self, call: &str) -> Vec<Watched> {
-        let mentions = self.recent_text().contains(call).then(|| self.recent()).unwrap_or_default();
+        let mentions = if self.recent_text().contains(call) { self.recent() } else { Vec::new() };
         mentions
             .into_iter()
             .filter(|one| one.due.as_ref().is_some_and(|due| due.call == call))

@@ -4,7 +4,7 @@ use super::copies::{copy_file, open_content, pour};
 use super::history::{Incident, incidents};
 use super::key;
 use super::register::Register;
-use super::version::{FileVersion, Status};
+use super::version::{FileVersion, Status, link_above};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
 use crate::text::path;
@@ -82,7 +82,9 @@ impl Wanted {
     /// Each file's newest version that differs from what is there.
     pub fn differing(&self) -> impl Iterator<Item = (&str, &FileVersion)> {
         let is_left_alone = |file: &str| {
-            self.extent == Extent::Folder && Status::at(file).is_ok_and(|found| found.is_some())
+            self.extent == Extent::Folder
+                && Status::at(file).is_ok_and(|found| found.is_some())
+                && link_above(file).is_none()
         };
         self.files.iter().filter(move |(file, _)| !is_left_alone(file)).filter_map(
             |(file, versions)| {
@@ -96,7 +98,7 @@ impl Wanted {
 impl FileVersion {
     /// Whether the file is this version now.
     pub fn is_at(&self, file: &str) -> bool {
-        let Ok(Some(status)) = Status::of_file(file) else { return false };
+        let Ok(Some(status)) = Status::in_place_of(self, file) else { return false };
         let digest = || pour(open_content(file, &status).ok()?, io::sink(), None).ok();
         self.is_proven_by(&status)
             || (status.mode, status.size) == (self.status.mode, self.status.size)
@@ -121,7 +123,7 @@ pub fn restore(
     make_way: &mut dyn FnMut() -> io::Result<()>,
 ) -> io::Result<()> {
     let folder = path::parent(file).unwrap_or("/");
-    if let Some(link) = path::ancestors(folder).find(|above| facts.link_target(above).is_some()) {
+    if let Some(link) = link_above(file) {
         return Err(io::Error::other(format!("{link} is a symlink now, which is never followed")));
     }
     if Status::at(file)?.is_some_and(|found| !found.can_be_saved()) {

@@ -3,7 +3,7 @@
 use super::copies::Copies;
 use super::history::{Displaced, Fate, Incident};
 use super::register::{HISTORY, INDEX, RECENT, ROOT, Register, SPANS, Span, Watched};
-use super::version::{FileVersion, SECOND, Status, now};
+use super::version::{SECOND, Status, link_above, now};
 use super::{Sharing, Unsavable, lines, lock};
 use crate::data::format::policy::UndoSettings;
 use crate::store::record;
@@ -73,9 +73,9 @@ impl Tracker {
     /// Notes that a version is no longer on disk, without saving what is there in its place.
     /// Returns what became of it, and the id of the incident.
     pub fn check(&mut self, known: &mut Watched) -> Option<(Fate, String)> {
-        let status = Status::of_file(&known.path).ok()?;
-        let has_changed = known.version.as_ref().is_some_and(|old| Some(old.status) != status);
-        has_changed.then(|| self.displace(known, status))?
+        let old = known.version.as_ref()?;
+        let status = Status::in_place_of(old, &known.path).ok()?;
+        (Some(old.status) != status).then(|| self.displace(known, status))?
     }
 
     /// Puts the known version into the history, under the call that was running when it went.
@@ -84,29 +84,39 @@ impl Tracker {
         let is_cut = found.is_none_or(|found| found.size * 2 < version.status.size);
         let fate = if is_cut { Fate::Destroyed } else { Fate::Edited };
         // A delete leaves its time on the nearest folder that is left.
-        let trace = found
-            .or_else(|| path::ancestors(&known.path).find_map(|above| Status::at(above).ok()?));
+        let trace = found.or_else(|| {
+            path::ancestors(link_above(&known.path).unwrap_or(&known.path))
+                .find_map(|above| Status::at(above).ok()?)
+        });
         let time = trace.map_or_else(now, |trace| trace.changed);
         let span = self.register.span_at(time).map(|span| span.incident.clone());
-        self.list(span.as_ref(), known, fate, version);
+        self.add_to_history(
+            span.as_ref(),
+            Displaced { path: known.path.clone(), fate, is_target: false, version },
+        );
+        known.is_listed = true;
         Some((fate, span.map(|incident| incident.id).unwrap_or_default()))
     }
 
+    /// Puts the known version into the history as a target of this incident.
+    pub fn list(&mut self, incident: Option<&Incident>, known: &mut Watched, fate: Fate) {
+        if let Some(version) = known.version.clone() {
+            self.add_to_history(
+                incident,
+                Displaced { path: known.path.clone(), fate, is_target: true, version },
+            );
+            known.is_listed = true;
+        }
+    }
+
     /// With no incident, it goes with the others that no call is known for.
-    pub fn list(
-        &mut self,
-        incident: Option<&Incident>,
-        known: &mut Watched,
-        fate: Fate,
-        version: FileVersion,
-    ) {
+    fn add_to_history(&mut self, incident: Option<&Incident>, file: Displaced) {
         let is_it = |one: &Incident| incident.map_or(one.cause.is_none(), |it| it.id == one.id);
         let at = self.incidents.iter().position(is_it).unwrap_or_else(|| {
             self.incidents.push(incident.cloned().unwrap_or_else(|| Incident::new(None)));
             self.incidents.len() - 1
         });
-        self.incidents[at].files.push(Displaced { path: known.path.clone(), fate, version });
-        known.is_listed = true;
+        self.incidents[at].files.push(file);
     }
 
     pub fn note(&mut self, watched: Watched) {

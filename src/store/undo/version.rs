@@ -23,6 +23,13 @@ fn nanoseconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
 }
 
+/// A symlink among the folders of a path.
+pub(super) fn link_above(path: &str) -> Option<&str> {
+    let is_link =
+        |above: &&str| Status::at(above).ok().flatten().is_some_and(|found| found.is_link());
+    crate::text::path::ancestors(path).skip(1).find(is_link)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub mode: u32,
@@ -52,6 +59,14 @@ impl Status {
     /// The same, but only a regular file or a symlink counts.
     pub fn of_file(path: &str) -> io::Result<Option<Self>> {
         Ok(Self::at(path)?.filter(Self::can_be_saved))
+    }
+
+    /// What stands where a version was saved. A file that is only reached through a symlink,
+    /// which has taken the place of a folder, is another file.
+    pub fn in_place_of(saved: &FileVersion, path: &str) -> io::Result<Option<Self>> {
+        let is_there =
+            |found: &Self| found.inode == saved.status.inode || link_above(path).is_none();
+        Ok(Self::of_file(path)?.filter(is_there))
     }
 
     pub(super) fn of(found: &Metadata) -> Self {
