@@ -12,6 +12,16 @@ pub const MOST_ENTRIES: usize = 20_000;
 const LONGEST_WALK: Duration = Duration::from_millis(700);
 /// A glob is expanded to no more paths than this.
 const MOST_MATCHES: usize = 100_000;
+/// A folder named `target` is build output if one of these is in it or beside it.
+const SIGNS_OF_A_BUILD: [&str; 7] = [
+    "CACHEDIR.TAG",
+    "../Cargo.toml",
+    "../pom.xml",
+    "../build.sbt",
+    "../project.clj",
+    "../deps.edn",
+    "../dbt_project.yml",
+];
 
 pub struct Visited<'a> {
     pub path: &'a str,
@@ -49,14 +59,21 @@ fn walk_for(
             seen += 1;
             let path = path::join(&folder, &name);
             let enter = visit(Visited { path: &path, kind, depth });
-            // These hold most of a project's files and none of its own.
-            let vendored = matches!(&*name, "node_modules" | ".venv" | "site-packages" | "target");
-            if enter && kind == FileKind::Folder && !vendored {
+            if enter && kind == FileKind::Folder && !is_generated(tree, &path) {
                 waiting.push_back((path, depth + 1));
             }
         }
     }
     true
+}
+
+/// Such folders hold most of a project's files and none of its own.
+fn is_generated(tree: &dyn Tree, folder: &str) -> bool {
+    match path::name(folder) {
+        "node_modules" | ".venv" | "site-packages" => true,
+        "target" => SIGNS_OF_A_BUILD.iter().any(|sign| tree.exists(&path::join(folder, sign))),
+        _ => false,
+    }
 }
 
 /// The existing paths that an absolute shell pattern matches.

@@ -31,7 +31,7 @@ pub enum ConsentError {
     )]
     Usage,
     #[error("cannot store the approval: {0}")]
-    Store(#[from] std::io::Error),
+    Store(std::io::Error),
 }
 
 pub struct Refusal {
@@ -59,11 +59,13 @@ impl Refusal {
             Approval::Session if self.record.sealed => Err(ConsentError::Sealed),
             Approval::Session if self.call.session.is_empty() => Err(ConsentError::NoSession),
             Approval::Session => {
-                approval::grant_session(facts, &self.call, self.rule())?;
+                approval::grant_session(facts, &self.call, self.rule())
+                    .map_err(ConsentError::Store)?;
                 Ok(format!("{} is lifted for the rest of that session.", self.rule()))
             }
             Approval::Once => {
-                approval::grant_once(facts, &self.fingerprint, &self.record.report)?;
+                approval::grant_once(facts, &self.fingerprint, &self.record.report)
+                    .map_err(ConsentError::Store)?;
                 Ok(format!(
                     "{} is approved: the same call may run once in the next ten minutes.",
                     self.code()

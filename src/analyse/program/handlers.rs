@@ -25,6 +25,7 @@ impl Invocation<'_, '_> {
             Handler::Make => return self.run_tasks(Self::make),
             Handler::Just => return self.run_tasks(Self::just),
             Handler::Mise => return self.run_tasks(Self::mise),
+            Handler::GnuAndBsd => return self.judge_as_gnu_and_bsd(),
             Handler::PythonModule => return self.python_module(),
             Handler::PythonOrProgram => {
                 let is_python =

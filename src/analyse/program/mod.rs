@@ -5,6 +5,7 @@ mod acts;
 mod arguments;
 mod clients;
 mod database;
+mod dialects;
 mod emptying;
 mod find;
 mod git;

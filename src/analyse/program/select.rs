@@ -73,12 +73,6 @@ impl Invocation<'_, '_> {
             }
             Selector::EnvironmentValue(name) => Vec::from_iter(self.world.environment(&name)),
             Selector::DotenvValue(name) => Vec::from_iter(self.dotenv_value(&name)),
-            Selector::JsonValue { file, pointer } => {
-                let value = self.json_value(&file, &pointer);
-                Vec::from_iter(
-                    value.and_then(|value| Some(Marked::from_view(value.as_str()?.to_owned()))),
-                )
-            }
             Selector::Within(extract, inner) => self
                 .select_first(inner)
                 .iter()

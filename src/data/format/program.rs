@@ -165,6 +165,7 @@ pub enum Handler {
     Printenv,
     Which,
     ApplyPatch,
+    GnuAndBsd,
     PythonModule,
     PythonOrProgram,
     ChangeFolder,
@@ -288,8 +289,8 @@ fn a_misspelt_selector_is_refused() {
             .err()
             .map(|fault| fault.message)
     };
-    assert_eq!(fault("prints = ['1..', 'last|@--out', 'json:a#/b', '$HOME', 'if=']"), None);
-    for selector in ["lsat", "1.", "1..|frist", "nmae:1", "name:x", "json:a", "$", "dotenv:", ""] {
+    assert_eq!(fault("prints = ['1..', 'last|@--out', '$HOME', 'if=']"), None);
+    for selector in ["lsat", "1.", "1..|frist", "nmae:1", "name:x", "$", "dotenv:", ""] {
         let message = fault(&format!("prints = '{selector}'")).unwrap_or_default();
         assert!(message.contains("is no selector"), "{selector}: {message}");
     }

@@ -27,11 +27,6 @@ pub enum Selector {
     DotenvValue(Text),
     Literal(Text),
     UnknownText,
-    /// `file` may also be an option that takes JSON or a file's name.
-    JsonValue {
-        file: Text,
-        pointer: Text,
-    },
     Within(Extract, Choices),
 }
 
@@ -78,13 +73,7 @@ impl Selector {
             _ if text.starts_with("dotenv:") => Self::DotenvValue(name_after("dotenv:")?),
             _ if text.ends_with('=') => Self::AfterPrefix(Text(text)),
             _ if text.ends_with("..") => Self::OperandsFrom(text.strip_suffix("..")?.parse().ok()?),
-            _ => match text.strip_prefix("json:") {
-                Some(place) => {
-                    let (file, pointer) = place.split_at(place.find("#/")?);
-                    Self::JsonValue { file: Text(file), pointer: Text(&pointer[1..]) }
-                }
-                None => Self::Operand(text.parse().ok()?),
-            },
+            _ => Self::Operand(text.parse().ok()?),
         })
     }
 
@@ -92,7 +81,6 @@ impl Selector {
     pub fn option(&self) -> Option<Text> {
         match *self {
             Self::OptionValues(name) => Some(name),
-            Self::JsonValue { file, .. } => Some(file).filter(|file| file.starts_with('-')),
             Self::Within(_, inner) => inner.0.first()?.option(),
             _ => None,
         }

@@ -1,16 +1,19 @@
 //! Questions for git. They cost milliseconds, so only rare paths ask them.
 
+pub mod clean;
 pub mod history;
 mod settings;
 
 pub(super) use settings::ALL_SETTINGS;
-pub use settings::{Settings, config, settings};
+pub use settings::{Settings, settings};
 
 use super::Facts;
 use crate::text::path;
 
 /// Branches that are taken as default ones even when the clone does not say so.
 pub const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+/// What the main checkout is at, in the words of a linked worktree.
+pub const MAIN_HEAD: &str = "main-worktree/HEAD";
 
 /// Whether the name is that of a branch where teams gather their work, here or on a remote.
 pub fn is_main_line(name: &str) -> bool {
@@ -36,6 +39,13 @@ fn stores(facts: &dyn Facts, folder: &str) -> Option<(String, String)> {
     let own = path::join(root, link.strip_prefix("gitdir:")?.trim());
     let shared = facts.read(&path::join(&own, "commondir")).unwrap_or_default();
     Some((own.clone(), path::join(&own, shared.trim())))
+}
+
+/// The root of the main checkout, if `folder` is in a linked worktree.
+pub fn main_checkout(facts: &dyn Facts, folder: &str) -> Option<String> {
+    let (own, shared) = stores(facts, folder)?;
+    let shared = path::normalise(&shared);
+    path::parent(&shared).filter(|_| shared != path::normalise(&own)).map(str::to_owned)
 }
 
 /// The roots of the repository's linked worktrees.

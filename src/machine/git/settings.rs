@@ -147,7 +147,3 @@ pub fn settings(facts: &dyn Facts, folder: &str) -> Option<Settings> {
         facts.git(existing, &ALL_SETTINGS).map(Settings)
     })
 }
-
-pub fn config(facts: &dyn Facts, folder: &str, key: &str) -> Option<String> {
-    settings(facts, folder)?.values(key).pop()
-}

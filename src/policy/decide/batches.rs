@@ -6,12 +6,15 @@ use crate::data::format::list::{List, Text};
 use crate::model::effect::{Effect, Kind, Target};
 use crate::model::run::Run;
 use crate::policy::loss::Loss;
+use crate::policy::matching::Matcher;
+use crate::text::marked::Mark;
 use crate::text::{path, wildcard};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 const SEVERAL: usize = 2;
 const SCRATCH_FILES: Patterns = List(&[Text("list:scratch-files")]);
+const DATABASES: Patterns = List(&[Text("list:local-databases")]);
 
 /// What the deletes of one batch have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,16 +39,27 @@ impl Judge<'_> {
                 batch.or_default().entry(target.resolved()).or_insert((effect, target, run));
             }
         }
-        for batch in batches.into_values().filter(|batch| batch.len() >= SEVERAL) {
+        for batch in batches.into_values() {
             let runs = || batch.values().map(|&(.., run)| run);
             let is_loop = runs().zip(runs().skip(1)).any(|(one, next)| !Rc::ptr_eq(one, next));
-            let has_glob = |run: &Rc<Run>| run.arguments().any(|word| word.text.has_wildcards());
-            if !is_loop && !runs().next().is_some_and(has_glob) {
+            let words = || runs().take(1).flat_map(|run| run.arguments());
+            if !is_loop && !words().any(|word| word.text.has_wildcards()) {
                 continue;
             }
-            let unsaved = batch.values().filter(|(effect, file, _)| self.is_unsaved(effect, file));
-            let unsaved: Vec<_> = unsaved.collect();
-            for &&(effect, file, _) in unsaved.iter().filter(|_| unsaved.len() >= SEVERAL) {
+            // One database is enough, unless the glob all but names it, as `test.db*` does.
+            let takes_any_name = words().any(|word| word.text.name().starts_with(Mark::STAR));
+            let is_enough = |files: &[&(&Effect, &Target, _)]| match files {
+                [(effect, file, _)] => takes_any_name && self.is_named(DATABASES, effect, file),
+                _ => files.len() >= SEVERAL,
+            };
+            let mut files: Vec<_> = batch.values().collect();
+            if is_enough(&files) {
+                files.retain(|(effect, file, _)| self.is_unsaved(effect, file));
+            }
+            if !is_enough(&files) {
+                continue;
+            }
+            for &(effect, file, _) in files {
                 let target = Target { tree: true, ..file.clone() };
                 let kind = Kind::Delete { target, recursive: true, moved_out: Vec::new() };
                 self.effect(&Effect { kind, ..effect.clone() });
@@ -53,16 +67,29 @@ impl Judge<'_> {
         }
     }
 
-    fn is_unsaved(&self, effect: &Effect, file: &Target) -> bool {
-        let Some(rule) = self.scene.policy.rules_under(topic::DELETE).next() else { return false };
-        let (matcher, file) = (self.matcher(rule, effect), file.resolved());
-        let is_scratch = matcher
-            .any(SCRATCH_FILES, &|pattern| wildcard::matches_path(pattern, path::name(file)));
-        let is_work = |&(_, loss): &(String, Loss)| {
-            loss == Loss::Edits || loss == Loss::Untracked && !is_scratch
+    fn delete_matcher<'m>(&'m self, effect: &'m Effect) -> Option<Matcher<'m>> {
+        Some(self.matcher(self.scene.policy.rules_under(topic::DELETE).next()?, effect))
+    }
+
+    fn is_named(&self, names: Patterns, effect: &Effect, file: &Target) -> bool {
+        let fits = |pattern: &str| wildcard::matches_path(pattern, path::name(file.resolved()));
+        self.delete_matcher(effect).is_some_and(|matcher| matcher.any(names, &fits))
+    }
+
+    fn is_unsaved(&self, effect: &Effect, target: &Target) -> bool {
+        let Some(matcher) = self.delete_matcher(effect) else { return false };
+        let file = target.resolved();
+        if matcher.is_disposable(file) {
+            // A folder of sources may have the name of build output, as `src/target` does.
+            return !matcher.is_disposable(&path::join("/", path::name(file)))
+                && matcher.survey(|survey| survey.is_edited(file));
+        }
+        let is_work = |&(_, loss): &(String, Loss)| match loss {
+            Loss::Edits => true,
+            Loss::Untracked | Loss::Unanswered => !self.is_named(SCRATCH_FILES, effect, target),
+            Loss::Ignored => self.is_named(DATABASES, effect, target),
         };
-        !matcher.is_disposable(file)
-            && !self.scene.facts.is_folder(file)
+        !self.scene.facts.is_folder(file)
             && matcher.survey(|survey| survey.deleted(file)).iter().any(is_work)
     }
 }

@@ -12,10 +12,17 @@ impl Invocation<'_, '_> {
         let definitions = match self.setting_of_this_run(&key) {
             Some(definition) => vec![definition],
             None => {
-                let stored =
-                    || git::config(self.world.facts, &self.folder(), &key).map(Marked::from);
-                let set = self.world.state.values(&Key::Git(GitNote::Config(key.clone()))).iter();
-                set.filter_map(|value| value.text().map(Marked::from).or_else(stored)).collect()
+                let set = self.world.state.values(&Key::Git(GitNote::Config(key.clone())));
+                let mut all: Vec<_> =
+                    set.iter().filter_map(|value| value.text().map(Marked::from)).collect();
+                if all.len() < set.len() {
+                    match git::settings(self.world.facts, &self.folder()) {
+                        Some(stored) => all.extend(stored.values(&key).pop().map(Marked::from)),
+                        // With no answer from git, it may stand for a command that discards work.
+                        None => self.discard_all_edits(),
+                    }
+                }
+                all
             }
         };
         definitions.iter().for_each(|definition| self.run_alias(name, definition));

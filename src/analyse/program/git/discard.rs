@@ -2,11 +2,13 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
+use crate::analyse::trace::Code;
+use crate::analyse::world::Actor;
 use crate::data::format::selector::Selectors;
 use crate::machine::git;
 use crate::model::effect::{Discard, Discarded, Kind};
-use crate::text::marked::Marked;
-use crate::text::path;
+use crate::text::marked::{Marked, MarkedStr};
+use crate::text::{path, wildcard};
 
 const WHOLE_REPOSITORY: &str = ":/";
 
@@ -33,16 +35,66 @@ impl Invocation<'_, '_> {
         }
     }
 
+    /// The worktrees that the run names go, or else the submodule that it has come to.
     pub(super) fn discard_worktree(&mut self) {
-        if self.world.facts.exists(&self.folder()) {
-            self.discard_all_edits();
-            let (pathspecs, repositories) = (vec![".".to_owned()], true);
-            self.discard(Discarded::Files {
-                pathspecs,
-                untracked: true,
-                ignored: false,
-                repositories,
+        if self.run.match_command("git worktree remove").is_none() {
+            return self.discard_checkout(true);
+        }
+        for root in self
+            .run
+            .arguments()
+            .flat_map(|word| self.worktrees_named(&word.text))
+            .collect::<Vec<_>>()
+        {
+            self.in_process(|this| {
+                this.world.change_folder(&Marked::from(&*root));
+                this.discard_checkout(this.run.has_flag("--force"));
+                if git::current_branch(this.world.facts, &root).is_none()
+                    && !this.surely(RepositoryNote::KeptCommits)
+                {
+                    let committed = this.about_repository(RepositoryNote::Committed);
+                    let made_here = this.world.state.may_be_on(&committed);
+                    let kept = git::MAIN_HEAD.into();
+                    this.discard(Discarded::Commits { branch: None, kept, made_here });
+                }
             });
+        }
+    }
+
+    /// Without force, git refuses to lose edits and new files, but not ignored ones.
+    fn discard_checkout(&mut self, is_forced: bool) {
+        if is_forced && !self.surely(RepositoryNote::SavedEdits) {
+            self.discard_all_edits();
+        }
+        self.discard(Discarded::Files {
+            pathspecs: vec![".".to_owned()],
+            untracked: is_forced && !self.surely(RepositoryNote::SavedFiles),
+            ignored: true,
+            repositories: true,
+        });
+    }
+
+    /// git takes a worktree's path, or an end of it that no other has. An unknown part fits anything.
+    fn worktrees_named(&self, word: &MarkedStr) -> Vec<String> {
+        let (world, word) = (&*self.world, self.likely(word));
+        let is_established = || matches!(&world.trace.context.code, Code::Script(file) if world.trace.is_established(file));
+        if !world.is_local() || !word.is_known() && is_established() {
+            return Vec::new();
+        }
+        let all = git::worktrees(world.facts, &self.folder());
+        let fitting = |pattern: &MarkedStr| {
+            let glob = pattern.to_glob().replace('…', "*");
+            Vec::from_iter(all.iter().filter(|root| wildcard::matches(&glob, root)).cloned())
+        };
+        let by_end = fitting(&MarkedStr::UNKNOWN.join(&word));
+        let location = world.absolute(&word).normalised();
+        match location.literal() {
+            Some(_) if by_end.len() == 1 => by_end,
+            Some(path) => Vec::from_iter(Some(world.facts.real_path(&path)).filter(|root| {
+                git::is_root(world.facts, root) && git::main_checkout(world.facts, root).is_some()
+            })),
+            None if by_end.is_empty() => fitting(&location),
+            None => by_end,
         }
     }
 
@@ -79,9 +131,10 @@ impl Invocation<'_, '_> {
 
     pub(in crate::analyse::program) fn discard_files(&mut self, from: Selectors) {
         let run = self.run;
-        let kept = run.values("--exclude").map(|pattern| format!(":(exclude){}", pattern.plain()));
-        let pathspecs = self.pathspecs(from).into_iter().chain(kept).collect();
-        let untracked = !run.has_flag("-X") && !self.surely(RepositoryNote::SavedFiles);
+        let pathspecs = self.pathspecs(from);
+        // With `-X`, a pattern adds to what is ignored, and so to what goes.
+        let takes_new = !run.has_flag("-X") || run.has_flag("--exclude");
+        let untracked = takes_new && !self.surely(RepositoryNote::SavedFiles);
         let ignored = run.has_flag("-x") || run.has_flag("-X");
         let repositories = run.options.iter().filter(|one| one.is_named("--force")).count() > 1;
         self.discard(Discarded::Files { pathspecs, untracked, ignored, repositories });

@@ -18,6 +18,8 @@ const CONFIGURATIONS: [&str; 8] = [
     ".config/mise.toml",
     ".config/mise/config.toml",
 ];
+/// Every TOML file in these is one more configuration.
+const FRAGMENT_FOLDERS: [&str; 3] = ["mise/conf.d", ".mise/conf.d", ".config/mise/conf.d"];
 const TASK_FOLDERS: [&str; 5] =
     ["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"];
 const DEEPEST: usize = 64;
@@ -77,7 +79,14 @@ impl Invocation<'_, '_> {
         let chosen = chosen.or_else(|| self.world.environment("MISE_ENV"));
         let chosen = chosen.map(|name| format!("mise.{}.toml", name.plain()));
         for root in &roots {
+            let mut fragments = Vec::new();
+            for folder in FRAGMENT_FOLDERS {
+                let pattern = Marked::from(path::join(root, folder))
+                    .join(&MarkedStr::ascii("*.toml").unquoted());
+                fragments.extend(tree::expand(&self.world.files(), &pattern).into_iter().rev());
+            }
             let names = chosen.as_deref().into_iter().chain(CONFIGURATIONS);
+            let names = names.chain(fragments.iter().map(String::as_str));
             let found = names.filter_map(|name| self.task_file(root, &[name]));
             files.extend(found.map(|file| (*root, file)));
         }

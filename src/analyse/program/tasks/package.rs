@@ -52,12 +52,18 @@ impl Package {
 impl Invocation<'_, '_> {
     pub fn package_manager(&mut self) {
         let run = self.run;
-        let word = |number: usize| run.operands.get(number).map(|&at| run.words[at].text.view());
+        let operands = &run.operands[usize::from(self.is_pnpm_recursive())..];
+        let runs_several =
+            run.program == "bun" && (run.has_flag("--parallel") || run.has_flag("--sequential"));
+        let word = |number: usize| operands.get(number).map(|&at| run.words[at].text.view());
         let is_npm = run.program == "npm";
         let install = &INSTALL[..if is_npm || run.program == "yarn" { 3 } else { 2 }];
         let mut name_at = 0;
         let scripts = match (&*run.program, word(0)) {
             ("node" | "nodejs", _) => run.values("--run").map(MarkedStr::view).collect(),
+            (_, first) if runs_several => {
+                (usize::from(first == Some("run"))..).map_while(word).collect()
+            }
             (_, Some("run" | "run-script" | "rum" | "urn")) => {
                 name_at = 1;
                 Vec::from_iter(word(1))
@@ -80,12 +86,13 @@ impl Invocation<'_, '_> {
             _ => return,
         };
         let is_lifecycle = name_at == 0
+            && !runs_several
             && scripts.iter().any(|name| matches!(*name, "install" | "pack" | "version"));
         if scripts.is_empty() || is_lifecycle && run.has_flag("--ignore-scripts") {
             return;
         }
         // npm keeps every option before `--` for itself; the others only those before the name.
-        let position = run.operands.get(name_at).copied().filter(|_| !is_lifecycle);
+        let position = operands.get(name_at).copied().filter(|_| !is_lifecycle && !runs_several);
         let arguments = match position {
             None => Vec::new(),
             Some(_) if is_npm || run.has_flag("--run") => {
@@ -110,6 +117,7 @@ impl Invocation<'_, '_> {
                     format!("{}/node_modules/.bin/{}", package.file.folder(), scripts[0]);
                 let is_program = matches!(word(0), Some("exec" | "x"))
                     || !is_npm
+                        && !runs_several
                         && !is_lifecycle
                         && package.script(scripts[0]).is_none()
                         && this.world.files().exists(&installed);
@@ -121,6 +129,9 @@ impl Invocation<'_, '_> {
                             this.launch(words, this.input);
                         });
                         continue;
+                    }
+                    _ if runs_several => {
+                        scripts.iter().flat_map(|pattern| package.matching(pattern)).collect()
                     }
                     // pnpm takes a regular expression.
                     Some(pattern) if let Ok(pattern) = regex::Regex::new(pattern) => {

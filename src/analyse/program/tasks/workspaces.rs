@@ -1,7 +1,8 @@
 //! Which packages of a monorepo a command is run in.
 
 use super::package::{MANIFEST, Package};
-use super::{Invocation, texts};
+use super::{Invocation, texts, with_arguments};
+use crate::analyse::world::Actor;
 use crate::machine::FileKind;
 use crate::machine::Tree;
 use crate::model::run::Word;
@@ -27,7 +28,8 @@ impl Invocation<'_, '_> {
         let filters: Vec<_> =
             filters.filter_map(|option| Some(option.value.as_ref()?.plain())).collect();
         let wants_root = has("--workspace-root") || is_install && filters.is_empty();
-        let wants_members = has("--recursive") || is_install || !filters.is_empty();
+        let wants_members =
+            has("--recursive") || self.is_pnpm_recursive() || is_install || !filters.is_empty();
         if !wants_members && !wants_root {
             return vec![nearest];
         }
@@ -45,6 +47,11 @@ impl Invocation<'_, '_> {
         packages
     }
 
+    /// `pnpm recursive` is the older spelling of `pnpm -r`.
+    pub(super) fn is_pnpm_recursive(&self) -> bool {
+        self.run.match_command("pnpm {recursive,multi,m}").is_some()
+    }
+
     /// `yarn workspace name command`.
     pub fn yarn_workspace(&mut self) {
         let mut operands = self.run.arguments();
@@ -58,7 +65,7 @@ impl Invocation<'_, '_> {
         self.launch(words.collect(), self.input);
     }
 
-    /// `turbo run a b`, `lerna run a` and `yarn workspaces foreach run a`.
+    /// `turbo run a b`, `lerna run a` and `yarn workspaces foreach run a`, or `exec` with a command.
     pub fn in_every_workspace(&mut self) {
         let Some((root, mut patterns)) = self.workspace_root() else { return };
         // Yarn's `foreach` counts the root among the workspaces.
@@ -70,13 +77,32 @@ impl Invocation<'_, '_> {
         let mut filters: Vec<_> =
             self.run.values("--filter").map(|filter| filter.plain()).collect();
         filters.extend(self.run.values("--exclude").map(|it| ["!", &it.plain()].concat().into()));
-        self.follow_file(&path::join(&root, MANIFEST), 0, |this| {
+        let last_subcommand = self.run.operands[..self.run.subcommands].last();
+        let is_exec = last_subcommand.is_some_and(|&at| self.run.words[at].text == "exec");
+        let first = self.run.operands.get(self.run.subcommands).filter(|_| is_exec);
+        let command = first.map(|&at| {
+            with_arguments(self.run.words[at].text.view(), &texts(&self.run.words[at + 1..]))
+        });
+        let run_in_each = |this: &mut Self| {
             for package in this.members(&root, &patterns) {
-                for name in names.iter().filter(|_| is_selected(&package, &filters, &root)) {
-                    this.run_script(&package, name.view(), &arguments, false);
+                match &command {
+                    _ if !is_selected(&package, &filters, &root) => {}
+                    Some(code) => this.in_process(|this| {
+                        this.world.change_folder(&Marked::from(package.file.folder()));
+                        this.launch_shell(code, &[], this.input);
+                    }),
+                    None => names
+                        .iter()
+                        .for_each(|name| this.run_script(&package, name.view(), &arguments, false)),
                 }
             }
-        });
+        };
+        // A command is the call's own code, and not that of the manifest.
+        if is_exec {
+            run_in_each(self)
+        } else {
+            self.follow_file(&path::join(&root, MANIFEST), 0, run_in_each)
+        }
     }
 
     /// The nearest folder that lists workspaces, and its list.

@@ -1,10 +1,13 @@
 //! What a delete or a discard would take that exists nowhere else.
 
+mod discards;
+
+use crate::data::built_in::RULES;
 use crate::data::format::condition::Place;
 use crate::machine::git::{self, FileStatus, history};
 use crate::machine::{Facts, FileKind, tree};
-use crate::model::effect::{Discard, Discarded, Effect, Kind};
-use crate::text::path;
+use crate::model::effect::{Effect, Kind};
+use crate::text::{path, wildcard};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -14,18 +17,10 @@ use std::rc::Rc;
 const MOST_NARROW_QUESTIONS: usize = 8;
 /// No more files of an ignored folder can be held against the rules in time.
 const MOST_IGNORED_FILES: usize = 100_000;
-/// Where package managers install. When git ignores one, the keys and databases in it are fixtures.
-const INSTALLED: [&str; 9] = [
-    "vendor",
-    "deps",
-    "bower_components",
-    "jspm_packages",
-    "Carthage",
-    ".bundle",
-    ".dart_tool",
-    ".vs",
-    ".yarn",
-];
+/// Package managers put their clones no deeper than this, as in `vendor/github.com/team/lib`.
+const DEEPEST_CLONE: usize = 3;
+/// Of larger files, no copy is looked for.
+const LARGEST_COPY: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loss {
@@ -60,7 +55,7 @@ impl Survey<'_> {
             Kind::Discard(discard) if effect.place != Place::ThisMachine => {
                 all_if(&discard.folder, Some(true))
             }
-            Kind::Discard(discard) => self.discarded(discard),
+            Kind::Discard(discard) => self.discarded(discard, effect.by.as_deref()),
             Kind::Delete { target, moved_out, .. }
                 if target.tree && effect.place == Place::ThisMachine =>
             {
@@ -87,15 +82,13 @@ impl Survey<'_> {
             return vec![(target.to_owned(), Loss::Untracked)];
         };
         let store = path::join(root, ".git");
-        if let Some(inside) = path::below(&store, target) {
-            let is_history = inside.is_empty()
-                || inside.starts_with("modules/") && facts.exists(&path::join(target, "objects"));
-            let loses = if is_history && is_folder {
-                history::has_unpushed(facts, target)
-            } else {
-                Some(false)
-            };
-            return all_if(target, loses);
+        match path::below(&store, target) {
+            Some("") if !is_folder => return all_if(target, has_detached_work(facts, root)),
+            Some(inside) if inside.is_empty() || path::below("modules", inside).is_some() => {
+                return unpushed_below(facts, target);
+            }
+            Some(_) => return Vec::new(),
+            None => {}
         }
         let mut lost = if target == root { self.deleted(&store) } else { Vec::new() };
         let submodules = if is_folder && may_hold_repository(facts, target) {
@@ -114,6 +107,9 @@ impl Survey<'_> {
                 lost.extend(self.taken(path, state, true));
             }
         }
+        if target == root {
+            self.leave_out_copies(root, &mut lost);
+        }
         if is_folder {
             let worktrees = git::worktrees(facts, root).into_iter();
             inner.extend(
@@ -122,6 +118,25 @@ impl Survey<'_> {
         }
         lost.extend(inner.iter().flat_map(|repository| self.deleted(repository)));
         lost
+    }
+
+    /// Whether git says that the file is edited. One question serves all the files of its folder.
+    pub fn is_edited(&self, file: &str) -> bool {
+        let unsaved = || self.unsaved(git::root(self.facts, file)?, path::parent(file)?);
+        unsaved().is_some_and(|all| all.get(file).is_some_and(|&it| loss_of(it) == Loss::Edits))
+    }
+
+    /// A linked worktree is often given copies of the main checkout's ignored files, such as `.env`.
+    fn leave_out_copies(&self, worktree: &str, lost: &mut Lost) {
+        let Some(main) = git::main_checkout(self.facts, worktree) else { return };
+        let content = |file: &str| {
+            self.facts.head(file, LARGEST_COPY).ok().filter(|it| it.len() < LARGEST_COPY)
+        };
+        lost.retain(|(file, loss)| {
+            let inside = path::below(worktree, file).filter(|_| *loss == Loss::Ignored);
+            let original = inside.and_then(|inside| content(&path::join(&main, inside)));
+            original.is_none() || original != content(file)
+        });
     }
 
     fn unsaved(&self, root: &str, target: &str) -> Unsaved {
@@ -148,9 +163,11 @@ impl Survey<'_> {
         }
         let repository = path::parent(path).and_then(|above| git::root(self.facts, above));
         let inside = repository.and_then(|root| path::below(root, path)).unwrap_or_default();
-        let is_installed = inside.split('/').any(|name| INSTALLED.contains(&name));
         match state {
-            FileStatus::Ignored if is_installed => itself,
+            FileStatus::Ignored if inside.split('/').any(is_installed) => {
+                [itself, if repositories_too { self.in_installed(path) } else { Vec::new() }]
+                    .concat()
+            }
             _ if git::is_root(self.facts, path) && repositories_too => self.deleted(path),
             _ if git::is_root(self.facts, path) => Vec::new(),
             FileStatus::Ignored => [itself, self.in_ignored(path, repositories_too)].concat(),
@@ -169,13 +186,11 @@ impl Survey<'_> {
                 return false;
             } else if entry.kind != FileKind::Folder {
                 lost.push((entry.path.to_owned(), Loss::Ignored));
-            } else if git::is_root(self.facts, entry.path) {
+            } else if git::is_root(self.facts, entry.path) || is_installed(path::name(entry.path)) {
                 lost.extend(self.taken(entry.path, FileStatus::Ignored, repositories_too));
                 return false;
             }
-            entry.kind == FileKind::Folder
-                && !INSTALLED.contains(&path::name(entry.path))
-                && !(self.is_disposable)(entry.path)
+            entry.kind == FileKind::Folder && !(self.is_disposable)(entry.path)
         });
         if !is_complete || lost.len() > MOST_IGNORED_FILES {
             lost = all_if(folder, None);
@@ -184,43 +199,57 @@ impl Survey<'_> {
         lost
     }
 
-    fn discarded(&self, Discard { folder, what }: &Discard) -> Lost {
-        let facts = self.facts;
-        let pathspecs = match what {
-            Discarded::History | Discarded::Stash { made_here: true } => {
-                return all_if(folder, Some(true));
+    /// Among installed packages, only the edits and commits in a clone are someone's work.
+    fn in_installed(&self, folder: &str) -> Lost {
+        let mut lost = Vec::new();
+        let mut is_clone = |root: &str| {
+            let is_root = git::is_root(self.facts, root);
+            for (path, loss) in if is_root { self.deleted(root) } else { Vec::new() } {
+                // A package manager may check out a commit that no branch of the remote has.
+                let is_pinned = || {
+                    path::name(&path) == ".git" && git::current_branch(self.facts, root).is_none()
+                };
+                if matches!(loss, Loss::Edits | Loss::Unanswered) && !is_pinned() {
+                    lost.push((path, loss));
+                }
             }
-            Discarded::Stash { .. } => return all_if(folder, history::has_stash(facts, folder)),
-            Discarded::Branch(name) if name.contains('…') => return all_if(folder, Some(true)),
-            Discarded::Branch(name) => {
-                return all_if(folder, history::has_own_work(facts, folder, Some(name), None));
-            }
-            Discarded::Commits { branch, kept, made_here } => {
-                let loses = drops_commits(facts, folder, branch.as_deref(), kept, *made_here);
-                return all_if(folder, loses);
-            }
-            Discarded::Edits { pathspecs, .. } | Discarded::Files { pathspecs, .. } => pathspecs,
+            is_root
         };
-        let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
-        let Some(unsaved) = git::unsaved(facts, folder, &pathspecs) else {
-            return all_if(folder, None);
-        };
-        let taken = |(path, state): (String, _)| match (what, state) {
-            // A submodule that is at another commit keeps its files.
-            (Discarded::Edits { .. }, _) if git::is_root(facts, &path) => Vec::new(),
-            (Discarded::Edits { .. }, FileStatus::Edited)
-            | (
-                Discarded::Edits { staged_too: true, .. },
-                FileStatus::Staged | FileStatus::Conflicted,
-            ) => vec![(path, Loss::Edits)],
-            (Discarded::Files { untracked: true, repositories, .. }, FileStatus::Untracked)
-            | (Discarded::Files { ignored: true, repositories, .. }, FileStatus::Ignored) => {
-                self.taken(&path, state, *repositories)
-            }
-            _ => Vec::new(),
-        };
-        unsaved.into_iter().flat_map(taken).collect()
+        let is_complete = is_clone(folder)
+            || tree::walk_far(self.facts, folder, |entry| {
+                entry.kind == FileKind::Folder
+                    && !is_clone(entry.path)
+                    && entry.depth < DEEPEST_CLONE
+            });
+        if is_complete { lost } else { all_if(folder, None) }
     }
+}
+
+/// Whether package managers install into a folder of this name.
+fn is_installed(name: &str) -> bool {
+    let list = RULES.lists.get("installed").copied().unwrap_or_default();
+    list.iter().any(|pattern| wildcard::matches_path(pattern, name))
+}
+
+/// The stores at or below a folder of `.git` that hold commits which no remote has.
+fn unpushed_below(facts: &dyn Facts, folder: &str) -> Lost {
+    let inside = |name: &str| path::join(folder, name);
+    if path::name(folder) == ".git"
+        || facts.exists(&inside("objects")) && facts.exists(&inside("HEAD"))
+    {
+        let own = all_if(folder, history::has_unpushed(facts, folder));
+        return [own, unpushed_below(facts, &inside("modules"))].concat();
+    }
+    let folders = facts.list(folder).into_iter().filter(|(_, kind)| *kind == FileKind::Folder);
+    folders.flat_map(|(name, _)| unpushed_below(facts, &inside(&name))).collect()
+}
+
+/// Whether it is a linked worktree whose `HEAD` alone leads to some commits.
+fn has_detached_work(facts: &dyn Facts, root: &str) -> Option<bool> {
+    if git::main_checkout(facts, root).is_none() || git::current_branch(facts, root).is_some() {
+        return Some(false);
+    }
+    history::has_own_work(facts, root, None, Some(git::MAIN_HEAD))
 }
 
 /// For most folders, a look costs less than another question for git.
@@ -232,25 +261,6 @@ fn may_hold_repository(facts: &dyn Facts, folder: &str) -> bool {
         !is_found && !is_store
     });
     is_found || !is_complete
-}
-
-fn drops_commits(
-    facts: &dyn Facts,
-    folder: &str,
-    branch: Option<&str>,
-    kept: &str,
-    made_here: bool,
-) -> Option<bool> {
-    let tip = branch.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
-    if !history::is_commit(facts, folder, &tip)? {
-        return Some(false);
-    }
-    let is_known = history::is_commit(facts, folder, kept)?;
-    // A name that git does not know fails the command, unless a fetch brings it first.
-    if !is_known && !kept.contains('…') && !git::settings(facts, folder)?.has_remote() {
-        return Some(false);
-    }
-    Some(made_here || history::has_own_work(facts, folder, branch, is_known.then_some(kept))?)
 }
 
 fn all_if(path: &str, loses: Option<bool>) -> Lost {
