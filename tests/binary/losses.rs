@@ -44,7 +44,7 @@ fn a_worktree_is_found_by_any_name_that_git_takes() {
         "allow git worktree remove feat
         allow git worktree remove -f done
         allow git worktree remove -f eat
-        allow git worktree remove -f .
+        allow git worktree remove -f docs
         allow git worktree remove -f /tmp/check-$$
         allow git -C data/feat commit -am done && git worktree remove -f feat",
     );

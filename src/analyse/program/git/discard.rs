@@ -40,12 +40,8 @@ impl Invocation<'_, '_> {
         if self.run.match_command("git worktree remove").is_none() {
             return self.discard_checkout(true);
         }
-        for root in self
-            .run
-            .arguments()
-            .flat_map(|word| self.worktrees_named(&word.text))
-            .collect::<Vec<_>>()
-        {
+        let named = self.run.arguments().flat_map(|word| self.worktrees_named(&word.text));
+        for root in Vec::from_iter(named) {
             self.in_process(|this| {
                 this.world.change_folder(&Marked::from(&*root));
                 this.discard_checkout(this.run.has_flag("--force"));
@@ -90,9 +86,8 @@ impl Invocation<'_, '_> {
         let location = world.absolute(&word).normalised();
         match location.literal() {
             Some(_) if by_end.len() == 1 => by_end,
-            Some(path) => Vec::from_iter(Some(world.facts.real_path(&path)).filter(|root| {
-                git::is_root(world.facts, root) && git::main_checkout(world.facts, root).is_some()
-            })),
+            Some(path) if git::is_root(world.facts, &path) => vec![world.facts.real_path(&path)],
+            Some(_) => Vec::new(),
             None if by_end.is_empty() => fitting(&location),
             None => by_end,
         }
