@@ -23,14 +23,16 @@ pub fn removed(
         let switch = ["-f", "-d", "-x", "-X"].into_iter().find(|name| option.is_named(name));
         question.extend(switch.map(str::to_owned));
     }
-    let patterns = run.values("--exclude").filter_map(|pattern| pattern.known());
-    question.extend(patterns.map(|pattern| format!("--exclude={pattern}")));
+    for pattern in run.values("--exclude").filter(|pattern| pattern.is_known()) {
+        question.push(["--exclude=", &pattern.plain()].concat());
+    }
     // Any pathspec has the effect of `-d`.
     if run.has_flag("-d") || run.arguments().next().is_some() {
         question.push("--".into());
-        question.extend(pathspecs.iter().map(|&pathspec| pathspec.to_owned()));
-        let left_out = left_out.iter().take(MOST_LEFT_OUT);
-        question.extend(left_out.map(|name| format!(":(top,exclude,literal){name}")));
+        pathspecs.iter().for_each(|&pathspec| question.push(pathspec.into()));
+        for name in left_out.iter().take(MOST_LEFT_OUT) {
+            question.push([":(top,exclude,literal)", name].concat());
+        }
     }
     let report = facts.git(folder, &Vec::from_iter(question.iter().map(String::as_str)))?;
     let path_in = |line: &str| {

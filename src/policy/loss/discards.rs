@@ -70,23 +70,28 @@ impl Survey<'_> {
             state == FileStatus::Ignored
                 && self.facts.is_folder(path)
                 && (self.is_disposable)(path)
-                && !run.values("--exclude").any(|kept| kept.view().contains(path::name(path)))
+                && !run
+                    .values("--exclude")
+                    .any(|kept| kept.name().view().ends_with(path::name(path)))
         };
-        let (mut cleaned, mut others) = (Vec::new(), BTreeMap::new());
+        let (mut cleaned, mut others) = (Vec::new(), Vec::new());
         for (path, state) in unsaved.iter().cloned() {
             if is_cache(&path, state) {
                 cleaned.push((path, state));
             } else if matches!(state, FileStatus::Untracked | FileStatus::Ignored) {
-                others.insert(path, state);
+                others.push((path, state));
             }
         }
-        others.first_key_value()?;
+        others.first()?;
+        let others = BTreeMap::from_iter(others);
         let caches: Vec<_> = cleaned.iter().filter_map(|(it, _)| path::below(root, it)).collect();
         for removed in clean::removed(self.facts, folder, run, pathspecs, &caches)? {
             let below = others.range(format!("{removed}/")..format!("{removed}0"));
-            cleaned.extend(below.map(|(path, &state)| (path.clone(), state)));
+            below.for_each(|(path, &state)| cleaned.push((path.clone(), state)));
             let own = path::ancestors(&removed).find_map(|above| others.get(above));
-            cleaned.extend(own.map(|&state| (removed, state)));
+            if let Some(&state) = own {
+                cleaned.push((removed, state));
+            }
         }
         Some(cleaned)
     }

@@ -240,8 +240,13 @@ fn unpushed_below(facts: &dyn Facts, folder: &str) -> Lost {
         let own = all_if(folder, history::has_unpushed(facts, folder));
         return [own, unpushed_below(facts, &inside("modules"))].concat();
     }
-    let folders = facts.list(folder).into_iter().filter(|(_, kind)| *kind == FileKind::Folder);
-    folders.flat_map(|(name, _)| unpushed_below(facts, &inside(&name))).collect()
+    let mut lost = Vec::new();
+    for (name, kind) in facts.list(folder) {
+        if kind == FileKind::Folder {
+            lost.append(&mut unpushed_below(facts, &inside(&name)));
+        }
+    }
+    lost
 }
 
 /// Whether it is a linked worktree whose `HEAD` alone leads to some commits.

@@ -40,8 +40,8 @@ impl Invocation<'_, '_> {
         if self.run.match_command("git worktree remove").is_none() {
             return self.discard_checkout(true);
         }
-        let named = self.run.arguments().flat_map(|word| self.worktrees_named(&word.text));
-        for root in Vec::from_iter(named) {
+        let Some(word) = self.run.arguments().next() else { return };
+        for root in self.worktrees_named(&word.text) {
             self.in_process(|this| {
                 this.world.change_folder(&Marked::from(&*root));
                 this.discard_checkout(this.run.has_flag("--force"));
@@ -80,7 +80,9 @@ impl Invocation<'_, '_> {
         let all = git::worktrees(world.facts, &self.folder());
         let fitting = |pattern: &MarkedStr| {
             let glob = pattern.to_glob().replace('…', "*");
-            Vec::from_iter(all.iter().filter(|root| wildcard::matches(&glob, root)).cloned())
+            let mut roots = all.clone();
+            roots.retain(|root| wildcard::matches(&glob, root));
+            roots
         };
         let by_end = fitting(&MarkedStr::UNKNOWN.join(&word));
         let location = world.absolute(&word).normalised();

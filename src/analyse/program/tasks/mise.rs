@@ -79,15 +79,14 @@ impl Invocation<'_, '_> {
         let chosen = chosen.or_else(|| self.world.environment("MISE_ENV"));
         let chosen = chosen.map(|name| format!("mise.{}.toml", name.plain()));
         for root in &roots {
-            let mut fragments = Vec::new();
+            let mut names = Vec::from_iter(chosen.clone());
+            names.extend(CONFIGURATIONS.map(String::from));
             for folder in FRAGMENT_FOLDERS {
-                let pattern = Marked::from(path::join(root, folder))
-                    .join(&MarkedStr::ascii("*.toml").unquoted());
-                fragments.extend(tree::expand(&self.world.files(), &pattern).into_iter().rev());
+                let folder = Marked::from(path::join(root, folder));
+                let pattern = folder.join(&MarkedStr::ascii("*.toml").unquoted());
+                names.append(&mut tree::expand(&self.world.files(), &pattern));
             }
-            let names = chosen.as_deref().into_iter().chain(CONFIGURATIONS);
-            let names = names.chain(fragments.iter().map(String::as_str));
-            let found = names.filter_map(|name| self.task_file(root, &[name]));
+            let found = names.iter().filter_map(|name| self.task_file(root, &[name]));
             files.extend(found.map(|file| (*root, file)));
         }
         let parsed = files.iter().filter_map(|(root, file)| {
