@@ -18,6 +18,8 @@ const CONFIGURATIONS: [&str; 8] = [
     ".config/mise.toml",
     ".config/mise/config.toml",
 ];
+/// Every TOML file in these is one more configuration.
+const FRAGMENT_FOLDERS: [&str; 3] = ["mise/conf.d", ".mise/conf.d", ".config/mise/conf.d"];
 const TASK_FOLDERS: [&str; 5] =
     ["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"];
 const DEEPEST: usize = 64;
@@ -77,8 +79,14 @@ impl Invocation<'_, '_> {
         let chosen = chosen.or_else(|| self.world.environment("MISE_ENV"));
         let chosen = chosen.map(|name| format!("mise.{}.toml", name.plain()));
         for root in &roots {
-            let names = chosen.as_deref().into_iter().chain(CONFIGURATIONS);
-            let found = names.filter_map(|name| self.task_file(root, &[name]));
+            let mut names = Vec::from_iter(chosen.clone());
+            names.extend(CONFIGURATIONS.map(String::from));
+            for folder in FRAGMENT_FOLDERS {
+                let folder = Marked::from(path::join(root, folder));
+                let pattern = folder.join(&MarkedStr::ascii("*.toml").unquoted());
+                names.append(&mut tree::expand(&self.world.files(), &pattern));
+            }
+            let found = names.iter().filter_map(|name| self.task_file(root, &[name]));
             files.extend(found.map(|file| (*root, file)));
         }
         let parsed = files.iter().filter_map(|(root, file)| {
