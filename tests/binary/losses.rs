@@ -65,7 +65,7 @@ fn a_worktree_keeps_its_own_secrets_and_detached_commits() {
     world.file("data/loose/README.md", "edited");
     git(&world, "-C data/loose commit -am loose");
     expect(&world, "ask", &loose);
-    expect(&world, "allow", &["git -C data/loose tag kept && git worktree remove loose"]);
+    expect(&world, "allow", &["git -C data/loose branch kept && git worktree remove loose"]);
     git(&world, "-C data/loose branch kept");
     expect(&world, "allow", &loose);
 }

@@ -47,6 +47,8 @@ pub fn shows_all_its_changes(act: &Act) -> bool {
                 | Own::Realpath
                 | Own::Which
                 | Own::Printenv
+                | Own::ListEntries
+                | Own::ListMatches
         )
     )
 }
@@ -64,7 +66,6 @@ impl Invocation<'_, '_> {
             self.act(act);
         }
         self.note_git_progress();
-        self.note_listing();
         let transfers = |act: &Act| matches!(act, Act::Copies(_) | Act::Moves(_) | Act::Links(_));
         if !self.acts.iter().any(transfers)
             && let Some(file) = self.select_setting(setting!(self, To)).pop()

@@ -15,6 +15,9 @@ impl Invocation<'_, '_> {
         let printed = match handler {
             Handler::Find => return self.find(&self.run.words),
             Handler::Fd => return self.find(&find::fd::as_find(self.run)),
+            Handler::ListEntries => return self.note_listing(Self::listed_entries),
+            Handler::ListMatches => return self.note_listing(Self::listed_matches),
+            Handler::ListByGit => return self.note_listing(Self::listed_by_git),
             Handler::Xargs => return self.xargs(),
             Handler::Parallel => return self.parallel(),
             Handler::PackageScripts => return self.run_tasks(Self::package_manager),

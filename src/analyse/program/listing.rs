@@ -16,8 +16,8 @@ const ANY_CHANGE: &[FileStatus] = &[Edited, Staged, Untracked];
 
 impl Invocation<'_, '_> {
     /// If the program lists files, that is what it prints.
-    pub(super) fn note_listing(&mut self) {
-        if let Some(lister) = self.lister() {
+    pub(super) fn note_listing(&mut self, lister: fn(&mut Self) -> Option<Lister>) {
+        if let Some(lister) = lister(self) {
             let listing = Listing::new(lister, self.world.cwd().into_owned());
             let is_long = listing.is_by_name() && self.run.has_flag("--long");
             self.printed = self.print_listing(Listing { is_long, ..listing });
@@ -28,30 +28,24 @@ impl Invocation<'_, '_> {
         Marked::from(self.world.mark(Provenance::Listed(listing.into()))) + MarkedStr::ascii("\n")
     }
 
-    fn lister(&mut self) -> Option<Lister> {
+    pub(super) fn listed_entries(&mut self) -> Option<Lister> {
         let run = self.run;
-        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
-        match &*run.program {
-            "ls" | "gls" => Some(Lister::Entries {
-                operands: or_here(operands(run)),
-                enters: !has("--directory"),
-                shows_hidden: has("--all"),
-                marks_folders: has("--classify"),
-                ignored: run.values("--ignore").map(Marked::from).collect(),
-            }),
-            "grep" | "egrep" | "fgrep" | "ggrep" | "rg" | "ag" | "ack"
-                if has("-l --files-without-match --files") =>
-            {
-                let (search, roots) = self.search_for_names();
-                let has_match = !has("--files-without-match");
-                Some(Lister::Searched { roots: or_here(roots), search, has_match })
-            }
-            "git" => self.listed_by_git(),
-            _ => None,
-        }
+        Some(Lister::Entries {
+            operands: or_here(operands(run)),
+            enters: !run.has_flag("--directory"),
+            shows_hidden: run.has_flag("--all"),
+            marks_folders: run.has_flag("--classify"),
+            ignored: run.values("--ignore").map(Marked::from).collect(),
+        })
     }
 
-    fn listed_by_git(&mut self) -> Option<Lister> {
+    pub(super) fn listed_matches(&mut self) -> Option<Lister> {
+        let (search, roots) = self.search_for_names();
+        let has_match = !self.run.has_flag("--files-without-match");
+        Some(Lister::Searched { roots: or_here(roots), search, has_match })
+    }
+
+    pub(super) fn listed_by_git(&mut self) -> Option<Lister> {
         let run = self.run;
         let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
         let subcommand = *run.operands[..run.subcommands].first()?;

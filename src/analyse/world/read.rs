@@ -5,6 +5,7 @@ use super::locate::{INVENTED, target};
 use crate::analyse::files::Shape;
 use crate::analyse::provenance::Provenance;
 use crate::analyse::selection::Purpose;
+use crate::analyse::selection::listing::Share;
 use crate::analyse::state::{Arrival, Checkpoint, Held, Key, Original, Value, with_unknown_line};
 use crate::machine::Tree;
 use crate::model::call::{Route, Search};
@@ -34,6 +35,10 @@ struct Sweep {
 impl World<'_> {
     /// What the files named by `word` hold. With `deep`, a folder stands for everything in it.
     pub fn content(&mut self, word: &MarkedStr, deep: bool) -> Marked {
+        // What `ls` names is known without git or a walk. Which one `head -1` leaves is not.
+        if self.listing_in(word).is_some_and(|(_, it)| it.is_by_name() && it.share != Share::One) {
+            return self.each_listed(word).iter().map(|one| self.content(one, deep)).collect();
+        }
         let mut locations = self.locate_for(Purpose::Reading, word);
         if word.has_wildcards() && self.is_local() && !self.is_disturbed {
             locations

@@ -154,6 +154,9 @@ pub enum Emitted {
 pub enum Handler {
     Find,
     Fd,
+    ListEntries,
+    ListMatches,
+    ListByGit,
     Xargs,
     Parallel,
     Dirname,

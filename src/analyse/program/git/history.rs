@@ -49,7 +49,9 @@ impl Invocation<'_, '_> {
             }
             ("branch", _) if has("-D") || has("--delete") || has("--remotes") => {}
             ("branch", [from @ .., name])
-                if has("-M") || has("-C") || has("--force") && (has("-m") || has("-c")) =>
+                if has("-M")
+                    || has("--forced-copy")
+                    || has("--force") && (has("-m") || has("-c")) =>
             {
                 self.move_branch(name, from.first().unwrap_or(&"HEAD"))
             }
