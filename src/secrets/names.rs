@@ -28,6 +28,39 @@ pub fn is_suspect(name: &str) -> bool {
     name != "PWD" && (is_hinted(&words) || capitals != words && is_hinted(&capitals))
 }
 
+/// What a name says about its value, for masking. A later one asks less of the value.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Label {
+    /// It is public, or only describes a secret.
+    Shown,
+    Ordinary,
+    /// The name only mentions a secret, as `TOKEN_STORE` does.
+    Mention,
+    Secret,
+    /// A person may have chosen the value.
+    Password,
+}
+
+pub fn label(name: &str) -> Label {
+    let words = ["_", &in_words(name)].concat();
+    let stem = words.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+    let names = &SECRETS.names;
+    if fits(names.harmless, &words) || fits(names.shown, &words) {
+        Label::Shown
+    } else if names.secret.endings.iter().any(|ending| stem.ends_with(ending)) {
+        let last = stem.rsplit('_').next().unwrap_or_default();
+        if last.contains("PASS") || last.starts_with("PW") {
+            Label::Password
+        } else {
+            Label::Secret
+        }
+    } else if fits(names.secret, &words) || fits(names.telling, &[stem, "_"].concat()) {
+        Label::Mention
+    } else {
+        Label::Ordinary
+    }
+}
+
 fn has_suspect_part(words: &str) -> bool {
     let enclosed = ["_", words.trim_end_matches(|c: char| c.is_ascii_digit()), "_"].concat();
     SECRETS.names.suspect.parts.iter().any(|part| enclosed.contains(part))

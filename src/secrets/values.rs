@@ -99,7 +99,7 @@ fn is_plain_address(name: &str, value: &str) -> bool {
 }
 
 /// The password in what follows `://`, or the path of a webhook.
-fn in_address(rest: &str) -> Option<Range<usize>> {
+pub(super) fn in_address(rest: &str) -> Option<Range<usize>> {
     let rest = &rest[..rest.floor_char_boundary(LONGEST_ADDRESS)];
     let address = rest.split(|c: char| c.is_whitespace() || "'\"".contains(c)).next()?;
     if let Some(site) = SECRETS.values.webhooks.iter().find(|site| address.starts_with(site)) {
@@ -170,10 +170,10 @@ pub fn is_token(word: &str) -> bool {
 
 fn is_issued(word: &str) -> bool {
     word.len() >= SHORTEST_TOKEN
-        && SECRETS.values.prefixes.iter().any(|prefix| word.starts_with(prefix))
+        && SECRETS.issuers.of(word).any(|(issuer, _)| issuer.telling)
         && !word.starts_with("npm_config")
 }
 
-fn has_digit(word: &str) -> bool {
+pub(super) fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
 }

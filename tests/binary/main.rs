@@ -8,6 +8,7 @@ mod browser;
 mod cap;
 mod check;
 mod claude_code;
+mod detector;
 mod docs;
 mod doctor;
 mod families;

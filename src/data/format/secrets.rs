@@ -1,14 +1,17 @@
 //! `secrets.toml`: the names and the values by which a secret is known.
 
 use super::index::spellings;
-use super::list::{List, Text};
-use serde::{Deserialize, Deserializer};
+pub use super::list::List;
+use super::list::Text;
+use serde::{Deserialize, Deserializer, de::Error};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretTable {
     pub names: SecretNames,
     pub values: SecretValues,
+    pub scan: SecretScan,
+    pub issuers: Issuers,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -17,6 +20,8 @@ pub struct SecretNames {
     pub secret: NameShapes,
     pub harmless: NameShapes,
     pub suspect: NameShapes,
+    pub telling: NameShapes,
+    pub shown: NameShapes,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -29,8 +34,74 @@ pub struct NameShapes {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretValues {
-    pub prefixes: Alternatives,
     pub webhooks: Alternatives,
+    pub public: Alternatives,
+    pub dummies: Alternatives,
+    pub everyday: Alternatives,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SecretScan {
+    pub hints: Alternatives,
+    pub options: Text,
+    pub packages: Alternatives,
+    pub samples: Alternatives,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Issuer {
+    pub name: Text,
+    pub prefixes: Alternatives,
+    #[serde(default)]
+    pub also: Text,
+    pub least: u8,
+    pub most: Option<u8>,
+    #[serde(default)]
+    pub telling: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Issuers {
+    pub all: List<Issuer>,
+    /// A bit for the first three bytes of each prefix, so that most words are turned down at once.
+    pub starts: [u64; 64],
+}
+
+impl Issuers {
+    /// Each issuer with whose prefix the text starts, and what follows that prefix.
+    pub fn of<'t>(&self, text: &'t str) -> impl Iterator<Item = (&'static Issuer, &'t str)> {
+        let may_start = start_bit(text).is_some_and(|(at, bit)| self.starts[at] & bit != 0);
+        let issuers = if may_start { self.all.0 } else { &[] };
+        issuers.iter().filter_map(|issuer| {
+            Some((issuer, issuer.prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))?))
+        })
+    }
+}
+
+fn start_bit(text: &str) -> Option<(usize, u64)> {
+    let &[a, b, c] = text.as_bytes().first_chunk()?;
+    let hash = u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 20;
+    Some((hash as usize / 64, 1 << (hash % 64)))
+}
+
+impl<'de> Deserialize<'de> for Issuers {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Written {
+            all: Vec<Issuer>,
+        }
+        let Written { all } = Written::deserialize(source)?;
+        let mut starts = [0; 64];
+        for prefix in all.iter().flat_map(|issuer| issuer.prefixes.iter()) {
+            let too_short = || D::Error::custom(format!("`{prefix}` is shorter than three bytes"));
+            let (at, bit) = start_bit(prefix).ok_or_else(too_short)?;
+            starts[at] |= bit;
+        }
+        Ok(Self { all: all.into_iter().collect(), starts })
+    }
 }
 
 /// Every spelling of some patterns, with blanks between. As one text they lie on one page.
@@ -39,7 +110,7 @@ pub struct Alternatives(pub Text);
 
 impl Alternatives {
     pub fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.0.split(' ')
+        self.0.0.split_ascii_whitespace()
     }
 }
 

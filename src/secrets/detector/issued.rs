@@ -1,0 +1,109 @@
+//! Secrets that show in a long word: issuers' tokens, and base64 that holds a secret.
+
+use super::looks::{self, JUDGED};
+use super::runs::{ALPHANUMERIC, ANY_BASE64, NAME, TOKEN, head, padded};
+use super::{Found, Search, Sign, base64, named};
+use crate::data::built_in::SECRETS;
+use crate::data::format::secrets::Issuer;
+use std::cell::LazyCell;
+use std::ops::Range;
+
+const SHORTEST_WORD: usize = 20;
+/// Longer base64 is a picture or a source map, not a setting.
+const LONGEST_ENCODED: usize = 16 << 10;
+const AWS_SECRET_LENGTH: usize = 40;
+
+pub fn find(text: &str, search: Search, found: &mut Vec<Found>) {
+    let lists_secrets =
+        LazyCell::new(|| text.contains("kind: Secret") || text.contains("\": \"Secret\""));
+    let mut from = 0;
+    while let Some(word) = TOKEN.next(text, from, SHORTEST_WORD) {
+        found.extend(encoded(text, word.clone(), search, &|| *lists_secrets));
+        from = word.start;
+        while from < word.end {
+            let mut issuers = SECRETS.issuers.of(&text[from..]);
+            match issuers.find_map(|(issuer, body)| token(text, from, issuer, body)) {
+                Some(token) => {
+                    from = token.end;
+                    found.extend(aws_secret(text, &token));
+                    found.push(token);
+                }
+                None => from = word.end.min(ALPHANUMERIC.end(text, from) + 1),
+            }
+        }
+    }
+}
+
+fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found> {
+    let length_within = |limit| {
+        let is_part = |&byte: &u8| ALPHANUMERIC.has(byte) || issuer.also.as_bytes().contains(&byte);
+        let length = rest.bytes().take(limit).take_while(is_part).count();
+        rest[..length].trim_end_matches('.').len()
+    };
+    // Only a token is read to its end, so that no word is read again and again.
+    let body = &rest[..length_within(JUDGED)];
+    let fits = body.len() >= issuer.least.into()
+        && issuer.most.is_none_or(|most| body.len() <= most.into());
+    if !fits || !looks::is_random(body) || looks::is_dummy(body) {
+        return None;
+    }
+    let body_start = text.len() - rest.len();
+    // Any server issues these, the agent's own too.
+    let is_jwt = &*issuer.name == "jwt";
+    if is_jwt && (text[..start].ends_with("pk.") || !is_secret_jwt(&text[start..])) {
+        return None;
+    }
+    let sign = if is_jwt { Sign::Context } else { Sign::Issued };
+    Some(Found::shape(start..body_start + length_within(usize::MAX), &issuer.name, sign))
+}
+
+/// Signed, and neither a sample nor the key of anonymous visitors.
+fn is_secret_jwt(text: &str) -> bool {
+    let header = NAME.end(head(text, JUDGED * 4), 0);
+    let Some(claims) = text[..header].find(".eyJ").map(|at| head(&text[at + 1..], LONGEST_ENCODED))
+    else {
+        return false;
+    };
+    let signature = claims[ANY_BASE64.end(claims, 0)..].strip_prefix('.');
+    signature.is_some_and(|rest| ANY_BASE64.end(head(rest, JUDGED), 0) >= looks::LONG)
+        && !is_open_jwt(text)
+}
+
+pub fn is_open_jwt(text: &str) -> bool {
+    let claims = text.strip_prefix("eyJ").and_then(|rest| head(rest, JUDGED * 8).split('.').nth(1));
+    let marks = ["\"role\":\"anon\"", "\"1234567890\"", "supabase-demo"];
+    claims
+        .and_then(base64::decoded)
+        .is_some_and(|claims| marks.iter().any(|mark| claims.contains(mark)))
+}
+
+/// The secret half has no prefix, but in a table it stands next to the id.
+fn aws_secret(text: &str, id: &Found) -> Option<Found> {
+    let rest = head(&text[id.end..], AWS_SECRET_LENGTH + 8);
+    let run =
+        super::runs::BASE64.next(rest, 0, AWS_SECRET_LENGTH).filter(|_| id.name == "aws-key")?;
+    (run.len() == AWS_SECRET_LENGTH && looks::is_random(&rest[run.clone()]))
+        .then(|| Found::shape(id.end + run.start..id.end + run.end, &id.name, Sign::Issued))
+}
+
+/// Base64 of a text with a secret in it, or of a random value in a listing of Kubernetes secrets.
+fn encoded(
+    text: &str,
+    word: Range<usize>,
+    search: Search,
+    lists_secrets: &dyn Fn() -> bool,
+) -> Option<Found> {
+    let letters = &text[word.clone()];
+    let plain = base64::decoded(Some(letters).filter(|_| word.len() <= LONGEST_ENCODED)?)?;
+    if !ANY_BASE64.has_all(letters) {
+        return None;
+    }
+    let range = word.start..padded(text, word.end);
+    if let Some(inside) = (Search { known: None, ..search.deeper()? }).run(&plain).first() {
+        return Some(Found::shape(range, &inside.name, inside.sign));
+    }
+    let before = text[..word.start].trim_end_matches('"').strip_suffix(": ")?.trim_end_matches('"');
+    let name = &before[NAME.start(before, before.len())..];
+    (named::is_secret_entry(name, plain.trim_end()) && lists_secrets())
+        .then(|| Found::shape(range, named::safe(name), Sign::Context))
+}

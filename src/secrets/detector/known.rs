@@ -1,0 +1,214 @@
+//! Gathers the secret values of the environment and of the project's env files. None is stored.
+
+use super::hints::Hints;
+use super::looks::{self, LONG};
+use super::needles::{Form, Needle, Needles};
+use super::runs::{NAME, head};
+use super::{DEEPEST, SHORTEST, Search, base64, issued, named, views};
+use crate::data::built_in::{RULES, SECRETS};
+use crate::machine::{Facts, FileKind};
+use crate::secrets::names::{self, Label};
+use crate::text::{dotenv, path, wildcard};
+
+const MOST_FOLDERS: usize = 64;
+/// A longer value is looked for in parts.
+const LONGEST_NEEDLE: usize = 1024;
+
+struct Gathered<'a> {
+    hints: &'a Hints,
+    project: &'a str,
+    /// The text of the env files that are meant to be committed.
+    examples: String,
+    needles: Vec<Needle>,
+}
+
+pub fn load(facts: &dyn Facts, cwd: &str, hints: &Hints) -> Needles {
+    let (root, files) = env_files(facts, cwd);
+    let mut gathered =
+        Gathered { hints, project: path::name(root), examples: String::new(), needles: Vec::new() };
+    let mut secret_files = Vec::new();
+    for file in &files {
+        let (name, text) = (path::name(file), facts.read(file).unwrap_or_default());
+        let is_template = is_listed("secret-files", "!", name);
+        if is_template || is_listed("shared-env-files", "", name) {
+            gathered.examples += &text;
+        }
+        if !is_template {
+            secret_files.push(text);
+        }
+    }
+    for text in &secret_files {
+        dotenv::entries(text).for_each(|(name, value)| gathered.entry(name, value, true));
+    }
+    for (name, value) in facts.variables() {
+        gathered.entry(&name, &value, false);
+    }
+    Needles::new(gathered.needles)
+}
+
+/// Whether a pattern that follows `sign` in a built-in list matches.
+fn is_listed(list: &str, sign: &str, name: &str) -> bool {
+    let patterns = RULES.lists.get(list).into_iter().flat_map(|patterns| patterns.iter());
+    patterns
+        .filter_map(|pattern| pattern.strip_prefix(sign))
+        .any(|pattern| wildcard::matches(pattern, name))
+}
+
+/// The project's root, and the env files from `cwd` up to it and in its usual packages.
+fn env_files<'c>(facts: &dyn Facts, cwd: &'c str) -> (&'c str, Vec<String>) {
+    let mut files = Vec::new();
+    let mut look_into = |folder: &str| {
+        let entries = facts.list(folder);
+        for (name, kind) in &entries {
+            let is_likely = name.starts_with('.') || name.ends_with("env");
+            if is_likely && *kind != FileKind::Folder && is_listed("env-files", "", name) {
+                files.push(path::join(folder, name));
+            }
+        }
+        entries
+    };
+    let root = crate::machine::git::root(facts, cwd).unwrap_or_else(|| {
+        let is_in_home = path::below(facts.home(), cwd).is_some();
+        path::possible_projects(cwd, facts.home()).last().filter(|_| is_in_home).unwrap_or(cwd)
+    });
+    let mut packages = Vec::new();
+    for folder in path::ancestors(cwd).take_while(|folder| folder.len() >= root.len()) {
+        for (name, _) in look_into(folder).iter().filter(|(_, kind)| *kind == FileKind::Folder) {
+            let Some(rest) = SECRETS.scan.packages.iter().find_map(|usual| {
+                usual.strip_prefix(name.as_str()).filter(|rest| matches!(*rest, "" | "/*"))
+            }) else {
+                continue;
+            };
+            let package = path::join(folder, name);
+            if rest.is_empty() {
+                packages.push(package);
+            } else {
+                let inside =
+                    facts.list(&package).into_iter().filter(|(_, kind)| *kind == FileKind::Folder);
+                inside.for_each(|(name, _)| packages.push(path::join(&package, &name)));
+            }
+        }
+    }
+    for package in
+        packages.iter().filter(|package| path::below(package, cwd).is_none()).take(MOST_FOLDERS)
+    {
+        look_into(package);
+    }
+    (root, files)
+}
+
+impl Gathered<'_> {
+    fn entry(&mut self, name: &str, value: &str, is_in_file: bool) {
+        let value = value.trim();
+        let is_hinted = self.hints.next(name, 0).is_some();
+        // Most variables are paths and lists of them.
+        if value.len() < SHORTEST || !is_hinted && !is_in_file && value.starts_with('/') {
+            return;
+        }
+        let label = if is_hinted || is_in_file { names::label(name) } else { Label::Ordinary };
+        let is_compound = value.contains("://")
+            || value.contains('\n')
+            || value.starts_with(['{', '-']) && value.contains(' ');
+        if !is_compound && self.is_secret(name, label, value, is_in_file) {
+            return self.add(name, value);
+        }
+        if label == Label::Shown && !value.contains('@') {
+            return;
+        }
+        // A part may be: the password of a URL or a connection string, a token, or a key's lines.
+        let text = views::without_backslashes(value);
+        let shapes = Search { known: None, shapes: Some(self.hints), depth: DEEPEST - 1 };
+        for part in shapes.run(&text) {
+            self.add(name, &text[part.start..part.end]);
+        }
+        if is_compound && label >= Label::Mention {
+            let is_address = !text.contains('\n') && text.contains("://");
+            let parts = text
+                .split(|c| c == '\n' || is_address && "/?&=".contains(c))
+                .skip(3 * usize::from(is_address));
+            for part in parts.map(str::trim) {
+                let is_random = part.len() >= LONG && NAME.has_all(part) && looks::is_random(part);
+                let is_line = !is_address && !text.starts_with('{') && !part.starts_with("-----");
+                if is_random && is_address || is_line && self.is_secret(name, label, part, false) {
+                    self.add(name, part);
+                }
+            }
+        }
+    }
+
+    fn is_secret(&self, name: &str, label: Label, value: &str, is_in_file: bool) -> bool {
+        if label < Label::Secret {
+            let is_entry = is_in_file && named::is_secret_entry(name, value);
+            let is_mentioned =
+                label == Label::Mention && value.len() >= 12 && looks::is_random(value);
+            return (is_entry || is_mentioned && !looks::is_reference(value))
+                && label != Label::Shown;
+        }
+        let is_random = looks::is_random(value);
+        let is_word = value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_file =
+            [".pem", ".json", ".key", ".p12", ".p8"].iter().any(|ending| value.ends_with(ending));
+        let is_variable =
+            value.contains('_') && !value.contains(char::is_lowercase) && names::is_secret(value);
+        // A random password may start like a reference.
+        let is_reference = looks::is_reference(value)
+            && (value.contains("${") || !value.starts_with(['[', '<']) || !is_random);
+        !(is_file
+            || is_variable
+            || is_reference
+            || name.ends_with("PWD") && value.starts_with('/')
+            || is_word && !is_random && label != Label::Password
+            || looks::is_public(value)
+            || issued::is_open_jwt(value)
+            || !is_random && head(value, 4).eq_ignore_ascii_case("your")
+            || looks::is_everyday(value, self.project))
+    }
+
+    /// Adds a value as it is written, and as programs may read or print it.
+    fn add(&mut self, name: &str, value: &str) {
+        let may_be_committed = self.examples.contains(value);
+        self.spelling(name, value, may_be_committed);
+        if !NAME.has_all(value) {
+            let in_html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            let read = views::without_backslashes(value);
+            for other in [
+                read,
+                views::without_percents(value),
+                value.replace(' ', "+"),
+                value.replace('$', "$$"),
+                in_html,
+            ] {
+                if other != value {
+                    other.lines().for_each(|line| self.spelling(name, line, may_be_committed));
+                }
+            }
+        }
+    }
+
+    fn spelling(&mut self, name: &str, value: &str, may_be_committed: bool) {
+        if value.len() > LONGEST_NEEDLE {
+            let (first, second) = value.split_at(value.floor_char_boundary(value.len() / 2));
+            self.spelling(name, first, may_be_committed);
+            return self.spelling(name, second, may_be_committed);
+        }
+        if value.len() < SHORTEST
+            || value.starts_with("-----")
+            || self.needles.iter().any(|needle| needle.text == value)
+        {
+            return;
+        }
+        let name = named::safe(name);
+        let mut push = |text, form| {
+            self.needles.push(Needle { text, name: name.to_owned(), form, may_be_committed })
+        };
+        let is_unmistakable = value.len() >= LONG || looks::is_random(value);
+        push(value.to_owned(), if is_unmistakable { Form::Anywhere } else { Form::Word });
+        for offset in 0..3 {
+            let letters = base64::core(value, offset);
+            if letters.contains(['+', '/']) {
+                push(letters.replace('+', "-").replace('/', "_"), Form::Encoded);
+            }
+            push(letters, Form::Encoded);
+        }
+    }
+}

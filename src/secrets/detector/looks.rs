@@ -1,0 +1,114 @@
+//! Tells a value that a machine drew at random from words, names and made-up values.
+
+use super::runs::{ALPHANUMERIC, head};
+use crate::data::built_in::SECRETS;
+
+/// A value is judged by this much of its start.
+pub const JUDGED: usize = 128;
+/// From this length on, a random part makes the whole value random.
+pub const LONG: usize = 16;
+
+/// For each letter, a bit for those that often follow it. They cover 95% of the pairs in source code.
+static FOLLOWERS: [u32; 26] = {
+    let lists = b"bcdgiklmnprstuvy aeilorsu acehiklortu adeilosu acdefgilmnpqrstvxy aefiloru \
+        aehinrsu aeiort abcdefglmnoprstvxz s eis adeilostuy abeimopsu acdefgiknostuv \
+        bcdgiklmnoprstuvw aeiloprstuy u acdegiklmnorstuy acehilopstuwy acehilorstuy abcegilmnprst \
+        aei aehiors eipt pst e";
+    let (mut followers, mut letter, mut at) = ([0; 26], 0, 0);
+    while at < lists.len() {
+        match lists[at] {
+            b' ' => letter += 1,
+            follower => followers[letter] |= 1 << (follower - b'a'),
+        }
+        at += 1;
+    }
+    followers
+};
+
+pub fn is_random(value: &str) -> bool {
+    let value = head(value, JUDGED);
+    is_jumbled(value) || ALPHANUMERIC.runs(value, LONG).any(|part| is_jumbled(&value[part]))
+}
+
+/// Whether many of its neighbours would not stand together in a word.
+pub fn is_jumbled(value: &str) -> bool {
+    let (mut pairs, mut odd) = (0, 0);
+    let is_joint =
+        |byte| matches!(byte, b'_' | b'-' | b'.' | b'/' | b':' | b'=' | b',' | b' ' | 128..);
+    let index = |letter: u8| letter.to_ascii_lowercase() - b'a';
+    for &[a, b] in value.as_bytes().array_windows() {
+        if is_joint(a) || is_joint(b) || a.is_ascii_digit() && b.is_ascii_digit() {
+            continue;
+        }
+        let is_usual = a.is_ascii_alphabetic()
+            && b.is_ascii_alphabetic()
+            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+            && FOLLOWERS[usize::from(index(a))] >> index(b) & 1 == 1;
+        pairs += 1;
+        odd += usize::from(!is_usual);
+    }
+    odd >= 4 && odd * 100 >= pairs * 45
+}
+
+/// It says that it is made up, or half of it counts up or repeats one character.
+pub fn is_dummy(value: &str) -> bool {
+    let value = head(value, JUDGED / 2);
+    let counts_on = |&&[a, b, c, d]: &&[u8; 4]| {
+        let step = b.wrapping_sub(a);
+        step <= 1 && c.wrapping_sub(b) == step && d.wrapping_sub(c) == step
+    };
+    let lower = value.to_ascii_lowercase();
+    let says = |word: &str| {
+        // Random letters would spell a short word now and then, but seldom in one case.
+        lower.contains(word)
+            && (word.len() > 4
+                || value.contains(word)
+                || value.contains(&word.to_ascii_uppercase()))
+    };
+    lower.as_bytes().array_windows().filter(counts_on).count() * 5 >= value.len() * 2
+        || SECRETS.values.dummies.iter().any(says)
+}
+
+pub fn is_public(value: &str) -> bool {
+    SECRETS.values.public.iter().any(|start| value.starts_with(start))
+}
+
+/// Everyday words and the project's name, with a few digits at most: `postgres`, `my-secret-123`.
+pub fn is_everyday(value: &str, project: &str) -> bool {
+    if value.len() > JUDGED || !value.is_ascii() {
+        return false;
+    }
+    let letters =
+        |text: &str| text.replace(|c: char| !c.is_ascii_alphabetic(), "").to_ascii_lowercase();
+    let (spelled, project) = (letters(value), letters(project));
+    // A bit for each length that whole words add up to.
+    let mut reached = [false; JUDGED + 1];
+    reached[0] = true;
+    for at in 0..spelled.len() {
+        if reached[at] {
+            for word in SECRETS.values.everyday.0.split(' ').chain([&*project]) {
+                if spelled[at..].starts_with(word) {
+                    reached[at + word.len()] = true;
+                }
+            }
+        }
+    }
+    let others = value.bytes().filter(|byte| !byte.is_ascii_alphabetic() && !b"-_ ".contains(byte));
+    reached[spelled.len()] && (others.count() <= 4 || value.contains("12345") || is_dummy(value))
+}
+
+/// A variable, a template's field, a path, or what a mask left.
+pub fn is_reference(value: &str) -> bool {
+    let starts = ["$(", "%(", "#{", "[", "<", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon"];
+    let is_path = value.starts_with('/')
+        && !value.split('/').any(|part| part.len() >= LONG && is_jumbled(part));
+    let is_variable = value.strip_prefix(['$', '%', '{']).is_some_and(|name| {
+        let name = name.trim_end_matches(['%', '}']);
+        crate::text::is_word(name) && (name.contains('_') || !is_jumbled(name))
+    });
+    is_path
+        || is_variable
+        || value.contains("${")
+        || value.contains("{{")
+        || starts.iter().any(|start| value.starts_with(start))
+}
