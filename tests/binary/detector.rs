@@ -141,6 +141,12 @@ fn base64_is_masked_by_what_it_holds() {
         assert!(is_masked("List", "-----BEGIN ‹private›-----⏎‹b64›⏎-----END ‹private›-----"));
         assert!(is_masked("Secret", "‹a24›"));
         assert!(!is_masked("List", "‹a24›"));
+        let file = base64(
+            made_up("[default]⏎region = eu-north-1⏎output = json⏎password = ‹a24›⏎").as_bytes(),
+        );
+        let wrapped = format!("{}\n{}\n", &file[..76], &file[76..]);
+        let hidden = masked(&wrapped, &detector.find(&wrapped));
+        assert_eq!(hidden.replace('=', ""), "[hx-hook: secret password]\n".repeat(2));
         assert!(!is_masked("Secret", "-----BEGIN CERTIFICATE-----⏎‹b64›⏎"));
     });
 }

@@ -1,7 +1,7 @@
 //! Secrets that show in a long word: issuers' tokens, and base64 that holds a secret.
 
 use super::looks::{self, JUDGED};
-use super::runs::{ALPHANUMERIC, ANY_BASE64, NAME, TOKEN, head, padded};
+use super::runs::{ALPHANUMERIC, ANY_BASE64, BASE64, NAME, TOKEN, head, padded};
 use super::{Found, Search, Sign, base64, named};
 use crate::data::built_in::SECRETS;
 use crate::data::format::secrets::Issuer;
@@ -11,6 +11,8 @@ use std::ops::Range;
 const SHORTEST_WORD: usize = 20;
 /// Longer base64 is a picture or a source map, not a setting.
 const LONGEST_ENCODED: usize = 16 << 10;
+/// A word with more prefixes that lead to no token is given up, since each costs time.
+const MOST_TRIES: usize = 16;
 const AWS_SECRET_LENGTH: usize = 40;
 
 pub fn find(text: &str, search: Search, found: &mut Vec<Found>) {
@@ -20,14 +22,16 @@ pub fn find(text: &str, search: Search, found: &mut Vec<Found>) {
     while let Some(word) = TOKEN.next(text, from, SHORTEST_WORD) {
         found.extend(encoded(text, word.clone(), search, &|| *lists_secrets));
         from = word.start;
+        let mut tries = 0;
         while from < word.end {
-            let mut issuers = SECRETS.issuers.of(&text[from..]);
+            let mut issuers = SECRETS.issuers.of(&text[from..]).inspect(|_| tries += 1);
             match issuers.find_map(|(issuer, body)| token(text, from, issuer, body)) {
                 Some(token) => {
-                    from = token.end;
+                    (from, tries) = (token.end, 0);
                     found.extend(aws_secret(text, &token));
                     found.push(token);
                 }
+                None if tries > MOST_TRIES => from = word.end,
                 None => from = word.end.min(ALPHANUMERIC.end(text, from) + 1),
             }
         }
@@ -57,7 +61,7 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
     Some(Found::shape(start..body_start + length_within(usize::MAX), &issuer.name, sign))
 }
 
-/// Signed, and neither a sample nor the key of anonymous visitors.
+/// Whole, signed, and not public.
 fn is_secret_jwt(text: &str) -> bool {
     let header = NAME.end(head(text, JUDGED * 4), 0);
     let Some(claims) = text[..header].find(".eyJ").map(|at| head(&text[at + 1..], LONGEST_ENCODED))
@@ -66,28 +70,19 @@ fn is_secret_jwt(text: &str) -> bool {
     };
     let signature = claims[ANY_BASE64.end(claims, 0)..].strip_prefix('.');
     signature.is_some_and(|rest| ANY_BASE64.end(head(rest, JUDGED), 0) >= looks::LONG)
-        && !is_open_jwt(text)
-}
-
-pub fn is_open_jwt(text: &str) -> bool {
-    let claims = text.strip_prefix("eyJ").and_then(|rest| head(rest, JUDGED * 8).split('.').nth(1));
-    let marks = ["\"role\":\"anon\"", "\"1234567890\"", "supabase-demo"];
-    claims
-        .and_then(base64::decoded)
-        .is_some_and(|claims| marks.iter().any(|mark| claims.contains(mark)))
+        && !looks::is_public(text)
 }
 
 /// The secret half has no prefix, but in a table it stands next to the id.
 fn aws_secret(text: &str, id: &Found) -> Option<Found> {
     let rest = head(&text[id.end..], AWS_SECRET_LENGTH + 8);
-    let run =
-        super::runs::BASE64.next(rest, 0, AWS_SECRET_LENGTH).filter(|_| id.name == "aws-key")?;
+    let run = BASE64.next(rest, 0, AWS_SECRET_LENGTH).filter(|_| id.name == "aws-key")?;
     (run.len() == AWS_SECRET_LENGTH && looks::is_random(&rest[run.clone()]))
         .then(|| Found::shape(id.end + run.start..id.end + run.end, &id.name, Sign::Issued))
 }
 
 /// Base64 of a text with a secret in it, or of a random value in a listing of Kubernetes secrets.
-fn encoded(
+pub fn encoded(
     text: &str,
     word: Range<usize>,
     search: Search,

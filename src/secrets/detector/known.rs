@@ -4,7 +4,7 @@ use super::hints::Hints;
 use super::looks::{self, LONG};
 use super::needles::{Form, Needle, Needles};
 use super::runs::{NAME, head};
-use super::{DEEPEST, SHORTEST, Search, base64, issued, named, views};
+use super::{DEEPEST, SHORTEST, Search, base64, named, views};
 use crate::data::built_in::{RULES, SECRETS};
 use crate::machine::{Facts, FileKind};
 use crate::secrets::names::{self, Label};
@@ -106,11 +106,16 @@ impl Gathered<'_> {
             return;
         }
         let label = if is_hinted || is_in_file { names::label(name) } else { Label::Ordinary };
-        let is_compound = value.contains("://")
+        let is_scheme = |scheme: &str| scheme.split(['+', ':']).all(|part| NAME.has_all(part));
+        let is_address = value.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme));
+        let is_compound = is_address
             || value.contains('\n')
             || value.starts_with(['{', '-']) && value.contains(' ');
         if !is_compound && self.is_secret(name, label, value, is_in_file) {
-            return self.add(name, value);
+            self.add(name, value);
+            if !value.contains([';', ' ', ',', '\\']) {
+                return;
+            }
         }
         if label == Label::Shown && !value.contains('@') {
             return;
@@ -122,7 +127,6 @@ impl Gathered<'_> {
             self.add(name, &text[part.start..part.end]);
         }
         if is_compound && label >= Label::Mention {
-            let is_address = !text.contains('\n') && text.contains("://");
             let parts = text
                 .split(|c| c == '\n' || is_address && "/?&=".contains(c))
                 .skip(3 * usize::from(is_address));
@@ -159,7 +163,6 @@ impl Gathered<'_> {
             || name.ends_with("PWD") && value.starts_with('/')
             || is_word && !is_random && label != Label::Password
             || looks::is_public(value)
-            || issued::is_open_jwt(value)
             || !is_random && head(value, 4).eq_ignore_ascii_case("your")
             || looks::is_everyday(value, self.project))
     }

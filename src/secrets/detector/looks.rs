@@ -1,6 +1,7 @@
 //! Tells a value that a machine drew at random from words, names and made-up values.
 
-use super::runs::{ALPHANUMERIC, head};
+use super::runs::{ALPHANUMERIC, TOKEN, head};
+use super::{SHORTEST, base64};
 use crate::data::built_in::SECRETS;
 
 /// A value is judged by this much of its start.
@@ -47,7 +48,8 @@ pub fn is_jumbled(value: &str) -> bool {
         pairs += 1;
         odd += usize::from(!is_usual);
     }
-    odd >= 4 && odd * 100 >= pairs * 45
+    // A time such as `2024-01-02T03:04:05+01:00` has no letters to speak of.
+    odd >= 4 && odd * 100 >= pairs * 45 && value.bytes().filter(u8::is_ascii_alphabetic).count() > 2
 }
 
 /// It says that it is made up, or half of it counts up or repeats one character.
@@ -70,7 +72,16 @@ pub fn is_dummy(value: &str) -> bool {
 }
 
 pub fn is_public(value: &str) -> bool {
-    SECRETS.values.public.iter().any(|start| value.starts_with(start))
+    SECRETS.values.public.iter().any(|start| value.starts_with(start)) || is_open_jwt(value)
+}
+
+/// A sample, or the key of anonymous visitors.
+fn is_open_jwt(text: &str) -> bool {
+    let claims = text.strip_prefix("eyJ").and_then(|rest| head(rest, JUDGED * 8).split('.').nth(1));
+    let marks = ["\"role\":\"anon\"", "\"1234567890\"", "supabase-demo"];
+    claims
+        .and_then(base64::decoded)
+        .is_some_and(|claims| marks.iter().any(|mark| claims.contains(mark)))
 }
 
 /// Everyday words and the project's name, with a few digits at most: `postgres`, `my-secret-123`.
@@ -100,8 +111,12 @@ pub fn is_everyday(value: &str, project: &str) -> bool {
 /// A variable, a template's field, a path, or what a mask left.
 pub fn is_reference(value: &str) -> bool {
     let starts = ["$(", "%(", "#{", "[", "<", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon"];
-    let is_path = value.starts_with('/')
-        && !value.split('/').any(|part| part.len() >= LONG && is_jumbled(part));
+    // Base64 may start with a slash too.
+    let is_path = value.strip_prefix('/').is_some_and(|path| {
+        let top = path.split_once('/').map_or("", |(top, _)| top);
+        top.len() > 2 && top.bytes().all(|byte| byte.is_ascii_lowercase())
+            || !path.split('/').any(|part| part.len() >= SHORTEST + 4 && is_jumbled(part))
+    });
     let is_variable = value.strip_prefix(['$', '%', '{']).is_some_and(|name| {
         let name = name.trim_end_matches(['%', '}']);
         crate::text::is_word(name) && (name.contains('_') || !is_jumbled(name))
@@ -111,4 +126,27 @@ pub fn is_reference(value: &str) -> bool {
         || value.contains("${")
         || value.contains("{{")
         || starts.iter().any(|start| value.starts_with(start))
+}
+
+/// Random, or with the digit and the capital or symbol that people put into a password.
+pub fn is_chosen(value: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
+    is_random(value)
+        || has(u8::is_ascii_digit)
+            && has(u8::is_ascii_lowercase)
+            && !value.contains([':', '/', '.'])
+}
+
+/// Such as `this.x509.v3` or `ECDSA_P256_SHA256`: short parts, and no long random one.
+pub fn is_dotted_name(value: &str) -> bool {
+    let is_short_or_wordy = |part: &str| part.len() < SHORTEST || !is_jumbled(part);
+    value.contains(['.', '_', '/'])
+        && TOKEN.has_all(value)
+        && value.split(['.', '_', '/', '-']).all(is_short_or_wordy)
+}
+
+/// Neither a reference, nor public, nor made up.
+pub fn is_real(value: &str) -> bool {
+    let value = head(value, JUDGED * 8);
+    !is_reference(value) && !is_public(value) && !is_dummy(value)
 }

@@ -7,9 +7,11 @@ mod committed;
 mod hints;
 mod issued;
 mod known;
+mod logins;
 mod looks;
 mod named;
 mod needles;
+mod pairs;
 mod private_keys;
 mod runs;
 mod views;
@@ -95,16 +97,23 @@ impl Search<'_> {
             named::find(text, hints, &mut found);
             issued::find(text, self, &mut found);
         }
-        let mut look_into = |view: &views::View, search: Self| {
-            search.run(&view.text).iter().for_each(|inside| view.trace(inside, &mut found));
-        };
         if let Some(deeper) = self.deeper() {
-            views::unescaped(text, &mut |view| look_into(view, deeper));
+            views::unescaped(text, &mut |view| view.trace(&deeper.run(&view.text), &mut found));
+        }
+        views::unwrapped(text, &mut |view| view.trace(&self.in_base64(&view.text), &mut found));
+        if let Some(known) = self.known {
+            known.find(text, &mut found);
+        }
+        found
+    }
+
+    fn in_base64(self, letters: &str) -> Vec<Found> {
+        let mut found = Vec::new();
+        if self.shapes.is_some() {
+            found.extend(issued::encoded(letters, 0..letters.len(), self, &|| false));
         }
         if let Some(known) = self.known {
-            let only_known = Self { shapes: None, depth: DEEPEST, ..self };
-            views::unwrapped(text, &mut |view| look_into(view, only_known));
-            known.find(text, &mut found);
+            known.find(letters, &mut found);
         }
         found
     }

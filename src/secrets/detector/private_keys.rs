@@ -80,10 +80,15 @@ fn upwards(above: &str, add: Add) {
 fn full_part(line: &str) -> Option<Range<usize>> {
     let is_encoded = |run: &Range<usize>| {
         let run = &line[run.clone()];
-        run.bytes().filter(u8::is_ascii_uppercase).count() * 6 >= run.len() && !run.contains("XXXX")
+        run.bytes().filter(u8::is_ascii_uppercase).count() * 6 >= run.len()
+            && !run.contains("XXXXX")
     };
     let first = BASE64.runs(line, SHORTEST_LINE).find(is_encoded)?;
-    Some(first.start..last_part(line).map_or(0, |last| last.end).max(first.end))
+    let follows_escape = line[..first.start].ends_with('\\');
+    Some(
+        first.start + usize::from(follows_escape)
+            ..last_part(line).map_or(0, |last| last.end).max(first.end),
+    )
 }
 
 /// The last run, short of what closes a string in source code.

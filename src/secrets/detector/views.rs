@@ -31,8 +31,12 @@ impl View {
         }
     }
 
-    /// Adds the parts of the original text that something in this view was made from.
-    pub fn trace(&self, inside: &Found, found: &mut Vec<Found>) {
+    /// Adds the parts of the original text that the finds in this view were made from.
+    pub fn trace(&self, inside: &[Found], found: &mut Vec<Found>) {
+        inside.iter().for_each(|one| self.trace_one(one, found));
+    }
+
+    fn trace_one(&self, inside: &Found, found: &mut Vec<Found>) {
         let first = self.pieces.partition_point(|(at, _)| *at <= inside.start) - 1;
         let count = found.len();
         for (index, (at, source)) in self.pieces.iter().enumerate().skip(first) {

@@ -1,0 +1,169 @@
+//! Reads the value that follows a name, in the syntax of any usual file, command or header.
+
+use super::looks::{JUDGED, LONG};
+use super::runs::{ALPHANUMERIC, NAME, TOKEN, head, place};
+
+/// How far a value may stand from its name, or an option from its program.
+pub const REACH: usize = 200;
+pub const LONGEST_NAME: usize = 80;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+const BLANKS: [char; 2] = [' ', '\t'];
+const SCHEMES: [&str; 6] = ["Bearer ", "Basic ", "Token ", "token ", "Bot ", "ApiKey "];
+
+/// How a value is tied to its name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tie {
+    /// `NAME=value`, where the value may hold nearly anything.
+    Variable,
+    Assignment,
+    /// Only blanks, or the line of a table, lie between.
+    Blank,
+}
+
+pub struct Paired<'t> {
+    pub tie: Tie,
+    pub quote: Option<u8>,
+    /// As much of the value as it is judged by.
+    pub start: &'t str,
+    /// The text from the value on.
+    pub rest: &'t str,
+}
+
+impl<'t> Paired<'t> {
+    pub fn after(before: &str, name: &str, after: &'t str) -> Option<Self> {
+        let (tie, rest) = tie(before, name, after)?;
+        let unprefixed =
+            rest.strip_prefix(['b', 'r', 'u', '$']).filter(|rest| rest.starts_with(QUOTES));
+        let rest = unprefixed.unwrap_or(rest);
+        let quote = rest.bytes().next().filter(|&byte| QUOTES.contains(&byte.into()));
+        let rest = &rest[usize::from(quote.is_some())..];
+        let rest = SCHEMES.iter().find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
+        Some(Self { tie, quote, start: value_within(rest, quote, tie, JUDGED), rest })
+    }
+
+    pub fn whole(&self) -> &'t str {
+        value_within(self.rest, self.quote, self.tie, usize::MAX)
+    }
+
+    fn following(&self) -> &'t str {
+        &self.rest[self.start.len()..]
+    }
+
+    /// It has only the characters that tokens have.
+    pub fn is_plain(&self) -> bool {
+        self.start.bytes().all(|byte| TOKEN.has(byte) || b"=~%:".contains(&byte))
+    }
+
+    /// Nothing follows that would make it a part of an expression or a sentence.
+    pub fn stands_alone(&self) -> bool {
+        let following = self.following();
+        self.quote.is_some()
+            || self.tie == Tie::Variable
+            || following.bytes().next().is_none_or(|byte| b"\r\n\"".contains(&byte))
+            || following.starts_with("</")
+    }
+
+    /// An expression, a pattern or a format.
+    pub fn is_code(&self) -> bool {
+        let (start, following) = (self.start, self.following());
+        let has = |marks: &[&str]| marks.iter().any(|mark| start.contains(mark));
+        match self.quote {
+            Some(_) if self.is_plain() => has(&["%s", "%Y"]),
+            Some(quote) => {
+                start.len() < JUDGED && !following.starts_with(char::from(quote))
+                    || start.starts_with(['+', ',', ')', ';'])
+                    || has(&["(?:", "(?=", "\\s", "\\d", "\\w", "0-9", "a-z", "]."])
+            }
+            None if self.tie == Tie::Variable => false,
+            None => {
+                following.starts_with(['(', '[', '{', '<']) && !following.starts_with("</")
+                    || start.starts_with(['&', '*', '!', '@']) && start.len() < LONG * 2
+                    || start.starts_with("--")
+                    || has(&["::", "->"])
+            }
+        }
+    }
+}
+
+/// What ties a value to the name, and the text from that value on.
+fn tie<'t>(before: &str, name: &str, after: &'t str) -> Option<(Tie, &'t str)> {
+    let blanks =
+        |text: &'t str| &text[place(text, head(text, REACH).trim_start_matches(BLANKS)).start..];
+    let closed = after.strip_prefix(QUOTES);
+    let rest = closed.unwrap_or(after);
+    let rest = blanks(rest.strip_prefix(']').unwrap_or(rest));
+    let quoted = |text: &'t str| Some(blanks(text)).filter(|text| text.starts_with(QUOTES));
+    let value = match rest.as_bytes() {
+        [b':', b':', ..] => return None,
+        [b'=', b'=', ..] => quoted(rest[2..].strip_prefix('=').unwrap_or(&rest[2..])),
+        [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some(blanks(&rest[2..])),
+        [b'=', ..] if rest.len() == after.len() => {
+            let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
+            return Some((if is_variable { Tie::Variable } else { Tie::Assignment }, &rest[1..]));
+        }
+        [b'=', ..] => Some(blanks(&rest[1..])),
+        [b':', ..] => {
+            let value = blanks(&rest[1..]);
+            let typed = value.strip_prefix('&').unwrap_or(value);
+            let typed = typed[ALPHANUMERIC.end(head(typed, LONG), 0)..].strip_prefix(" =");
+            typed.and_then(quoted).or_else(|| block(value)).or(Some(value))
+        }
+        [b'>', ..] if before.ends_with('<') => Some(&rest[1..]),
+        [b'(', ..] if closed.is_none() => quoted(&rest[1..]),
+        _ => None,
+    };
+    let argument = || quoted(rest.strip_prefix(',').filter(|_| closed.is_some())?);
+    if let Some(value) = value.or_else(|| paired(rest)).or_else(argument) {
+        return Some((Tie::Assignment, value));
+    }
+    let value = blanks(rest.strip_prefix(['|', '│']).unwrap_or(rest));
+    after.starts_with(BLANKS).then_some((Tie::Blank, value))
+}
+
+/// The line after YAML's `|` or `>`.
+fn block(value: &str) -> Option<&str> {
+    let rest =
+        value.strip_prefix(['|', '>'])?.trim_start_matches(['-', '\r']).strip_prefix('\n')?;
+    Some(rest.trim_start_matches(BLANKS))
+}
+
+/// The value that follows in a field of its own, as `value:` follows `name:`.
+fn paired(rest: &str) -> Option<&str> {
+    let is_between = |byte: u8| !byte.is_ascii_alphabetic() && !b"{}[]()".contains(&byte);
+    let field = &rest[rest.bytes().take(REACH / 3).position(|byte| !is_between(byte))?..];
+    if let Some(rest) = field.strip_prefix("key>") {
+        return rest.trim_start().strip_prefix("<string>");
+    }
+    let rest = field.strip_prefix(['v', 'V'])?.strip_prefix("alue")?;
+    Some(
+        rest.strip_prefix(QUOTES)
+            .unwrap_or(rest)
+            .trim_start_matches(' ')
+            .strip_prefix([':', '='])?
+            .trim_start_matches(' '),
+    )
+}
+
+/// The value at the start of `rest`, as far as `limit`. It holds no blank.
+fn value_within(rest: &str, quote: Option<u8>, tie: Tie, limit: usize) -> &str {
+    let bytes = rest.as_bytes();
+    let starts_field = |at: usize| {
+        let next = head(&rest[at + 1..], LONGEST_NAME / 2);
+        let length = NAME.end(next, 0);
+        length == 0 && !next.starts_with(|c: char| c.is_ascii_graphic() && !QUOTES.contains(&c))
+            || next[length..].starts_with(['=', ':'])
+    };
+    let ends = |at: usize| match bytes[at] {
+        byte if TOKEN.has(byte) => false,
+        ..=b' ' | 128.. => true,
+        b'\\' => quote.is_none() || matches!(bytes.get(at + 1), Some(b'n' | b'r' | b'"')),
+        byte if quote.is_some() => Some(byte) == quote,
+        b'"' | b'\'' | b'`' => true,
+        b'&' | b';' | b',' => starts_field(at),
+        b')' | b']' | b'}' if tie == Tie::Variable => starts_field(at),
+        b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' => tie != Tie::Variable,
+        _ => false,
+    };
+    let limit = limit.min(bytes.len());
+    &rest[..(0..limit).find(|&at| ends(at)).unwrap_or(limit)]
+}
