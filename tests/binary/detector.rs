@@ -355,3 +355,25 @@ fn time_grows_no_faster_than_the_text() {
         assert!(large < small * 32.0 * 8.0 + 0.5, "{unit:?} took {small} s and then {large} s");
     }
 }
+
+/// A test may not change its own environment, so this one runs itself again in another.
+#[test]
+fn the_secret_variables_of_the_environment_are_known() {
+    let [token, password, build] = ["‹a24›", "‹a15›", "‹a26›"].map(made_up);
+    if std::env::var_os("DEPLOY_TOKEN").is_some_and(|value| *value == *token) {
+        let (system, text) =
+            (System::new(), format!("{token} {password} {build} /srv/application"));
+        assert_eq!(
+            masked(&text, &Detector::new(&system, "/nowhere").find_known(&text)),
+            format!(
+                "[hx-hook: secret DEPLOY_TOKEN] [hx-hook: secret PROXY] {build} /srv/application"
+            )
+        );
+        return;
+    }
+    let mut again = assert_cmd::Command::new(std::env::current_exe().unwrap());
+    again.env_clear().env("HOME", "/nowhere").env("DEPLOY_TOKEN", token).env("BUILD", build);
+    again.env("PROXY", format!("http://me:{password}@proxy:3128")).env("PWD", "/srv/application");
+    let run = again.arg("the_secret_variables_of_the_environment_are_known").assert();
+    run.success().stdout(predicates::str::contains("1 passed"));
+}

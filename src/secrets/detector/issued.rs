@@ -1,5 +1,6 @@
 //! Secrets that show in a long word: issuers' tokens, and base64 that holds a secret.
 
+use super::cuts::Cuts;
 use super::looks::{self, JUDGED};
 use super::runs::{ALPHANUMERIC, ANY_BASE64, BASE64, NAME, TOKEN, head, padded};
 use super::{Found, Search, Sign, base64, named};
@@ -24,7 +25,7 @@ pub fn find(text: &str, search: Search, found: &mut Vec<Found>) {
         from = word.start;
         let mut tries = 0;
         while from < word.end {
-            let mut issuers = SECRETS.issuers.of(&text[from..]).inspect(|_| tries += 1);
+            let mut issuers = SECRETS.issuers.of(text.on_from(from)).inspect(|_| tries += 1);
             match issuers.find_map(|(issuer, body)| token(text, from, issuer, body)) {
                 Some(token) => {
                     (from, tries) = (token.end, 0);
@@ -42,10 +43,10 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
     let length_within = |limit| {
         let is_part = |&byte: &u8| ALPHANUMERIC.has(byte) || issuer.also.as_bytes().contains(&byte);
         let length = rest.bytes().take(limit).take_while(is_part).count();
-        rest[..length].trim_end_matches('.').len()
+        rest.up_to(length).before_all(".").len()
     };
     // Only a token is read to its end, so that no word is read again and again.
-    let body = &rest[..length_within(JUDGED)];
+    let body = rest.up_to(length_within(JUDGED));
     let fits = body.len() >= issuer.least.into()
         && issuer.most.is_none_or(|most| body.len() <= most.into());
     if !fits || !looks::is_random(body) || looks::is_dummy(body) {
@@ -54,7 +55,7 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
     let body_start = text.len() - rest.len();
     // Any server issues these, the agent's own too.
     let is_jwt = &*issuer.name == "jwt";
-    if is_jwt && (text[..start].ends_with("pk.") || !is_secret_jwt(&text[start..])) {
+    if is_jwt && (text.up_to(start).ends_with("pk.") || !is_secret_jwt(text.on_from(start))) {
         return None;
     }
     let sign = if is_jwt { Sign::Context } else { Sign::Issued };
@@ -64,18 +65,22 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
 /// Whole, signed, and not public.
 fn is_secret_jwt(text: &str) -> bool {
     let header = NAME.end(head(text, JUDGED * 4), 0);
-    let Some(claims) = text[..header].find(".eyJ").map(|at| head(&text[at + 1..], LONGEST_ENCODED))
+    let Some(claims) = text
+        .up_to(header)
+        .cut(".")
+        .map(|(first, _)| head(text.on_from(first.len() + 1), LONGEST_ENCODED))
+        .filter(|claims| claims.starts_with("eyJ"))
     else {
         return false;
     };
-    let signature = claims[ANY_BASE64.end(claims, 0)..].strip_prefix('.');
+    let signature = claims.on_from(ANY_BASE64.end(claims, 0)).after_one(".");
     signature.is_some_and(|rest| ANY_BASE64.end(head(rest, JUDGED), 0) >= looks::LONG)
         && !looks::is_public(text)
 }
 
 /// The secret half has no prefix, but in a table it stands next to the id.
 fn aws_secret(text: &str, id: &Found) -> Option<Found> {
-    let rest = head(&text[id.end..], AWS_SECRET_LENGTH + 8);
+    let rest = head(text.on_from(id.end), AWS_SECRET_LENGTH + 8);
     let run = BASE64.next(rest, 0, AWS_SECRET_LENGTH).filter(|_| id.name == "aws-key")?;
     (run.len() == AWS_SECRET_LENGTH && looks::is_random(&rest[run.clone()]))
         .then(|| Found::shape(id.end + run.start..id.end + run.end, &id.name, Sign::Issued))
@@ -97,8 +102,8 @@ pub fn encoded(
     if let Some(inside) = (Search { known: None, ..search.deeper()? }).run(&plain).first() {
         return Some(Found::shape(range, &inside.name, inside.sign));
     }
-    let before = text[..word.start].trim_end_matches('"').strip_suffix(": ")?.trim_end_matches('"');
-    let name = &before[NAME.start(before, before.len())..];
-    (named::is_secret_entry(name, plain.trim_end()) && lists_secrets())
+    let before = text.up_to(word.start).before_all("\"").strip_suffix(": ")?.before_all("\"");
+    let name = before.on_from(NAME.start(before, before.len()));
+    (named::is_secret_entry(name, plain.before_all("\r\n")) && lists_secrets())
         .then(|| Found::shape(range, named::safe(name), Sign::Context))
 }

@@ -1,5 +1,6 @@
 //! Gathers the secret values of the environment and of the project's env files. None is stored.
 
+use super::cuts::{Cuts, parts};
 use super::hints::Hints;
 use super::looks::{self, LONG};
 use super::needles::{Form, Needle, Needles};
@@ -10,6 +11,7 @@ use crate::machine::{Facts, FileKind};
 use crate::secrets::names::{self, Label};
 use crate::text::{dotenv, path, wildcard};
 
+const BLANKS: &str = " \t\r\n";
 const MOST_FOLDERS: usize = 64;
 /// A longer value is looked for in parts.
 const LONGEST_NEEDLE: usize = 1024;
@@ -60,7 +62,7 @@ fn env_files<'c>(facts: &dyn Facts, cwd: &'c str) -> (&'c str, Vec<String>) {
     let mut look_into = |folder: &str| {
         let entries = facts.list(folder);
         for (name, kind) in &entries {
-            let is_likely = name.starts_with('.') || name.ends_with("env");
+            let is_likely = name.starts_in(".") || name.ends_with("env");
             if is_likely && *kind != FileKind::Folder && is_listed("env-files", "", name) {
                 files.push(path::join(folder, name));
             }
@@ -99,25 +101,27 @@ fn env_files<'c>(facts: &dyn Facts, cwd: &'c str) -> (&'c str, Vec<String>) {
 
 impl Gathered<'_> {
     fn entry(&mut self, name: &str, value: &str, is_in_file: bool) {
-        let value = value.trim();
+        let value = value.after_all(BLANKS).before_all(BLANKS);
         let is_hinted = self.hints.next(name, 0).is_some();
         // Most variables are paths and lists of them.
-        if value.len() < SHORTEST || !is_hinted && !is_in_file && value.starts_with('/') {
+        if value.len() < SHORTEST || !is_hinted && !is_in_file && value.starts_in("/") {
             return;
         }
         let label = if is_hinted || is_in_file { names::label(name) } else { Label::Ordinary };
-        let is_scheme = |scheme: &str| scheme.split(['+', ':']).all(|part| NAME.has_all(part));
-        let is_address = value.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme));
-        let is_compound = is_address
-            || value.contains('\n')
-            || value.starts_with(['{', '-']) && value.contains(' ');
+        let is_scheme = |scheme: &str| {
+            scheme.ends_with(':') && parts(scheme, "+:").all(|part| NAME.has_all(part))
+        };
+        let is_address =
+            value.cut("/").is_some_and(|(scheme, rest)| rest.starts_in("/") && is_scheme(scheme));
+        let is_compound =
+            is_address || value.has_any("\n") || value.starts_in("{-") && value.has_any(" ");
         if !is_compound && self.is_secret(name, label, value, is_in_file) {
             self.add(name, value);
-            if !value.contains([';', ' ', ',', '\\']) {
+            if !value.has_any("; ,\\") {
                 return;
             }
         }
-        if label == Label::Shown && !value.contains('@') {
+        if label == Label::Shown && !value.has_any("@") {
             return;
         }
         // A part may be: the password of a URL or a connection string, a token, or a key's lines.
@@ -127,12 +131,12 @@ impl Gathered<'_> {
             self.add(name, &text[part.start..part.end]);
         }
         if is_compound && label >= Label::Mention {
-            let parts = text
-                .split(|c| c == '\n' || is_address && "/?&=".contains(c))
-                .skip(3 * usize::from(is_address));
-            for part in parts.map(str::trim) {
+            // An address starts with its scheme, nothing, and its host.
+            let (marks, skipped) = if is_address { ("/?&=", 3) } else { ("\n", 0) };
+            for part in parts(&text, marks).skip(skipped) {
+                let part = part.after_all(BLANKS).before_all(BLANKS);
                 let is_random = part.len() >= LONG && NAME.has_all(part) && looks::is_random(part);
-                let is_line = !is_address && !text.starts_with('{') && !part.starts_with("-----");
+                let is_line = !is_address && !text.starts_in("{") && !part.starts_with("-----");
                 if is_random && is_address || is_line && self.is_secret(name, label, part, false) {
                     self.add(name, part);
                 }
@@ -150,17 +154,17 @@ impl Gathered<'_> {
         }
         let is_random = looks::is_random(value);
         let is_word = value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_file =
-            [".pem", ".json", ".key", ".p12", ".p8"].iter().any(|ending| value.ends_with(ending));
-        let is_variable =
-            value.contains('_') && !value.contains(char::is_lowercase) && names::is_secret(value);
+        let is_file = parts(".pem .json .key .p12 .p8", " ").any(|ending| value.ends_with(ending));
+        let is_variable = value.has_any("_")
+            && !value.bytes().any(|byte| byte.is_ascii_lowercase())
+            && names::is_secret(value);
         // A random password may start like a reference.
         let is_reference = looks::is_reference(value)
-            && (value.contains("${") || !value.starts_with(['[', '<']) || !is_random);
+            && (value.contains("${") || !value.starts_in("[<") || !is_random);
         !(is_file
             || is_variable
             || is_reference
-            || name.ends_with("PWD") && value.starts_with('/')
+            || name.ends_with("PWD") && value.starts_in("/")
             || is_word && !is_random && label != Label::Password
             || looks::is_public(value)
             || !is_random && head(value, 4).eq_ignore_ascii_case("your")
@@ -172,17 +176,18 @@ impl Gathered<'_> {
         let may_be_committed = self.examples.contains(value);
         self.spelling(name, value, may_be_committed);
         if !NAME.has_all(value) {
-            let in_html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            let in_html = respelled(value, &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;")]);
             let read = views::without_backslashes(value);
             for other in [
                 read,
                 views::without_percents(value),
-                value.replace(' ', "+"),
-                value.replace('$', "$$"),
+                respelled(value, &[(' ', "+")]),
+                respelled(value, &[('$', "$$")]),
                 in_html,
             ] {
                 if other != value {
-                    other.lines().for_each(|line| self.spelling(name, line, may_be_committed));
+                    parts(&other, "\r\n")
+                        .for_each(|line| self.spelling(name, line, may_be_committed));
                 }
             }
         }
@@ -194,10 +199,7 @@ impl Gathered<'_> {
             self.spelling(name, first, may_be_committed);
             return self.spelling(name, second, may_be_committed);
         }
-        if value.len() < SHORTEST
-            || value.starts_with("-----")
-            || self.needles.iter().any(|needle| needle.text == value)
-        {
+        if value.len() < SHORTEST || value.starts_with("-----") {
             return;
         }
         let name = named::safe(name);
@@ -208,10 +210,14 @@ impl Gathered<'_> {
         push(value.to_owned(), if is_unmistakable { Form::Anywhere } else { Form::Word });
         for offset in 0..3 {
             let letters = base64::core(value, offset);
-            if letters.contains(['+', '/']) {
-                push(letters.replace('+', "-").replace('/', "_"), Form::Encoded);
+            if letters.has_any("+/") {
+                push(respelled(&letters, &[('+', "-"), ('/', "_")]), Form::Encoded);
             }
             push(letters, Form::Encoded);
         }
     }
+}
+
+fn respelled(text: &str, spellings: &[(char, &str)]) -> String {
+    spellings.iter().fold(text.to_owned(), |text, &(old, new)| text.replace(old, new))
 }

@@ -1,5 +1,6 @@
 //! Tells a value that a machine drew at random from words, names and made-up values.
 
+use super::cuts::{Cuts, parts};
 use super::runs::{ALPHANUMERIC, TOKEN, head};
 use super::{SHORTEST, base64};
 use crate::data::built_in::SECRETS;
@@ -77,11 +78,10 @@ pub fn is_public(value: &str) -> bool {
 
 /// A sample, or the key of anonymous visitors.
 fn is_open_jwt(text: &str) -> bool {
-    let claims = text.strip_prefix("eyJ").and_then(|rest| head(rest, JUDGED * 8).split('.').nth(1));
-    let marks = ["\"role\":\"anon\"", "\"1234567890\"", "supabase-demo"];
-    claims
-        .and_then(base64::decoded)
-        .is_some_and(|claims| marks.iter().any(|mark| claims.contains(mark)))
+    let claims =
+        text.strip_prefix("eyJ").and_then(|rest| parts(head(rest, JUDGED * 8), ".").nth(1));
+    let marks = r#""role":"anon" "1234567890" supabase-demo"#;
+    claims.and_then(base64::decoded).is_some_and(|claims| claims.has_one_of(marks))
 }
 
 /// Everyday words and the project's name, with a few digits at most: `postgres`, `my-secret-123`.
@@ -89,15 +89,20 @@ pub fn is_everyday(value: &str, project: &str) -> bool {
     if value.len() > JUDGED || !value.is_ascii() {
         return false;
     }
-    let letters =
-        |text: &str| text.replace(|c: char| !c.is_ascii_alphabetic(), "").to_ascii_lowercase();
+    let letters = |text: &str| -> Vec<u8> {
+        text.bytes()
+            .filter(u8::is_ascii_alphabetic)
+            .map(|letter| letter.to_ascii_lowercase())
+            .collect()
+    };
     let (spelled, project) = (letters(value), letters(project));
-    // A bit for each length that whole words add up to.
+    // The lengths that whole words add up to.
     let mut reached = [false; JUDGED + 1];
     reached[0] = true;
     for at in 0..spelled.len() {
         if reached[at] {
-            for word in SECRETS.values.everyday.0.split(' ').chain([&*project]) {
+            for word in parts(&SECRETS.values.everyday.0, " ").map(str::as_bytes).chain([&*project])
+            {
                 if spelled[at..].starts_with(word) {
                     reached[at + word.len()] = true;
                 }
@@ -110,39 +115,34 @@ pub fn is_everyday(value: &str, project: &str) -> bool {
 
 /// A variable, a template's field, a path, or what a mask left.
 pub fn is_reference(value: &str) -> bool {
-    let starts = ["$(", "%(", "#{", "[", "<", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon"];
+    let starts = "$( %( #{ [ < &lt; ./ ../ ~/ $2a$ $2b$ $2y$ $argon";
     // Base64 may start with a slash too.
-    let is_path = value.strip_prefix('/').is_some_and(|path| {
-        let top = path.split_once('/').map_or("", |(top, _)| top);
+    let is_path = value.after_one("/").is_some_and(|path| {
+        let top = path.cut("/").map_or("", |(top, _)| top);
         top.len() > 2 && top.bytes().all(|byte| byte.is_ascii_lowercase())
-            || !path.split('/').any(|part| part.len() >= SHORTEST + 4 && is_jumbled(part))
+            || !parts(path, "/").any(|part| part.len() >= SHORTEST + 4 && is_jumbled(part))
     });
-    let is_variable = value.strip_prefix(['$', '%', '{']).is_some_and(|name| {
-        let name = name.trim_end_matches(['%', '}']);
-        crate::text::is_word(name) && (name.contains('_') || !is_jumbled(name))
+    let is_variable = value.after_one("$%{").is_some_and(|name| {
+        let name = name.before_all("%}");
+        crate::text::is_word(name) && (name.has_any("_") || !is_jumbled(name))
     });
     is_path
         || is_variable
-        || value.contains("${")
-        || value.contains("{{")
-        || starts.iter().any(|start| value.starts_with(start))
+        || value.has_one_of("${ {{")
+        || parts(starts, " ").any(|start| value.starts_with(start))
 }
 
 /// Random, or with the digit and the capital or symbol that people put into a password.
 pub fn is_chosen(value: &str) -> bool {
     let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
     is_random(value)
-        || has(u8::is_ascii_digit)
-            && has(u8::is_ascii_lowercase)
-            && !value.contains([':', '/', '.'])
+        || has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase) && !value.has_any(":/.")
 }
 
 /// Such as `this.x509.v3` or `ECDSA_P256_SHA256`: short parts, and no long random one.
 pub fn is_dotted_name(value: &str) -> bool {
     let is_short_or_wordy = |part: &str| part.len() < SHORTEST || !is_jumbled(part);
-    value.contains(['.', '_', '/'])
-        && TOKEN.has_all(value)
-        && value.split(['.', '_', '/', '-']).all(is_short_or_wordy)
+    value.has_any("._/") && TOKEN.has_all(value) && parts(value, "._/-").all(is_short_or_wordy)
 }
 
 /// Neither a reference, nor public, nor made up.

@@ -4,6 +4,7 @@
 
 mod base64;
 mod committed;
+mod cuts;
 mod hints;
 mod issued;
 mod known;

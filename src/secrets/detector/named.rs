@@ -1,5 +1,6 @@
 //! Secrets that show by what stands before them: a name, an option, or the start of a URL.
 
+use super::cuts::{Cuts, parts};
 use super::hints::Hints;
 use super::looks::{self, LONG};
 use super::pairs::{LONGEST_NAME, Paired, REACH, Tie};
@@ -19,14 +20,15 @@ pub fn find(text: &str, hints: &Hints, found: &mut Vec<Found>) {
             found.push(Found::shape(place(text, value), safe(name), Sign::Context));
         };
         let word = NAME.start(text, at)..NAME.end(text, at);
-        let (before, name, after) = (&text[..word.start], &text[word.clone()], &text[word.end..]);
+        let (before, name, after) =
+            (text.up_to(word.start), &text[word.clone()], text.on_from(word.end));
         from = word.end.max(at + 1);
         if text.as_bytes()[at] == b'/' {
-            if let Some(credential) = logins::in_address(&text[from..]) {
+            if let Some(credential) = logins::in_address(text.on_from(from)) {
                 add(credential, "url-credential");
             }
         } else if at == word.start + 1
-            && name.starts_with('-')
+            && name.starts_in("-")
             && before.ends_with(' ')
             && let Some(password) = logins::after_option(text, word.start, word.end)
         {
@@ -44,7 +46,7 @@ pub fn find(text: &str, hints: &Hints, found: &mut Vec<Found>) {
 
 /// A name as a placeholder may show it.
 pub fn safe(name: &str) -> &str {
-    let name = name.trim_matches(['-', '.']);
+    let name = name.after_all("-.").before_all("-.");
     let is_random = |run| looks::is_jumbled(&name[run]);
     let is_plain = NAME.has_all(name) && !ALPHANUMERIC.runs(name, 12).any(is_random);
     if is_plain && (1..=LONGEST_NAME).contains(&name.len()) { name } else { UNNAMED }
@@ -52,11 +54,11 @@ pub fn safe(name: &str) -> &str {
 
 /// Whether this is a secret in a file of secrets, whatever its name.
 pub fn is_secret_entry(name: &str, value: &str) -> bool {
-    let is_uuid = value.len() == 36 && value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    let is_one_word = !value.contains([' ', '\n']) && !value.contains("://");
-    let is_address = value.rsplit_once('.').is_some_and(|(_, ending)| {
-        ending.len() <= 5 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
-    });
+    let is_uuid =
+        value.len() == 36 && [8, 13, 18, 23].iter().all(|&at| value.as_bytes()[at] == b'-');
+    let is_one_word = !value.has_any(" \n") && !value.contains("://");
+    let ending = value.last_part(".");
+    let is_address = ending.len() <= 5 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
     value.len() >= LONG
         && is_one_word
         && !is_uuid
@@ -68,18 +70,19 @@ pub fn is_secret_entry(name: &str, value: &str) -> bool {
 
 fn under_name(before: &str, name: &str, after: &str, add: Add) -> Option<()> {
     let value = Paired::after(before, name, after)?;
-    let is_cookie = name.ends_with("ookie") && head(after, 2).contains(':');
-    if is_cookie && value.start.trim_end_matches('=').contains('=') {
-        let line = head(value.rest, REACH * 20).split(['\n', '"', '\'', '\\', ':']).next()?;
-        let cookies = line.split(';').filter_map(|cookie| cookie.trim().split_once('='));
+    let is_cookie = name.ends_with("ookie") && head(after, 2).has_any(":");
+    if is_cookie && value.start.before_all("=").has_any("=") {
+        let line = head(value.rest, REACH * 20).first_part("\n\"'\\:");
+        let cookies =
+            parts(line, ";").filter_map(|cookie| cookie.after_all(" ").before_all(" \r").cut("="));
         cookies
             .filter(|(own, value)| is_secret_entry(own, value))
             .for_each(|(_, value)| add(value, name));
     } else if value.start.contains("://") {
         // Any credential in it is found by itself. A webhook's is the end of its path.
-        let address = head(value.rest, REACH * 2).split_once("://")?.1;
-        let (_, last) = address[..TOKEN.end(address, 0)].rsplit_once('/')?;
-        if name.to_ascii_lowercase().contains("webhook") && is_secret_entry("", last) {
+        let (_, address) = head(value.rest, REACH * 2).cut("/")?;
+        let last = address.up_to(TOKEN.end(address, 0)).last_part("/");
+        if name.has_one_of("HOOK hook Hook") && is_secret_entry("", last) {
             add(last, name);
         }
     } else if value.start.len() >= SHORTEST
@@ -104,7 +107,7 @@ fn is_enough(value: &Paired, name: &str, label: Label) -> bool {
     let least = match label {
         Label::Shown | Label::Ordinary => return false,
         _ if is_prose
-            && (!value.is_plain() || is_hash && !name.contains('_') && name != "Bearer") =>
+            && (!value.is_plain() || is_hash && !name.has_any("_") && name != "Bearer") =>
         {
             return false;
         }
@@ -124,30 +127,29 @@ fn is_enough(value: &Paired, name: &str, label: Label) -> bool {
 fn is_everyday_login(value: &str) -> bool {
     let login = base64::decoded(value).unwrap_or_default();
     login
-        .split_once(':')
+        .cut(":")
         .is_some_and(|(_, password)| looks::is_everyday(password, "") && !password.is_empty())
 }
 
 /// Short names say too little by themselves, so what stands before them counts.
 fn label_in_place(before: &str, name: &str) -> Label {
-    let last = name.rsplit('.').next().unwrap_or_default().trim_start_matches('-');
+    let last = name.last_part(".").after_all("-");
     let is = |word: &str| last.eq_ignore_ascii_case(word);
-    let is_in_query = before.ends_with(['?', '&']);
+    let is_in_query = matches!(before.as_bytes(), [.., b'?' | b'&']);
     if is("key") && !is_in_query && name != "KEY" {
         // `API key` and `api.key` are read as `apikey`, while `key` and `site.key` name all sorts of things.
-        let above = before.strip_suffix(' ').filter(|_| last == name).unwrap_or_default();
-        let word = &above[ALPHANUMERIC.start(above, above.len())..];
-        let joined =
-            [head(word, LONGEST_NAME), name].concat().replace('.', "").to_ascii_lowercase();
-        return if joined.ends_with("key") && joined.trim_start_matches('-') != "key" {
-            names::label(&joined)
+        let above = if last == name {
+            before.strip_suffix(' ').unwrap_or_default()
         } else {
-            Label::Ordinary
+            name.up_to(name.len() - last.len()).before_all(".")
         };
+        let word = above.on_from(ALPHANUMERIC.start(above, above.len()));
+        let joined = [head(word, LONGEST_NAME), "key"].concat().to_ascii_lowercase();
+        return if word.is_empty() { Label::Ordinary } else { names::label(&joined) };
     }
     let is_vague = is("sig") && !is_in_query || is("salt") && last == name || name == "PWD";
     // The name of a type, or of a secret that is masked already.
-    let is_no_key = before.ends_with("::") && name.contains(char::is_lowercase)
+    let is_no_key = before.ends_with("::") && name.bytes().any(|byte| byte.is_ascii_lowercase())
         || before.ends_with(PLACEHOLDER_START);
     if is_vague || is_no_key { Label::Ordinary } else { names::label(name) }
 }

@@ -1,14 +1,15 @@
 //! Reads the value that follows a name, in the syntax of any usual file, command or header.
 
+use super::cuts::{Cuts, parts};
 use super::looks::{JUDGED, LONG};
-use super::runs::{ALPHANUMERIC, NAME, TOKEN, head, place};
+use super::runs::{ALPHANUMERIC, NAME, TOKEN, head};
 
 /// How far a value may stand from its name, or an option from its program.
 pub const REACH: usize = 200;
 pub const LONGEST_NAME: usize = 80;
-const QUOTES: [char; 3] = ['"', '\'', '`'];
-const BLANKS: [char; 2] = [' ', '\t'];
-const SCHEMES: [&str; 6] = ["Bearer ", "Basic ", "Token ", "token ", "Bot ", "ApiKey "];
+const QUOTES: &str = "\"'`";
+const BLANKS: &str = " \t";
+const SCHEMES: &str = "Bearer ,Basic ,Token ,token ,Bot ,ApiKey ";
 
 /// How a value is tied to its name.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,12 +33,11 @@ pub struct Paired<'t> {
 impl<'t> Paired<'t> {
     pub fn after(before: &str, name: &str, after: &'t str) -> Option<Self> {
         let (tie, rest) = tie(before, name, after)?;
-        let unprefixed =
-            rest.strip_prefix(['b', 'r', 'u', '$']).filter(|rest| rest.starts_with(QUOTES));
+        let unprefixed = rest.after_one("bru$").filter(|rest| rest.starts_in(QUOTES));
         let rest = unprefixed.unwrap_or(rest);
-        let quote = rest.bytes().next().filter(|&byte| QUOTES.contains(&byte.into()));
-        let rest = &rest[usize::from(quote.is_some())..];
-        let rest = SCHEMES.iter().find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
+        let quote = rest.bytes().next().filter(|_| rest.starts_in(QUOTES));
+        let rest = rest.on_from(usize::from(quote.is_some()));
+        let rest = parts(SCHEMES, ",").find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
         Some(Self { tie, quote, start: value_within(rest, quote, tie, JUDGED), rest })
     }
 
@@ -46,7 +46,7 @@ impl<'t> Paired<'t> {
     }
 
     fn following(&self) -> &'t str {
-        &self.rest[self.start.len()..]
+        self.rest.on_from(self.start.len())
     }
 
     /// It has only the characters that tokens have.
@@ -66,20 +66,20 @@ impl<'t> Paired<'t> {
     /// An expression, a pattern or a format.
     pub fn is_code(&self) -> bool {
         let (start, following) = (self.start, self.following());
-        let has = |marks: &[&str]| marks.iter().any(|mark| start.contains(mark));
+
         match self.quote {
-            Some(_) if self.is_plain() => has(&["%s", "%Y"]),
+            Some(_) if self.is_plain() => start.has_one_of("%s %Y"),
             Some(quote) => {
-                start.len() < JUDGED && !following.starts_with(char::from(quote))
-                    || start.starts_with(['+', ',', ')', ';'])
-                    || has(&["(?:", "(?=", "\\s", "\\d", "\\w", "0-9", "a-z", "]."])
+                start.len() < JUDGED && following.as_bytes().first() != Some(&quote)
+                    || start.starts_in("+,);")
+                    || start.has_one_of(r"(?: (?= \s \d \w \\ 0-9 a-z ].")
             }
             None if self.tie == Tie::Variable => false,
             None => {
-                following.starts_with(['(', '[', '{', '<']) && !following.starts_with("</")
-                    || start.starts_with(['&', '*', '!', '@']) && start.len() < LONG * 2
+                following.starts_in("([{<") && !following.starts_with("</")
+                    || start.starts_in("&*!@") && start.len() < LONG * 2
                     || start.starts_with("--")
-                    || has(&["::", "->"])
+                    || start.has_one_of(":: ->")
             }
         }
     }
@@ -87,71 +87,66 @@ impl<'t> Paired<'t> {
 
 /// What ties a value to the name, and the text from that value on.
 fn tie<'t>(before: &str, name: &str, after: &'t str) -> Option<(Tie, &'t str)> {
-    let blanks =
-        |text: &'t str| &text[place(text, head(text, REACH).trim_start_matches(BLANKS)).start..];
-    let closed = after.strip_prefix(QUOTES);
+    let blanks = |text: &'t str| text.after_all(BLANKS);
+    let closed = after.after_one(QUOTES);
     let rest = closed.unwrap_or(after);
-    let rest = blanks(rest.strip_prefix(']').unwrap_or(rest));
-    let quoted = |text: &'t str| Some(blanks(text)).filter(|text| text.starts_with(QUOTES));
+    let rest = blanks(rest.after_one("]").unwrap_or(rest));
+    let quoted = |text: &'t str| Some(blanks(text)).filter(|text| text.starts_in(QUOTES));
     let value = match rest.as_bytes() {
         [b':', b':', ..] => return None,
-        [b'=', b'=', ..] => quoted(rest[2..].strip_prefix('=').unwrap_or(&rest[2..])),
-        [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some(blanks(&rest[2..])),
+        [b'=', b'=', ..] => quoted(rest.on_from(2).after_one("=").unwrap_or(rest.on_from(2))),
+        [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some(blanks(rest.on_from(2))),
         [b'=', ..] if rest.len() == after.len() => {
             let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-            return Some((if is_variable { Tie::Variable } else { Tie::Assignment }, &rest[1..]));
+            return Some((
+                if is_variable { Tie::Variable } else { Tie::Assignment },
+                rest.on_from(1),
+            ));
         }
-        [b'=', ..] => Some(blanks(&rest[1..])),
+        [b'=', ..] => Some(blanks(rest.on_from(1))),
         [b':', ..] => {
-            let value = blanks(&rest[1..]);
-            let typed = value.strip_prefix('&').unwrap_or(value);
-            let typed = typed[ALPHANUMERIC.end(head(typed, LONG), 0)..].strip_prefix(" =");
+            let value = blanks(rest.on_from(1));
+            let typed = value.after_one("&").unwrap_or(value);
+            let typed = typed.on_from(ALPHANUMERIC.end(head(typed, LONG), 0)).strip_prefix(" =");
             typed.and_then(quoted).or_else(|| block(value)).or(Some(value))
         }
-        [b'>', ..] if before.ends_with('<') => Some(&rest[1..]),
-        [b'(', ..] if closed.is_none() => quoted(&rest[1..]),
+        [b'>', ..] if before.ends_with('<') => Some(rest.on_from(1)),
+        [b'(', ..] if closed.is_none() => quoted(rest.on_from(1)),
         _ => None,
     };
-    let argument = || quoted(rest.strip_prefix(',').filter(|_| closed.is_some())?);
+    let argument = || quoted(rest.after_one(",").filter(|_| closed.is_some())?);
     if let Some(value) = value.or_else(|| paired(rest)).or_else(argument) {
         return Some((Tie::Assignment, value));
     }
-    let value = blanks(rest.strip_prefix(['|', '│']).unwrap_or(rest));
-    after.starts_with(BLANKS).then_some((Tie::Blank, value))
+    let value = blanks(rest.after_one("|").or(rest.after_one("│")).unwrap_or(rest));
+    after.starts_in(BLANKS).then_some((Tie::Blank, value))
 }
 
 /// The line after YAML's `|` or `>`.
 fn block(value: &str) -> Option<&str> {
-    let rest =
-        value.strip_prefix(['|', '>'])?.trim_start_matches(['-', '\r']).strip_prefix('\n')?;
-    Some(rest.trim_start_matches(BLANKS))
+    let rest = value.after_one("|>")?.after_all("-\r").after_one("\n")?;
+    Some(rest.after_all(BLANKS))
 }
 
 /// The value that follows in a field of its own, as `value:` follows `name:`.
 fn paired(rest: &str) -> Option<&str> {
     let is_between = |byte: u8| !byte.is_ascii_alphabetic() && !b"{}[]()".contains(&byte);
-    let field = &rest[rest.bytes().take(REACH / 3).position(|byte| !is_between(byte))?..];
+    let field = rest.on_from(rest.bytes().take(REACH / 3).position(|byte| !is_between(byte))?);
     if let Some(rest) = field.strip_prefix("key>") {
-        return rest.trim_start().strip_prefix("<string>");
+        return rest.after_all(" \t\r\n").strip_prefix("<string>");
     }
-    let rest = field.strip_prefix(['v', 'V'])?.strip_prefix("alue")?;
-    Some(
-        rest.strip_prefix(QUOTES)
-            .unwrap_or(rest)
-            .trim_start_matches(' ')
-            .strip_prefix([':', '='])?
-            .trim_start_matches(' '),
-    )
+    let rest = field.after_one("vV")?.strip_prefix("alue")?;
+    Some(rest.after_one(QUOTES).unwrap_or(rest).after_all(" ").after_one(":=")?.after_all(" "))
 }
 
 /// The value at the start of `rest`, as far as `limit`. It holds no blank.
 fn value_within(rest: &str, quote: Option<u8>, tie: Tie, limit: usize) -> &str {
     let bytes = rest.as_bytes();
     let starts_field = |at: usize| {
-        let next = head(&rest[at + 1..], LONGEST_NAME / 2);
+        let next = head(rest.on_from(at + 1), LONGEST_NAME / 2);
         let length = NAME.end(next, 0);
-        length == 0 && !next.starts_with(|c: char| c.is_ascii_graphic() && !QUOTES.contains(&c))
-            || next[length..].starts_with(['=', ':'])
+        length == 0 && (next.is_empty() || next.starts_in(" \t\r\n\"'`"))
+            || next.on_from(length).starts_in("=:")
     };
     let ends = |at: usize| match bytes[at] {
         byte if TOKEN.has(byte) => false,
@@ -165,5 +160,5 @@ fn value_within(rest: &str, quote: Option<u8>, tie: Tie, limit: usize) -> &str {
         _ => false,
     };
     let limit = limit.min(bytes.len());
-    &rest[..(0..limit).find(|&at| ends(at)).unwrap_or(limit)]
+    rest.up_to((0..limit).find(|&at| ends(at)).unwrap_or(limit))
 }

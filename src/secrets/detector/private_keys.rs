@@ -1,5 +1,6 @@
 //! The lines of a private key, whatever stands before each, from its first marker or its last.
 
+use super::cuts::{Cuts, parts};
 use super::runs::{BASE64, head, padded, place};
 use super::{Found, Sign, looks};
 use std::ops::Range;
@@ -14,34 +15,45 @@ const MOST_HEADERS: usize = 5;
 pub fn find(text: &str, at: usize, found: &mut Vec<Found>) {
     let (before, after) = text.split_at(at);
     let Some(before) = before.strip_suffix("PRIVATE KEY") else { return };
-    let Some(after) = after.trim_start_matches(" BLOCK").strip_prefix(DASHES) else { return };
-    let untitled = before.trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
+    let Some(after) = after.strip_prefix(" BLOCK").unwrap_or(after).strip_prefix(DASHES) else {
+        return;
+    };
+    let untitled = before.before_all("ABCDEFGHIJKLMNOPQRSTUVWXYZ ");
     let Some(above) = untitled.strip_suffix(DASHES) else { return };
     let is_added = above.ends_with('+');
     let mut add = |line: &str, part: Range<usize>| {
-        let is_marked = is_added && part.start == 0 && line.starts_with('+');
+        let is_marked = is_added && part.start == 0 && line.starts_in("+");
         let start = place(text, line).start;
         let range = start + part.start + usize::from(is_marked)..start + padded(line, part.end);
         if !range.is_empty() {
             found.push(Found::shape(range, "private-key", Sign::Issued));
         }
     };
-    if before[untitled.len()..].starts_with("BEGIN") {
+    if before.on_from(untitled.len()).starts_with("BEGIN") {
         let after = head(after, LONGEST_KEY);
-        downwards(after.find(DASHES).map_or(after, |end| &after[..end]), &mut add);
+        downwards(
+            after.up_to(
+                after.as_bytes().windows(DASHES.len()).position(is_dashes).unwrap_or(after.len()),
+            ),
+            &mut add,
+        );
     } else {
-        let above = &above[above.ceil_char_boundary(above.len().saturating_sub(LONGEST_KEY))..];
-        let start =
-            above.as_bytes().windows(DASHES.len()).rposition(|part| part == DASHES.as_bytes());
-        upwards(&above[start.map_or(0, |start| start + DASHES.len())..], &mut add);
+        let above =
+            above.on_from(above.ceil_char_boundary(above.len().saturating_sub(LONGEST_KEY)));
+        let start = above.as_bytes().windows(DASHES.len()).rposition(is_dashes);
+        upwards(above.on_from(start.map_or(0, |start| start + DASHES.len())), &mut add);
     }
+}
+
+fn is_dashes(part: &[u8]) -> bool {
+    part == DASHES.as_bytes()
 }
 
 type Add<'a> = &'a mut dyn FnMut(&str, Range<usize>);
 
 fn downwards(below: &str, add: Add) {
     let mut has_begun = false;
-    for (number, line) in below.split('\n').enumerate() {
+    for (number, line) in parts(below, "\n").enumerate() {
         match full_part(line).filter(|_| !line.contains("DEK-Info")) {
             Some(part) => {
                 add(line, part);
@@ -49,7 +61,7 @@ fn downwards(below: &str, add: Add) {
             }
             None if has_begun => {
                 // The output may be cut off in this line.
-                let part = last_part(line).filter(|part| looks::is_jumbled(&line[part.clone()]));
+                let part = last_run(line).filter(|part| looks::is_jumbled(&line[part.clone()]));
                 return part.into_iter().for_each(|part| add(line, part));
             }
             None if number >= MOST_HEADERS => return,
@@ -60,7 +72,12 @@ fn downwards(below: &str, add: Add) {
 
 fn upwards(above: &str, add: Add) {
     // The marker's own line comes first, and then the short last line.
-    let mut lines = above.split('\n').rev();
+    let mut rest = above;
+    let mut lines = std::iter::from_fn(|| {
+        let line = Some(rest).filter(|rest| !rest.is_empty())?.last_part("\n");
+        rest = rest.up_to(rest.len().saturating_sub(line.len() + 1));
+        Some(line)
+    });
     let (own, short) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     if let Some(part) = full_part(own) {
         return add(own, part);
@@ -70,7 +87,7 @@ fn upwards(above: &str, add: Add) {
         add(line, part);
         is_key = true;
     }
-    let last = last_part(short).filter(|part| is_key || looks::is_jumbled(&short[part.clone()]));
+    let last = last_run(short).filter(|part| is_key || looks::is_jumbled(&short[part.clone()]));
     if let Some(part) = full_part(short).or(last) {
         add(short, part);
     }
@@ -84,16 +101,17 @@ fn full_part(line: &str) -> Option<Range<usize>> {
             && !run.contains("XXXXX")
     };
     let first = BASE64.runs(line, SHORTEST_LINE).find(is_encoded)?;
-    let follows_escape = line[..first.start].ends_with('\\');
+    let follows_escape = line.up_to(first.start).ends_with('\\');
     Some(
         first.start + usize::from(follows_escape)
-            ..last_part(line).map_or(0, |last| last.end).max(first.end),
+            ..last_run(line).map_or(0, |last| last.end).max(first.end),
     )
 }
 
 /// The last run, short of what closes a string in source code.
-fn last_part(line: &str) -> Option<Range<usize>> {
-    let line = line.trim_end_matches([' ', '\r', '"', '\'', ',', ';', '\\']);
-    let line = line.strip_suffix(" +").map_or(line, |line| line.trim_end_matches(['"', '\'']));
-    BASE64.last(line.trim_end_matches("\\n").trim_end_matches("\\r"))
+fn last_run(line: &str) -> Option<Range<usize>> {
+    let line = line.before_all(" \r\"',;\\");
+    let line = line.strip_suffix(" +").map_or(line, |line| line.before_all("\"'"));
+    let line = line.strip_suffix("\\n").unwrap_or(line);
+    BASE64.last(line.strip_suffix("\\r").unwrap_or(line))
 }

@@ -77,6 +77,7 @@ impl Bytes {
 }
 
 /// At most `length` bytes from the start.
+#[inline(never)]
 pub fn head(text: &str, length: usize) -> &str {
     &text[..text.floor_char_boundary(length)]
 }

@@ -1,6 +1,7 @@
 //! Parts of a text with an encoding taken off, and the way back from them to the text.
 
 use super::Found;
+use super::cuts::Cuts;
 use super::runs::{ANY_BASE64, head, place};
 use std::ops::Range;
 
@@ -59,14 +60,14 @@ pub fn unescaped(text: &str, look: &mut dyn FnMut(&View)) {
     let mut view = View::default();
     for marker in ['\\', '%', '\x1b'] {
         let mut from = 0;
-        while let Some(at) = text[from..].find(marker).map(|at| from + at) {
-            if escape(&text[at..]).is_none() {
+        while let Some(at) = text.on_from(from).find(marker).map(|at| from + at) {
+            if escape(text.on_from(at)).is_none() {
                 from = at + 1;
                 continue;
             }
             let above = &text[text.ceil_char_boundary(at.saturating_sub(OVERLAP))..at];
-            let start = at - above.rsplit('\n').next().unwrap_or_default().len();
-            let window = head(&text[at..], WINDOW);
+            let start = at - above.last_part("\n").len();
+            let window = head(text.on_from(at), WINDOW);
             let length = window.find('\n');
             let end = at + length.unwrap_or(window.len());
             decode(text, start..end, marker, &mut view);
@@ -78,10 +79,10 @@ pub fn unescaped(text: &str, look: &mut dyn FnMut(&View)) {
 
 fn decode(text: &str, line: Range<usize>, marker: char, view: &mut View) {
     view.clear();
-    let (text, mut copied, mut from) = (&text[..line.end], line.start, line.start);
-    while let Some(at) = text[from..].find(marker).map(|at| from + at) {
+    let (text, mut copied, mut from) = (text.up_to(line.end), line.start, line.start);
+    while let Some(at) = text.on_from(from).find(marker).map(|at| from + at) {
         from = at + 1;
-        if let Some((meant, length)) = escape(&text[at..]) {
+        if let Some((meant, length)) = escape(text.on_from(at)) {
             view.push(&text[copied..at], copied..at);
             (from, copied) = (at + length, at + length);
             if let Some(meant) = meant {
@@ -89,7 +90,7 @@ fn decode(text: &str, line: Range<usize>, marker: char, view: &mut View) {
             }
         }
     }
-    view.push(&text[copied..], copied..line.end);
+    view.push(text.on_from(copied), copied..line.end);
 }
 
 /// A value as a program reads it from between double quotes.
@@ -161,7 +162,7 @@ pub fn unwrapped(text: &str, look: &mut dyn FnMut(&View)) {
     while let Some(first) = ANY_BASE64.next(text, from, SHORTEST_WRAPPED) {
         from = first.end;
         // The mark of a diff's line is a letter of base64 too.
-        let is_marked = text[first.start..].starts_with(['+', '-']);
+        let is_marked = text.on_from(first.start).starts_in("+-");
         for mark in 0..=usize::from(is_marked) {
             view.clear();
             let mut next = Some(first.clone());
@@ -180,11 +181,11 @@ pub fn unwrapped(text: &str, look: &mut dyn FnMut(&View)) {
 
 /// The run on the next line, if a line ends at `end`.
 fn continuation(text: &str, end: usize) -> Option<Range<usize>> {
-    let rest = &text[end..];
-    let rest = rest.strip_prefix('\r').unwrap_or(rest).strip_prefix('\n')?;
-    let line = head(rest, LONGEST_WRAPPED).split('\n').next()?;
+    let rest = text.on_from(end);
+    let rest = rest.after_one("\r").unwrap_or(rest).after_one("\n")?;
+    let line = head(rest, LONGEST_WRAPPED).first_part("\n");
     // What follows the padding, or closes a string or a tag, is no part of it.
-    let line = line.split(['=', '"', '\'', '<']).next()?;
+    let line = line.first_part("=\"'<");
     let run = ANY_BASE64.last(line)?;
     Some(place(text, &line[run]))
 }
