@@ -1,4 +1,4 @@
-//! What a secret looks like, for rules, reports and the log alike. The words and prefixes are in
+//! What a secret looks like, for rules, reports and the log alike. The words and issuers are in
 //! `policies/secrets.toml`. It runs on every call, so it compiles no pattern.
 
 mod arguments;

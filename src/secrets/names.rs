@@ -45,7 +45,11 @@ pub fn label(name: &str) -> Label {
     let words = ["_", &in_words(name)].concat();
     let stem = words.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let names = &SECRETS.names;
-    if fits(names.harmless, &words) || fits(names.shown, &words) {
+    let is_field = name.bytes().any(|byte| byte.is_ascii_lowercase());
+    if fits(names.harmless, &words)
+        || fits(names.shown, &words)
+        || is_field && fits(names.shown_fields, &words)
+    {
         Label::Shown
     } else if names.secret.endings.iter().any(|ending| stem.ends_with(ending)) {
         let last = stem.rsplit('_').next().unwrap_or_default();

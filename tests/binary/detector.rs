@@ -39,7 +39,8 @@ fn filled(template: &str, random: &mut Rng) -> String {
 }
 
 fn made_up(template: &str) -> String {
-    filled(template, &mut Rng::with_seed(template.bytes().map(u64::from).sum()))
+    let seed = template.bytes().fold(0_u64, |seed, byte| seed.rotate_left(7) ^ u64::from(byte));
+    filled(template, &mut Rng::with_seed(seed))
 }
 
 fn templates(file: &str) -> impl Iterator<Item = &str> {

@@ -22,6 +22,7 @@ pub struct SecretNames {
     pub suspect: NameShapes,
     pub telling: NameShapes,
     pub shown: NameShapes,
+    pub shown_fields: NameShapes,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -36,6 +37,7 @@ pub struct NameShapes {
 pub struct SecretValues {
     pub webhooks: Alternatives,
     pub public: Alternatives,
+    pub ids: Alternatives,
     pub dummies: Alternatives,
     pub everyday: Alternatives,
 }

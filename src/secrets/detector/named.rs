@@ -6,6 +6,7 @@ use super::looks::{self, LONG};
 use super::pairs::{LONGEST_NAME, Paired, REACH, Tie};
 use super::runs::{ALPHANUMERIC, NAME, TOKEN, head, place};
 use super::{Found, PLACEHOLDER_START, SHORTEST, Sign, UNNAMED, base64, logins, private_keys};
+use crate::data::built_in::SECRETS;
 use crate::secrets::names::{self, Label};
 use crate::secrets::values;
 
@@ -62,6 +63,7 @@ pub fn is_secret_entry(name: &str, value: &str) -> bool {
     value.len() >= LONG
         && is_one_word
         && !is_uuid
+        && !SECRETS.values.ids.iter().any(|start| value.starts_with(start))
         && !is_address
         && looks::is_random(value)
         && looks::is_real(value)
@@ -76,7 +78,7 @@ fn under_name(before: &str, name: &str, after: &str, add: Add) -> Option<()> {
         let cookies =
             parts(line, ";").filter_map(|cookie| cookie.after_all(" ").before_all(" \r").cut("="));
         cookies
-            .filter(|(own, value)| is_secret_entry(own, value))
+            .filter(|(_, value)| is_secret_entry("", value))
             .for_each(|(_, value)| add(value, name));
     } else if value.start.contains("://") {
         // Any credential in it is found by itself. A webhook's is the end of its path.

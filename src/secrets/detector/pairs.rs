@@ -1,7 +1,7 @@
 //! Reads the value that follows a name, in the syntax of any usual file, command or header.
 
 use super::cuts::{Cuts, parts};
-use super::looks::{JUDGED, LONG};
+use super::looks::{self, JUDGED, LONG};
 use super::runs::{ALPHANUMERIC, NAME, TOKEN, head};
 
 /// How far a value may stand from its name, or an option from its program.
@@ -9,7 +9,7 @@ pub const REACH: usize = 200;
 pub const LONGEST_NAME: usize = 80;
 const QUOTES: &str = "\"'`";
 const BLANKS: &str = " \t";
-const SCHEMES: &str = "Bearer ,Basic ,Token ,token ,Bot ,ApiKey ";
+const SCHEMES: &str = "Bearer ,bearer ,Basic ,basic ,Token ,token ,Bot ,ApiKey ";
 
 /// How a value is tied to its name.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,16 +33,24 @@ pub struct Paired<'t> {
 impl<'t> Paired<'t> {
     pub fn after(before: &str, name: &str, after: &'t str) -> Option<Self> {
         let (tie, rest) = tie(before, name, after)?;
-        let unprefixed = rest.after_one("bru$").filter(|rest| rest.starts_in(QUOTES));
+        // A string may have a prefix, or be the first of a list.
+        let unprefixed = rest.after_one("bru$[").filter(|rest| rest.starts_in(QUOTES));
         let rest = unprefixed.unwrap_or(rest);
         let quote = rest.bytes().next().filter(|_| rest.starts_in(QUOTES));
         let rest = rest.on_from(usize::from(quote.is_some()));
         let rest = parts(SCHEMES, ",").find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
-        Some(Self { tie, quote, start: value_within(rest, quote, tie, JUDGED), rest })
+        let start = quote.and_then(|quote| with_blanks(rest, quote));
+        Some(Self {
+            tie,
+            quote,
+            start: start.unwrap_or_else(|| value_within(rest, quote, tie, JUDGED)),
+            rest,
+        })
     }
 
     pub fn whole(&self) -> &'t str {
-        value_within(self.rest, self.quote, self.tie, usize::MAX)
+        let is_cut = self.start.len() == JUDGED;
+        if is_cut { value_within(self.rest, self.quote, self.tie, usize::MAX) } else { self.start }
     }
 
     fn following(&self) -> &'t str {
@@ -95,6 +103,8 @@ fn tie<'t>(before: &str, name: &str, after: &'t str) -> Option<(Tie, &'t str)> {
     let value = match rest.as_bytes() {
         [b':', b':', ..] => return None,
         [b'=', b'=', ..] => quoted(rest.on_from(2).after_one("=").unwrap_or(rest.on_from(2))),
+        [b':', b'-', ..] if before.ends_with('{') => Some(rest.on_from(2)),
+        [b'|', b'|', ..] | [b'?', b'?', ..] => quoted(rest.on_from(2)),
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some(blanks(rest.on_from(2))),
         [b'=', ..] if rest.len() == after.len() => {
             let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -118,7 +128,8 @@ fn tie<'t>(before: &str, name: &str, after: &'t str) -> Option<(Tie, &'t str)> {
     if let Some(value) = value.or_else(|| paired(rest)).or_else(argument) {
         return Some((Tie::Assignment, value));
     }
-    let value = blanks(rest.after_one("|").or(rest.after_one("│")).unwrap_or(rest));
+    let value =
+        blanks(parts("|,│,is ", ",").find_map(|link| rest.strip_prefix(link)).unwrap_or(rest));
     after.starts_in(BLANKS).then_some((Tie::Blank, value))
 }
 
@@ -137,6 +148,14 @@ fn paired(rest: &str) -> Option<&str> {
     }
     let rest = field.after_one("vV")?.strip_prefix("alue")?;
     Some(rest.after_one(QUOTES).unwrap_or(rest).after_all(" ").after_one(":=")?.after_all(" "))
+}
+
+/// A long quoted value that was drawn from all characters, the blank among them.
+fn with_blanks(rest: &str, quote: u8) -> Option<&str> {
+    let end = rest.bytes().take(JUDGED).position(|byte| byte == quote || byte < b' ')?;
+    let value = rest.up_to(end);
+    let is_one = end >= LONG * 3 && (2..end / 12).contains(&parts(value, " ").count());
+    (is_one && value.has_any("!#%^~|") && looks::is_jumbled(value)).then_some(value)
 }
 
 /// The value at the start of `rest`, as far as `limit`. It holds no blank.
