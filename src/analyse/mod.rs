@@ -33,14 +33,11 @@ use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Effect, Kind};
 use crate::model::fault::Fault;
-use std::ops::Range;
 use world::World;
 
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub effects: Vec<Effect>,
-    /// Words of the command that become a file's content, which the log leaves out.
-    pub file_text: Vec<Range<usize>>,
     pub visits: visits::Visits,
     /// Whether a program runs that may change files beyond the effects.
     pub has_unseen_effects: bool,
@@ -53,8 +50,16 @@ pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<
     action::perform(&call.action, &mut world, &mut session);
     // The last step may have been the one that was too much.
     world.spend(0);
-    let visits = visits::visits(&world);
-    let (has_unseen_effects, file_text) = (world.files().is_disturbed, session.file_text);
-    let analysis = Analysis { effects: world.trace.effects, file_text, visits, has_unseen_effects };
+    let withheld = std::mem::take(&mut world.withheld.words);
+    let withholds = !withheld.is_empty();
+    if withholds {
+        let kind = Kind::Withhold(withheld.into());
+        world.trace.effects.insert(1, Effect { kind, by: None, place: Default::default() });
+    }
+    let mut visits = visits::visits(&world);
+    // The rules of a visited project quote the call too.
+    visits.values_mut().filter(|_| withholds).for_each(|effects| effects.insert(0, 1));
+    let has_unseen_effects = world.files().is_disturbed;
+    let analysis = Analysis { effects: world.trace.effects, visits, has_unseen_effects };
     world.trace.fault.map_or(Ok(analysis), Err)
 }

@@ -9,6 +9,7 @@ pub use tools::TOOLS;
 
 #[allow(unused_imports, reason = "which variants occur depends on the data")]
 mod rules {
+    use crate::data::format::condition::Recorded::*;
     use crate::data::format::condition::{
         Condition::*, Database::*, HostName::*, Place::*, PushKind::*, Secret::*, Unknown::*,
     };

@@ -124,7 +124,7 @@ impl Answer<'_> {
         if !team.is_empty() && team::update(self.system, team).is_ok() {
             let call = Call { action: Action::End(String::new()), ..request.call };
             let record = Record::new(&Decision { notes, ..Decision::default() });
-            record.with_call(call, &[]).append(self.system.state());
+            record.with_call(call, &[], self.system).append(self.system.state());
         }
     }
 
@@ -183,7 +183,7 @@ impl Answer<'_> {
         }
         let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
         let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
-        let record = record.with_call(call, &analysis.file_text);
+        let record = record.with_call(call, &analysis.effects, self.system);
         record.append(self.system.state());
         if record.verdict == Verdict::Ask
             && let Some((asker, AskNews::Proposed(id))) =

@@ -2,7 +2,8 @@
 
 use super::browser::Browsing;
 use super::call::{Dispatch, Search};
-use super::run::Run;
+use super::recording::{HistoryEntry, Recording};
+use super::run::{Run, Word};
 use crate::data::format::condition::{Database, Place, PushKind, Secret, Unknown, topic};
 use std::{fmt, rc::Rc};
 
@@ -18,6 +19,9 @@ pub struct Effect {
 pub enum Kind {
     /// The call itself, for rules that only ask who calls which tool.
     Call,
+    /// The words that the call types or writes, or gives to a program as a secret.
+    /// It comes before any effect but `Call`.
+    Withhold(Rc<[Word]>),
     /// The program in `by` runs.
     Run,
     /// Data reaches the agent or, with `to`, a network host.
@@ -38,6 +42,9 @@ pub enum Kind {
     },
     Discard(Discard),
     Push(Push),
+    /// A commit or a push. Rules see it as its entries.
+    Record(Box<Recording>),
+    Entry(Box<HistoryEntry>),
     Wipe {
         database: Database,
         name: String,
@@ -139,6 +146,15 @@ pub struct Push {
     pub is_unsure: bool,
 }
 
+/// The words of a call's [`Kind::Withhold`].
+pub fn withheld(effects: &[Effect]) -> &[Word] {
+    let words = effects.iter().take(2).find_map(|effect| match &effect.kind {
+        Kind::Withhold(words) => Some(&**words),
+        _ => None,
+    });
+    words.unwrap_or_default()
+}
+
 impl Kind {
     /// The key that the rules about this kind of effect are filed under.
     pub fn topic(&self) -> &'static str {
@@ -153,6 +169,8 @@ impl Kind {
             Self::Delete { .. } => topic::DELETE,
             Self::Discard(_) => topic::DISCARD,
             Self::Push(_) => topic::PUSH,
+            Self::Entry(_) => topic::RECORD,
+            Self::Record(_) | Self::Withhold(_) => "",
             Self::Wipe { .. } => topic::WIPE,
             Self::Start(_) => topic::START,
             Self::Browse(_) => topic::BROWSE,
@@ -188,6 +206,9 @@ impl fmt::Display for Effect {
         let by = self.by.as_ref().map(|run| run.to_string()).unwrap_or_default();
         match &self.kind {
             Kind::Call => f.write_str("call a tool"),
+            Kind::Withhold(_) => f.write_str("pass on text that is not logged"),
+            Kind::Record(recording) => write!(f, "record changes of {}", recording.root),
+            Kind::Entry(entry) => write!(f, "record {}", entry.subject),
             Kind::End => f.write_str("end"),
             Kind::Run => write!(f, "run {by}"),
             Kind::Reveal { data, to: None } => write!(f, "reveal {data}"),

@@ -8,5 +8,6 @@ pub mod decision;
 pub mod effect;
 pub mod fault;
 pub mod patch;
+pub mod recording;
 pub mod run;
 pub mod scopes;

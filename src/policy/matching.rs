@@ -172,6 +172,20 @@ impl Matcher<'_> {
                 wanted.contains(&push.kind)
                     || push.is_unsure && wanted.contains(&PushKind::Force) && self.guess()
             }
+            (Condition::Records(wanted), Kind::Entry(entry)) => {
+                entry.what.map_or_else(|| self.guess(), |what| wanted.contains(&what))
+            }
+            (Condition::RecordsIn(patterns), Kind::Entry(entry)) => {
+                self.path(patterns, &Target::file(entry.path.clone()))
+            }
+            (Condition::Contains(patterns), Kind::Entry(entry)) => {
+                entry.text.as_deref().is_some_and(|text| match patterns.0 {
+                    [only] if only.0 == secrets::PLAIN_PATTERN => {
+                        text.lines().all(secrets::settings::is_plain)
+                    }
+                    _ => self.finds(patterns, text),
+                })
+            }
             (Condition::Reveals(wanted), Kind::Reveal { data: Data::Secret(secret), .. }) => {
                 wanted.contains(secret)
             }

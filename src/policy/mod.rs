@@ -16,6 +16,7 @@ pub mod needs;
 mod own_work;
 mod paths;
 pub(crate) mod precedence;
+mod recording;
 pub(crate) mod rewrite;
 mod scopes;
 mod search;

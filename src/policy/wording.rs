@@ -5,11 +5,12 @@ use super::matching::Scene;
 use super::precedence::Ruling;
 use super::{Placed, browser};
 use crate::data::format::policy::Rule;
+use crate::model::browser::{Browsing, Step};
 use crate::model::call::Action;
-use crate::model::decision::Finding;
+use crate::model::decision::{Decision, Finding};
 use crate::model::effect::{Effect, Kind};
 use crate::model::run::Task;
-use crate::secrets::redact;
+use crate::secrets::redact::{self, Redactor};
 use crate::text::path;
 
 const LONGEST_SUBJECT: usize = 120;
@@ -18,9 +19,42 @@ pub const LONGEST_DETAIL: usize = 400;
 const LONGEST_SPELLED_LIST: usize = 8;
 const DEEPEST_SPELLED_LIST: usize = 2;
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn redactor(&self) -> &Redactor<'a> {
+        let Scene { call, effects, facts, .. } = *self.scene;
+        self.redactor.get_or_init(|| Redactor::new(&call.cwd, effects, facts))
+    }
+
+    /// Many parts of the policy quote the call, so known values are taken out here, once.
+    pub fn into_decision(mut self) -> Decision {
+        let mut decision = std::mem::take(&mut self.decision);
+        let findings = decision.findings.iter_mut().flat_map(|finding| {
+            let told = finding.rewrite.iter_mut().map(|rewrite| &mut rewrite.told);
+            [&mut finding.subject, &mut finding.reason, &mut finding.instead]
+                .into_iter()
+                .chain(told)
+        });
+        for text in findings.chain(&mut decision.notes) {
+            *text = self.redactor().without_known(text);
+        }
+        decision
+    }
+
+    /// The command that runs has the typed text, and the one that is quoted has a blank for it.
+    pub fn switch_browser(&self, finding: Finding, browsing: &Browsing) -> Finding {
+        let real = browser::switch(finding.clone(), browsing, self.scene);
+        let mut blank = browsing.clone();
+        blank.steps.iter_mut().for_each(Step::leave_out_text);
+        let mut shown = browser::switch(finding, &blank, self.scene);
+        if let Some((shown, real)) = shown.rewrite.as_mut().zip(real.rewrite) {
+            shown.edits = real.edits;
+        }
+        shown
+    }
+
     pub fn finding(&self, rule: Placed<Rule>, ruling: Ruling, effect: &Effect) -> Finding {
-        let subject = redact::excerpt(&self.subject(effect), LONGEST_SUBJECT);
+        let redactor = self.redactor();
+        let subject = redactor.excerpt(&self.subject(effect), LONGEST_SUBJECT);
         let Rule { id, origin, reason, instead, .. } = *rule.item;
         let reason = if reason.is_empty() { "{subject} matches this rule." } else { &reason };
         let mut reason = reason.replace("{subject}", &subject);
@@ -96,11 +130,16 @@ impl Judge<'_> {
             (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {host}"),
             (_, Some(target), _) => brief(&target.path),
             (Kind::Reveal { data, .. }, ..) => data.to_string(),
-            (Kind::Connect(text) | Kind::Unparsed(text), ..) => text.clone(),
+            (Kind::Connect(host), ..) => host.clone(),
+            (Kind::Unparsed(cause), ..) => self.redactor().quotation(cause),
+            (Kind::Entry(entry), ..) => entry.subject.clone(),
             (Kind::Start(dispatch), ..) => {
                 dispatch.role.clone().unwrap_or_else(|| "the agent".into())
             }
-            (_, _, Some(run)) => run.to_string().lines().next().unwrap_or_default().to_owned(),
+            (_, _, Some(run)) => {
+                let shown = self.redactor().run(run).to_string();
+                shown.lines().next().unwrap_or_default().to_owned()
+            }
             _ => match &call.action {
                 Action::Skill { name, .. } => name.clone(),
                 action => action.mcp_tool().unwrap_or(&call.tool).to_owned(),

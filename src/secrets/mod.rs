@@ -4,6 +4,7 @@
 mod arguments;
 pub mod detector;
 pub mod names;
+mod phrases;
 pub mod redact;
 pub mod settings;
 pub mod values;

@@ -18,10 +18,12 @@ mod select;
 mod sql;
 mod tasks;
 mod transfer;
+mod withholding;
 mod wrappers;
 
 pub use arguments::{acts_for, parse};
 pub use clients::ClientReader;
+pub use withholding::take_text_acts;
 
 use super::state::{Delta, lasting};
 use super::world::{Actor, Certainty, World, Writing};

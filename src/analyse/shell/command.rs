@@ -55,6 +55,12 @@ impl Shell<'_, '_> {
             return Exit { surely_succeeds: is_literal, ..Exit::default() };
         }
 
+        if let [program, arguments @ ..] = written
+            && is_printer(&program.text)
+        {
+            // As they are written too, since an expanded word may have lost its place.
+            self.world.note_printed(arguments);
+        }
         words.iter().for_each(|word| self.echo_if_tracing(&word.text));
         let mut hidden = Vec::new();
         for written in assignments {
@@ -198,10 +204,15 @@ impl Shell<'_, '_> {
         if !DECLARATIONS.contains(&&*run.program) {
             run.exports = self.world.exports();
         }
-        let acts = program::acts_for(&mut run, &entries);
+        let mut acts = program::acts_for(&mut run, &entries);
+        let text_acts = program::take_text_acts(&mut acts, &run, &entries);
         let run = Rc::new(run);
         let outer = self.world.trace.context.by.replace(Rc::clone(&run));
         self.world.trace.emit(Kind::Run);
+        Invocation::new(self.world, self.session, &run, &text_acts, input).note_texts();
+        if is_printer(&run.words[0].text) {
+            self.world.note_printed(&run.words[1..]);
+        }
         let exit = self.builtin(&run, input, output).unwrap_or_else(|| {
             self.run_if_script(&run, input, output);
             let invocation = Invocation::new(self.world, self.session, &run, &acts, input);
@@ -216,4 +227,8 @@ impl Shell<'_, '_> {
         let located = word.has_wildcards().then(|| self.world.locate(word).into_iter().next());
         located.flatten().unwrap_or_else(|| self.world.provenances.resolve(word).into_owned())
     }
+}
+
+fn is_printer(program: &MarkedStr) -> bool {
+    matches!(program.name().view(), "echo" | "printf" | "print")
 }

@@ -102,12 +102,10 @@ impl Shell<'_, '_> {
     }
 
     fn pipeline(&mut self, stages: &[Node], input: &MarkedStr, output: &mut Marked) {
-        if stages.iter().skip(1).any(stores_its_input) {
-            self.note_file_text(&stages[0]);
-        }
+        let start = self.world.withheld.now();
         let mut piped = input.to_owned();
         for (at, stage) in stages.iter().enumerate() {
-            let mut next = Marked::new();
+            let (mut next, fed) = (Marked::new(), self.world.withheld.now());
             // zsh runs the last stage itself, so what that sets remains.
             if at + 1 == stages.len() && self.is_zsh() {
                 let before = self.world.state.checkpoint();
@@ -116,6 +114,9 @@ impl Shell<'_, '_> {
                     self.world.state.changes_since(before).keys().any(|key| !key.is_lasting());
             } else {
                 self.subshell(|this| this.node(stage, &piped, &mut next));
+            }
+            if at > 0 && (self.world.withheld.has_stored(fed) || stores_its_input(stage)) {
+                self.world.withheld.store_output(start);
             }
             piped = next;
         }
@@ -223,10 +224,11 @@ fn is_jump(node: &Node) -> bool {
     }
 }
 
+/// By its words alone, for the programs that the table does not list.
 fn stores_its_input(node: &Node) -> bool {
     match node {
         Node::Simple { words, .. } => words.iter().any(|word| {
-            matches!(word.text.view(), "tee" | "login" | "secret" | "-S")
+            matches!(word.text.view(), "login" | "secret" | "secrets" | "-S" | "--with-token")
                 || word.text.ends_with("-stdin")
         }),
         Node::Redirected(inner, _) => stores_its_input(inner),

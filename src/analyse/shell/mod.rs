@@ -29,7 +29,6 @@ use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 use command::Frame;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::rc::Rc;
 use syntax::{Dialect, Node, Positions, SyntaxError};
 
@@ -37,8 +36,6 @@ const STOPS_ON_ERROR: Key = Key::Option(ShellOption::StopsOnError);
 
 /// What all the shells of one call share, apart from the state.
 pub struct Session {
-    /// Words of the call's own command that become a file's content.
-    pub file_text: Vec<Range<usize>>,
     clients: ClientReader,
     /// Every function's body. Which one a name has is in the state, so that it follows branches.
     definitions: Vec<Rc<Node>>,
@@ -105,9 +102,8 @@ impl Exit {
 
 impl Session {
     pub fn new(clients: ClientReader) -> Self {
-        let (file_text, definitions, consumers, scripts) = Default::default();
+        let (definitions, consumers, scripts) = Default::default();
         Self {
-            file_text,
             clients,
             definitions,
             consumers,

@@ -38,6 +38,7 @@ impl Shell<'_, '_> {
         let Streams { input: fed, mut outputs, others } = self.streams(redirects);
         let (effects_before, before) =
             (self.world.trace.effects.len(), self.world.state.checkpoint());
+        let since = self.world.withheld.now();
         let mut printed = Marked::new();
         let mut exit = match inner {
             // `$(<file)` prints the file; a bare `<file` is as good as never used otherwise.
@@ -74,8 +75,8 @@ impl Shell<'_, '_> {
             certainty = certainty.min(written);
         }
         if let Some((word, writing)) = last {
-            if !word.starts_with("/dev/") {
-                self.note_file_text(inner);
+            if !word.starts_with("/dev/") || word.starts_with("/dev/tcp/") {
+                self.world.withheld.store_output(since);
             }
             let written;
             (printed, written) = output_to(self.world, self.session, &word, printed, writing);
@@ -142,24 +143,6 @@ impl Shell<'_, '_> {
                 "/dev/null"
             }
             _ => "/dev/stderr",
-        }
-    }
-
-    /// Marks the words that `node` prints as a file's content.
-    pub(super) fn note_file_text(&mut self, node: &Node) {
-        match node {
-            Node::Simple { words, .. } => {
-                if let [program, arguments @ ..] = words.as_slice()
-                    && matches!(program.text.view(), "echo" | "printf" | "print")
-                {
-                    self.session
-                        .file_text
-                        .extend(arguments.iter().filter_map(|word| word.span.clone()));
-                }
-            }
-            Node::Sequence(nodes) => nodes.iter().for_each(|node| self.note_file_text(node)),
-            Node::Subshell(inner) | Node::Background(inner) => self.note_file_text(inner),
-            _ => {}
         }
     }
 }

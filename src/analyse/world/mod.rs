@@ -12,7 +12,9 @@ mod read;
 mod transfer;
 mod unseen;
 mod variables;
+mod withheld;
 mod write;
+mod written;
 
 pub use locate::target;
 pub use transfer::{Destination, Transfer, TransferKind};
@@ -26,9 +28,11 @@ use crate::data::format::condition::{Place, Unknown};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind};
+use crate::model::recording::Staging;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub struct World<'a> {
     pub call: &'a Call,
@@ -36,6 +40,10 @@ pub struct World<'a> {
     pub trace: Trace<'a>,
     pub state: State,
     pub provenances: Provenances,
+    pub withheld: withheld::Withheld,
+    /// What the call may have done to git's indexes, and the roots at which it has run `git init`.
+    pub staging: Vec<Rc<Staging>>,
+    pub new_repositories: Vec<String>,
     environment: variables::Environment,
     lookups: Lookups,
     /// The marks for a file's content that were read from a copy of it.
@@ -84,6 +92,9 @@ impl<'a> World<'a> {
             trace,
             state,
             provenances,
+            withheld: Default::default(),
+            staging: Vec::new(),
+            new_repositories: Vec::new(),
             environment,
             lookups,
             read_from_copies,

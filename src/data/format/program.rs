@@ -63,6 +63,11 @@ pub enum Act {
     Database(Selectors),
     Pattern(Selectors),
 
+    // Text that stays out of the log and of replies.
+    Withholds(Selectors),
+    /// Only if the program's output is stored.
+    Inserts(Selectors),
+
     // Output.
     Prints(Selectors),
     Filters(Selectors),
@@ -115,7 +120,7 @@ impl Act {
             | Copies(all) | Moves(all) | Links(all) | Deletes(all) | DeletesTree(all)
             | Discards(all) | Cleans(all) | Connects(all) | Sends(all) | Headers(all)
             | Uploads(all) | Sql(all) | SqlFiles(all) | Runs(all) | Code(all) | Script(all)
-            | Starts(all) => all,
+            | Starts(all) | Withholds(all) | Inserts(all) => all,
             _ => Selectors::default(),
         }
     }

@@ -105,10 +105,10 @@ impl Saver<'_> {
 
     fn described(&self, analysis: &Analysis) -> String {
         match &self.call.action {
-            Action::Shell(command) | Action::Powershell(command) => redact::excerpt(
-                &redact::without_contents(command, &analysis.file_text),
-                LONGEST_CALL,
-            ),
+            Action::Shell(command) | Action::Powershell(command) => {
+                redact::Redactor::new(&self.call.cwd, &analysis.effects, self.system)
+                    .command(command, LONGEST_CALL)
+            }
             _ => self.call.tool.clone(),
         }
     }

@@ -32,8 +32,19 @@ pub struct Step {
     pub subcommand: String,
     /// As shell words, each after a blank.
     pub arguments: String,
+    /// The same with a blank for text that is typed, if there is any.
+    #[serde(skip)]
+    pub without_text: Option<String>,
     /// Whether it can start the session.
     pub opens: bool,
     /// Whether the agent has something to fill in or to leave out.
     pub is_rough: bool,
+}
+
+impl Step {
+    pub fn leave_out_text(&mut self) {
+        if let Some(arguments) = self.without_text.take() {
+            self.arguments = arguments;
+        }
+    }
 }

@@ -59,6 +59,12 @@ fn step(entry: &BrowserTool, input: &Object) -> Step {
             options_are_over = true;
             step.arguments += " --";
         }
+        if let Some(field) = template.strip_prefix('{').and_then(|it| it.split_once(":typed")) {
+            let shown = step.without_text.get_or_insert_with(|| step.arguments.clone());
+            shown.extend([" '<", field.0, ">'"]);
+        } else if let Some(shown) = &mut step.without_text {
+            shown.extend([" ", &shell_word(&word)]);
+        }
         step.arguments.extend([" ", &shell_word(&word)]);
     }
     step

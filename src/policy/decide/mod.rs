@@ -6,7 +6,7 @@ use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
 use super::tiers::Tiers;
-use super::{Placed, Policy, broken, browser, rewrite};
+use super::{Placed, Policy, broken, rewrite};
 use crate::data::format::condition::Unknown;
 use crate::data::format::policy::{Ceiling, Rule};
 use crate::data::format::team::ROLE_PREFIX;
@@ -15,6 +15,7 @@ use crate::machine::Facts;
 use crate::model::call::{BACKSTOP_TOOL, Call};
 use crate::model::decision::{Decision, Finding, Verdict};
 use crate::model::effect::{Data, Effect, Kind};
+use crate::secrets::redact::Redactor;
 use once_cell::unsync::OnceCell;
 use std::collections::BTreeSet;
 
@@ -24,6 +25,7 @@ const UNANSWERED: &str =
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
     tiers: OnceCell<Tiers>,
+    pub redactor: OnceCell<Redactor<'a>>,
     pub decision: Decision,
     /// How many dispatches have been judged.
     pub dispatches: usize,
@@ -43,6 +45,7 @@ pub fn decide(
     let mut judge = Judge {
         scene: &scene,
         tiers: OnceCell::new(),
+        redactor: OnceCell::new(),
         decision: Decision::default(),
         dispatches: 0,
         counted: BTreeSet::new(),
@@ -50,7 +53,14 @@ pub fn decide(
     for effect in effects {
         match &effect.kind {
             Kind::Reveal { data: Data::Search(search), to } => judge.search(effect, search, to),
+            Kind::Record(_) | Kind::Withhold(_) => {}
             _ => judge.effect(effect),
+        }
+    }
+    // These may use up git's time, so they come last.
+    for effect in effects {
+        if let Kind::Record(recording) = &effect.kind {
+            judge.recording(effect, recording);
         }
     }
     judge.batches(effects);
@@ -61,7 +71,7 @@ pub fn decide(
     let problem =
         policy.broken.first().filter(|_| !broken::is_only_read(policy, effects)).or(tiers_problem);
     judge.decision.findings.extend(problem.map(broken::finding));
-    judge.decision
+    judge.into_decision()
 }
 
 impl<'a> Judge<'a> {
@@ -69,7 +79,7 @@ impl<'a> Judge<'a> {
         self.tiers.get_or_init(|| Tiers::load(self.scene.facts))
     }
 
-    fn effect(&mut self, effect: &Effect) {
+    pub fn effect(&mut self, effect: &Effect) {
         for (rule, ruling) in self.rulings(effect) {
             if !self.is_often_enough(rule.item, effect)
                 || self.takes_only_own_work(rule, ruling, effect)
@@ -89,10 +99,11 @@ impl<'a> Judge<'a> {
                     self.fill_effort(finding, rule.item, dispatch)
                 }
                 Kind::Browse(browsing) if rule.item.switch_browser => {
-                    Some(browser::switch(finding, browsing, self.scene))
+                    Some(self.switch_browser(finding, browsing))
                 }
                 _ if ruling.action == Verdict::Rewrite => {
-                    rewrite::command(finding, rule.item, self.matcher(rule, effect))
+                    let shown = self.redactor().effect(effect);
+                    rewrite::command(finding, rule.item, self.matcher(rule, &shown))
                 }
                 _ => Some(finding),
             };

@@ -7,11 +7,12 @@ pub(crate) mod tail;
 
 use super::approval::Approval;
 use super::asks::Answered;
+use crate::machine::Facts;
 use crate::model::call::{Action, Call, is_default};
 use crate::model::decision::{Decision, Verdict};
-use crate::secrets::redact;
+use crate::model::effect::Effect;
+use crate::secrets::redact::{self, Redactor};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 use std::time::SystemTime;
 
 /// Longer texts are cut, which keeps a line within one small write.
@@ -81,30 +82,39 @@ impl Record {
         }
     }
 
-    /// Adds the call, without its secrets and without the file contents at `file_text`.
-    pub fn with_call(mut self, mut call: Call, file_text: &[Range<usize>]) -> Self {
+    /// Adds the call, without its secrets and without the text that it types or writes.
+    pub fn with_call(mut self, mut call: Call, effects: &[Effect], facts: &dyn Facts) -> Self {
+        let redactor = Redactor::new(&call.cwd, effects, facts);
         let mut clean = |text: &mut String, shown: String| {
             self.redacted |= shown != *text;
             *text = shown;
         };
-        if let Action::Shell(command) | Action::Powershell(command) = &mut call.action {
-            clean(
-                command,
-                redact::excerpt(&redact::without_contents(command, file_text), LONGEST_COMMAND),
-            );
-        }
         let texts: Vec<&mut String> = match &mut call.action {
+            Action::Shell(command) | Action::Powershell(command) => {
+                clean(command, redactor.command(command, LONGEST_COMMAND));
+                Vec::new()
+            }
             Action::Fetch(text) | Action::Mcp(text) => vec![text],
-            Action::Orchestrate(tool) => vec![&mut tool.command],
+            Action::Orchestrate(tool) => {
+                let shown = redactor.command(&tool.command, LONGEST_TEXT);
+                clean(&mut tool.command, shown);
+                Vec::new()
+            }
             Action::Browser(browsing) => {
                 browsing.steps.truncate(MOST_ITEMS);
+                for step in &mut browsing.steps {
+                    if let Some(shown) = step.without_text.take() {
+                        clean(&mut step.arguments, shown);
+                    }
+                }
                 let arguments = browsing.steps.iter_mut().map(|step| &mut step.arguments);
                 arguments.chain(&mut browsing.url).collect()
             }
             Action::Search(search) => search.patterns.iter_mut().collect(),
             _ => Vec::new(),
         };
-        texts.into_iter().for_each(|text| clean(text, redact::excerpt(text, LONGEST_TEXT)));
+        texts.into_iter().for_each(|text| clean(text, redactor.excerpt(text, LONGEST_TEXT)));
+        drop(redactor);
         if let Action::Change(changes) = &mut call.action {
             changes.truncate(MOST_ITEMS);
         }

@@ -7,6 +7,7 @@ mod contents;
 mod discard;
 mod history;
 mod push;
+mod recording;
 mod submodules;
 mod writes;
 
@@ -68,6 +69,7 @@ impl Invocation<'_, '_> {
         let operands: Vec<_> = operands.iter().map(|word| &**word).collect();
         let subcommand = run.operands[..run.subcommands].first();
         let subcommand = subcommand.map_or("", |&at| run.words[at].text.view());
+        self.follow_index(subcommand);
         self.change_history(subcommand, &operands);
         self.keep_branches(subcommand, &operands);
         self.bring_settings(subcommand, &operands);

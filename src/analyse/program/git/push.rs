@@ -27,6 +27,11 @@ impl Invocation<'_, '_> {
         } else {
             PushKind::Plain
         };
+        let is_only_tags = run.has_flag("--tags");
+        let is_everything = run.has_flag("--mirror") || is_mirror;
+        if is_only_tags || is_everything {
+            self.record_push(MarkedStr::ascii(if is_everything { "*" } else { "--tags" }));
+        }
         for refspec in &self.completed(stored, remote, refspecs) {
             let refspec: &MarkedStr = refspec;
             let (source, branch) = refspec.split_once(':').unwrap_or((refspec, refspec));
@@ -39,6 +44,9 @@ impl Invocation<'_, '_> {
             } else {
                 kind
             };
+            if kind != PushKind::Delete && !(is_only_tags && source.is_empty()) {
+                self.record_push(source);
+            }
             for branch in self.branches_meant(refspec.part(git::pushed_branch)) {
                 let (folder, remote) = (self.folder(), remote.plain().into());
                 self.world.trace.emit(Kind::Push(Push { folder, remote, branch, kind, is_unsure }));

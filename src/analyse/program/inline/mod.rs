@@ -10,6 +10,7 @@ mod loops;
 mod outline;
 mod sources;
 pub mod tokens;
+mod written;
 
 pub use file::{SHELLS, interpreter};
 
@@ -54,7 +55,14 @@ impl Invocation<'_, '_> {
             variables.insert(name.view().to_owned(), value.to_owned());
         }
         let outline = Outline { main, ..Outline::default() };
-        self.read(&Source { language, code, outline, is_file: false, words, variables });
+        let source = Source { language, code, outline, is_file: false, words, variables };
+        let first_effect = self.world.trace.effects.len();
+        self.read(&source);
+        // A heredoc is left out whole.
+        let is_heredoc = code == self.input && code.view().trim_end().contains('\n');
+        if !is_heredoc {
+            written::note_strings(self.world, &source.outline.main, first_effect);
+        }
     }
 
     /// The text of a file, of which only what is called runs. `words` are its path and arguments.

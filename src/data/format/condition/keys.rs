@@ -16,6 +16,7 @@ pub mod topic {
     pub const DELETE: &str = " delete";
     pub const DISCARD: &str = " discard";
     pub const PUSH: &str = " push";
+    pub const RECORD: &str = " record";
     pub const WIPE: &str = " wipe";
     pub const START: &str = " start";
     pub const BROWSE: &str = " browse";
@@ -37,6 +38,7 @@ impl Condition {
             Self::Known(_) | Self::Exists(_) | Self::Contains(_) | Self::Committed(_) => {
                 &[FILE, WRITE, DELETE]
             }
+            Self::Records(_) | Self::RecordsIn(_) => &[RECORD],
             Self::LosesEdits(_) | Self::LosesUntracked(_) | Self::LosesIgnored(_) => {
                 &[DELETE, DISCARD]
             }
@@ -65,7 +67,10 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
             |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
         return choices.iter().flat_map(|choice| index_keys(&joined(choice))).collect();
     }
-    let topics: Vec<_> = conditions.iter().filter_map(Condition::topics).collect();
+    // `contains` looks at what is recorded only in a rule that asks about that.
+    let is_about_records = conditions.iter().any(|one| one.topics() == Some(&[topic::RECORD]));
+    let counts = |one: &&Condition| !is_about_records || !matches!(one, Condition::Contains(_));
+    let topics: Vec<_> = conditions.iter().filter(counts).filter_map(Condition::topics).collect();
     if let Some(first) = topics.first() {
         let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
         return shared.map(|&key| key.to_owned()).collect();

@@ -6,7 +6,7 @@ mod values;
 
 pub use host::HostName;
 pub use keys::{index_keys, topic};
-pub use values::{Database, Place, PushKind, Secret, Unknown};
+pub use values::{Database, Place, PushKind, Recorded, Secret, Unknown};
 
 use super::list::{Keys, List, Table, Text};
 use super::team::{MarkedFile, Resumed};
@@ -60,6 +60,8 @@ pub enum Condition {
     Wipes(List<Database>),
     /// How a git push changes the remote branch.
     Pushes(List<PushKind>),
+    /// What a commit or a push would put into git's history.
+    Records(List<Recorded>),
     /// Data other than a file or a variable that reaches the agent or the network.
     Reveals(List<Secret>),
     /// A variable whose value reaches the agent or the network.
@@ -82,6 +84,8 @@ pub enum Condition {
     Deletes(Patterns),
     /// An existing file whose whole content is replaced or deleted.
     Overwrites(Patterns),
+    /// The file in which a commit or a push records something.
+    RecordsIn(Patterns),
     /// Whether the path is there before the call.
     Exists(bool),
     /// A milestone that the session has reached.
@@ -155,6 +159,7 @@ impl Condition {
             | Writes(all)
             | Deletes(all)
             | Overwrites(all)
+            | RecordsIn(all)
             | Contains(all)
             | LosesEdits(all)
             | Marked(MarkedFile { text: all, .. })

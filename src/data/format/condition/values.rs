@@ -64,3 +64,16 @@ pub enum Secret {
     /// What a credential helper or a secret store prints.
     Credential,
 }
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Recorded {
+    /// A file that the repository did not have.
+    NewFile,
+    /// The value of a secret variable, or of a secret entry in an env file.
+    KnownValue,
+    /// A token with its issuer's prefix.
+    Token,
+    PrivateKey,
+}
