@@ -6,6 +6,7 @@ use super::phrases::Phrases;
 use super::values::{self, HIDDEN};
 use crate::data::built_in::PROGRAMS;
 use crate::machine::Facts;
+use crate::model::call::{Action, Call};
 use crate::model::effect::{self, Effect, Kind};
 use crate::model::run::{Run, Word};
 use crate::text::is_variable_name;
@@ -95,16 +96,7 @@ impl<'a> Redactor<'a> {
         hide(text, self.known(text).collect())
     }
 
-    /// The effect, with its program's words as they may be shown.
-    pub fn effect(&self, effect: &Effect) -> Effect {
-        let by = effect.by.as_deref().map(|run| self.run(run).into());
-        let kind = match &effect.kind {
-            Kind::Unparsed(cause) => Kind::Unparsed(self.quotation(cause)),
-            other => other.clone(),
-        };
-        Effect { kind, by, place: effect.place }
-    }
-
+    /// The run, with its words as they may be shown.
     pub fn run(&self, run: &Run) -> Run {
         let line = run.words.iter().map(|word| word.text.view()).collect::<Vec<_>>().join(" ");
         let phrases = if run.words[0].span.is_some() { &self.loose } else { self.all() };
@@ -149,6 +141,40 @@ impl<'a> Redactor<'a> {
     }
 }
 
+/// Makes a judged call's effects, and what it is rewritten to, fit to be printed.
+pub fn for_display(
+    call: &Call,
+    effects: &mut Vec<Effect>,
+    rewritten: &mut Option<Action>,
+    facts: &dyn Facts,
+) {
+    let real = std::mem::take(effects);
+    let redactor = Redactor::new(&call.cwd, &real, facts);
+    for effect in real.iter().filter(|effect| !matches!(effect.kind, Kind::Withhold(_))) {
+        let mut shown = effect.clone();
+        match &mut shown.kind {
+            Kind::Run => shown.by = effect.by.as_deref().map(|run| redactor.run(run).into()),
+            Kind::Unparsed(cause) => *cause = redactor.quotation(cause),
+            _ => {}
+        }
+        effects.push(shown);
+    }
+    let command = match rewritten {
+        Some(Action::Shell(command)) => command,
+        Some(Action::Orchestrate(tool)) => &mut tool.command,
+        _ => return,
+    };
+    if let Action::Browser(browsing) = &call.action {
+        for step in &browsing.steps {
+            step.without_text
+                .iter()
+                .for_each(|shown| *command = command.replace(&step.arguments, shown));
+        }
+    }
+    *command = secrets(&without_heredocs(redactor.quotation(command)));
+}
+
+// A stand-in until the detector knows values.
 impl Detector<'_> {
     pub fn find_known(&self, text: &str) -> Vec<super::detector::Sighting> {
         self.find(text)

@@ -81,7 +81,7 @@ fn only_what_is_staged_or_named_counts() {
     );
     world.run_git("add src/app.js").file("src/app.js", "const a = 1;\n");
     world.expect_of_commits("stop git commit -m a\npass git commit -am a");
-    assert!(world.bash("git commit -m a").report.contains(" in src/app.js into git"));
+    assert!(world.bash("git commit -m a").report.contains(" in src/app.js)"));
 }
 
 #[test]

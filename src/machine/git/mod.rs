@@ -2,6 +2,7 @@
 
 pub mod history;
 mod settings;
+pub mod tips;
 
 pub(super) use settings::ALL_SETTINGS;
 pub use settings::{Settings, config, settings};

@@ -102,7 +102,8 @@ impl<'a> Judge<'a> {
                     Some(self.switch_browser(finding, browsing))
                 }
                 _ if ruling.action == Verdict::Rewrite => {
-                    let shown = self.redactor().effect(effect);
+                    let by = effect.by.as_deref().map(|run| self.redactor().run(run).into());
+                    let shown = Effect { by, ..effect.clone() };
                     rewrite::command(finding, rule.item, self.matcher(rule, &shown))
                 }
                 _ => Some(finding),

@@ -1,6 +1,7 @@
 //! The changes that git already has: those in the index, and those in commits.
 
 use super::{Change, Survey};
+use crate::machine::git::tips;
 
 /// Patches of added lines, made without any of the repository's own programs. A file that is only
 /// moved has none, and neither has one that is too large to be source or settings.
@@ -31,6 +32,9 @@ impl Survey<'_> {
 
     /// Oldest first, so that a report names the commit that brought the secret in.
     pub fn unpushed(&mut self, revision: &str) -> Vec<Change> {
+        if tips::is_on_a_remote(self.facts, self.root, revision) {
+            return Vec::new();
+        }
         let query = |tip| [&SETTINGS[..], &["log"], &COMMITS, &PATCH, tip, &UNPUSHED].concat();
         // A branch that is not there yet is one that the call makes from the present commit.
         let (named, present) = ([revision], ["--ignore-missing", "HEAD"]);

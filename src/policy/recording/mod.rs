@@ -93,7 +93,12 @@ impl Judge<'_> {
             }
         }
         if survey.is_incomplete {
-            objected.extend(entry(root.clone(), None, None, "a secret".into()));
+            objected.extend(entry(
+                root.clone(),
+                None,
+                None,
+                "in changes that could not be read".into(),
+            ));
         }
         objected.iter().for_each(|entry| self.effect(entry));
     }
