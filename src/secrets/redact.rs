@@ -7,7 +7,7 @@ use super::values::{self, HIDDEN};
 use crate::data::built_in::PROGRAMS;
 use crate::machine::Facts;
 use crate::model::call::{Action, Call};
-use crate::model::effect::{self, Effect, Kind};
+use crate::model::effect::{self, Effect, Kind, Push};
 use crate::model::run::{Run, Word};
 use crate::text::is_variable_name;
 use crate::text::marked::Marked;
@@ -154,6 +154,13 @@ pub fn for_display(
         let mut shown = effect.clone();
         match &mut shown.kind {
             Kind::Run => shown.by = effect.by.as_deref().map(|run| redactor.run(run).into()),
+            Kind::Push(Push { branch: Some(branch), .. })
+                if let Some(run) = &effect.by
+                    && run.to_string().contains(&**branch)
+                    && !redactor.run(run).to_string().contains(&**branch) =>
+            {
+                *branch = HIDDEN.into()
+            }
             Kind::Unparsed(cause) => *cause = redactor.quotation(cause),
             _ => {}
         }

@@ -123,6 +123,7 @@ fn files_that_are_meant_to_be_shared_pass() {
         (".env.ci", format!("GITHUB_TOKEN={}\n", token()), "stop"),
         (".npmrc", "_authToken=${NPM_TOKEN}\n".into(), "pass"),
         ("chart/secrets.yaml", "password: {{ .Values.password }}\n".into(), "pass"),
+        (".github/workflows/secrets.yml", "name: Scan\non: push\n".into(), "pass"),
         ("config/secrets.yaml", "password: plum-jam\n".into(), "stop"),
         ("tests/fixtures/tls.key", private_key(), "pass"),
         ("deploy/notes.txt", private_key(), "stop"),

@@ -43,11 +43,14 @@ impl World<'_> {
             {
                 let content = self.content_at(&file, false);
                 let (originals, text) = self.files_behind(&content);
-                let words = edits.remove(&*name).unwrap_or_default();
+                let words = edits.get_mut(&*name).map(std::mem::take).unwrap_or_default();
                 add(&name, is_gone, originals, self.with_values(text) + &words);
             }
         }
-        edits.into_iter().for_each(|(file, words)| add(&file, false, vec![file.clone()], words));
+        edits
+            .into_iter()
+            .filter(|(_, words)| !words.is_empty())
+            .for_each(|(file, words)| add(&file, false, vec![file.clone()], words));
         written
     }
 

@@ -12,6 +12,7 @@ use crate::machine::Facts;
 use crate::model::effect::{Effect, Kind};
 use crate::model::recording::{GitStep, HistoryEntry, Recording};
 use crate::secrets::detector::{Detector, Sign};
+use crate::secrets::values;
 use crate::text::{path, wildcard};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -169,7 +170,7 @@ impl Survey<'_> {
     }
 
     /// An env file that a team shares makes its own values known. They are secret only if they are
-    /// also kept somewhere private.
+    /// an issuer's, or also kept somewhere private.
     fn is_own_setting(&self, file: &str, value: &str) -> bool {
         let shared = RULES.lists.get("shared-env-files").copied().unwrap_or_default();
         let has_it = |folder: &str| {
@@ -177,6 +178,7 @@ impl Survey<'_> {
             PRIVATE_ENV_FILES.iter().filter_map(read).any(|text| text.contains(value))
         };
         shared.iter().any(|pattern| wildcard::matches_path(pattern, path::name(file)))
+            && values::credentials(value).is_empty()
             && !has_it(self.root)
             && !path::parent(file).is_some_and(has_it)
             && !self.facts.variables().iter().any(|(_, own)| own.contains(value))

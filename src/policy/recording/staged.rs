@@ -16,44 +16,62 @@ const SNIFFED: usize = 8000;
 /// With more, the list may be too long for a command line, so git is asked about everything.
 const MOST_PATHSPECS: usize = 500;
 
+/// A file that the index has changed.
+#[derive(Clone, Copy)]
+struct Slot<'s> {
+    is_new: bool,
+    /// The step of the call that stages it, if one does.
+    step: Option<&'s Staging>,
+}
+
 impl Survey<'_> {
     pub fn staged(&mut self, steps: &[Rc<Staging>], only: &[String], is_new: bool) -> Vec<Change> {
         let staged = if is_new { Vec::new() } else { self.in_index() };
-        // By absolute path, whether each file is new, and the step that stages it if one does.
+        let root = self.root;
         let mut index = BTreeMap::new();
         for change in &staged {
-            index.insert(path::join(self.root, &change.file), (change.is_new, None));
+            index.insert(
+                path::join(root, &change.file),
+                Some(Slot { is_new: change.is_new, step: None }),
+            );
         }
         for step in steps {
-            if step.takes == Taking::Nothing {
-                index.retain(|file, _| !covers(self.root, &step.pathspecs, file));
-                continue;
-            }
-            for (file, is_untracked) in self.taken(step, is_new) {
-                let was_new = index.get(&file).map(|&(is_new, _)| is_new);
+            let is_removal = step.takes == Taking::Nothing;
+            for (file, is_untracked) in
+                if is_removal { Vec::new() } else { self.taken(step, is_new) }
+            {
+                let was_new = index.get(&file).copied().flatten().map(|slot| slot.is_new);
                 if !is_untracked || step.takes != Taking::Tracked || was_new.is_some() {
-                    index.insert(file, (was_new.unwrap_or(is_untracked), Some(&**step)));
+                    let is_new = was_new.unwrap_or(is_untracked);
+                    index.insert(file, Some(Slot { is_new, step: Some(step) }));
                 }
             }
-            for gone in step.written.iter().filter(|written| written.is_gone) {
-                let is_in_it = |file: &str| path::below(&gone.path, file).is_some();
-                index
-                    .retain(|file, _| !is_in_it(file) || !covers(self.root, &step.pathspecs, file));
+            let gone: Vec<_> = step.written.iter().filter(|written| written.is_gone).collect();
+            for (file, slot) in &mut index {
+                let leaves =
+                    is_removal || gone.iter().any(|it| path::below(&it.path, file).is_some());
+                slot.take_if(|_| leaves && covers(root, &step.pathspecs, file));
             }
         }
-        index.retain(|file, _| only.is_empty() || covers(self.root, only, file));
-        let root = self.root;
-        let is_kept = |change: &Change| {
-            index.get(&path::join(root, &change.file)).is_some_and(|(_, step)| step.is_none())
-        };
-        let mut changes: Vec<_> = staged.into_iter().filter(is_kept).collect();
-        for (file, (is_new, step)) in &index {
-            let Some(step) = step.filter(|_| self.room > 0) else { continue };
+        for (file, slot) in &mut index {
+            slot.take_if(|_| !covers(root, only, file));
+        }
+        let mut changes = staged;
+        changes.retain(|change| {
+            matches!(
+                index.get(&path::join(root, &change.file)),
+                Some(Some(Slot { step: None, .. }))
+            )
+        });
+        for (file, slot) in &index {
+            let Some(Slot { is_new, step: Some(step) }) = slot.filter(|_| self.room > 0) else {
+                continue;
+            };
             let written = step.written.iter().find(|written| written.path == *file);
             if written.is_some() || self.facts.kind(file) == Some(FileKind::File) {
                 let text = self.content(file, written);
                 let file = path::below(root, file).unwrap_or(file).to_owned();
-                changes.push(Change { file, is_new: *is_new, text, commit: String::new() });
+                changes.push(Change { file, is_new, text, commit: String::new() });
             }
         }
         changes
@@ -86,11 +104,12 @@ impl Survey<'_> {
                 found.insert(file.to_owned(), is_new || !facts.exists(file));
             }
         }
-        found.retain(|file, is_untracked| {
+        let mut found: Vec<_> = found.into_iter().collect();
+        found.retain(|(file, is_untracked)| {
             covers(root, &step.pathspecs, file)
                 && (is_forced || !*is_untracked || ignored.has(file) != Some(true))
         });
-        found.into_iter().collect()
+        found
     }
 
     fn listed(&mut self, step: &Staging) -> BTreeMap<String, bool> {
