@@ -3,6 +3,7 @@
 pub mod clean;
 pub mod history;
 mod settings;
+pub mod tips;
 
 pub(super) use settings::ALL_SETTINGS;
 pub use settings::{Settings, settings};
