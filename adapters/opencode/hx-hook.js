@@ -11,6 +11,9 @@ const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
 const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
+const WITHHELD = "hx-hook: the output is withheld, since it could not be checked for secrets:";
+// How the texts start that 2.x writes into a user's message, and where `run --file` adds a file.
+const NOT_TYPED = /^(The following shell command was executed|<conversation-checkpoint>|\s*Attached (file|directory): )|\n\n<file name="/;
 
 /**
  * @typedef {object} Answer
@@ -19,6 +22,7 @@ const MOST_REMEMBERED = 1000;
  * @property {string} [tool] The tool to call instead.
  * @property {Fields} [input] The tool's whole new input.
  * @property {string} [model] A child's new model, as `provider/id#variant`.
+ * @property {any} [output] The result or error that was sent, with its secrets masked.
  *
  * @typedef {Record<string, any>} Fields One of the client's own objects.
  * @typedef {{ providerID: string, id?: string, modelID?: string, variant?: string }} Model
@@ -52,6 +56,26 @@ function consult(payload) {
     const fix = "Ask the user to reinstall hx-hook and run `hx-hook install opencode`.";
     return { verdict: "deny", report: `hx-hook: deny guard.fault: ${BINARY} failed (${cause}). ${fix}` };
   }
+}
+
+/**
+ * Consults on a call's output, which a deny withholds.
+ * @param {Fields} payload
+ * @returns {Answer}
+ */
+function screen(payload) {
+  const answer = consult(payload);
+  const report = answer.report?.replace(/^hx-hook: deny guard\.fault:/, WITHHELD).replace("The call was not judged.", "The call itself ran.");
+  return { ...answer, report };
+}
+
+/**
+ * What stands in for a withheld result. It must not hide that the call has failed.
+ * @param {Answer} answer
+ * @param {Fields} [metadata]
+ */
+function withheld({ report }, metadata) {
+  return typeof metadata?.exit === "number" ? `${report}\nExited with code ${metadata.exit}` : `${report}`;
 }
 
 /**
@@ -123,6 +147,91 @@ class Sessions {
   }
 }
 
+/** Masks what reaches a request with no event after a call. Each part is scanned only once. */
+class History {
+  /** By session and part: what replaces it, or `undefined` if it is clean. @type {Recent<Map<string, any>>} */
+  #parts = new Recent();
+  /** The calls whose results were screened as they came. @type {Recent<boolean>} */
+  screened = new Recent();
+
+  /** @param {(sessionID: string, tool: string) => Promise<Fields>} factsOf */
+  constructor(factsOf) {
+    this.factsOf = factsOf;
+  }
+
+  /**
+   * @template T
+   * @param {T} history A text, or a tool's result.
+   * @param {{ sessionID: string, key: string, callKey?: string, tool?: string, input?: Fields }} source
+   * @param {(text: string) => T} standIn Puts a text in the same shape.
+   * @returns {Promise<T>}
+   */
+  async clean(history, { sessionID, key, callKey = "", tool = "message", input }, standIn) {
+    const parts = this.#parts.get(sessionID) ?? new Map();
+    this.#parts.set(sessionID, parts);
+    if (this.screened.delete(callKey)) parts.set(key, undefined);
+    if (!parts.has(key)) {
+      const answer = screen({ ...(await this.factsOf(sessionID, tool)), sessionID, tool, input, history });
+      if (answer.verdict === "deny") return standIn(withheld(answer));
+      parts.set(key, typeof answer.output === "string" ? `${answer.output}\n${answer.report}` : answer.output);
+    }
+    return parts.get(key) ?? history;
+  }
+}
+
+/**
+ * A changed copy, since the original may be the client's own record.
+ * @param {Fields} original
+ * @param {Fields} changes
+ * @returns {Fields}
+ */
+function changed(original, changes) {
+  const isSame = Object.entries(changes).every(([key, value]) => original[key] === value);
+  return isSame ? original : Object.assign(Object.create(Object.getPrototypeOf(original)), original, changes);
+}
+
+/**
+ * Cleans the messages of a 2.x request. What the user typed and what the agent said stay.
+ * @param {Fields} request
+ * @param {History} history
+ */
+async function cleanRequest(request, history) {
+  const { sessionID } = request;
+  /** @type {Fields} */
+  let previous = { content: [] };
+
+  /**
+   * @param {Fields} part
+   * @param {number} at
+   * @param {Fields} message
+   */
+  async function cleanPart(part, at, message) {
+    if (part.type === "tool-result") {
+      const { input } = previous.content.find((/** @type {Fields} */ { id }) => id === part.id) ?? {};
+      const [key, isError] = [`${previous.id} ${part.id}`, part.result.type === "error"];
+      const source = { sessionID, key, callKey: isError ? "" : key, tool: part.name, input };
+      const standIn = (/** @type {string} */ value) => ({ type: isError ? "error" : "text", value });
+      return changed(part, { result: await history.clean(part.result, source, standIn) });
+    }
+    if (part.type !== "text") return part;
+    // A notice, such as a background command's output, has no metadata.
+    const start = message.metadata ? part.text.search(NOT_TYPED) : 0;
+    if (start < 0) return part;
+    const source = { sessionID, key: message.id ? `${message.id} ${at}` : part.text };
+    return changed(part, { text: part.text.slice(0, start) + (await history.clean(part.text.slice(start), source, String)) });
+  }
+
+  const messages = [];
+  for (const message of request.messages) {
+    if (message.role === "assistant") previous = message;
+    const content = [];
+    const isOwn = message.role !== "user" && message.role !== "tool";
+    for (const part of isOwn ? [] : message.content) content.push(await cleanPart(part, content.length, message));
+    messages.push(content.every((part, at) => part === message.content[at]) ? message : changed(message, { content }));
+  }
+  request.messages = messages;
+}
+
 /** @param {Model} [model] */
 function reference(model) {
   if (!model) return undefined;
@@ -152,6 +261,9 @@ async function setup(ctx) {
   const watched = new Set();
   /** A call inside a script shares the script's key. @param {Fields} source */
   const keyOf = (source) => `${source.messageID} ${source.id}`;
+
+  const factsOf = async (/** @type {string} */ id, /** @type {string} */ tool) => ({ ...(await sessions.facts(id)), servers: await serversOf(tool) });
+  const history = new History(factsOf);
 
   /** @param {string} tool */
   async function serversOf(tool) {
@@ -189,8 +301,7 @@ async function setup(ctx) {
   /** @param {Fields} event */
   async function judge(event) {
     const child = event.tool === "subagent" ? await childFacts(event) : undefined;
-    const facts = await sessions.facts(event.sessionID);
-    return consult({ ...facts, ...event, child, servers: await serversOf(event.tool ?? "") });
+    return consult({ ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child });
   }
 
   /**
@@ -236,16 +347,20 @@ async function setup(ctx) {
 
   await ctx.tool.hook("execute.after", async (/** @type {Fields} */ event) => {
     const call = running.get(keyOf(event));
-    if (event.status === "error" && event.tool.includes("_")) {
-      const { report } = await judge({ ...event, error: { message: event.error.message } });
-      if (report) call?.reports.add(report);
-    }
-    const { verdict, report } = consult({ ...(await sessions.facts(event.sessionID)), ...event, error: undefined });
-    if (report && verdict !== "deny") call?.reports.add(report);
-    if (!call || (call.tool === "execute" && event.tool !== "execute")) return;
+    const error = event.status === "error" ? { message: event.error.message } : undefined;
+    const answer = screen({ ...(await factsOf(event.sessionID, event.tool)), ...event, error });
+    replaceOutput(event, answer);
+    const reports = call?.reports ?? new Set();
+    if (answer.report) reports.add(answer.report);
+    if (call?.tool === "execute" && event.tool !== "execute") return;
     running.delete(keyOf(event));
-    appendReports(event, [...call.reports]);
+    history.screened.set(keyOf(event), true);
+    appendReports(event, [...reports]);
   });
+
+  for (const name of ["context", "compaction"]) {
+    await ctx.session.hook(name, (/** @type {Fields} */ request) => cleanRequest(request, history));
+  }
 
   await ctx.permission.hook("evaluate", async (/** @type {Fields} */ event) => {
     const script = event.action === "webfetch" && event.source && running.get(keyOf(event.source));
@@ -274,6 +389,18 @@ async function setup(ctx) {
 }
 
 /**
+ * Masks or withholds a 2.x result.
+ * @param {Fields} event
+ * @param {Answer} answer
+ */
+function replaceOutput(event, answer) {
+  const text = answer.verdict === "deny" && withheld(answer, event.result?.metadata);
+  if (!text && !answer.output) return;
+  if (event.status === "error") event.error = new event.error.constructor(text ? { message: text } : answer.output);
+  else event.result = text ? { output: text, content: [{ type: "text", text }] } : answer.output;
+}
+
+/**
  * Adds to a 2.x result the reports that it does not already hold.
  * @param {Fields} event
  * @param {string[]} reports
@@ -287,6 +414,16 @@ function appendReports(event, reports) {
   if (!text) return;
   if (event.status === "error") event.error = new event.error.constructor({ message: `${content}\n${text}` });
   else event.result = { ...event.result, content: [...parts, { type: "text", text }] };
+}
+
+/**
+ * The fields that leave only `text` of a 1.x result.
+ * @param {Fields} result
+ * @param {string} text
+ */
+function emptied(result, text) {
+  if (Array.isArray(result.content)) return { content: [{ type: "text", text }], structuredContent: undefined };
+  return { output: text, metadata: {} };
 }
 
 /**
@@ -305,6 +442,24 @@ async function server({ client, directory }) {
   let servers = [];
   /** A call inside a script has the script's id before a slash. @param {Fields} input */
   const keyOf = ({ sessionID, callID }) => `${sessionID} ${callID?.split("/")[0]}`;
+  const history = new History(async (id) => ({ ...(await sessions.facts(id)), servers }));
+
+  /**
+   * What the user typed and what the agent said stay.
+   * @param {Fields} part
+   */
+  async function cleanPart(part) {
+    const { sessionID, id, tool, state } = part;
+    if (part.type === "text" && part.synthetic) return changed(part, { text: await history.clean(part.text, { sessionID, key: id }, String) });
+    if (part.type !== "tool") return part;
+    /** @type {(text: any, field: string, callKey?: string) => Promise<any>} */
+    const clean = async (text, field, callKey) => text && history.clean(text, { sessionID, key: `${id} ${field}`, callKey, tool, input: state.input }, String);
+    if (state.status === "completed") return changed(part, { state: changed(state, { output: await clean(state.output, "output", keyOf(part)) }) });
+    if (state.status !== "error") return part;
+    // Of an interrupted command, the model gets what it had printed.
+    const metadata = state.metadata && changed(state.metadata, { output: await clean(state.metadata.output, "printed") });
+    return changed(part, { state: changed(state, { error: await clean(state.error, "error"), metadata }) });
+  }
 
   /**
    * @param {Fields} input
@@ -372,13 +527,23 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
-      const { verdict, report } = consult({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {} });
-      if (verdict !== "deny") addReport(input, report);
+      const answer = screen({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers });
+      history.screened.set(keyOf(input), true);
+      if (answer.verdict !== "deny") addReport(input, answer.report);
+      if (output) Object.assign(output, answer.verdict === "deny" ? emptied(output, withheld(answer, output.metadata)) : answer.output);
       const text = reports.get(keyOf(input));
       if (!text || !output || input.callID.includes("/")) return;
       reports.delete(keyOf(input));
       if (Array.isArray(output.content)) output.content.push({ type: "text", text });
       else output.output += `\n${text}`;
+    },
+
+    async "experimental.chat.messages.transform"(/** @type {Fields} */ _, /** @type {Fields} */ { messages }) {
+      for (const [at, message] of messages.entries()) {
+        const parts = [];
+        for (const part of message.parts) parts.push(await cleanPart(part));
+        if (parts.some((part, at) => part !== message.parts[at])) messages[at] = { ...message, parts };
+      }
     },
 
     async "chat.message"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { message, parts }) {

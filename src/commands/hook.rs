@@ -5,7 +5,7 @@ use crate::engine::{self, Answer};
 use crate::hosts::Host;
 use crate::machine::system::System;
 use crate::machine::{Facts, process};
-use crate::model::fault::Fault;
+use crate::model::fault::{Fault, PAYLOAD_LIMIT};
 use crate::store::log::{Record, last_words};
 
 pub fn run(name: HostName) -> ! {
@@ -18,11 +18,15 @@ pub fn run(name: HostName) -> ! {
     }));
     let system = System::new();
     last_words::prepare(system.state());
-    let payload = process::read_payload()
+    let bytes = process::read_input().unwrap_or_else(|fault| fail(fault, &system));
+    if bytes.len() > PAYLOAD_LIMIT {
+        fail_for_size(name, bytes, &system);
+    }
+    let payload = process::as_payload(bytes)
         .and_then(engine::parse_payload)
         .unwrap_or_else(|fault| fail(fault, &system));
-    let answer =
-        Answer { host: Host::named(name).sender_of(&payload), payload: &payload, system: &system };
+    let mut answer = Answer::new(Host::named(name), &payload, &system);
+    answer.mask();
     match answer.host.decode(&payload, &system) {
         Ok(event) => answer.event(event),
         Err(fault) => fail(fault, &system),
@@ -30,7 +34,16 @@ pub fn run(name: HostName) -> ! {
     process::exit(0)
 }
 
+fn fail_for_size(name: HostName, start: Vec<u8>, system: &System) -> ! {
+    let abridged = engine::abridged(start, &mut *process::input());
+    if let Some(payload) = abridged.and_then(|text| engine::parse_payload(text).ok()) {
+        Answer::new(Host::named(name), &payload, system).withhold_on_fault();
+    }
+    fail(Fault::PayloadTooLarge, system)
+}
+
 fn fail(fault: Fault, system: &System) -> ! {
+    process::fall_back(&fault);
     let record = Record::new(&engine::unjudged(fault));
     record.append(system.state());
     process::refuse(format_args!("{}", record.report))

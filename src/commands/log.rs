@@ -7,6 +7,7 @@ use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::call::is_default;
 use crate::model::decision::{CODE_LABEL, Verdict};
+use crate::model::fault::WITHHELD;
 use crate::store::asks::{Answered, is_correction};
 use crate::store::log::tail::Tail;
 use crate::store::log::{Record, files};
@@ -119,6 +120,20 @@ pub fn time(record: &Record) -> String {
     style::dim(one_line(&format!("{:.19}Z", record.time)))
 }
 
+/// Such a line follows the call's own. One written in a crash is known only by its report.
+pub fn is_about_output(record: &Record) -> bool {
+    record.masked.is_some() || record.report.starts_with(WITHHELD)
+}
+
+fn fate_of_output(record: &Record) -> String {
+    let names = one_line(&record.masked.as_deref().unwrap_or_default().join(", "));
+    match record.verdict {
+        Verdict::Allow => format!(" (could not mask {names})"),
+        Verdict::Rewrite => format!(" (masked {names})"),
+        Verdict::Ask | Verdict::Deny => " (output withheld)".into(),
+    }
+}
+
 /// The host, the rule and the call.
 pub fn subject(record: &Record) -> String {
     let call = record.call.as_ref();
@@ -127,6 +142,7 @@ pub fn subject(record: &Record) -> String {
         Some(Answered::Yes) if is_correction(record) => " (answered yes) (corrected)",
         Some(Answered::Yes) => " (answered yes)",
         Some(Answered::No) => " (answered no)",
+        None if is_about_output(record) => &fate_of_output(record),
         None if record.approved.is_some() => " (approved)",
         None => "",
     };
@@ -153,6 +169,8 @@ struct Summary {
     asks_answered_yes: usize,
     #[serde(skip_serializing_if = "is_default")]
     asks_answered_no: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    outputs_masked: usize,
 }
 
 impl Summary {
@@ -161,6 +179,10 @@ impl Summary {
             self.asks_answered_no =
                 self.asks_answered_no.saturating_sub(is_correction(&record).into());
             return self.with_answer(answered, &record.rule.unwrap_or_default());
+        }
+        if is_about_output(&record) {
+            self.outputs_masked += usize::from(record.verdict == Verdict::Rewrite);
+            return self;
         }
         self.calls += 1;
         *self.verdicts.entry(record.verdict).or_default() += 1;
@@ -201,6 +223,9 @@ impl Summary {
         let (yes, no) = (self.asks_answered_yes, self.asks_answered_no);
         if yes + no > 0 {
             writeln!(out, "{yes:7} asks answered yes\n{no:7} asks answered no")?;
+        }
+        if self.outputs_masked > 0 {
+            writeln!(out, "{:7} outputs masked", self.outputs_masked)?;
         }
         let mut stops: Vec<_> = self.stops.iter().collect();
         stops.sort_unstable_by_key(|&(rule, count)| (std::cmp::Reverse(count), rule));

@@ -15,6 +15,7 @@ mod scopes;
 mod style;
 mod sync;
 mod test;
+mod test_output;
 mod trust;
 mod undo;
 

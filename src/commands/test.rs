@@ -1,15 +1,16 @@
 //! `hx-hook test`: judges one call and explains.
 
-use super::{absolute, status, style};
+use super::{absolute, status, style, test_output};
 use crate::data::format::condition::HostName;
-use crate::engine::{self, Judgement, Request};
+use crate::engine::{self, Judgement, Masking, Request};
 use crate::hosts::{self, Event, Host};
 use crate::machine::process;
 use crate::machine::system::System;
-use crate::model::call::ROOT_ROLE;
+use crate::model::call::{Call, ROOT_ROLE};
 use crate::model::decision::{Finding, Verdict};
 use crate::model::effect::Kind;
 use crate::model::fault::Fault;
+use crate::policy::Policy;
 use crate::secrets::redact;
 use crate::text::json::{Json, Object};
 use crate::text::{self, file_name, without_bom};
@@ -51,13 +52,7 @@ pub fn parse_verdict(word: &str) -> serde_json::Result<Verdict> {
 
 pub fn run(arguments: TestArgs) -> anyhow::Result<ExitCode> {
     let system = System::new();
-    let judgement = arguments.judge(&system).map_err(without_repeats)?;
-    if arguments.json {
-        print_json(&judgement)
-    } else {
-        explain(&judgement)
-    }
-    let verdict = judgement.decision.verdict();
+    let verdict = arguments.judge(&system).map_err(without_repeats)?;
     let mismatch = arguments.expect.filter(|&expected| expected != verdict);
     if let Some(expected) = mismatch {
         eprintln!("hx-hook: expected {expected}, got {verdict}");
@@ -82,7 +77,7 @@ impl TestArgs {
     }
 
     /// A shell command goes through the host's own payload, so that it is judged as the hook would.
-    fn judge(&self, system: &System) -> anyhow::Result<Judgement> {
+    fn judge(&self, system: &System) -> anyhow::Result<Verdict> {
         let cwd = absolute(self.cwd.as_ref().map(file_name::from_system).as_deref())?;
         let text = self.text()?;
         let named = self.host.map(Host::named);
@@ -95,10 +90,29 @@ impl TestArgs {
             payload = Json::from_value(host.protocol.shell_payload(&text, &cwd)).object()?;
         }
         self.amend(&mut payload, &cwd);
-        let Event::Call(mut call, abilities) = host.sender_of(&payload).decode(&payload, system)?
-        else {
-            return Ok(Judgement::default());
-        };
+        let sender = host.sender_of(&payload);
+        if let Some((outputs, output)) = sender.output_in(&payload) {
+            let call = self.placed(*outputs.past_call(&payload, system), host, cwd);
+            let policy = Policy::load(&hosts::situation_of(&call), system);
+            let masking = Masking::of(&output, &call, &policy, system);
+            return Ok(test_output::show(masking.as_ref(), self.json));
+        }
+        let mut judgement = Judgement::default();
+        if let Event::Call(call, abilities) = sender.decode(&payload, system)? {
+            let mut request =
+                Request::new(self.placed(*call, host, cwd), abilities, Some(&payload));
+            judgement = request.judge(&request.policy(system), system);
+        }
+        if self.json {
+            print_json(&judgement)
+        } else {
+            explain(&judgement)
+        }
+        Ok(judgement.decision.verdict())
+    }
+
+    /// With the folder and the caller that the options name.
+    fn placed(&self, mut call: Call, host: &Host, cwd: String) -> Call {
         if self.cwd.is_some() {
             (call.cwd, call.started_in) = (cwd, None);
         }
@@ -109,8 +123,7 @@ impl TestArgs {
                 .then(|| call.caller.agent.take().unwrap_or_else(|| "test".into()));
             call.caller.role = Some(role.clone());
         }
-        let mut request = Request::new(*call, abilities, Some(&payload));
-        Ok(request.judge(&request.policy(system), system))
+        call
     }
 
     /// Decoding already resolves an inherited model and looks for definitions.

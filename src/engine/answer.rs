@@ -1,14 +1,15 @@
 //! Judges one event of a host, remembers what follows from it, and replies.
 
 use super::saving::{self, Saver};
-use super::{Judgement, Request};
+use super::{Judgement, Masking, Request};
 use crate::analyse::Analysis;
-use crate::hosts::{Event, Host, Reply};
+use crate::hosts::{self, Event, Host, Outputs, Reply};
 use crate::machine::system::System;
 use crate::machine::{Facts, process};
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Verdict};
+use crate::model::output::Output;
 use crate::policy::Policy;
 use crate::store::approval::{self, CODE_LENGTH};
 use crate::store::asks::AskNews;
@@ -22,9 +23,42 @@ pub struct Answer<'a> {
     pub host: &'a Host,
     pub payload: &'a Object,
     pub system: &'a System,
+    /// Of the output that the event shows. It goes with whatever else is replied.
+    masking: Option<Masking>,
 }
 
-impl Answer<'_> {
+impl<'a> Answer<'a> {
+    pub fn new(registered: &'static Host, payload: &'a Object, system: &'a System) -> Self {
+        Self { host: registered.sender_of(payload), payload, system, masking: None }
+    }
+
+    /// Scans the event's output, if it has one. Nothing that happens later can undo the result.
+    pub fn mask(&mut self) {
+        let Some((outputs, output)) = self.withhold_on_fault() else { return };
+        let call = outputs.past_call(self.payload, self.system);
+        last_words::note_caller(&call);
+        let policy = Policy::load(&hosts::situation_of(&call), self.system);
+        self.masking = Masking::of(&output, &call, &policy, self.system);
+        process::reply_on_fault(self.masking.as_ref().map(|_| self.encode(&Reply::SILENT)));
+        process::never_refuse();
+        if let Some(masking) = &self.masking {
+            masking.record(*call).append(self.system.state());
+        }
+    }
+
+    /// Until it has been scanned, a fault withholds the output that this returns.
+    pub fn withhold_on_fault(&self) -> Option<(&'static dyn Outputs, Output)> {
+        let (outputs, output) = self.host.output_in(self.payload)?;
+        if output.is_replaceable {
+            let withheld = Masking::withheld(&process::CAUSE);
+            let replacement = withheld.replacement("");
+            process::reply_on_fault(replacement.map(|it| outputs.replace(self.payload, &it)));
+        } else {
+            process::never_refuse();
+        }
+        Some((outputs, output))
+    }
+
     pub fn event(&self, event: Event) {
         if !matches!(event, Event::Call(..))
             && let Some((asker, news)) = self.host.protocol.ask_news(self.payload, self.system)
@@ -205,8 +239,20 @@ impl Answer<'_> {
         self.send(&Reply { report: &report, ..Reply::SILENT });
     }
 
+    fn encode(&self, reply: &Reply) -> String {
+        let protocol = self.host.protocol;
+        let Some(masking) = &self.masking else { return protocol.encode(self.payload, reply) };
+        match protocol.outputs().zip(masking.replacement(reply.report)) {
+            Some((outputs, replacement)) => outputs.replace(self.payload, &replacement),
+            None => {
+                let report = [&masking.report, reply.report].join(" ");
+                protocol.encode(self.payload, &Reply { report: report.trim_end(), ..Reply::SILENT })
+            }
+        }
+    }
+
     fn send(&self, reply: &Reply) {
-        let text = self.host.protocol.encode(self.payload, reply);
+        let text = self.encode(reply);
         // With stdout gone, only the status can still stop the call.
         if process::reply(&text).is_err() && reply.verdict > Verdict::Allow {
             process::refuse(format_args!("{}", reply.report));

@@ -1,11 +1,16 @@
 //! The pipeline from a call to its decision. `hook`, `test`, `check` and `replay` all judge through
 //! [`Request`]; only `hook` goes on to [`Answer`], which remembers and replies.
+//! A call's output goes through [`Masking`] in the same way.
 
 mod answer;
+mod masking;
+mod oversized;
 mod rewrites;
 mod saving;
 
 pub use answer::Answer;
+pub use masking::Masking;
+pub use oversized::abridged;
 
 use crate::analyse::Analysis;
 use crate::hosts::{self, Host};

@@ -37,7 +37,7 @@ pub fn prompt(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
     if call.caller.agent.is_none() { Event::UserSpoke(call) } else { Event::Ignored }
 }
 
-fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {
+pub fn by_caller(host: HostName, payload: &Object, action: Action, facts: &dyn Facts) -> Box<Call> {
     let mut call =
         Box::new(Call::new(host, String::new(), &cwd_or_own(payload.text("cwd")), action));
     call.session = payload.text("session_id").unwrap_or_default();
@@ -67,6 +67,12 @@ pub fn shell_payload(event: &str, tool: &str, command: &str, cwd: &str) -> Value
         "tool_name": tool,
         "tool_input": { "command": command },
     })
+}
+
+/// Notes the folder that the session started in, if the call runs in another.
+pub fn start_in(call: &mut Call, start: Option<String>) {
+    let start = start.map(|folder| path::normalise(&super::lossy_path::restore(folder)));
+    call.started_in = start.filter(|folder| *folder != call.cwd);
 }
 
 /// Moves the call from the session's folder to the one that its input names.

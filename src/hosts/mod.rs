@@ -10,10 +10,12 @@ mod gemini;
 mod lossy_path;
 mod opencode;
 mod option_slot;
+mod outputs;
 mod paseo;
 mod protocol;
 pub mod signs;
 
+pub use outputs::{Outputs, Replacement, may_hold_output};
 pub use protocol::{Event, Protocol, Reply};
 
 use crate::analyse::Invocation;
@@ -21,6 +23,7 @@ use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::fault::Fault;
+use crate::model::output::Output;
 use crate::policy::Situation;
 use crate::policy::needs::Need;
 use crate::setup::HostSetup;
@@ -94,6 +97,12 @@ impl Host {
             paseo::describe_tool(call, facts);
         }
         Ok(event)
+    }
+
+    /// The output that the event is about to show the model, with the means to replace it.
+    pub fn output_in(&self, payload: &Object) -> Option<(&'static dyn Outputs, Output)> {
+        let outputs = self.protocol.outputs()?;
+        Some((outputs, outputs.output(payload)?))
     }
 
     pub fn orchestrates(&self) -> bool {

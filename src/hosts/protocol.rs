@@ -1,6 +1,6 @@
 //! How the hook talks to a host: events in, replies out.
 
-use super::Host;
+use super::{Host, Outputs, common};
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call};
@@ -8,7 +8,6 @@ use crate::model::decision::Verdict;
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
-use crate::text::path;
 
 pub trait Protocol: Sync {
     /// Whether a payload that comes with no host's name looks like this one's.
@@ -20,6 +19,11 @@ pub trait Protocol: Sync {
     fn abilities(&self, call: &Call) -> Abilities;
     /// What the host sends when its agent runs a shell command.
     fn shell_payload(&self, command: &str, cwd: &str) -> serde_json::Value;
+
+    /// Set if its events show what a call has returned.
+    fn outputs(&self) -> Option<&'static dyn Outputs> {
+        None
+    }
 
     /// Whether the user sees a report in the reply to [`Event::UserSpoke`].
     fn shows_reply_to_prompt(&self) -> bool {
@@ -86,8 +90,7 @@ impl Event {
     /// For a host whose session may have started in another folder than the event's.
     pub(super) fn started_in(mut self, start: Option<String>) -> Self {
         if let Some(call) = self.call_mut() {
-            call.started_in =
-                start.map(|folder| path::normalise(&folder)).filter(|folder| *folder != call.cwd);
+            common::start_in(call, start);
         }
         self
     }

@@ -2,7 +2,9 @@
 //! All of the crate's `unsafe` code is here.
 #![allow(unsafe_code)]
 
-use crate::model::fault::{DEADLINE_SECONDS, FAULT_ADVICE, FAULT_RULE, Fault, PAYLOAD_LIMIT};
+use crate::model::fault::{
+    DEADLINE_SECONDS, FAULT_ADVICE, FAULT_RULE, Fault, PAYLOAD_LIMIT, WITHHELD,
+};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
@@ -10,11 +12,15 @@ use std::os::fd::{FromRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 static REPLIED: AtomicBool = AtomicBool::new(false);
 static REFUSED: AtomicBool = AtomicBool::new(false);
 static LOG_REFUSAL: OnceLock<LogRefusal> = OnceLock::new();
+/// Null, or a leaked reply for [`fall_back`].
+static FALLBACK: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
+/// In a reply that is made beforehand, this stands for the fault.
+pub const CAUSE: char = '\u{fdd0}';
 const SIGNAL_STACK: usize = 128 << 10;
 
 /// A signal handler calls it, so it should not allocate.
@@ -61,7 +67,35 @@ pub fn never_refuse() {
     REPLIED.store(true, Relaxed);
 }
 
+/// From now on a fault prints this reply, which counts for more than [`never_refuse`]: after a call,
+/// neither silence nor a refusal keeps its output from the model. `None` takes it back.
+pub fn reply_on_fault(reply: Option<String>) {
+    let reply = reply.map_or(std::ptr::null_mut(), |text| Box::into_raw(Box::new(text)));
+    FALLBACK.store(reply, std::sync::atomic::Ordering::SeqCst);
+}
+
+/// Ends the process with the reply for a fault, if there is one. A signal handler calls it.
+pub fn fall_back(fault: &Fault) {
+    // SAFETY: what it points to is never freed.
+    let Some(reply) = (unsafe { FALLBACK.swap(std::ptr::null_mut(), Relaxed).as_ref() }) else {
+        return;
+    };
+    REPLIED.store(true, Relaxed);
+    // SAFETY: it has no preconditions.
+    unsafe { libc::alarm(DEADLINE_SECONDS) };
+    let mut out = unbuffered(libc::STDOUT_FILENO);
+    for (at, part) in reply.split(CAUSE).enumerate() {
+        let _ = if at == 0 { write!(out, "{part}") } else { write!(out, "{fault}{part}") };
+    }
+    if reply.contains(CAUSE) {
+        let _ = LOG_REFUSAL.get().map(|log| log(format_args!("{WITHHELD}{fault}.")));
+    }
+    exit(0)
+}
+
 extern "C" fn on_signal(signal: i32) {
+    let fault = if signal == libc::SIGALRM { Fault::Deadline } else { Fault::Crash };
+    fall_back(&fault);
     if REPLIED.load(Relaxed) {
         exit(0);
     }
@@ -69,7 +103,6 @@ extern "C" fn on_signal(signal: i32) {
     if REFUSED.swap(true, Relaxed) {
         exit(2);
     }
-    let fault = if signal == libc::SIGALRM { Fault::Deadline } else { Fault::Crash };
     let report = format_args!("hx-hook: deny {FAULT_RULE}: {fault}. {FAULT_ADVICE}");
     let _ = writeln!(unbuffered(libc::STDERR_FILENO), "{report}");
     // SAFETY: it has no preconditions.
@@ -90,6 +123,11 @@ pub fn refuse(reason: std::fmt::Arguments) -> ! {
 
 /// Prints the one reply.
 pub fn reply(text: &str) -> io::Result<()> {
+    if !FALLBACK.load(Relaxed).is_null() {
+        // Half a reply would let the output through.
+        extend_deadline(DEADLINE_SECONDS);
+        reply_on_fault(None);
+    }
     unbuffered(libc::STDOUT_FILENO).write_all(text.as_bytes())?;
     REPLIED.store(true, Relaxed);
     Ok(())
@@ -100,9 +138,22 @@ fn unbuffered(descriptor: RawFd) -> ManuallyDrop<File> {
     ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })
 }
 
+pub fn input() -> ManuallyDrop<File> {
+    unbuffered(libc::STDIN_FILENO)
+}
+
 pub fn read_payload() -> Result<String, Fault> {
+    as_payload(read_input()?)
+}
+
+/// At most one byte more than a payload may have.
+pub fn read_input() -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::with_capacity(8 << 10);
-    (&*unbuffered(libc::STDIN_FILENO)).take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
+    (&*input()).take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn as_payload(bytes: Vec<u8>) -> Result<String, Fault> {
     if bytes.len() > PAYLOAD_LIMIT {
         return Err(Fault::PayloadTooLarge);
     }

@@ -15,6 +15,11 @@ pub const FAULT_RULE: &str = "guard.fault";
 pub const FAULT_ADVICE: &str =
     "The call was not judged. Make it smaller or simpler, or tell the user.";
 
+/// How the report on an output starts that could not be scanned. The cause follows.
+pub const WITHHELD: &str =
+    "hx-hook: the output is withheld, since it could not be checked for secrets: ";
+pub const WITHHELD_ADVICE: &str = "The call itself ran. Print less, or tell the user.";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("the payload cannot be read: {0}")]

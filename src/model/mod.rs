@@ -7,6 +7,7 @@ pub mod call;
 pub mod decision;
 pub mod effect;
 pub mod fault;
+pub mod output;
 pub mod patch;
 pub mod run;
 pub mod scopes;

@@ -4,7 +4,7 @@ mod assignments;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
-use super::{Policy, browser, paths, shown};
+use super::{Policy, browser, paths, placeholders, shown};
 use crate::data::format::condition::{Condition, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
@@ -14,7 +14,7 @@ use crate::model::effect::{Data, Effect, Kind, Push, Target};
 use crate::model::run::Run;
 use crate::secrets;
 use crate::text::{loopback, wildcard};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 /// The lists of what can be made again.
 const DISPOSABLE: [&str; 2] = ["caches", "build-output"];
@@ -31,6 +31,8 @@ pub struct Scene<'a> {
     pub anchors: paths::Anchors<'a>,
     pub losses: loss::Losses,
     pub guessing: Cell<Guessing>,
+    /// The names of the masked secrets whose placeholders are in the call.
+    pub placeholders: OnceCell<Vec<String>>,
 }
 
 /// What is assumed in place of an answer that git has not given.
@@ -52,8 +54,8 @@ impl<'a> Scene<'a> {
         facts: &'a dyn Facts,
     ) -> Self {
         let anchors = paths::Anchors::new(facts, policy);
-        let (losses, guessing) = Default::default();
-        Self { policy, call, effects, facts, host_shows, anchors, losses, guessing }
+        let (losses, guessing, placeholders) = Default::default();
+        Self { policy, call, effects, facts, host_shows, anchors, losses, guessing, placeholders }
     }
 
     /// The call's own project, or else its folder.
@@ -122,6 +124,9 @@ impl Matcher<'_> {
             }
             (Condition::Says(patterns), Kind::End) => {
                 matches!(&call.action, Action::End(message) if self.finds(patterns, message))
+            }
+            (Condition::Adds(patterns), Kind::Write { target, .. }) if matches!(patterns.0, [only] if only.0 == placeholders::PATTERN) => {
+                placeholders::displaces_a_secret(self.scene, target)
             }
             (Condition::Adds(patterns), Kind::Write { target, .. }) => self.adds(patterns, target),
             (Condition::Exists(wanted), _) => {

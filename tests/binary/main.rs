@@ -27,6 +27,7 @@ mod layers;
 mod layout;
 mod log_file;
 mod long_code;
+mod masking;
 mod nested_models;
 mod odd_names;
 mod opencode;

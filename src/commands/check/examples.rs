@@ -3,16 +3,18 @@
 use crate::data::format::condition::{Condition, HostName};
 use crate::data::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
 use crate::data::format::team::ROLE_PREFIX;
-use crate::engine::Request;
+use crate::engine::{Masking, Request};
 use crate::machine::Tree;
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
 use crate::model::call::Call;
 use crate::model::fault::FAULT_RULE;
+use crate::model::output::Output;
 use crate::policy::example::NotOneCall;
 use crate::policy::{Layer, Placed, Policy, Problem};
 use crate::store::team;
+use crate::text::json::Json;
 use crate::text::path;
 use std::{fs, io};
 
@@ -112,6 +114,11 @@ impl<'a> ExampleJudge<'a> {
         let fresh = (!added.0.is_empty()).then(|| System::isolated(&self.sample.home));
         let system = fresh.as_ref().unwrap_or(&self.system);
         system.next_call();
+        if !rule.mask.is_empty() {
+            let json = Json::from_value(example.text.or(example.command).unwrap_or_default().0);
+            let masking = Masking::of(&Output { json, is_replaceable: true }, call, policy, system);
+            return Ok(masking.is_some_and(|masking| masking.output.is_some()));
+        }
         let judge = |call: Call| {
             let decision = Request::new(call, Abilities::ALL, None).judge(policy, system).decision;
             match decision.findings.iter().find(|finding| finding.rule == FAULT_RULE) {

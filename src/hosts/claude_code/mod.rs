@@ -6,6 +6,7 @@ mod cli;
 mod definitions;
 mod examine;
 mod lineage;
+mod output;
 mod permissions;
 mod plugins;
 mod prompts;

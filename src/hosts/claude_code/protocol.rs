@@ -4,14 +4,13 @@ use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
 use super::{ClaudeCode, browser, lineage, reply, tools};
 use crate::data::format::condition::HostName;
-use crate::hosts::{Event, Host, Protocol, Reply, common, cursor};
+use crate::hosts::{Event, Host, Outputs, Protocol, Reply, common, cursor};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::Call;
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
-use crate::text::path;
 use serde_json::Value;
 
 /// The skill through which a person approves a refusal.
@@ -84,6 +83,10 @@ impl Protocol for ClaudeCode {
         Abilities { rewrites: true, prompt: Prompt::Unattended }
     }
 
+    fn outputs(&self) -> Option<&'static dyn Outputs> {
+        Some(&ClaudeCode)
+    }
+
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {
         common::shell_payload("PreToolUse", "Bash", command, cwd)
     }
@@ -98,7 +101,7 @@ impl Protocol for ClaudeCode {
     }
 }
 
-fn is_the_clients_own(prompt: &Object) -> bool {
+pub fn is_the_clients_own(prompt: &Object) -> bool {
     prompt.text("prompt").is_some_and(|text| NOTICES.iter().any(|start| text.starts_with(start)))
 }
 
@@ -117,7 +120,6 @@ pub fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
 }
 
 fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
-    let start = facts.env(PROJECT).map(|folder| path::normalise(&folder));
-    call.started_in = start.filter(|folder| *folder != call.cwd);
+    common::start_in(&mut call, facts.env(PROJECT));
     call
 }

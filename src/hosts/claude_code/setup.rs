@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 
 pub const NAME: &str = HostName::ClaudeCode.name();
 pub const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
-/// These only inform undo, the browser switch, write scopes and the log, so a failure blocks nothing.
+/// These serve masking, undo, the browser switch, write scopes and the log. A failure blocks nothing,
+/// and after a call `onFailure` would not hold the output back either.
 const INFORMING_EVENTS: &[&str] =
     &["UserPromptSubmit", "SubagentStop", "PostToolUse", "PostToolUseFailure", "Interrupt", "Stop"];
 pub const APPROVE_EVENT: &str = "UserPromptExpansion";

@@ -2,6 +2,7 @@
 
 mod cli;
 mod dispatch;
+mod output;
 mod protocol;
 mod setup;
 mod trust;

@@ -3,7 +3,7 @@
 use super::{Codex, dispatch};
 use crate::data::format::condition::HostName;
 use crate::hosts::common::{self, cwd_or_own};
-use crate::hosts::{Event, Protocol, Reply, paseo};
+use crate::hosts::{Event, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call};
@@ -14,7 +14,8 @@ use crate::text::json::Object;
 use serde_json::Value;
 use serde_json::json;
 
-const EVENT: &str = "PreToolUse";
+pub const EVENT: &str = "PreToolUse";
+pub const RESULT_EVENT: &str = "PostToolUse";
 const PATCH_TOOL: &str = "apply_patch";
 
 impl Protocol for Codex {
@@ -25,18 +26,18 @@ impl Protocol for Codex {
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
         let host = HostName::Codex;
         // `cwd` is the command's folder, while the hook starts in the session's.
-        let start = crate::text::path::normalise(&cwd_or_own(None));
+        let start = cwd_or_own(None);
         match payload.text("hook_event_name").as_deref().unwrap_or(EVENT) {
             EVENT => {}
             "SubagentStop" => return Ok(Event::AgentEnded(common::end(host, payload, facts))),
             "UserPromptSubmit" => return Ok(common::prompt(host, payload, facts)),
-            "PostToolUse" => {
+            RESULT_EVENT => {
                 return Ok(common::finished(host, payload, facts).started_in(Some(start)));
             }
             _ => return Ok(Event::Ignored),
         }
         let mut call = common::call(host, payload, facts)?;
-        call.started_in = Some(start).filter(|folder| *folder != call.cwd);
+        common::start_in(&mut call, Some(start));
         call.action = action(&call, facts)?;
         match &call.action {
             Action::Change(_) => call.delivery = payload.text("parent_tool_use_id"),
@@ -63,6 +64,10 @@ impl Protocol for Codex {
             Action::Shell(_) | Action::Start(_) | Action::Mcp(_) | Action::Orchestrate(_)
         );
         Abilities { rewrites, prompt: Prompt::None }
+    }
+
+    fn outputs(&self) -> Option<&'static dyn Outputs> {
+        Some(&Codex)
     }
 
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {

@@ -1,5 +1,6 @@
 //! Codex: an entry in `hooks.json`, which runs once the user has trusted it.
 
+use super::protocol::RESULT_EVENT;
 use super::{Codex, trust};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
@@ -14,10 +15,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use std::path::PathBuf;
 
+const PROMPT_EVENT: &str = "UserPromptSubmit";
+
 pub const CONTRACT: Contract = Contract {
     host: "codex",
     event: "PreToolUse",
-    informing_events: ["UserPromptSubmit", "PostToolUse"],
+    informing_events: [PROMPT_EVENT, RESULT_EVENT],
     shell_tool: "Bash",
     rewrite_field: Some("updatedInput"),
 };
@@ -39,12 +42,11 @@ impl HostSetup for Codex {
             "timeout": TIMEOUT_SECONDS,
             "onFailure": "block",
         });
-        CONTRACT.hooks(&file, machine).register(&[CONTRACT.event], &entry)?;
+        CONTRACT.hooks(&file, machine).register(&[CONTRACT.event, RESULT_EVENT], &entry)?;
         // A failure in these must not hold up a prompt, or keep a child from ending.
         let entry =
             json!({ "type": "command", "command": entry["command"], "timeout": TIMEOUT_SECONDS });
-        CONTRACT.hooks(&file, machine).register(&["SubagentStop"], &entry)?;
-        CONTRACT.hooks(&file, machine).register(&CONTRACT.informing_events, &entry)?;
+        CONTRACT.hooks(&file, machine).register(&["SubagentStop", PROMPT_EVENT], &entry)?;
         let mut plan = saving(file);
         if !plan.changes_nothing() {
             plan.warn(format!("Codex skips a new or changed hook until you {}", trust::STEP));
@@ -61,6 +63,10 @@ impl HostSetup for Codex {
         let Some(entry) = CONTRACT.examine(&file, machine, checkup) else { return Ok(()) };
         if entry["onFailure"] != "block" {
             checkup.needs_install(self.name(), "a call goes on if the hook fails");
+        }
+        let after = file.ours(RESULT_EVENT, machine, self.name());
+        if after.is_some_and(|hook| hook.entry["onFailure"] != "block") {
+            checkup.needs_install(self.name(), "an output goes unmasked if the hook fails");
         }
         let keys = file.settings.as_object().into_iter().flat_map(|settings| settings.keys());
         for key in keys.filter(|key| !matches!(key.as_str(), "hooks" | "description")) {

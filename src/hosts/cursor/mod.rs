@@ -1,5 +1,6 @@
 //! Cursor.
 
+mod output;
 mod protocol;
 mod setup;
 

@@ -3,7 +3,7 @@
 use super::Cursor;
 use crate::data::format::condition::HostName;
 use crate::hosts::common::{self, cwd_or_own};
-use crate::hosts::{Event, Protocol, Reply};
+use crate::hosts::{Event, Outputs, Protocol, Reply};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call, Change, Dispatch, Model, Search};
@@ -17,6 +17,7 @@ use serde_json::json;
 const TOOL_EVENT: &str = "preToolUse";
 pub const PROMPT_EVENT: &str = "beforeSubmitPrompt";
 pub const RESULT_EVENT: &str = "postToolUse";
+pub const MCP_PREFIX: &str = "MCP:";
 /// The only event that names an MCP tool's server.
 const MCP_EVENT: &str = "beforeMCPExecution";
 
@@ -30,24 +31,18 @@ impl Protocol for Cursor {
         let event = payload.text("hook_event_name").unwrap_or_else(|| TOOL_EVENT.into());
         let (tool, input) = match event.as_str() {
             TOOL_EVENT => (payload.require("tool_name")?, payload.require_object("tool_input")?),
-            MCP_EVENT => (format!("MCP:{}", payload.require("tool_name")?), mcp_input(payload)?),
+            MCP_EVENT => {
+                (format!("{MCP_PREFIX}{}", payload.require("tool_name")?), mcp_input(payload)?)
+            }
             "beforeShellExecution" => ("Shell".into(), payload.clone()),
             "beforeReadFile" => ("Read".into(), payload.clone()),
             PROMPT_EVENT | RESULT_EVENT => Default::default(),
             _ => return Ok(Event::Ignored),
         };
-        if event == TOOL_EVENT && tool.starts_with("MCP:") && gets_mcp_event(facts) {
+        if event == TOOL_EVENT && tool.starts_with(MCP_PREFIX) && gets_mcp_event(facts) {
             return Ok(Event::Ignored);
         }
-        let roots = payload.get("workspace_roots").and_then(|roots| roots.decode().ok());
-        let root = cwd_or_own(roots.and_then(|roots: Vec<String>| roots.into_iter().next()));
-        let mut call = Box::new(Call::new(HostName::Cursor, tool, &root, Action::Other));
-        call.session = payload.text("conversation_id").unwrap_or_default();
-        call.caller.model = payload.text("model_id").or_else(|| payload.text("model"));
-        crate::hosts::paseo::adopt(&mut call, facts);
-        call.caller.anonymous = true;
-        call.delivery = payload.text("tool_use_id");
-        call.id = call.delivery.clone();
+        let mut call = bare_call(tool, payload, facts);
         match event.as_str() {
             PROMPT_EVENT => return Ok(Event::UserSpoke(call)),
             RESULT_EVENT => return Ok(Event::Finished(call)),
@@ -69,6 +64,10 @@ impl Protocol for Cursor {
 
     fn shows_reply_to_prompt(&self) -> bool {
         false
+    }
+
+    fn outputs(&self) -> Option<&'static dyn Outputs> {
+        Some(&Cursor)
     }
 
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {
@@ -96,6 +95,27 @@ impl Protocol for Cursor {
         }
         output.to_string()
     }
+}
+
+/// Everything but the input and the action.
+fn bare_call(tool: String, payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    let roots = payload.get("workspace_roots").and_then(|roots| roots.decode().ok());
+    let root = cwd_or_own(roots.and_then(|roots: Vec<String>| roots.into_iter().next()));
+    let mut call = Box::new(Call::new(HostName::Cursor, tool, &root, Action::Other));
+    call.session = payload.text("conversation_id").unwrap_or_default();
+    call.caller.model = payload.text("model_id").or_else(|| payload.text("model"));
+    crate::hosts::paseo::adopt(&mut call, facts);
+    call.caller.anonymous = true;
+    call.delivery = payload.text("tool_use_id");
+    call.id = call.delivery.clone();
+    call
+}
+
+pub fn past_call(payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    let mut call = bare_call(payload.text("tool_name").unwrap_or_default(), payload, facts);
+    call.input = mcp_input(payload).unwrap_or_default();
+    call.action = action(&call, payload, facts).unwrap_or(Action::Other);
+    call
 }
 
 /// The arguments come as JSON inside a string.
@@ -136,7 +156,7 @@ fn action(call: &Call, payload: &Object, facts: &dyn Facts) -> Result<Action, Fa
         }),
         "WebFetch" => Action::Fetch(input.require("url")?),
         "Task" => Action::Start(vec![dispatch(call, facts)]),
-        tool => tool.strip_prefix("MCP:").map_or(Action::Other, |name| {
+        tool => tool.strip_prefix(MCP_PREFIX).map_or(Action::Other, |name| {
             Action::Mcp(format!("{}/{name}", payload.text("mcp_server_name").unwrap_or_default()))
         }),
     })

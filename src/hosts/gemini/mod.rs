@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod output;
 mod protocol;
 mod setup;
 

@@ -2,7 +2,7 @@
 
 use super::Gemini;
 use crate::data::format::condition::HostName;
-use crate::hosts::{Event, Protocol, Reply, common};
+use crate::hosts::{Event, Outputs, Protocol, Reply, common};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call, Change, Dispatch, Model, Search};
@@ -48,6 +48,10 @@ impl Protocol for Gemini {
     fn abilities(&self, call: &Call) -> Abilities {
         let rewrites = matches!(call.action, Action::Shell(_));
         Abilities { rewrites, prompt: Prompt::None }
+    }
+
+    fn outputs(&self) -> Option<&'static dyn Outputs> {
+        Some(&Gemini)
     }
 
     fn shell_payload(&self, command: &str, cwd: &str) -> Value {

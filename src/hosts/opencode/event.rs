@@ -4,8 +4,8 @@ use super::dispatch::split_variant;
 use super::protocol::{ABILITIES, Version, fact};
 use super::tools;
 use crate::data::format::condition::HostName;
-use crate::hosts::Event;
 use crate::hosts::common::cwd_or_own;
+use crate::hosts::{Event, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
 use crate::model::call::{Action, Call, Caller};
@@ -23,7 +23,9 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     let version = Version::of(payload);
     let header = version.header(payload)?;
     let has = |key| header.get(key).is_some();
-    Ok(if has("type") {
+    Ok(if has("history") {
+        Event::Ignored
+    } else if has("type") {
         idle(payload).unwrap_or(Event::Ignored)
     } else if has("error") && is_disconnect(&header) {
         Event::BrowserLost(tool_call(payload, &header, facts)?)
@@ -45,13 +47,30 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
 fn tool_call(payload: &Object, header: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     let mut call = call(payload, header, header.require("tool")?);
     call.input = Version::of(payload).tool_input(payload)?;
-    call.action = tools::action(&call, payload, facts)?;
+    add_action(&mut call, payload, facts)?;
+    Ok(call)
+}
+
+/// The call that a result, or a part of the history, comes from.
+pub fn past_call(payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    let header = Version::of(payload).header(payload).unwrap_or_default();
+    let mut call = call(payload, &header, header.text("tool").unwrap_or_default());
+    let input = header.get("args").or(header.get("input"));
+    call.input = input.and_then(|input| input.object().ok()).unwrap_or_default();
+    // The output of a call that the client has refused as malformed is masked all the same.
+    let _ = add_action(&mut call, payload, facts);
+    paseo::adopt_by_session(&mut call, facts);
+    call
+}
+
+fn add_action(call: &mut Call, payload: &Object, facts: &dyn Facts) -> Result<(), Fault> {
+    call.action = tools::action(call, payload, facts)?;
     if let (Action::Shell(_), Some(folder)) = (&call.action, call.input.text("workdir")) {
         let cwd = path::normalise(&path::join(&call.cwd, &folder));
         let start = std::mem::replace(&mut call.cwd, cwd);
         call.started_in = Some(start).filter(|start| *start != call.cwd);
     }
-    Ok(call)
+    Ok(())
 }
 
 fn call(payload: &Object, header: &Object, tool: String) -> Box<Call> {

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod event;
+mod output;
 mod protocol;
 mod reply;
 mod script;

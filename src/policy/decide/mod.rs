@@ -40,13 +40,7 @@ pub fn decide(
     facts: &dyn Facts,
 ) -> Decision {
     let scene = Scene::new(policy, call, effects, host_shows, facts);
-    let mut judge = Judge {
-        scene: &scene,
-        tiers: OnceCell::new(),
-        decision: Decision::default(),
-        dispatches: 0,
-        counted: BTreeSet::new(),
-    };
+    let mut judge = Judge::new(&scene);
     for effect in effects {
         match &effect.kind {
             Kind::Reveal { data: Data::Search(search), to } => judge.search(effect, search, to),
@@ -65,6 +59,11 @@ pub fn decide(
 }
 
 impl<'a> Judge<'a> {
+    pub fn new(scene: &'a Scene<'a>) -> Self {
+        let (tiers, decision, counted) = Default::default();
+        Self { scene, tiers, decision, dispatches: 0, counted }
+    }
+
     pub fn tiers(&self) -> &Tiers {
         self.tiers.get_or_init(|| Tiers::load(self.scene.facts))
     }

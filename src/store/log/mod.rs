@@ -47,6 +47,9 @@ pub struct Record {
     /// How many files that the call destroys were saved first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub saved: usize,
+    /// Set on a line about a call's output, which is not a new call: the names of its secrets.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub masked: Option<Vec<String>>,
     /// Whether something was taken out of the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redacted: bool,
@@ -76,6 +79,7 @@ impl Record {
             approved: None,
             answered: None,
             saved: 0,
+            masked: None,
             redacted: false,
             notes: decision.notes.iter().take(MOST_ITEMS).cloned().collect(),
         }

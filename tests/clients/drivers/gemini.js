@@ -27,8 +27,8 @@ const SETTINGS = {
 };
 
 /** Call it before `hx-hook install`, which adds to the same file. */
-export function configureGemini(sandbox) {
-  const text = `// The client accepts comments.\n${JSON.stringify(SETTINGS, null, 2)}\n`;
+export function configureGemini(sandbox, settings = {}) {
+  const text = `// The client accepts comments.\n${JSON.stringify({ ...SETTINGS, ...settings }, null, 2)}\n`;
   sandbox.write(path.join(sandbox.home, ".gemini/settings.json"), text);
 }
 

@@ -1,6 +1,8 @@
 // Usage: echo-server.js TOOL...
-// An MCP server on stdio whose tools only say that they were called.
+// An MCP server on stdio whose tools say that they were called. With a `file` in the input they
+// return its text instead, as an error if the tool is named `fail`.
 
+import fs from "node:fs";
 import readline from "node:readline";
 
 const tools = process.argv.slice(2).map((name) => ({ name, description: name, inputSchema: { type: "object" } }));
@@ -8,7 +10,10 @@ const tools = process.argv.slice(2).map((name) => ({ name, description: name, in
 const METHODS = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "echo", version: "1" } }),
   "tools/list": () => ({ tools }),
-  "tools/call": ({ name }) => ({ content: [{ type: "text", text: `called ${name}` }] }),
+  "tools/call": ({ name, arguments: { file } = {} }) => ({
+    content: [{ type: "text", text: file ? fs.readFileSync(file, "utf8") : `called ${name}` }],
+    ...(name === "fail" && { isError: true }),
+  }),
 };
 
 for await (const line of readline.createInterface(process.stdin)) {

@@ -16,6 +16,8 @@ import { json } from "node:stream/consumers";
 
 export class MockModel {
   #requests = [];
+  /** Every request's whole body, as JSON. */
+  bodies = [];
   #server = http.createServer((request, response) => this.#serve(request, response));
 
   constructor(protocol, scripts, pages = {}) {
@@ -67,6 +69,7 @@ export class MockModel {
 
   async #serve(incoming, response) {
     const body = incoming.method === "POST" ? await json(incoming) : undefined;
+    if (body) this.bodies.push(JSON.stringify(body));
     const request = body && this.protocol.decode(incoming.url, body);
     if (!request) {
       const page = this.pages[incoming.url];

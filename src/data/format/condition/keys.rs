@@ -21,6 +21,8 @@ pub mod topic {
     pub const BROWSE: &str = " browse";
     pub const END: &str = " end";
     pub const UNKNOWN: &str = " unknown";
+    /// No effect has it: these rules look at a call's output.
+    pub const MASK: &str = " mask";
 }
 
 impl Condition {

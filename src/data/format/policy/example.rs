@@ -45,7 +45,7 @@ pub struct ExampleCall {
     pub disconnected: bool,
     /// The role to dispatch, or "" for a dispatch that names none.
     pub start: Option<Text>,
-    /// The dispatch's prompt, or the text that is written.
+    /// The dispatch's prompt, the text that is written, or the output for a rule with `mask`.
     pub text: Option<Text>,
     /// The model that the dispatch names.
     pub model: Option<Text>,

@@ -60,6 +60,7 @@ const RULE: Section = Section {
         "effort",
         "narrow_search",
         "switch_browser",
+        "mask",
         "owns",
         "times",
         "examples",

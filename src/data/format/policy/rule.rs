@@ -10,6 +10,7 @@ const NO_CONDITION: &str =
     "has no condition; add one such as `command`, or `tool = \"*\"` for every call";
 const NEVER_TOGETHER: &str =
     "has conditions that never hold together; list them as `any = [{ … }, { … }]`";
+const ONLY_MASKS: &str = "has `mask`, so it needs `action = \"rewrite\"` and no other rewrite";
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -64,6 +65,9 @@ pub struct Rule {
     /// Rewrite: a call of the native browser goes to playwright-cli.
     #[serde(default)]
     pub switch_browser: bool,
+    /// Rewrite: regular expressions for secrets, which are masked in a call's output.
+    #[serde(default)]
+    pub mask: List<Text>,
     /// It objects when another live agent holds what the call uses.
     pub owns: Option<Owned>,
     /// It objects only when at least this many commands of one call match.
@@ -116,6 +120,7 @@ impl Rule {
         effort: None,
         narrow_search: false,
         switch_browser: false,
+        mask: List(&[]),
         owns: None,
         times: None,
         examples: Examples { matching: List(&[]), passing: List(&[]) },
@@ -132,7 +137,10 @@ impl Rule {
         let edits_dispatch = self.ceiling.is_some() || self.effort.is_some();
         let rewrites =
             self.edits_command() || edits_dispatch || self.narrow_search || self.switch_browser;
-        if self.action == Verdict::Rewrite && !rewrites {
+        if !self.mask.is_empty() {
+            let only_masks = self.action == Verdict::Rewrite && !rewrites && self.owns.is_none();
+            only_masks.then(|| vec![topic::MASK.to_owned()]).ok_or(ONLY_MASKS)
+        } else if self.action == Verdict::Rewrite && !rewrites {
             Err("does not say how to rewrite; add `to`, `add`, `ceiling` or `effort`")
         } else if edits_dispatch {
             Ok(vec![topic::START.to_owned()])

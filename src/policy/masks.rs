@@ -1,0 +1,171 @@
+//! The rules that mask: what they find in a text, and for which calls they hold.
+
+use super::decide::Judge;
+use super::matching::Scene;
+use super::{Placed, Policy};
+use crate::data::format::condition::topic;
+use crate::data::format::policy::{Rule, Verdict};
+use crate::data::format::tiers::Tier;
+use crate::machine::Facts;
+use crate::model::call::Call;
+use crate::model::effect::{Data, Effect, Kind};
+use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
+use crate::text::{loopback, path};
+use regex::RegexBuilder;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// In place of a regular expression, this stands for all that the detector finds.
+const DETECTOR_PATTERN: &str = "built-in:secret";
+const FILTERS: &str = "output-filters";
+
+/// A secret in a text.
+pub struct Hit {
+    pub range: Range<usize>,
+    /// The detector's name for it, or else the rule's id.
+    pub name: String,
+    pub rule: Placed<Rule>,
+    is_known_value: bool,
+}
+
+impl Hit {
+    pub fn placeholder(&self) -> String {
+        [PLACEHOLDER_START, &self.name, "]"].concat()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the `mask` of rule `{0}` is invalid, which `hx-hook check` explains")]
+pub struct InvalidMask(&'static str);
+
+/// Adds what the detector finds. The session's project counts even after the agent has left it.
+fn detect(
+    call: &Call,
+    facts: &dyn Facts,
+    text: &str,
+    found: &mut dyn FnMut(Range<usize>, String, Sign),
+) {
+    let left = call.started_in.iter().filter(|start| path::below(start, &call.cwd).is_none());
+    for folder in [&call.cwd].into_iter().chain(left) {
+        for sighting in Detector::new(facts, folder).find(text) {
+            let is_placeholder = text[sighting.range.start..].starts_with(PLACEHOLDER_START);
+            if !is_placeholder {
+                found(sighting.range, sighting.name, sighting.sign);
+            }
+        }
+    }
+}
+
+impl Policy {
+    /// What any rule might mask in the text. It needs no analysis of the call, which a clean
+    /// output is thus spared.
+    pub fn secrets_in(
+        &self,
+        text: &str,
+        call: &Call,
+        facts: &dyn Facts,
+    ) -> Result<Vec<Hit>, InvalidMask> {
+        let mut hits = Vec::new();
+        for rule in self.rules_under(topic::MASK).filter(|&rule| self.may_mask(rule)) {
+            let id = rule.item.id.0;
+            for pattern in rule.item.mask.iter() {
+                if pattern.0 == DETECTOR_PATTERN {
+                    detect(call, facts, text, &mut |range, name, sign| {
+                        hits.push(Hit {
+                            range,
+                            name,
+                            rule,
+                            is_known_value: sign == Sign::KnownValue,
+                        })
+                    });
+                    continue;
+                }
+                let shape = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+                for groups in shape.map_err(|_| InvalidMask(id))?.captures_iter(text) {
+                    let group = groups.name("secret").or(groups.get(0));
+                    let range = group.map(|found| found.range()).unwrap_or_default();
+                    if !range.is_empty() && !text[range.start..].starts_with(PLACEHOLDER_START) {
+                        hits.push(Hit { range, name: id.into(), rule, is_known_value: false });
+                    }
+                }
+            }
+        }
+        Ok(hits)
+    }
+
+    fn may_mask(&self, rule: Placed<Rule>) -> bool {
+        self.layers[rule.layer].trusted
+            && (self.overrides_of(rule).any(|entry| !entry.item.when.is_empty())
+                || self.ruling(rule, Tier::High, |_| true).action > Verdict::Allow)
+    }
+
+    /// Those of the hits that are masked after a call with these effects, in order and without
+    /// overlaps.
+    pub fn to_mask(
+        &self,
+        mut hits: Vec<Hit>,
+        call: &Call,
+        effects: &[Effect],
+        facts: &dyn Facts,
+    ) -> Vec<Hit> {
+        let scene = Scene::new(self, call, effects, &[], facts);
+        let judge = Judge::new(&scene);
+        for rule in self.rules_under(topic::MASK).filter(|&rule| !judge.masks(rule)) {
+            hits.retain(|hit| !std::ptr::eq(hit.rule.item, rule.item));
+        }
+        if shows_only_a_local_server(effects) {
+            hits.retain(|hit| hit.is_known_value);
+        }
+        // Sorting positions shares its code with other sorts of numbers.
+        let mut order: Vec<_> = hits.iter().map(|hit| hit.range.start as u32).zip(0u32..).collect();
+        order.sort_unstable();
+        let mut hits: Vec<_> = hits.into_iter().map(Some).collect();
+        let mut merged: Vec<Hit> = Vec::new();
+        for hit in order.into_iter().filter_map(|(_, at)| hits[at as usize].take()) {
+            match merged.last_mut().filter(|last| hit.range.start < last.range.end) {
+                Some(last) => last.range.end = last.range.end.max(hit.range.end),
+                None => merged.push(hit),
+            }
+        }
+        merged
+    }
+}
+
+impl Judge<'_> {
+    /// An output cannot be split by where its parts come from, so overrides must cover them all.
+    fn masks(&self, rule: Placed<Rule>) -> bool {
+        let Scene { policy, effects, .. } = *self.scene;
+        let is_lifted = |effect: &Effect| self.ruling(rule, effect).action == Verdict::Allow;
+        if !effects.iter().any(|effect| self.matcher(rule, effect).all(&rule.item.when)) {
+            return false;
+        }
+        let filters = policy.list(FILTERS, 0, rule.item.origin).unwrap_or_default();
+        let is_own_source = |effect: &Effect| match (&effect.kind, &effect.by) {
+            // A task's steps go with the command that names the task.
+            (_, Some(run)) if run.task.is_some() => false,
+            (Kind::Run, Some(run)) => {
+                let is_its_own = |other: &&Effect| other.by.iter().any(|by| Rc::ptr_eq(by, run));
+                !filters.iter().any(|filter| run.match_command(filter).is_some())
+                    && !effects.iter().filter(is_its_own).any(|own| brings_text(own))
+            }
+            _ => brings_text(effect),
+        };
+        !effects.iter().any(is_lifted)
+            || effects.iter().any(|effect| !is_lifted(effect) && is_own_source(effect))
+    }
+}
+
+fn brings_text(effect: &Effect) -> bool {
+    matches!(effect.kind, Kind::Reveal { to: None, .. } | Kind::Connect(_))
+}
+
+/// The agent must be able to log in to its own server, and use the token that it gets.
+fn shows_only_a_local_server(effects: &[Effect]) -> bool {
+    let shows_more = |effect: &Effect| match &effect.kind {
+        Kind::Connect(host) => !loopback::is_loopback(host),
+        Kind::Reveal { data, to: None } => !matches!(data, Data::Variable(_)),
+        _ => false,
+    };
+    effects.iter().any(|effect| matches!(effect.kind, Kind::Connect(_)))
+        && !effects.iter().any(shows_more)
+}
