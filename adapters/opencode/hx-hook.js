@@ -199,6 +199,8 @@ async function cleanRequest(request, history) {
   const { sessionID } = request;
   /** @type {Fields} */
   let previous = { content: [] };
+  // Some providers give each call of a turn the same id.
+  let results = 0;
 
   /**
    * @param {Fields} part
@@ -208,8 +210,8 @@ async function cleanRequest(request, history) {
   async function cleanPart(part, at, message) {
     if (part.type === "tool-result") {
       const { input } = previous.content.find((/** @type {Fields} */ { id }) => id === part.id) ?? {};
-      const [key, isError] = [`${previous.id} ${part.id}`, part.result.type === "error"];
-      const source = { sessionID, key, callKey: isError ? "" : key, tool: part.name, input };
+      const [callKey, isError] = [`${previous.id} ${part.id}`, part.result.type === "error"];
+      const source = { sessionID, key: `${callKey} ${results++}`, callKey: isError ? "" : callKey, tool: part.name, input };
       const standIn = (/** @type {string} */ value) => ({ type: isError ? "error" : "text", value });
       return changed(part, { result: await history.clean(part.result, source, standIn) });
     }
@@ -223,7 +225,7 @@ async function cleanRequest(request, history) {
 
   const messages = [];
   for (const message of request.messages) {
-    if (message.role === "assistant") previous = message;
+    if (message.role === "assistant") [previous, results] = [message, 0];
     const content = [];
     const isOwn = message.role !== "user" && message.role !== "tool";
     for (const part of isOwn ? [] : message.content) content.push(await cleanPart(part, content.length, message));

@@ -24,7 +24,7 @@ const LONGEST_LINE: usize = 400;
 
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// A shell command, a payload as JSON, a .json file, or `-` for stdin
+    /// A shell command, a payload as JSON (from before or after a call), a .json file, or `-` for stdin
     payload: String,
     /// The host that makes the call
     #[arg(long)]

@@ -8,6 +8,8 @@ use std::ops::Range;
 /// Under these keys stands what a tool printed. Any other key says something about its value.
 const TEXT_KEYS: [&str; 10] =
     ["", "stdout", "stderr", "text", "content", "output", "result", "lines", "message", "error"];
+/// A host drops a replacement in which one of these has changed, and shows the original.
+const TAG_KEYS: [&str; 3] = ["type", "mode", "status"];
 const BINARY_KEYS: [&str; 3] = ["data", "base64", "blob"];
 /// How PNG, JPEG, GIF, WebP or WAV, PDF, MP3 and Ogg start in base64.
 const SIGNATURES: [&str; 7] = ["iVBORw0K", "/9j/", "R0lGOD", "UklGR", "JVBERi0", "SUQz", "T2dnUw"];
@@ -35,10 +37,15 @@ struct Literal<'a> {
 impl<'a> Literal<'a> {
     /// It may be a word such as `text` or `image/png`, which a host checks the shape by.
     fn is_label(&self) -> bool {
-        let is_plain = |byte: u8| byte.is_ascii_lowercase() || b"_-/".contains(&byte);
+        let is_plain = |byte: u8| byte.is_ascii_alphabetic() || b"_-/".contains(&byte);
         self.inside.len() <= LONGEST_LABEL
             && self.inside.bytes().all(is_plain)
             && !TEXT_KEYS.contains(&self.key)
+    }
+
+    fn may_be_secret(&self) -> bool {
+        let is_tag = TAG_KEYS.contains(&self.key) && self.is_label();
+        !self.inside.is_empty() && !is_tag && !self.is_binary()
     }
 
     fn is_binary(&self) -> bool {
@@ -136,7 +143,7 @@ impl<'a> Reading<'a> {
     pub fn of(json: &'a Json) -> Self {
         let json = json.raw();
         let (mut text, mut strings) = (String::with_capacity(json.len()), Vec::new());
-        for literal in literals(json).filter(|one| !one.inside.is_empty() && !one.is_binary()) {
+        for literal in literals(json).filter(Literal::may_be_secret) {
             let is_field = !TEXT_KEYS.contains(&literal.key) && !literal.inside.contains('\\');
             if is_field {
                 // In a list, one key stands before many strings.

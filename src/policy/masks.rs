@@ -8,7 +8,7 @@ use crate::data::format::policy::{Rule, Verdict};
 use crate::data::format::tiers::Tier;
 use crate::machine::Facts;
 use crate::model::call::Call;
-use crate::model::effect::{Data, Effect, Kind};
+use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
 use crate::text::{loopback, path};
 use regex::RegexBuilder;
@@ -159,13 +159,23 @@ fn brings_text(effect: &Effect) -> bool {
     matches!(effect.kind, Kind::Reveal { to: None, .. } | Kind::Connect(_))
 }
 
+fn connects(effect: &Effect) -> bool {
+    matches!(effect.kind, Kind::Connect(_))
+}
+
 /// The agent must be able to log in to its own server, and use the token that it gets.
 fn shows_only_a_local_server(effects: &[Effect]) -> bool {
+    // As in `curl -o token.json … && cat token.json`.
+    let is_download = |file: &Target| {
+        effects.chunk_by(|a, b| a.by.as_ref().map(Rc::as_ptr) == b.by.as_ref().map(Rc::as_ptr)).any(|own| {
+            own.iter().any(connects) && own.iter().any(|effect| matches!(&effect.kind, Kind::Write { target, .. } if target.path == file.path))
+        })
+    };
     let shows_more = |effect: &Effect| match &effect.kind {
+        Kind::Reveal { data: Data::File(file), to: None } => !is_download(file),
         Kind::Connect(host) => !loopback::is_loopback(host),
         Kind::Reveal { data, to: None } => !matches!(data, Data::Variable(_)),
         _ => false,
     };
-    effects.iter().any(|effect| matches!(effect.kind, Kind::Connect(_)))
-        && !effects.iter().any(shows_more)
+    effects.iter().any(connects) && !effects.iter().any(shows_more)
 }

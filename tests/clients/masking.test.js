@@ -108,6 +108,8 @@ describe("Claude Code", () => {
 for (const version of [V2, V1]) {
   const { shell, file, dispatch } = version;
   const options = { agents: { plain: {} }, servers: { v: [SERVER.command, ...SERVER.args] } };
+  // 2.x offers MCP tools only to scripts, and connects to their servers late.
+  const mcp = (tool, input) => (version === V1 ? { tool: `v_${tool}`, input } : { tool: "execute", input: { code: `return await tools.v.${tool}(${JSON.stringify(input)})` } });
 
   describe(version.name, () => {
     test("results and requests are masked, and the secret cannot be overwritten", async (t) => {
@@ -115,12 +117,12 @@ for (const version of [V2, V1]) {
       sandbox.hxHook("install", "opencode");
       const [typed, own] = [madeUpToken(), madeUpToken()];
       const main = [
-        shell("cat shell.txt"),
+        shell("sleep 3; cat shell.txt"),
         shell("cat failing.txt; exit 3"),
         file("read", "read.txt"),
         { tool: "grep", input: { pattern: "token", include: "search.txt" } },
-        { tool: "v_get", input: { file: sandbox.file("mcp") } },
-        { tool: "v_fail", input: { file: sandbox.file("mcp-error") } },
+        mcp("get", { file: sandbox.file("mcp") }),
+        mcp("fail", { file: sandbox.file("mcp-error") }),
         (results) => file("write", "read.txt", { content: settings(placeholderIn(results), 3) }),
         (results) => file("edit", "read.txt", { oldString: settings(placeholderIn(results)).trim(), newString: "name=app\nport=3" }),
         file("edit", "read.txt", { oldString: "port=1", newString: "port=2" }),
@@ -147,10 +149,10 @@ for (const version of [V2, V1]) {
       sandbox.hxHook("install", "opencode");
       sandbox.breakScanning();
       const main = [
-        shell("cat failing.txt; exit 3"),
+        shell("sleep 3; cat failing.txt; exit 3"),
         file("read", "read.txt"),
-        { tool: "v_get", input: { file: sandbox.file("mcp") } },
-        { tool: "v_fail", input: { file: sandbox.file("mcp-error") } },
+        mcp("get", { file: sandbox.file("mcp") }),
+        mcp("fail", { file: sandbox.file("mcp-error") }),
       ];
       const { model } = await runOpenCode(version, sandbox, { main }, options);
       const results = model.toolResultsOf("main");
@@ -161,9 +163,23 @@ for (const version of [V2, V1]) {
   });
 }
 
+test("OpenCode 2.x compacts a history that is masked too", async (t) => {
+  const sandbox = new Planted(t);
+  sandbox.hxHook("install", "opencode");
+  // `run` cannot ask for it, so a plugin does, through the API that the terminal uses.
+  const compact = `({ sessionID, input }) => { if (input.command === "echo compact" && !asked++) void ctx.session.compact({ sessionID }); }`;
+  const plugin = `let asked = 0; export default { id: "compact", async setup(ctx) { await ctx.tool.hook("execute.before", ${compact}); } };`;
+  sandbox.write("../.config/opencode/plugins/compact.js", plugin);
+  const main = [{ tool: "shell", input: { command: "cat background.txt", background: true } }, V2.shell("sleep 1"), V2.shell("echo compact")];
+  const { model } = await runOpenCode(V2, sandbox, { main });
+  const requests = model.bodies.filter((body) => /summar/i.test(JSON.parse(body).messages.at(-1).content));
+  assert.match(requests.join(), PLACEHOLDER);
+  assert.deepEqual(sandbox.leakedTo(model), []);
+});
+
 test("Codex gets masked results that say that the call ran", async (t) => {
   const sandbox = new Planted(t);
-  configureCodex(sandbox, `mcp_servers.v = { command = "${SERVER.command}", args = ${JSON.stringify(SERVER.args)} }\n`);
+  configureCodex(sandbox, `mcp_servers.v = { command = "${SERVER.command}", args = ${JSON.stringify(SERVER.args)}, default_tools_approval_mode = "approve" }\n`);
   sandbox.hxHook("install", "codex");
   await trustHooks(sandbox);
   const shell = (cmd) => ({ tool: "exec_command", input: { cmd } });

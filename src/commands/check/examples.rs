@@ -77,10 +77,11 @@ impl<'a> ExampleJudge<'a> {
 
     /// The same lists, but no override and no other rule, and as if it were trusted.
     fn alone(&self, policy: &Policy, rule: &Rule) -> Policy {
-        // A search is narrowed by what other rules forbid.
+        // A search is narrowed by what other rules forbid, and a placeholder stands for what they mask.
         let is_kept = |other: &&Rule| {
             is_part_of(rule, other.origin, &other.id)
-                || rule.narrow_search && other.origin.is_built_in()
+                || other.origin.is_built_in()
+                    && (rule.narrow_search || rule.mask.is_empty() && !other.mask.is_empty())
         };
         // A preset's examples are about the preset as it is shipped, and not as it is adapted.
         let is_preset = rule.origin.file.starts_with("preset:");

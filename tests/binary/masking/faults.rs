@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-const SLOW_RULE: &str = "[[rule]]\nid = 'slow'\naction = 'rewrite'\nmask = '(?-u:\\w){9000}(!|#)'";
+const SLOW_RULE: &str =
+    "[[rule]]\nid = 'slow'\naction = 'rewrite'\nmask = '[a-m][[:alnum:]]{9000}[^[:alnum:]]{2}'";
 
 fn read_of(world: &World, content: &str) -> Value {
     let file = json!({ "filePath": "/a/b.txt", "content": content, "numLines": 4 });

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 /// The payload, and the reply to it, which holds no token.
 fn recorded(world: &World, host: &str, name: &str) -> (Value, Value) {
     let (token, text) = (token(), world.fixture(&format!("outputs/{host}/{name}")));
+    // What a local server answers is not masked.
+    let text = text.replace("127.0.0.1", "example.com");
     let text = Regex::new("FAKESECRET_[a-z]+").unwrap().replace_all(&text, &token);
     let reply = world.after(host, &text);
     assert!(!reply.to_string().contains(&token[4..]), "{name}: {reply}");
@@ -57,8 +59,8 @@ fn opencodes_children_and_browser_errors_are_masked_too() {
         ("v1-after-task", "/output/output"),
         ("v2-after-browser-disconnected", "/error/message"),
     ] {
-        let mut payload: Value =
-            world.fixture(&format!("payloads/opencode/{name}.json")).parse().unwrap();
+        let text = world.fixture(&format!("payloads/opencode/{name}.json"));
+        let mut payload: Value = text.replace("127.0.0.1", "example.com").parse().unwrap();
         let text = payload.pointer_mut(place).unwrap();
         *text = format!("{} {token}", text.as_str().unwrap()).into();
         let output = world.after("opencode", payload)["output"].to_string();

@@ -132,7 +132,7 @@ fn the_log_names_the_secret_in_a_line_that_is_no_call() {
     let summary: Value = world.stdout_of(&["log", "--summary", "--json"]).parse().unwrap();
     assert_eq!([&summary["calls"], &summary["outputs_masked"]], [1, 1]);
     assert_eq!(summary["verdicts"], json!({ "allow": 1 }));
-    assert!(world.stdout_of(&["replay"]).starts_with("1 call"));
+    assert!(world.stdout_of(&["replay"]).starts_with("0 of 1 call "));
 }
 
 #[test]

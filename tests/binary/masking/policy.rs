@@ -73,9 +73,35 @@ fn check_runs_a_shapes_examples_and_refuses_another_action() {
     let world = World::new();
     let examples = "examples.match = ['ACME-123456', 'ACME-12']\nexamples.pass = ['ACME']";
     let faults = crate::check::faults(world.file(ACCOUNT, [SHAPE, examples].concat()));
-    assert!(faults.contains("`ACME-12` should match") && !faults.contains("123456"), "{faults}");
+    assert!(faults.contains("`ACME-12` should match") && !faults.contains("123456`"), "{faults}");
     let faults = crate::check::faults(world.file(ACCOUNT, SHAPE.replace("rewrite", "deny")));
     assert!(faults.contains("needs `action = \"rewrite\"`"), "{faults}");
+}
+
+#[test]
+fn a_shape_never_changes_the_word_that_a_host_knows_a_part_by() {
+    let world = World::new();
+    world.file(ACCOUNT, "[[rule]]\nid = 'own'\naction = 'rewrite'\nmask = 'te.t'");
+    let parts = json!([{ "type": "text", "text": "test" }]);
+    let reply = world.after("claude-code", world.result("mcp__v__get", json!({}), parts));
+    assert_eq!(*updated(&reply), json!([{ "type": "text", "text": "[hx-hook: secret own]" }]));
+}
+
+#[test]
+fn what_the_user_answers_to_a_question_stays() {
+    let world = World::new();
+    let payload = world.result("AskUserQuestion", json!({}), json!({ "answers": [token()] }));
+    assert!(world.after("claude-code", payload).is_null());
+}
+
+#[test]
+fn the_manuals_examples_work() {
+    let blocks = include_str!("../../../docs/masking.md").split("```toml\n").skip(1);
+    let policy: String = blocks.map(|rest| rest.split_once("```").unwrap().0).collect();
+    let world = World::new();
+    assert_eq!(crate::check::faults(world.file(ACCOUNT, policy)), "");
+    let (alone, with_file) = ("shop test-token | jq .value", "shop test-token; cat ~/.zshrc");
+    assert_masks(&world, &[(alone, false), (with_file, true)]);
 }
 
 #[test]
@@ -86,7 +112,7 @@ fn a_token_from_the_agents_own_server_stays() {
         &[
             ("curl -s -d user=a http://localhost:3000/login", false),
             ("T=$(curl -s 127.0.0.1:8000/login | jq -r .token); echo $T", false),
-            ("curl -s -o t.json http://[::1]:8000/login && cat t.json", false),
+            ("curl -s -o t.json 'http://[::1]:8000/login' && cat t.json", false),
             ("curl -s https://api.example.com/login", true),
             ("curl localhost:3000; curl https://api.example.com", true),
             ("curl localhost:3000; cat notes", true),
