@@ -12,6 +12,8 @@ const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
 const WITHHELD = "hx-hook: the output is withheld, since it could not be checked for secrets:";
+// Added to a call's key when its error is hx-hook's own report, which needs no scan.
+const DENIED = " denied";
 // How the texts start that 2.x writes into a user's message, and where `run --file` adds a file.
 const NOT_TYPED = /^(The following shell command was executed|<conversation-checkpoint>|\s*Attached (file|directory): )|\n\n<file name="/;
 
@@ -211,7 +213,7 @@ async function cleanRequest(request, history) {
     if (part.type === "tool-result") {
       const { input } = previous.content.find((/** @type {Fields} */ { id }) => id === part.id) ?? {};
       const [callKey, isError] = [`${previous.id} ${part.id}`, part.result.type === "error"];
-      const source = { sessionID, key: `${callKey} ${results++}`, callKey: isError ? "" : callKey, tool: part.name, input };
+      const source = { sessionID, key: `${callKey} ${results++}`, callKey: isError ? callKey + DENIED : callKey, tool: part.name, input };
       const standIn = (/** @type {string} */ value) => ({ type: isError ? "error" : "text", value });
       return changed(part, { result: await history.clean(part.result, source, standIn) });
     }
@@ -340,6 +342,7 @@ async function setup(ctx) {
     const answer = await judge(event);
     // A script can catch the error, so its own result repeats the report.
     if (answer.report) script?.reports.add(answer.report);
+    if (answer.verdict === "deny" && !script) history.screened.set(keyOf(event) + DENIED, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
     event.tool = answer.tool ?? tool;
     event.input = answer.input ?? input;
@@ -460,7 +463,7 @@ async function server({ client, directory }) {
     if (state.status !== "error") return part;
     // Of an interrupted command, the model gets what it had printed.
     const metadata = state.metadata && changed(state.metadata, { output: await clean(state.metadata.output, "printed") });
-    return changed(part, { state: changed(state, { error: await clean(state.error, "error"), metadata }) });
+    return changed(part, { state: changed(state, { error: await clean(state.error, "error", keyOf(part) + DENIED), metadata }) });
   }
 
   /**
@@ -495,6 +498,7 @@ async function server({ client, directory }) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
     const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
     addReport(input, answer.report);
+    if (answer.verdict === "deny") history.screened.set(`${input.sessionID} ${input.callID}${DENIED}`, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
     return answer;
   }

@@ -13,6 +13,15 @@ const MOST_LINES: usize = 50;
 /// How much of a line is shown on each side of its first placeholder.
 const CONTEXT: usize = 160;
 
+#[derive(serde::Serialize)]
+struct Shown<'a> {
+    verdict: Verdict,
+    report: &'a str,
+    rule: Option<&'a str>,
+    masked: &'a [String],
+    lines: &'a [String],
+}
+
 pub fn show(masking: Option<&Masking>, as_json: bool) -> Verdict {
     let verdict = masking.map_or(Verdict::Allow, |masking| masking.verdict);
     let report = masking.map(|masking| masking.report.as_str());
@@ -25,14 +34,10 @@ pub fn show(masking: Option<&Masking>, as_json: bool) -> Verdict {
         }
     }
     if as_json {
-        let fields = json!({
-            "verdict": verdict,
-            "report": report.unwrap_or_default(),
-            "rule": masking.map(|masking| masking.rule),
-            "masked": masking.map(|masking| masking.names.clone()).unwrap_or_default(),
-            "lines": lines,
-        });
-        println!("{}", json_line(&fields));
+        let (rule, masked) = masking.map_or((None, &[][..]), |it| (Some(it.rule), &it.names));
+        let fields =
+            Shown { verdict, report: report.unwrap_or_default(), rule, masked, lines: &lines };
+        println!("{}", json_line(&json!(fields)));
     } else {
         println!("{} {}", style::verdict(verdict), report.unwrap_or("nothing would be masked"));
         lines.iter().for_each(|line| println!("        {}", one_line(line)));

@@ -3,7 +3,7 @@
 use crate::analyse::{Analysis, analyse};
 use crate::hosts::{Replacement, read_client};
 use crate::machine::Facts;
-use crate::model::call::Call;
+use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Verdict};
 use crate::model::effect::{Effect, Kind};
 use crate::model::fault::{FAULT_RULE, WITHHELD, WITHHELD_ADVICE};
@@ -88,7 +88,11 @@ impl Masking {
         })
     }
 
-    pub fn record(&self, call: Call) -> Record {
+    pub fn record(&self, mut call: Call) -> Record {
+        if self.output.is_none() {
+            // Only an analysis tells which of its words must stay out of the log.
+            call.action = Action::Other;
+        }
         let record = Record {
             verdict: self.verdict,
             rule: Some(self.rule.into()),

@@ -7,6 +7,10 @@ use crate::model::call::{Action, Call};
 use crate::model::output::{self, Output};
 use crate::text::json::{Json, Object};
 
+/// Endings for [`Replacement::as_refusal`].
+pub(super) const FAILED: &str = " and failed.";
+pub(super) const SUCCEEDED: &str = " and reported no error.";
+
 pub trait Outputs: Sync {
     /// What the event is about to show the model, if anything.
     fn output(&self, payload: &Object) -> Option<Output>;
@@ -30,12 +34,34 @@ impl Replacement<'_> {
     pub(super) fn notes(&self) -> String {
         [self.note, self.report].join(" ").trim_end().to_owned()
     }
+
+    /// For a host that takes another result only as the reason of a refusal, of at most `longest`
+    /// bytes. `ending` finishes the sentence "it ran".
+    pub(super) fn as_refusal(&self, decision: &str, ending: &str, longest: usize) -> String {
+        let mut reason = format!("The call was not blocked: it ran{ending} {}", self.notes());
+        if let Some(output) = self.output {
+            reason += " Its output:\n";
+            reason += &shortened(as_text(output), longest.saturating_sub(reason.len()));
+        }
+        let (message, reason) = (message_field(self.report), quoted(&reason));
+        format!(r#"{{{message}"decision":"{decision}","reason":{reason}}}"#)
+    }
+}
+
+/// As a JSON string. These replies are put together as text, since an output may be large.
+pub(super) fn quoted(text: &str) -> String {
+    Json::from_value(text).raw().to_owned()
+}
+
+/// The field that shows a line to the user, with its comma.
+pub(super) fn message_field(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(r#""systemMessage":{},"#, quoted(text)) }
 }
 
 /// Whether the start of a payload that is too large to read may be that of an event after a call.
 pub fn may_hold_output(start: &[u8]) -> bool {
-    let start = String::from_utf8_lossy(start);
-    ["\"tool_response\"", "\"tool_output\"", "\"PostToolUse\""].iter().any(|it| start.contains(it))
+    let holds = |key: &&str| start.windows(key.len()).any(|bytes| bytes == key.as_bytes());
+    ["\"tool_response\"", "\"tool_output\"", "\"PostToolUse\""].iter().any(holds)
 }
 
 /// For a host whose event after a call repeats the fields of the one before it.
@@ -57,8 +83,8 @@ pub(super) fn as_before(
     }
 }
 
-/// For a host that takes only text in place of a string, a list of parts or an MCP result.
-pub(super) fn as_text(result: &Json) -> String {
+/// The text of a string, a list of parts or an MCP result.
+fn as_text(result: &Json) -> String {
     let fields = result.object().unwrap_or_default();
     let content = fields.get("content").unwrap_or(result);
     let parts: Vec<&serde_json::value::RawValue> =
@@ -85,4 +111,15 @@ pub(super) fn as_text(result: &Json) -> String {
     }
     text.pop();
     text
+}
+
+/// Keeps both ends, since a failure shows at the last.
+fn shortened(text: String, room: usize) -> String {
+    if text.len() <= room {
+        return text;
+    }
+    let (start, _) = text.split_at(text.floor_char_boundary(room / 2));
+    let (_, end) = text.split_at(text.floor_char_boundary(text.len() - room / 2));
+    let gap = text.len() - start.len() - end.len();
+    format!("{start}\n[hx-hook: {gap} bytes are left out; print a smaller part]\n{end}")
 }

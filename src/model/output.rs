@@ -49,9 +49,14 @@ impl<'a> Literal<'a> {
     }
 
     fn is_binary(&self) -> bool {
-        let in_address = || self.inside.strip_prefix("data:")?.split_once(";base64,");
+        let in_address = || self.inside.strip_prefix("data:")?.split_once(',');
         let (is_declared, data) = match in_address() {
-            Some((kind, data)) => (!kind.starts_with("text") && !kind.contains([' ', '\\']), data),
+            Some((kind, data)) => (
+                !kind.starts_with("text")
+                    && kind.len() < 2 * LONGEST_LABEL
+                    && kind.ends_with(";base64"),
+                data,
+            ),
             None => {
                 (BINARY_KEYS.contains(&self.key) && self.inside.len() >= SHORTEST_BLOB, self.inside)
             }

@@ -66,7 +66,7 @@ impl Policy {
         facts: &dyn Facts,
     ) -> Result<Vec<Hit>, InvalidMask> {
         let mut hits = Vec::new();
-        for rule in self.rules_under(topic::MASK).filter(|&rule| self.may_mask(rule)) {
+        for rule in self.mask_rules() {
             let id = rule.item.id.0;
             for pattern in rule.item.mask.iter() {
                 if pattern.0 == DETECTOR_PATTERN {
@@ -93,6 +93,18 @@ impl Policy {
         Ok(hits)
     }
 
+    /// Without those that are off for every call.
+    fn mask_rules(&self) -> Vec<Placed<Rule>> {
+        let mut rules = Vec::new();
+        for (layer, file) in self.files() {
+            for at in file.index.find(topic::MASK) {
+                let rule = Placed { layer, item: &file.rules.0[at] };
+                rules.extend(self.may_mask(rule).then_some(rule));
+            }
+        }
+        rules
+    }
+
     fn may_mask(&self, rule: Placed<Rule>) -> bool {
         self.layers[rule.layer].trusted
             && (self.overrides_of(rule).any(|entry| !entry.item.when.is_empty())
@@ -110,7 +122,7 @@ impl Policy {
     ) -> Vec<Hit> {
         let scene = Scene::new(self, call, effects, &[], facts);
         let judge = Judge::new(&scene);
-        for rule in self.rules_under(topic::MASK).filter(|&rule| !judge.masks(rule)) {
+        for rule in self.mask_rules().into_iter().filter(|&rule| !judge.masks(rule)) {
             hits.retain(|hit| !std::ptr::eq(hit.rule.item, rule.item));
         }
         if shows_only_a_local_server(effects) {

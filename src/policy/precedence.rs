@@ -50,9 +50,14 @@ impl Rule {
 }
 
 impl Policy {
-    pub fn overrides_of(&self, rule: Placed<Rule>) -> impl Iterator<Item = Placed<Override>> {
-        self.overrides()
-            .filter(move |entry| entry.layer >= rule.layer && entry.item.rule == rule.item.id)
+    pub fn overrides_of(&self, rule: Placed<Rule>) -> std::vec::IntoIter<Placed<Override>> {
+        let mut own = Vec::new();
+        for (layer, file) in self.files().filter(|(layer, _)| *layer >= rule.layer) {
+            own.extend(
+                Placed::each(layer, file.overrides).filter(|it| it.item.rule == rule.item.id),
+            );
+        }
+        own.into_iter()
     }
 
     /// Applies the overrides that `fit`, from the highest layer down. Within a layer the
@@ -62,6 +67,16 @@ impl Policy {
         rule: Placed<Rule>,
         caller: Tier,
         fit: impl Fn(Placed<Override>) -> bool,
+    ) -> Ruling {
+        self.ruling_by(rule, caller, &fit)
+    }
+
+    /// Not generic, so that the binary holds it only once.
+    fn ruling_by(
+        &self,
+        rule: Placed<Rule>,
+        caller: Tier,
+        fit: &dyn Fn(Placed<Override>) -> bool,
     ) -> Ruling {
         let Rule { action, sealed, .. } = *rule.item;
         let waits = rule.item.waits_for_trust() && !self.layers[rule.layer].trusted;

@@ -8,7 +8,7 @@ use crate::hosts::{self, Host};
 use crate::machine::Facts;
 use crate::machine::sample::Sample;
 use crate::policy::tiers::Tiers;
-use crate::policy::{Placed, Policy, Problem, Situation};
+use crate::policy::{Policy, Problem, Situation};
 use crate::text::path;
 use std::collections::BTreeSet;
 
@@ -71,8 +71,10 @@ fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
     let overrides = policy.overrides().map(|one| (one.layer, one.item.origin, one.item.when));
     let milestones = policy.milestones().map(|one| (one.layer, one.item.origin, one.item.when));
     let mut problems = Vec::new();
-    for Placed { item: rule, .. } in policy.rules() {
-        problems.extend(rule.mask.iter().filter_map(|shape| invalid_regex(shape, rule.origin)));
+    for file in policy.layers.iter().flat_map(|layer| &layer.files) {
+        for rule in file.rules.iter() {
+            rule.mask.iter().for_each(|shape| problems.extend(invalid_regex(shape, rule.origin)));
+        }
     }
     for (layer, origin, when) in
         rules.chain(overrides).chain(milestones).filter(|found| !found.1.is_built_in())

@@ -30,14 +30,9 @@ impl Outputs for ClaudeCode {
         let output = replacement.output.cloned().or_else(withheld);
         let notes = replacement.notes();
         let for_user = if replacement.output.is_some() { replacement.report } else { &notes };
-        let message = match for_user {
-            "" => String::new(),
-            text => format!(r#""systemMessage":{:?},"#, Json::from_value(text)),
-        };
-        format!(
-            r#"{{{message}"hookSpecificOutput":{{"hookEventName":"PostToolUse","additionalContext":{:?},"updatedToolOutput":{}}}}}"#,
-            Json::from_value(notes.as_str()),
-            output.as_ref().map_or("\"\"", Json::raw),
-        )
+        let (message, notes) = (outputs::message_field(for_user), outputs::quoted(&notes));
+        let output = output.as_ref().map_or("null", Json::raw);
+        let fields = format_args!(r#""additionalContext":{notes},"updatedToolOutput":{output}"#);
+        format!(r#"{{{message}"hookSpecificOutput":{{"hookEventName":"PostToolUse",{fields}}}}}"#)
     }
 }

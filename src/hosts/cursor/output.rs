@@ -2,12 +2,11 @@
 
 use super::Cursor;
 use super::protocol::{MCP_PREFIX, RESULT_EVENT, past_call};
-use crate::hosts::outputs::{Outputs, Replacement};
+use crate::hosts::outputs::{Outputs, Replacement, quoted};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::output::Output;
 use crate::text::json::{Json, Object};
-use serde_json::json;
 
 impl Outputs for Cursor {
     fn output(&self, payload: &Object) -> Option<Output> {
@@ -25,13 +24,9 @@ impl Outputs for Cursor {
     }
 
     fn replace(&self, _: &Object, replacement: &Replacement) -> String {
-        let withheld = || {
-            Json::from_value(json!({ "content": [{ "type": "text", "text": replacement.note }] }))
-        };
-        format!(
-            r#"{{"updated_mcp_tool_output":{:?},"additional_context":{:?}}}"#,
-            replacement.output.cloned().unwrap_or_else(withheld),
-            Json::from_value(replacement.notes()),
-        )
+        let notes = quoted(&replacement.notes());
+        let withheld = format!(r#"{{"content":[{{"type":"text","text":{notes}}}]}}"#);
+        let output = replacement.output.map_or(&*withheld, Json::raw);
+        format!(r#"{{"updated_mcp_tool_output":{output},"additional_context":{notes}}}"#)
     }
 }

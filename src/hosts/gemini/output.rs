@@ -3,15 +3,14 @@
 use super::Gemini;
 use super::protocol::{EVENT, RESULT_EVENT, SHELL_TOOL};
 use crate::data::format::condition::HostName;
-use crate::hosts::outputs::{self, Outputs, Replacement};
+use crate::hosts::outputs::{self, FAILED, Outputs, Replacement, SUCCEEDED};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::output::Output;
 use crate::text::json::{Json, Object};
-use serde_json::json;
 
 /// The status is among the last lines of a command's result.
-const LONGEST_TRAILER: usize = 256;
+const TRAILER_LINES: usize = 5;
 
 impl Outputs for Gemini {
     fn output(&self, payload: &Object) -> Option<Output> {
@@ -22,7 +21,7 @@ impl Outputs for Gemini {
         let content = result.get("llmContent").cloned();
         let json = match (content, message) {
             (Some(content), Some(message)) if content.raw() != message.raw() => {
-                Json::new(format!("[{content:?},{message:?}]"))
+                Json::new(["[", content.raw(), ",", message.raw(), "]"].concat())
             }
             (content, message) => content.or(message)?,
         };
@@ -36,29 +35,18 @@ impl Outputs for Gemini {
     fn replace(&self, payload: &Object, replacement: &Replacement) -> String {
         let result = payload.require_object("tool_response").unwrap_or_default();
         let is_shell = payload.text("tool_name").is_some_and(|tool| tool == SHELL_TOOL);
-        let trailer = result.get("llmContent").filter(|_| is_shell).map_or("", |content| {
-            let text = content.raw();
-            &text[text.floor_char_boundary(text.len().saturating_sub(LONGEST_TRAILER))..]
-        });
-        let code = trailer.rsplit_once("\\nExit Code: ").and_then(|(_, rest)| {
-            rest.split(['\\', '"']).next()?.parse::<u32>().ok().filter(|&code| code != 0)
-        });
-        let status = match code {
-            Some(code) => format!("failed with exit code {code}"),
-            None if result.get("error").is_some() || trailer.contains("\\nSignal: ") => {
-                "failed".into()
+        let content = result.get("llmContent").filter(|_| is_shell).map_or("", Json::raw);
+        let mut ending = if result.get("error").is_some() { FAILED } else { SUCCEEDED }.to_owned();
+        // It is still JSON, so each line but the first starts with the `n` of its escape.
+        for line in content.rsplit('\\').take(TRAILER_LINES) {
+            let code = line.strip_prefix("nExit Code: ").map(|code| code.trim_end_matches('"'));
+            match code.and_then(|code| code.parse::<u32>().ok()) {
+                Some(code @ 1..) => ending = format!(" and failed with exit code {code}."),
+                _ if line.starts_with("nSignal: ") => ending = FAILED.into(),
+                _ => continue,
             }
-            None => "reported no error".into(),
-        };
-        let mut reason =
-            format!("The call was not blocked: it ran and {status}. {}", replacement.notes());
-        if let Some(output) = replacement.output {
-            reason.extend([" Its output:\n", &outputs::as_text(output)]);
+            break;
         }
-        let mut reply = json!({ "decision": "deny", "reason": reason });
-        if !replacement.report.is_empty() {
-            reply["systemMessage"] = replacement.report.into();
-        }
-        reply.to_string()
+        replacement.as_refusal("deny", &ending, usize::MAX)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::protocol::Version;
 use super::{OpenCode, event};
-use crate::hosts::outputs::{Outputs, Replacement};
+use crate::hosts::outputs::{Outputs, Replacement, quoted};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::output::Output;
@@ -26,12 +26,12 @@ impl Outputs for OpenCode {
     }
 
     fn replace(&self, _: &Object, replacement: &Replacement) -> String {
-        let report = Json::from_value(replacement.notes());
-        match replacement.output {
+        let report = quoted(&replacement.notes());
+        match replacement.output.map(Json::raw) {
             Some(output) => {
-                format!(r#"{{"verdict":"rewrite","report":{report:?},"output":{output:?}}}"#)
+                format!(r#"{{"verdict":"rewrite","report":{report},"output":{output}}}"#)
             }
-            None => format!(r#"{{"verdict":"deny","report":{report:?}}}"#),
+            None => format!(r#"{{"verdict":"deny","report":{report}}}"#),
         }
     }
 }
