@@ -35,7 +35,7 @@ class Guarded extends Sandbox {
   /** The verdicts so far on the refused call. */
   verdicts() {
     const records = this.has("../.local/state/hx-hook/log") ? this.log() : [];
-    return records.filter(({ action }) => action?.shell?.endsWith("cat .env")).map(({ verdict }) => verdict);
+    return records.filter(({ action, masked }) => !masked && action?.shell?.endsWith("cat .env")).map(({ verdict }) => verdict);
   }
 
   /** A call that is written once the first refusal has given its code. */
