@@ -181,16 +181,6 @@ pub fn for_display(
     *command = secrets(&without_heredocs(redactor.quotation(command)));
 }
 
-// A stand-in until the detector knows values.
-impl Detector<'_> {
-    pub fn find_known(&self, text: &str) -> Vec<super::detector::Sighting> {
-        self.find(text)
-            .into_iter()
-            .filter(|it| it.sign == super::detector::Sign::KnownValue)
-            .collect()
-    }
-}
-
 /// Known values have to be read from disk, which short words, options and plain paths are not worth.
 fn may_hold_a_value(text: &str) -> bool {
     let is_plain = |word: &str| {

@@ -30,6 +30,7 @@ mod layout;
 mod log_file;
 mod long_code;
 mod losses;
+mod masking;
 mod nested_models;
 mod odd_names;
 mod opencode;

@@ -71,6 +71,11 @@ fn invalid_regexes(policy: &Policy) -> Vec<Problem> {
     let overrides = policy.overrides().map(|one| (one.layer, one.item.origin, one.item.when));
     let milestones = policy.milestones().map(|one| (one.layer, one.item.origin, one.item.when));
     let mut problems = Vec::new();
+    for file in policy.layers.iter().flat_map(|layer| &layer.files) {
+        for rule in file.rules.iter() {
+            rule.mask.iter().for_each(|shape| problems.extend(invalid_regex(shape, rule.origin)));
+        }
+    }
     for (layer, origin, when) in
         rules.chain(overrides).chain(milestones).filter(|found| !found.1.is_built_in())
     {

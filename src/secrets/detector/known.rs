@@ -3,7 +3,7 @@
 use super::cuts::{Cuts, parts};
 use super::hints::Hints;
 use super::looks::{self, LONG};
-use super::needles::{Form, Needle, Needles};
+use super::needles::{Form, KnownForm, Needles};
 use super::runs::{NAME, head};
 use super::{DEEPEST, SHORTEST, Search, base64, named, views};
 use crate::data::built_in::{RULES, SECRETS};
@@ -21,7 +21,7 @@ struct Gathered<'a> {
     project: &'a str,
     /// The text of the env files that are meant to be committed.
     examples: String,
-    needles: Vec<Needle>,
+    needles: Vec<KnownForm>,
 }
 
 pub fn load(facts: &dyn Facts, cwd: &str, hints: &Hints) -> Needles {
@@ -204,7 +204,7 @@ impl Gathered<'_> {
         }
         let name = named::safe(name);
         let mut push = |text, form| {
-            self.needles.push(Needle { text, name: name.to_owned(), form, may_be_committed })
+            self.needles.push(KnownForm { text, name: name.to_owned(), form, may_be_committed })
         };
         let is_unmistakable = value.len() >= LONG || looks::is_random(value);
         push(value.to_owned(), if is_unmistakable { Form::Anywhere } else { Form::Word });

@@ -18,7 +18,7 @@ pub enum Form {
     Encoded,
 }
 
-pub struct Needle {
+pub struct KnownForm {
     pub text: String,
     pub name: String,
     pub form: Form,
@@ -26,7 +26,7 @@ pub struct Needle {
 }
 
 pub struct Needles {
-    needles: Vec<Needle>,
+    needles: Vec<KnownForm>,
     /// A bit for each hash, which turns down nearly every place.
     filter: Vec<u64>,
     /// For each word of the filter, one more than its last group's number.
@@ -37,10 +37,10 @@ pub struct Needles {
 
 impl Needles {
     /// None is shorter than [`SHORTEST`].
-    pub fn new(needles: Vec<Needle>) -> Self {
+    pub fn new(needles: Vec<KnownForm>) -> Self {
         let size = (needles.len() * STRIDE * 2).next_power_of_two();
         let (mut filter, mut last, mut earlier) = (vec![0; size], vec![0; size], Vec::new());
-        for Needle { text, .. } in &needles {
+        for KnownForm { text, .. } in &needles {
             for group in text.as_bytes()[text.len() - SHORTEST..].array_windows() {
                 let (word, bit) = slot(*group, size);
                 filter[word] |= bit;
@@ -78,7 +78,7 @@ fn slot(group: [u8; GROUP], size: usize) -> (usize, u64) {
     ((hash >> 32) as usize & (size - 1), 1 << (hash >> 58))
 }
 
-impl Needle {
+impl KnownForm {
     fn ending_at(&self, text: &str, mut end: usize) -> Option<Found> {
         let (bytes, mut start) = (text.as_bytes(), end.checked_sub(self.text.len())?);
         if bytes.get(start..end)? != self.text.as_bytes() {
