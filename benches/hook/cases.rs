@@ -5,6 +5,15 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 const HARMLESS: &str = "git status --short && cargo test --workspace 2>&1 | tail -n 20";
+/// A made-up value of the project's env file.
+pub const SECRET: &str = "q7Lw2Rv9Xc4Tn8Bd3Hs6Zk1M";
+/// Outputs are cut from this, so that they hold source, prose and a lock file.
+const REAL_TEXT: [&str; 4] = [
+    include_str!("../../src/engine/answer.rs"),
+    include_str!("../../docs/policy.md"),
+    include_str!("../../adapters/opencode/hx-hook.js"),
+    include_str!("../../Cargo.lock"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -17,10 +26,12 @@ pub enum Verdict {
 pub struct Case {
     pub name: &'static str,
     pub verdict: Verdict,
-    /// The rule behind any verdict but `Allow`.
+    /// What the reply names, for any verdict but `Allow`.
     pub rule: &'static str,
     /// The text of `~/.agents/policy.toml`.
     pub policy: Option<String>,
+    /// With this, the event after the call is timed.
+    pub output: Option<String>,
     tool: &'static str,
     input: Value,
 }
@@ -53,16 +64,27 @@ pub fn all() -> Vec<Case> {
             ..Case::shell("harmless, a preset and 300 rules", HARMLESS)
         },
         Case::shell("10 kB script", &lines_of(10_000, script_line)),
+        Case::after("output of 0.4 kB", real_text(400)),
+        Case::after("output of 6 kB", real_text(6_000)),
+        Case::after("output of 38 kB", real_text(38_000)),
+        Case::after("output of 1 MB", real_text(1_000_000)),
+        Case::after("output of 30 MB", real_text(30_000_000)),
+        Case::after("output of 6 kB with a secret", real_text(6_000) + "\nAPI_KEY=" + SECRET)
+            .gets(Verdict::Rewrite, "SHOP_API_KEY"),
     ]
 }
 
 impl Case {
     fn call(name: &'static str, tool: &'static str, input: Value) -> Self {
-        Self { name, verdict: Verdict::Allow, rule: "", policy: None, tool, input }
+        Self { name, verdict: Verdict::Allow, rule: "", policy: None, output: None, tool, input }
     }
 
     fn shell(name: &'static str, command: &str) -> Self {
         Self::call(name, "Bash", json!({"command": command, "description": "Run a command"}))
+    }
+
+    fn after(name: &'static str, output: String) -> Self {
+        Self { output: Some(output), ..Self::shell(name, HARMLESS) }
     }
 
     fn gets(self, verdict: Verdict, rule: &'static str) -> Self {
@@ -76,7 +98,7 @@ impl Case {
         if let Some(file) = input["file_path"].as_str() {
             input["file_path"] = json!(project.join(file));
         }
-        json!({
+        let mut payload = json!({
             "session_id": session,
             "transcript_path": home.join(format!(".claude/projects/project/{session}.jsonl")),
             "cwd": project,
@@ -89,8 +111,21 @@ impl Case {
             "tool_name": self.tool,
             "tool_input": input,
             "tool_use_id": "toolu_000100",
-        })
+        });
+        if let Some(output) = &self.output {
+            payload["hook_event_name"] = json!("PostToolUse");
+            payload["tool_response"] =
+                json!({"stdout": output, "stderr": "", "interrupted": false, "isImage": false});
+        }
+        payload
     }
+}
+
+fn real_text(bytes: usize) -> String {
+    let text = REAL_TEXT.concat();
+    let mut text = text.repeat(bytes.div_ceil(text.len()));
+    text.truncate(text.floor_char_boundary(bytes));
+    text
 }
 
 fn lines_of(bytes: usize, line: fn(usize) -> String) -> String {

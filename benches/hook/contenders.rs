@@ -11,6 +11,8 @@ const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 pub struct Contender {
     pub program: PathBuf,
+    /// With which Claude Code would start it.
+    pub arguments: &'static [&'static str],
 }
 
 impl Contender {
@@ -19,15 +21,17 @@ impl Contender {
     }
 
     pub fn ptuf(given: Option<PathBuf>) -> Result<Self> {
-        Self::peer("ptuf", "0.5.0", given)
+        Self::at(given.map_or_else(|| install("ptuf", "0.5.0", "ptuf"), Ok)?)
+    }
+
+    pub fn redacted(given: Option<PathBuf>) -> Result<Self> {
+        let installed = || install("redacted-cli", "1.1.0", "redacted");
+        Ok(Self { arguments: &["scrub"], ..Self::at(given.map_or_else(installed, Ok)?)? })
     }
 
     pub fn doover(given: Option<PathBuf>) -> Result<Self> {
-        Self::peer("doover", "0.2.3", given)
-    }
-
-    fn peer(name: &str, version: &str, given: Option<PathBuf>) -> Result<Self> {
-        Self::at(given.map_or_else(|| install(name, version), Ok)?)
+        let installed = || install("doover", "0.2.3", "doover");
+        Ok(Self { arguments: &["hook", "pre"], ..Self::at(given.map_or_else(installed, Ok)?)? })
     }
 
     /// The floor: what starting any Rust program costs, built as hx-hook is.
@@ -46,7 +50,8 @@ impl Contender {
 
     fn at(path: PathBuf) -> Result<Self> {
         let program = path.canonicalize();
-        Ok(Self { program: program.with_context(|| format!("cannot find {}", path.display()))? })
+        let program = program.with_context(|| format!("cannot find {}", path.display()))?;
+        Ok(Self { program, arguments: &["hook", "claude-code"] })
     }
 }
 
@@ -62,9 +67,9 @@ fn build_release() -> Result<PathBuf> {
     binary.context("cargo built no program")
 }
 
-fn install(name: &str, version: &str) -> Result<PathBuf> {
+fn install(name: &str, version: &str, program: &str) -> Result<PathBuf> {
     let root = Path::new(SCRATCH).join(format!("{name}-{version}"));
-    let program = root.join("bin").join(name);
+    let program = root.join("bin").join(program);
     if !program.exists() {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["install", name, "--locked", "--version", version, "--root"]);

@@ -1,8 +1,10 @@
-//! Times hx-hook as a host pays for it, one whole process a call, beside ptuf and an empty program.
+//! Times hx-hook as a host pays for it, one whole process a call, beside a peer and an empty program.
+//! The peer is ptuf before a call, and redacted-cli after it.
 //!
-//! `cargo bench --bench hook -- [FILTER] [--rounds N] [--binary PATH] [--ptuf PATH]`
+//! `cargo bench --bench hook -- [FILTER] [--rounds N] [--binary PATH] [--ptuf PATH] [--redacted PATH]`
 
 mod cases;
+#[allow(dead_code, reason = "it is shared with the other benchmark")]
 mod contenders;
 mod peak_memory;
 mod stage;
@@ -23,7 +25,7 @@ const WARM_UP_ROUNDS: usize = 10;
 const LONGEST_CASE: Duration = Duration::from_secs(10);
 
 #[derive(Parser)]
-#[command(about = "Time hx-hook beside ptuf and an empty static program")]
+#[command(about = "Time hx-hook beside a peer and an empty static program")]
 struct Options {
     /// Run only the cases whose name contains this
     filter: Option<String>,
@@ -36,6 +38,9 @@ struct Options {
     /// The ptuf to time [default: a pinned copy, installed under target/]
     #[arg(long)]
     ptuf: Option<PathBuf>,
+    /// The redacted-cli to time [default: a pinned copy, installed under target/]
+    #[arg(long)]
+    redacted: Option<PathBuf>,
     /// Passed by `cargo bench`, and not by `cargo test --all-targets`
     #[arg(long, hide = true)]
     bench: bool,
@@ -50,30 +55,28 @@ fn main() -> Result<()> {
     let cases: Vec<Case> =
         cases::all().into_iter().filter(|case| case.name.contains(&filter)).collect();
     ensure!(!cases.is_empty(), "no case has {filter:?} in its name");
-    let contenders = [
-        Contender::hx_hook(options.binary)?,
-        Contender::ptuf(options.ptuf)?,
-        Contender::empty_program()?,
-    ];
+    let (ours, empty) = (Contender::hx_hook(options.binary)?, Contender::empty_program()?);
+    let (before, after) = (Contender::ptuf(options.ptuf)?, Contender::redacted(options.redacted)?);
 
     println!(
         "Medians of up to {} interleaved rounds; memory is the peak resident set.\n",
         options.rounds
     );
     println!(
-        "| Case | Verdict (hx-hook, ptuf) | hx-hook ms | ptuf ms | Empty ms \
-         | ptuf ÷ hx-hook | hx-hook ÷ empty | hx-hook MB | ptuf MB | Empty MB |"
+        "| Case | Verdict (hx-hook, peer) | hx-hook ms | Peer ms | Empty ms \
+         | Peer ÷ hx-hook | hx-hook ÷ empty | hx-hook MB | Peer MB | Empty MB |"
     );
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     for case in &cases {
-        let row = measure(case, &contenders, options.rounds.get());
+        let peer = if case.output.is_some() { &after } else { &before };
+        let row = measure(case, [&ours, peer, &empty], options.rounds.get());
         println!("{}", row.with_context(|| format!("case {:?}", case.name))?);
     }
     Ok(())
 }
 
 /// One row of the table.
-fn measure(case: &Case, [ours, peer, empty]: &[Contender; 3], rounds: usize) -> Result<String> {
+fn measure(case: &Case, [ours, peer, empty]: [&Contender; 3], rounds: usize) -> Result<String> {
     let stages = [Stage::new(ours, case)?, Stage::new(peer, case)?, Stage::new(empty, case)?];
     let [our_stage, peer_stage, _] = &stages;
     let (verdict, reply) = our_stage.verdict()?;
@@ -84,7 +87,8 @@ fn measure(case: &Case, [ours, peer, empty]: &[Contender; 3], rounds: usize) -> 
         "not by {}: {reply}",
         case.rule
     );
-    ensure!(our_stage.has_log()?, "hx-hook wrote no log");
+    let is_clean_output = case.output.is_some() && verdict == Verdict::Allow;
+    ensure!(is_clean_output || our_stage.has_log()?, "hx-hook wrote no log");
     let (peer_verdict, _) = peer_stage.verdict()?;
 
     let [ours, peer, empty] = median_times(&stages, rounds)?.map(|time| time.as_secs_f64() * 1e3);

@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::cases::{Case, Verdict};
+use crate::cases::{Case, SECRET, Verdict};
 use crate::contenders::{Contender, output_of};
 
 /// The exit status by which a hook may deny without a reply.
@@ -17,11 +17,12 @@ const BLOCKING_STATUS: i32 = 2;
 
 pub struct Stage {
     home: TempDir,
+    arguments: &'static [&'static str],
 }
 
 impl Stage {
     pub fn new(contender: &Contender, case: &Case) -> Result<Self> {
-        let stage = Self { home: TempDir::new()? };
+        let stage = Self { home: TempDir::new()?, arguments: contender.arguments };
         // How a file came into the page cache changes its start-up time, so all are copied alike.
         fs::copy(&contender.program, stage.path("hook"))?;
         stage.create_project()?;
@@ -36,7 +37,7 @@ impl Stage {
 
     pub fn command(&self) -> Result<Command> {
         let mut command = self.in_project(self.path("hook"))?;
-        command.args(["hook", "claude-code"]).stdin(fs::File::open(self.path("payload.json"))?);
+        command.args(self.arguments).stdin(fs::File::open(self.path("payload.json"))?);
         command.stdout(Stdio::null()).stderr(Stdio::null());
         Ok(command)
     }
@@ -62,6 +63,7 @@ impl Stage {
             Some("deny") => Verdict::Deny,
             Some("ask") => Verdict::Ask,
             _ if answer["updatedInput"].is_object() => Verdict::Rewrite,
+            _ if !answer["updatedToolOutput"].is_null() => Verdict::Rewrite,
             None | Some("allow") => Verdict::Allow,
             Some(other) => bail!("unknown decision {other:?}"),
         };
@@ -72,7 +74,7 @@ impl Stage {
         holds_data(self.path(".local/state/hx-hook"))
     }
 
-    /// One commit, and an uncommitted change for `git reset --hard` to threaten.
+    /// One commit, an env file, and an uncommitted change for `git reset --hard` to threaten.
     fn create_project(&self) -> Result<()> {
         let readme = self.path("project/README.md");
         fs::create_dir(self.path("project"))?;
@@ -82,6 +84,7 @@ impl Stage {
             git.args(["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]);
             output_of(git.args(arguments.split(' ')))?;
         }
+        fs::write(self.path("project/.env"), format!("PORT=3000\nSHOP_API_KEY={SECRET}\n"))?;
         Ok(fs::write(&readme, "changed since\n")?)
     }
 

@@ -17,7 +17,6 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
-const HOOK: [&str; 2] = ["hook", "claude-code"];
 const UNKNOWN_PROGRAM: &str = "frobnicate --all";
 
 #[derive(Parser)]
@@ -47,22 +46,19 @@ fn main() -> Result<()> {
         "| Job | hx-hook ms | Peak MB | Beside | ms | Times as fast |\n|---|--:|--:|---|--:|--:|"
     );
     let project = Project::committed(20_000)?;
-    let before = |program: &Contender, arguments, command: &str| {
-        project.hook(program, arguments, project.before(command))
-    };
+    let before =
+        |program: &Contender, command: &str| project.hook(program, project.before(command));
     for (job, command, rounds) in [
         ("Before `rm` of a 4 kB file", "rm notes.md", 200),
         ("Before an unknown program, 20,000 files", UNKNOWN_PROGRAM, 5),
     ] {
-        let of = |program, arguments| {
-            project
-                .write_anew("notes.md", 4 << 10)
-                .and_then(|()| before(program, arguments, command))
+        let of = |program| {
+            project.write_anew("notes.md", 4 << 10).and_then(|()| before(program, command))
         };
-        row(job, rounds, &|| of(&ours, HOOK), Some(("doover", &|| of(&doover, ["hook", "pre"]))))?;
+        row(job, rounds, &|| of(&ours), Some(("doover", &|| of(&doover))))?;
     }
     for (files, project) in [("20,000", &project), ("200,000", &Project::committed(200_000)?)] {
-        let scan = || project.hook(&ours, HOOK, project.prompt());
+        let scan = || project.hook(&ours, project.prompt());
         let status = || project.command("git", &["status", "--porcelain"]);
         row(
             &format!("Scan of {files} files, nothing new"),
@@ -73,7 +69,7 @@ fn main() -> Result<()> {
     }
     for (files, count) in [("20,000", 20_000), ("200,000", 200_000)] {
         let project = Project::outside_git(count)?;
-        let scan = || project.hook(&ours, HOOK, project.prompt());
+        let scan = || project.hook(&ours, project.prompt());
         let (started, mut scans) = (Instant::now(), 0);
         while project.copies() < count {
             scan()?.status()?;
@@ -86,16 +82,16 @@ fn main() -> Result<()> {
         row(&format!("Scan of {files} files outside git, nothing new"), 5, &scan, None)?;
     }
     for megabytes in [20, 200] {
-        let of = |program, arguments| {
+        let of = |program| {
             project
                 .write_anew("big.bin", megabytes * 1_000_000)
-                .and_then(|()| before(program, arguments, "rm big.bin"))
+                .and_then(|()| before(program, "rm big.bin"))
         };
         row(
             &format!("Before `rm` of a {megabytes} MB file"),
             3,
-            &|| of(&ours, HOOK),
-            Some(("doover", &|| of(&doover, ["hook", "pre"]))),
+            &|| of(&ours),
+            Some(("doover", &|| of(&doover))),
         )?;
     }
     Ok(())

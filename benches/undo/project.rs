@@ -72,15 +72,10 @@ impl Project {
         })
     }
 
-    pub fn hook(
-        &self,
-        contender: &Contender,
-        arguments: [&str; 2],
-        payload: Value,
-    ) -> Result<Command> {
+    pub fn hook(&self, contender: &Contender, payload: Value) -> Result<Command> {
         let file = self.home.path().join("payload.json");
         fs::write(&file, payload.to_string())?;
-        let mut command = self.command(&contender.program, &arguments)?;
+        let mut command = self.command(&contender.program, contender.arguments)?;
         command.stdin(fs::File::open(file)?);
         Ok(command)
     }
