@@ -11,6 +11,7 @@ mod saving;
 pub use answer::Answer;
 pub use masking::Masking;
 pub use oversized::abridged;
+pub use saving::shortest;
 
 use crate::analyse::Analysis;
 use crate::hosts::{self, Host};

@@ -137,8 +137,16 @@ impl Policy {
         self.files().flat_map(move |(layer, file)| Placed::each(layer, part(file)))
     }
 
+    /// While the account's own limits cannot be read, no copy is dropped.
     pub fn undo(&self) -> UndoSettings {
-        self.layers[0].files.iter().find_map(|file| file.undo).unwrap_or_default()
+        let own = self.layers[0].files.iter().find_map(|file| file.undo);
+        let limitless = UndoSettings { days: u32::MAX, store_mib: u32::MAX, ..Default::default() };
+        own.or(self.is_account_broken().then_some(limitless)).unwrap_or_default()
+    }
+
+    pub fn is_account_broken(&self) -> bool {
+        let is_its_own = |file: &str| self.layers[0].paths.iter().any(|path| path == file);
+        self.broken.iter().any(|problem| is_its_own(&problem.origin.file))
     }
 
     /// The real root of the innermost of the call's projects that holds this real path.

@@ -5,8 +5,9 @@ use super::locate::target;
 use super::{Certainty, World, Writing};
 use crate::analyse::files::{Reals, Shape};
 use crate::analyse::state::{Arrival, Held, Original, Value};
-use crate::model::effect::{Data, Kind};
+use crate::model::effect::{Data, Kind, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -107,6 +108,7 @@ impl World<'_> {
         sources: &[Source],
         to: &MarkedStr,
     ) -> Certainty {
+        self.reveal_saved_copies(sources);
         if sources.len() > MANY_FILES && !to.is_known() {
             self.scatter(how, sources, to);
             return Certainty::Doubtful;
@@ -128,6 +130,18 @@ impl World<'_> {
             certainty = certainty.min(self.transfer_one(how, source, &Vec::from_iter(places)));
         }
         certainty
+    }
+
+    /// Undo's copies have no names by which a later call could tell the secret ones.
+    fn reveal_saved_copies(&mut self, sources: &[Source]) {
+        let store = path::join(self.facts.state(), "undo");
+        let takes_it = |source: &Source| {
+            let from = source.location.normalised();
+            from.view() == self.facts.state() || path::below(&store, from.view()).is_some()
+        };
+        if self.is_local() && sources.iter().any(takes_it) {
+            self.trace.emit(Kind::Reveal { data: Data::File(Target::file(store)), to: None });
+        }
     }
 
     /// Many files go to places that cannot be told apart, so one place stands for all of them.

@@ -17,7 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn examine() -> Checkup {
     let (system, mut checkup) = (System::new(), Checkup::default());
-    let settings = Policy::load(&USUAL.situation_in(system.home()), &system).undo();
+    let policy = Policy::load(&USUAL.situation_in(system.home()), &system);
+    let settings = policy.undo();
     let (folder, size) =
         (undo::folder(system.state()), style::size(undo::size_of_store(system.state())));
     if !settings.enabled {
@@ -28,7 +29,11 @@ pub fn examine() -> Checkup {
         style::size(u64::from(settings.store_mib) << 20),
         style::count(settings.days as usize, "day"),
     );
-    checkup.fine(format!("{folder} holds {size} of {most}, for {days}"));
+    if policy.is_account_broken() {
+        checkup.note(format!("{folder} holds {size}; nothing expires until the policy is mended"));
+    } else {
+        checkup.fine(format!("{folder} holds {size} of {most}, for {days}"));
+    }
     match save_and_restore(&system, settings) {
         Ok(()) => checkup.fine("a trial file was saved, deleted and brought back"),
         Err(error) => checkup.fault(

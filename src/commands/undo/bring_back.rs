@@ -44,7 +44,7 @@ impl Here {
                 tracker.copies.deadline = Instant::now() + PATIENCE * 10;
                 tracker.observe(&mut known, true)?;
                 has_replaced |= known.version.is_some();
-                tracker.list(Some(&incident), &mut known, Fate::Destroyed);
+                tracker.list(Some(&incident), &mut known, Fate::Destroyed.into());
                 (known.author, known.due) = (None, None);
                 tracker.note(known.clone());
                 tracker.commit()
@@ -54,8 +54,17 @@ impl Here {
                     "what is there cannot be saved first ({cause}); move it away"
                 ))
             };
-            match undo::restore(&self.system, file, version, &mut || make_way().map_err(explained))
-            {
+            let outcome = match version.later_journal(file) {
+                Some(journal) if !files.contains_key(&*journal) => Err(io::Error::other(format!(
+                    "a newer database has left {}, which would damage this one; stop the program \
+                     that uses it, and move that file away",
+                    self.name(&journal)
+                ))),
+                _ => undo::restore(&self.system, file, version, &mut || {
+                    make_way().map_err(explained)
+                }),
+            };
+            match outcome {
                 Ok(()) if restored >= MOST_NAMED => restored += 1,
                 Ok(()) => {
                     restored += 1;

@@ -6,7 +6,7 @@ use crate::machine::Facts;
 use crate::model::decision::Verdict;
 use crate::store::log::timestamp;
 use crate::store::undo::{
-    self, Displaced, Fate, Incident, Register, Sharing, Status, Tracker, Unsavable, Wanted,
+    self, Displaced, Fate, Incident, Register, Sharing, Tracker, Unsavable, Wanted,
 };
 use crate::text::{json_line, one_line, path};
 use anyhow::Result;
@@ -28,7 +28,7 @@ impl Here {
         let (mut losses, mut edits, mut left_out) = (MOST_LOSSES, MOST_EDITS, 0);
         let incidents = self.incidents();
         for incident in &incidents {
-            let is_loss = incident.files.iter().any(|file| file.fate == Fate::Destroyed);
+            let is_loss = incident.files.iter().any(Displaced::is_loss);
             let room = if is_loss { &mut losses } else { &mut edits };
             if as_json {
                 writeln!(out, "{}", json_line(&as_value(incident)))?;
@@ -120,14 +120,15 @@ impl Here {
             incident.cause.as_ref().map(|cause| one_line(&cause.agent) + "  ").unwrap_or_default();
         let when = format!("{:9}  {agent}", ago(incident.time));
         let call = incident.cause.as_ref().map_or(NO_CALL, |cause| &cause.call);
-        let call = cut(
-            &one_line(&call.replace('\n', " ")),
-            WIDTH.saturating_sub(INDENT.len() + when.chars().count()),
-        );
+        let call =
+            cut(&on_one_line(call), WIDTH.saturating_sub(INDENT.len() + when.chars().count()));
         writeln!(out, "{}  {}{call}", style::bold(one_line(&incident.id)), style::dim(when))?;
-        for (label, colour) in
-            [("deleted", Verdict::Deny), ("replaced", Verdict::Ask), ("edited", Verdict::Rewrite)]
-        {
+        for (label, colour) in [
+            ("deleted", Verdict::Deny),
+            ("replaced", Verdict::Ask),
+            ("edited", Verdict::Rewrite),
+            ("moved", Verdict::Rewrite),
+        ] {
             let files = incident.files.iter().filter(|file| state_of(file) == label);
             let names: Vec<_> = files.map(|file| self.name(&file.path)).collect();
             if !names.is_empty() {
@@ -156,7 +157,11 @@ impl Here {
                     one_line(kept.incident.as_deref().unwrap_or("-")),
                     style::size(version.status.size),
                 );
-                let remark = if is_there { "  as it is now" } else { "" };
+                let remark = match &kept.call {
+                    _ if is_there => "  as it is now".into(),
+                    Some(call) => cut(&format!("  before {}", on_one_line(call)), WIDTH - 31),
+                    None => String::new(),
+                };
                 writeln!(
                     out,
                     "  {id:6}  {:9}  {size:>10}{}",
@@ -170,10 +175,11 @@ impl Here {
 }
 
 fn state_of(file: &Displaced) -> &'static str {
-    match Status::in_place_of(&file.version, &file.path) {
-        Ok(None) => "deleted",
-        _ if file.fate == Fate::Destroyed => "replaced",
-        _ => "edited",
+    match (file.fate, file.is_removed) {
+        (Fate::Destroyed, true) => "deleted",
+        (Fate::Destroyed, false) => "replaced",
+        (_, true) => "moved",
+        (_, false) => "edited",
     }
 }
 
@@ -202,6 +208,10 @@ fn fitted(names: &[String], width: usize) -> String {
     };
     let mut lines = (2..=names.len().min(width)).rev().map(line);
     lines.find(|line| line.chars().count() <= width).unwrap_or_else(|| line(1))
+}
+
+fn on_one_line(call: &str) -> String {
+    one_line(&call.replace('\n', " "))
 }
 
 fn cut(text: &str, width: usize) -> String {

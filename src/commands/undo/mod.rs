@@ -6,6 +6,7 @@ mod preview;
 
 use super::person::Person;
 use super::{absolute, status, style};
+use crate::engine::shortest;
 use crate::hosts::USUAL;
 use crate::machine::Facts;
 use crate::machine::system::System;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct UndoArgs {
-    /// An id from the list, or files and folders. After an id, they pick among its files
+    /// An id from the list, paths, or an id and some of its paths
     #[arg(value_name = "ID|PATH")]
     targets: Vec<OsString>,
     /// Show what would change, and change nothing
@@ -97,16 +98,17 @@ impl Here {
                     undo::wanted(&self.system, next).extent != Extent::Incident
                 });
             if is_picked_from {
-                let places: Vec<_> =
-                    picks.iter().flat_map(|pick| undo::spellings(&self.system, pick)).collect();
-                wanted.files.retain(|file, _| {
-                    places.iter().any(|place| path::below(place, file).is_some())
-                });
-                ensure!(
-                    !wanted.files.is_empty(),
-                    "{} has no such file; `hx-hook undo --list {0}` lists its files",
-                    path::name(target)
-                );
+                let (mut left, id) = (std::mem::take(&mut wanted.files), path::name(target));
+                for pick in picks {
+                    let places = undo::spellings(&self.system, pick);
+                    let fits = |file: &str| places.iter().any(|it| path::below(it, file).is_some());
+                    wanted.files.extend(left.extract_if(.., |file, _| fits(file)));
+                    ensure!(
+                        wanted.files.keys().any(|file| fits(file)),
+                        "{id} has no such file as `{}`; `hx-hook undo --list {id}` lists its files",
+                        self.name(pick)
+                    );
+                }
             }
             if wanted.files.is_empty() {
                 bail!(
@@ -133,7 +135,10 @@ impl Here {
             &purge,
             Instant::now() + PATIENCE * 10,
         )?;
-        ensure!(dropped > 0, "nothing is saved there");
+        ensure!(
+            dropped > 0,
+            "nothing is saved there; --forget takes paths, which `hx-hook undo` lists"
+        );
         println!("The saved copies are gone. To keep a file from being saved again, add it to");
         println!("`skip` under `[undo]` in ~/.agents/policy.toml.");
         Ok(ExitCode::SUCCESS)
@@ -141,10 +146,7 @@ impl Here {
 
     /// As short as it can be written here, and safe to print.
     fn name(&self, file: &str) -> String {
-        let inside =
-            path::below(&self.folder, file).filter(|inside| !inside.is_empty()).map(str::to_owned);
-        let in_home = || path::below(self.system.home(), file).map(|inside| format!("~/{inside}"));
-        one_line(&inside.or_else(in_home).unwrap_or_else(|| file.to_owned()))
+        one_line(&shortest(file, &self.folder, &self.system))
     }
 }
 

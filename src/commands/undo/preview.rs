@@ -10,7 +10,7 @@ use crate::model::call::{Action, Call};
 use crate::model::decision::Verdict;
 use crate::model::fault::MIB;
 use crate::policy::Appraiser;
-use crate::secrets::redact;
+use crate::secrets::redact::{self, Redactor};
 use crate::store::undo::{FileVersion, Status};
 use crate::text::one_line;
 use anyhow::Result;
@@ -24,14 +24,19 @@ impl Here {
     pub(super) fn preview(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<bool> {
         let (mut out, mut are_sound) = (anstream::stdout().lock(), true);
         let is_for_a_person = Person::at_terminal("undo").is_ok();
+        let redactor = (!is_for_a_person).then(|| Redactor::new(&self.folder, &[], &self.system));
         for (&file, version) in files {
             let found = Status::in_place_of(version, file)?;
             let now = found.map_or("nothing".into(), |found| style::size(found.size));
+            let modes = found.filter(|found| found.mode != version.status.mode).map(|found| {
+                format!(", mode {:o} → {:o}", found.mode & 0o7777, version.status.mode & 0o7777)
+            });
+            let modes = modes.unwrap_or_default();
             writeln!(
                 out,
-                "{} {}",
+                "{}: {}",
                 style::bold(self.name(file)),
-                style::dim(format!("{now} → {}", style::size(version.status.size)))
+                style::dim(format!("{now} → {}{modes}", style::size(version.status.size)))
             )?;
             let is_small = |status: Status| status.size <= LARGEST_COMPARED && !status.is_link();
             let (mut saved, is_compared) =
@@ -49,7 +54,7 @@ impl Here {
             } else if is_compared {
                 let present =
                     found.map(|_| self.system.head(file, MIB)).transpose()?.unwrap_or_default();
-                print_changes([present, saved], is_for_a_person, &mut out)?;
+                print_changes([present, saved], redactor.as_ref(), &mut out)?;
             }
         }
         Ok(are_sound)
@@ -65,10 +70,16 @@ impl Here {
     }
 }
 
-fn print_changes(sides: [Vec<u8>; 2], shows_secrets: bool, out: &mut impl Write) -> io::Result<()> {
+fn print_changes(
+    sides: [Vec<u8>; 2],
+    redactor: Option<&Redactor>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let [Ok(present), Ok(saved)] = sides.map(String::from_utf8) else { return Ok(()) };
-    let [present, saved] =
-        [present, saved].map(|text| if shows_secrets { text } else { redact::secrets(&text) });
+    let [present, saved] = [present, saved].map(|text| match redactor {
+        Some(redactor) => redact::secrets(&redactor.without_known(&text)),
+        None => text,
+    });
     for line in diffy::create_patch(&present, &saved).to_string().lines().skip(2) {
         let line = one_line(&line.replace('\t', "    "));
         match line.bytes().next() {

@@ -2,11 +2,13 @@
 
 use super::{Saver, call_key, real_root, roots, way_back};
 use crate::hosts::situation_of;
-use crate::machine::Facts;
 use crate::machine::system::System;
+use crate::machine::{Facts, Tree};
 use crate::model::call::Call;
 use crate::policy::Policy;
-use crate::store::undo::{Fate, Register, Sharing, Span, Status, Tracker, Watched, now};
+use crate::store::undo::{
+    CLOCK_TICK, Fate, Register, Sharing, Span, Status, Tracker, Watched, now,
+};
 use crate::text::path;
 use std::time::{Duration, Instant};
 
@@ -73,22 +75,37 @@ impl Saver<'_> {
         if !is_all && watched.values().any(is_gone) {
             watched = tracker.register.watched();
         }
-        let mut lost = Vec::new();
+        let (mut lost, mut last_folder) = (Vec::new(), Default::default());
         for (file, mut known) in watched {
             let Some((fate, incident)) = tracker.check(&mut known) else { continue };
-            let is_own = known.author.as_ref().is_some_and(|author| author.session == span.session);
+            let is_ignored = known.found.is_ignored();
             let is_news = fate == Fate::Destroyed
                 && incident == span.incident.id
-                && !is_own
-                && !span.moves_files;
-            tracker.note(known);
-            if is_news
+                && !known.is_work_of(&span.session)
+                && (is_ignored || !span.moves_files)
                 && !self.appraiser.has_name("passing-files", path::name(&file))
-                && !self.is_spare(&file)
-            {
-                lost.push(file);
-            }
+                && self.is_worth_telling(&known)
+                && !(is_ignored && self.is_made_again(&file, span, &mut last_folder));
+            tracker.note(known);
+            lost.extend(is_news.then_some(file));
         }
         lost
+    }
+
+    /// Whether the call has written the ignored file anew, or another of its type beside it, as a
+    /// test run or a build does. `last` remembers the answer for one folder and type.
+    fn is_made_again(&self, file: &str, span: &Span, last: &mut (String, bool)) -> bool {
+        let folder = path::parent(file).unwrap_or("/");
+        let ending = path::name(file).rfind('.').map_or("", |at| &path::name(file)[at..]);
+        let is_new = |name: &str| {
+            let found = || Status::of_file(&path::join(folder, name)).ok().flatten();
+            name.ends_with(ending)
+                && found().is_some_and(|found| found.modified + CLOCK_TICK >= span.incident.time)
+        };
+        let kind = [folder, "/", ending].concat();
+        if last.0 != kind {
+            *last = (kind, self.system.list(folder).iter().any(|(name, _)| is_new(name)));
+        }
+        last.1
     }
 }

@@ -11,14 +11,17 @@ use crate::model::call::Action;
 use crate::model::decision::{Finding, Verdict};
 use crate::secrets::redact;
 use crate::store::undo::{
-    Author, CLOCK_TICK, Due, Fate, Incident, Sharing, Span, Status, Tracker, Unsavable, Watched,
-    session_key,
+    Author, CLOCK_TICK, Due, Fate, Incident, Listing, Sharing, Span, Status, Tracker, Unsavable,
+    Watched, session_key,
 };
 use crate::text::path;
 use once_cell::unsync::Lazy;
+use std::time::Instant;
 
 const UNSAVED_RULE: &str = "undo.unsaved";
 const LONGEST_CALL: usize = 200;
+/// For more files, reading the whole register is quicker than looking up each.
+const MOST_LOOKED_UP: usize = 256;
 
 /// One call's saving.
 struct Round<'r> {
@@ -96,7 +99,7 @@ impl Saver<'_> {
                     Verdict::Ask,
                     UNSAVED_RULE,
                     reason,
-                    "Move it aside, or commit it first.",
+                    "Move it aside, unless the user wants it gone.",
                 )
             }
         });
@@ -120,8 +123,19 @@ impl Round<'_> {
         if self.doomed.runs_unknown {
             self.save_written(tracker);
         }
+        let mut all = (files.len() > MOST_LOOKED_UP).then(|| tracker.register.watched());
         for &(file, change) in files {
-            if let Err(cause) = self.save_target(tracker, file, change, &mut tally)
+            if Instant::now() >= tracker.copies.deadline {
+                let lost = files.iter().rfind(|(_, change)| change.fate == Fate::Destroyed);
+                let lost = lost.filter(|(last, _)| *last >= file).map(|(last, _)| (*last).clone());
+                tally.failure = tally.failure.or(lost.map(|file| (file, Unsavable::TooSlow)));
+                break;
+            }
+            let known = match &mut all {
+                Some(all) => Watched { path: file.clone(), ..all.remove(file).unwrap_or_default() },
+                None => tracker.register.find(file),
+            };
+            if let Err(cause) = self.save_target(tracker, known, change, &mut tally)
                 && tally.failure.is_none()
                 && self.must_be_saved(file, change)
             {
@@ -136,6 +150,7 @@ impl Round<'_> {
                 incident: self.incident.clone(),
                 ended: None,
                 moves_files: self.doomed.moves_files,
+                only_moves: self.doomed.moves_files && !self.doomed.does_more,
             });
         }
         tracker.commit().map(|()| tally)
@@ -151,21 +166,19 @@ impl Round<'_> {
     fn save_target(
         &self,
         tracker: &mut Tracker,
-        file: &str,
+        mut known: Watched,
         change: &Touch,
         tally: &mut Tally,
     ) -> Result<(), Unsavable> {
-        let mut known = tracker.register.find(file);
+        let file = &*known.path.clone();
         let was_watched = known.version.is_some();
         let is_large = Status::of_file(file)?.is_some_and(|found| found.size > MOST_SPARE_BYTES);
-        if is_large && self.saver.is_spare(file) {
+        if is_large && self.saver.is_surely_spare(file) {
             return Ok(());
         }
         tracker.observe(&mut known, change.fate == Fate::Destroyed)?;
         let own = |is_maker| Some(Author { session: self.session.clone(), is_maker });
-        let is_own = |known: &Watched| {
-            known.author.as_ref().is_some_and(|author| author.session == self.session)
-        };
+        let is_own = |known: &Watched| known.is_work_of(&self.session);
         let mut next_author = own(true);
         if let Some(version) = known.version.clone() {
             let standing = self.standing(tracker, file, &version.status, was_watched);
@@ -174,7 +187,7 @@ impl Round<'_> {
             }
             if change.fate == Fate::Destroyed {
                 tally.destroyed += 1;
-                let is_work = || version.status.size > 0 && !self.saver.is_spare(file);
+                let is_work = || version.status.size > 0 && self.saver.is_worth_telling(&known);
                 if !is_own(&known)
                     && is_work()
                     && (standing.is_some() || self.saver.appraiser.is_unsaved(file))
@@ -187,7 +200,9 @@ impl Round<'_> {
                 Fate::Destroyed => own(false),
                 _ => None,
             };
-            tracker.list(Some(&self.incident), &mut known, change.fate);
+            let (is_removed, is_own) = (!change.writes, is_own(&known));
+            let listing = Listing { fate: change.fate, is_removed, is_own };
+            tracker.list(Some(&self.incident), &mut known, listing);
         }
         let author = next_author.filter(|_| change.is_own);
         known.due = change.writes.then(|| Due {
@@ -233,7 +248,13 @@ impl Round<'_> {
             if status.is_folder() && known.due.take().is_some() {
                 let mut finder = Finder::new(self.saver, deadline);
                 finder.unsaved_below(&known.path);
-                finder.work.iter().for_each(|file| tracker.save(tracker.register.find(file)));
+                finder.work.iter().for_each(|(file, _)| tracker.save(tracker.register.find(file)));
+                tracker.note(known);
+            } else if known.is_listed
+                && known.version.as_ref().is_some_and(|it| it.status == status)
+            {
+                // The call that was to destroy it has not run, so this one may be to blame.
+                known.is_listed = false;
                 tracker.note(known);
             } else if status.size <= MOST_SPARE_BYTES
                 || known.due.is_some() && !self.saver.is_spare(&known.path)

@@ -8,7 +8,8 @@ use crate::data::format::condition::{Database, Place};
 use crate::machine::{Facts, FileKind, Tree};
 use crate::model::call::Action;
 use crate::model::effect::{Discard, Discarded, Effect, Kind};
-use crate::store::undo::Fate;
+use crate::model::run::Run;
+use crate::store::undo::{Fate, FoundAs};
 use crate::text::path;
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -32,6 +33,8 @@ pub struct Doomed {
     /// Whether it may make or move whole folders.
     pub copies: bool,
     pub moves_files: bool,
+    /// Whether it runs a program that does more than move files.
+    pub does_more: bool,
 }
 
 impl Saver<'_> {
@@ -42,7 +45,11 @@ impl Saver<'_> {
         for effect in analysis.effects.iter().filter(|effect| effect.place == Place::ThisMachine) {
             match &effect.kind {
                 Kind::Run => {
-                    doomed.moves_files |= self.appraiser.has_program("moving-commands", effect)
+                    let is_in = |list| self.appraiser.has_program(list, effect);
+                    let only_branches = |run: &Run| run.has_flag("-b") || run.has_flag("-c");
+                    let moves = is_in("moving-commands");
+                    doomed.moves_files |= moves && !effect.by.as_deref().is_some_and(only_branches);
+                    doomed.does_more |= !moves && !is_in("attribute-commands");
                 }
                 Kind::Write { target, .. } | Kind::Delete { target, .. } if !target.is_known => {
                     doomed.runs_unknown = true
@@ -100,12 +107,12 @@ impl Saver<'_> {
             Some(FileKind::Folder) if self.appraiser.has_path("caches", target) => {}
             Some(FileKind::Folder) => finder.doomed_below(target),
             Some(_) if self.appraiser.has_name("caches", path::name(target)) => {}
-            Some(_) => finder.work.push(target.to_owned()),
+            Some(_) => finder.work.push((target.to_owned(), FoundAs::Other)),
         }
         if !finder.is_complete {
             doomed.unlisted = Some(target.to_owned());
         }
-        for file in finder.take_spare().into_iter().chain(finder.work) {
+        for (file, _) in finder.take_spare().into_iter().chain(finder.work) {
             let lives_on = path::ancestors(&file)
                 .any(|above| moved_out.binary_search_by(|moved| (**moved).cmp(above)).is_ok());
             let fate = if lives_on { Fate::Edited } else { Fate::Destroyed };

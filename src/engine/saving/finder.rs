@@ -3,7 +3,7 @@
 use super::Saver;
 use crate::machine::git::{self, FileStatus};
 use crate::machine::{FileKind, Tree};
-use crate::store::undo::Status;
+use crate::store::undo::{FoundAs, Status};
 use crate::text::path;
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -12,13 +12,13 @@ use std::time::Instant;
 /// left to git, and build output and temporary files are left out.
 const MOST_SPARE_FILES: usize = 256;
 pub const MOST_SPARE_BYTES: u64 = 8 << 20;
-/// A folder with one of these is a cache or a virtual environment, whatever its name.
-const CACHE_SIGNS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+const CACHE_SIGN: &str = "CACHEDIR.TAG";
+const VENV_SIGN: &str = "pyvenv.cfg";
 
 pub struct Finder<'s> {
     saver: &'s Saver<'s>,
     deadline: Instant,
-    pub work: Vec<String>,
+    pub work: Vec<(String, FoundAs)>,
     /// Build output and the like.
     spare: Vec<String>,
     pub is_complete: bool,
@@ -39,12 +39,18 @@ impl<'s> Finder<'s> {
         Self { saver, deadline, work: Vec::new(), spare: Vec::new(), is_complete: true }
     }
 
-    /// Empty unless it is little.
-    pub fn take_spare(&mut self) -> Vec<String> {
-        let spare = std::mem::take(&mut self.spare);
-        let sizes = spare.iter().filter_map(|file| Some(Status::at(file).ok()??.size));
-        let is_little = spare.len() <= MOST_SPARE_FILES && sizes.sum::<u64>() <= MOST_SPARE_BYTES;
-        if is_little { spare } else { Vec::new() }
+    /// The smallest, as far as the limits for such files allow.
+    pub fn take_spare(&mut self) -> Vec<(String, FoundAs)> {
+        let size = |file: &str| Status::at(file).ok().flatten().map_or(0, |found| found.size);
+        let mut sizes: Vec<_> = self.spare.iter().map(|file| size(file)).zip(0u64..).collect();
+        sizes.sort_unstable();
+        let mut total = 0;
+        let fitting = sizes.into_iter().take(MOST_SPARE_FILES).take_while(|(size, _)| {
+            total += size;
+            total <= MOST_SPARE_BYTES
+        });
+        let mut spare = std::mem::take(&mut self.spare);
+        fitting.map(|(_, at)| (std::mem::take(&mut spare[at as usize]), FoundAs::Other)).collect()
     }
 
     /// What git cannot give back.
@@ -71,7 +77,8 @@ impl<'s> Finder<'s> {
                 FileStatus::Untracked if found != root && git::is_root(system, &found) => {
                     self.unsaved_below(&found)
                 }
-                _ => self.add(found, false),
+                FileStatus::Untracked => self.add(found, Some(FoundAs::Untracked)),
+                _ => self.add(found, Some(FoundAs::Vital)),
             }
         }
         if system.exists(&path::join(root, ".gitmodules")) {
@@ -83,14 +90,28 @@ impl<'s> Finder<'s> {
     }
 
     fn ignored(&mut self, found: String) {
-        if self.saver.system.kind(&found) != Some(FileKind::Folder) {
-            if !self.is_disposable(&found) {
-                self.add(found, false);
+        let Saver { system, appraiser, .. } = self.saver;
+        if system.kind(&found) != Some(FileKind::Folder) {
+            let is_built = appraiser.is_build_output(&found) && !self.saver.is_vital(&found);
+            if !is_built && !appraiser.has_path("caches", &found) {
+                self.add(found, Some(FoundAs::Ignored));
             }
-        } else if git::is_root(self.saver.system, &found) {
+        } else if git::is_root(*system, &found) {
             self.unsaved_below(&found);
-        } else if !self.is_left_out(&found) && !self.is_built(&found, Walk::Ignored) {
+        } else if self.is_left_out(&found) {
+        } else if self.is_built(&found, Walk::Ignored) {
+            self.vital_in(&found);
+        } else {
             self.walk(&found, Walk::Ignored);
+        }
+    }
+
+    /// Such as `tmp/dev.sqlite3`. Build output is too large to be searched further down.
+    fn vital_in(&mut self, folder: &str) {
+        for (name, kind) in self.saver.system.list(folder) {
+            if kind == FileKind::File && self.saver.is_vital(&name) {
+                self.add(path::join(folder, &name), Some(FoundAs::Vital));
+            }
         }
     }
 
@@ -105,7 +126,7 @@ impl<'s> Finder<'s> {
         if small.is_complete || most == usize::MAX {
             self.is_complete &= small.is_complete;
             self.work.append(&mut small.work);
-            self.spare.append(&mut small.take_spare());
+            self.spare.append(&mut small.spare);
         } else if !is_temporary {
             self.unsaved_below(folder);
         }
@@ -126,10 +147,22 @@ impl<'s> Finder<'s> {
                 continue;
             }
             let entries = system.list(&folder);
-            if entries.iter().any(|(name, _)| CACHE_SIGNS.contains(&&**name)) {
+            let has = |sign: &str| entries.iter().any(|(name, _)| name == sign);
+            let is_venv = has(VENV_SIGN);
+            let is_project =
+                || self.saver.policy.project_of(&folder, system) == Some(folder.clone());
+            let is_mixed = (is_venv || has(CACHE_SIGN)) && is_project();
+            if has(CACHE_SIGN) && !is_venv && !is_mixed {
                 continue;
             }
+            let found_as =
+                if walk == Walk::Ignored { FoundAs::IgnoredWithFolder } else { FoundAs::Other };
             for (name, kind) in entries {
+                let is_installed = is_venv && appraiser.has_name("venv-parts", &name);
+                if is_installed && !is_mixed {
+                    continue;
+                }
+                let is_spare = is_spare || is_installed;
                 let found = path::join(&folder, &name);
                 let looks_into_git = matches!(walk, Walk::Doomed(_));
                 match kind {
@@ -146,8 +179,13 @@ impl<'s> Finder<'s> {
                         }
                     }
                     _ if appraiser.has_name("caches", &name) => {}
-                    _ if !appraiser.has_name("build-output", &name) => self.add(found, is_spare),
-                    _ if walk != Walk::Ignored => self.add(found, true),
+                    _ if !is_spare && !appraiser.has_name("build-output", &name) => {
+                        self.add(found, Some(found_as))
+                    }
+                    _ if self.saver.is_vital(&name) && !self.saver.is_spare(&found) => {
+                        self.add(found, Some(FoundAs::Vital))
+                    }
+                    _ if walk != Walk::Ignored => self.add(found, None),
                     _ => {}
                 }
             }
@@ -156,12 +194,16 @@ impl<'s> Finder<'s> {
             !matches!(walk, Walk::Doomed(most) if self.work.len() + self.spare.len() > most);
     }
 
-    fn add(&mut self, file: String, is_spare: bool) {
-        let Saver { appraiser, settings, .. } = self.saver;
-        if !appraiser.fits(settings.skip, &file)
-            && !appraiser.has_name("not-files", path::name(&file))
-        {
-            if is_spare { &mut self.spare } else { &mut self.work }.push(file);
+    /// With `None`, it is spare.
+    fn add(&mut self, file: String, found: Option<FoundAs>) {
+        let (Saver { appraiser, settings, .. }, name) = (self.saver, path::name(&file));
+        match found {
+            _ if appraiser.fits(settings.skip, &file) || appraiser.has_name("not-files", name) => {}
+            Some(found) if found.is_ignored() && self.saver.is_vital(name) => {
+                self.work.push((file, FoundAs::Vital))
+            }
+            Some(found) => self.work.push((file, found)),
+            None => self.spare.push(file),
         }
     }
 
@@ -173,9 +215,5 @@ impl<'s> Finder<'s> {
         self.saver.appraiser.is_build_output(folder)
             || walk == Walk::Ignored
                 && self.saver.appraiser.has_name("installed", path::name(folder))
-    }
-
-    fn is_disposable(&self, file: &str) -> bool {
-        self.saver.appraiser.has_path("caches", file) || self.saver.appraiser.is_build_output(file)
     }
 }

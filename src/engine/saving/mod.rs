@@ -11,12 +11,13 @@ pub use after::after_call;
 pub use undo_effects::add_effects_of_undo;
 
 use crate::data::format::policy::UndoSettings;
-use crate::machine::Facts;
+use crate::machine::git::{self, FileStatus};
 use crate::machine::system::System;
+use crate::machine::{Facts, Tree};
 use crate::model::call::{Call, ROOT_ROLE};
 use crate::model::decision::Finding;
 use crate::policy::{Appraiser, Policy};
-use crate::store::undo::{self, Cause, Purge, Sharing, Tracker, Unsavable};
+use crate::store::undo::{self, Cause, Purge, Sharing, Tracker, Unsavable, Watched};
 use crate::text::path;
 use std::time::{Duration, Instant};
 
@@ -45,7 +46,9 @@ pub struct Saved {
 impl<'a> Saver<'a> {
     /// `None` if the account has switched undo off.
     pub fn new(system: &'a System, policy: &'a Policy, call: &'a Call) -> Option<Self> {
-        let settings = Some(policy.undo()).filter(|settings| settings.enabled)?;
+        // A broken policy may have said so. Then there is no store.
+        let was_on = || !policy.is_account_broken() || system.exists(&undo::folder(system.state()));
+        let settings = Some(policy.undo()).filter(|settings| settings.enabled && was_on())?;
         Some(Self {
             system,
             policy,
@@ -86,28 +89,55 @@ impl<'a> Saver<'a> {
     }
 
     fn is_never_saved(&self, path: &str) -> bool {
-        self.appraiser.has_path("not-files", path) || self.appraiser.fits(self.settings.skip, path)
+        self.appraiser.has_path("not-files", path)
+            || path::ancestors(path).any(|above| self.appraiser.fits(self.settings.skip, above))
     }
 
     /// Build output and temporary files are saved if that is cheap, and are no work to ask about.
     fn is_spare(&self, path: &str) -> bool {
         ["caches", "temp-folders"].iter().any(|list| self.appraiser.has_path(list, path))
-            || self.appraiser.is_build_output(path)
+            || self.appraiser.is_build_output(path) && !self.is_vital(path)
+    }
+
+    /// The same for one file, of which git is asked whether it only lies in a folder of such a name.
+    fn is_surely_spare(&self, file: &str) -> bool {
+        let is_work_to_git = || {
+            !self.appraiser.has_name("build-output", path::name(file))
+                && !self.appraiser.has_path("caches", file)
+                && git::root(self.system, file).is_some()
+                && git::state_of(self.system, file)
+                    .flatten()
+                    .is_some_and(|it| it != FileStatus::Ignored)
+        };
+        self.is_spare(file) && !is_work_to_git()
+    }
+
+    fn is_worth_telling(&self, known: &Watched) -> bool {
+        let is_named_spare = || self.appraiser.has_name("build-output", path::name(&known.path));
+        known.found.is_surely_work() && !is_named_spare() || !self.is_spare(&known.path)
+    }
+
+    fn is_vital(&self, file: &str) -> bool {
+        self.appraiser.has_name("vital-files", path::name(file))
     }
 
     /// As `a.md, b.md, c.md and 4 more files`.
     fn named(&self, files: &[String]) -> String {
         let cwd = self.system.real_path(&self.call.cwd);
-        let names = files
-            .iter()
-            .take(MOST_NAMED)
-            .map(|file| path::below(&cwd, file).filter(|name| !name.is_empty()).unwrap_or(file));
+        let names = files.iter().take(MOST_NAMED).map(|file| shortest(file, &cwd, self.system));
         let names = crate::secrets::redact::excerpt(&names.collect::<Vec<_>>().join(", "), 300);
         match files.len().saturating_sub(MOST_NAMED) {
             0 => names,
             more => format!("{names} and {more} more"),
         }
     }
+}
+
+/// From this real folder, or else from the home.
+pub fn shortest(file: &str, folder: &str, facts: &dyn Facts) -> String {
+    let inside = path::below(folder, file).filter(|inside| !inside.is_empty()).map(str::to_owned);
+    let in_home = || path::below(facts.home(), file).map(|inside| format!("~/{inside}"));
+    inside.or_else(in_home).unwrap_or_else(|| file.to_owned())
 }
 
 /// Each project as the call names it. With none, there is one register under the empty name.

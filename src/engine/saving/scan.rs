@@ -1,12 +1,12 @@
 //! Saves a project's unsaved work: when the user speaks, and every few minutes of a session.
 
 use super::finder::Finder;
-use super::{BUDGET, Saver, real_root, roots};
+use super::{BUDGET, MOST_NAMED, Saver, real_root, roots};
 use crate::machine::Facts;
 use crate::machine::process;
 use crate::store::undo::{
-    self, Fate, Purge, SECOND, Sharing, Status, Tracker, Unsavable, Watched, footprint, mark_file,
-    now, session_key,
+    self, Fate, FoundAs, Purge, SECOND, Sharing, Status, Tracker, Unsavable, Watched, footprint,
+    mark_file, now, session_key,
 };
 use crate::store::{is_younger, record};
 use crate::text::path;
@@ -88,12 +88,15 @@ impl Saver<'_> {
 
     /// The mark that says that it has been told, and the line, unless that mark is there.
     fn news(&self, root: &str, Shortfall { files, cause }: Shortfall) -> Option<(String, String)> {
-        let subject = if matches!(cause, Unsavable::TooLarge(_)) { &files[0] } else { root };
+        let born = |file: &&String| Status::at(file).ok().flatten().map(|found| found.born);
+        let is_about_files = matches!(cause, Unsavable::TooLarge(_));
+        let newest = is_about_files.then(|| files.iter().max_by_key(born)).flatten();
+        let subject = newest.map_or(root, String::as_str);
         let told =
             mark_file(self.system.state(), &undo::key(["told", subject, &cause.to_string()]));
         let text = format!(
             "hx-hook: undo does not cover {}: {cause}. `[undo]` in ~/.agents/policy.toml sets its limits and what it skips.",
-            self.named(&files)
+            self.named(&by_top_folder(root, &files))
         );
         (!root.is_empty() && Status::at(&told).ok().flatten().is_none()).then_some((told, text))
     }
@@ -121,11 +124,14 @@ impl Saver<'_> {
             let mut scan = Scan {
                 all: tracker.register.watched(),
                 is_news: !tracker.register.recent().is_empty(),
+                room: (u64::from(self.settings.store_mib) << 20) / SHARE,
+                shortfall: None,
                 tracker,
             };
-            let mut shortfall = scan.save(&finder.work, u64::from(self.settings.store_mib) << 20);
-            scan.save(&spare, u64::MAX);
-            let found = finder.work.iter().chain(&spare).map(String::as_str).collect();
+            FoundAs::ALL.into_iter().for_each(|kind| scan.save(&finder.work, kind));
+            let mut shortfall = scan.shortfall.take();
+            scan.save(&spare, FoundAs::Other);
+            let found = finder.work.iter().chain(&spare).map(|(file, _)| &**file).collect();
             scan.drop_the_rest(&found, finder.is_complete, spoke.as_deref());
             scan.tracker.commit_scan(&scan.all, scan.is_news, spoke.as_deref())?;
             if !finder.is_complete {
@@ -139,25 +145,40 @@ impl Saver<'_> {
     }
 }
 
+/// Many files are named by their folders in the project, which is what `skip` takes.
+fn by_top_folder(root: &str, files: &[String]) -> Vec<String> {
+    let top = |file: &str| {
+        let (top, _) = path::below(root, file)?.split_once('/')?;
+        (files.len() > MOST_NAMED).then(|| format!("{root}/{top}/…"))
+    };
+    let mut names = BTreeSet::new();
+    names.extend(files.iter().map(|file| top(file).unwrap_or_else(|| file.clone())));
+    names.into_iter().collect()
+}
+
 struct Scan<'t> {
     tracker: &'t mut Tracker,
     all: BTreeMap<String, Watched>,
     /// Whether the index must be written again.
     is_news: bool,
+    /// What is left of the project's share of the store.
+    room: u64,
+    shortfall: Option<Shortfall>,
 }
 
 impl Scan<'_> {
     /// Small and recent files go first, since time and room may run out.
-    fn save(&mut self, files: &[String], store_size: u64) -> Option<Shortfall> {
-        let (mut room, mut changed, now) = (store_size / SHARE, Vec::new(), now());
-        for file in files {
+    fn save(&mut self, files: &[(String, FoundAs)], kind: FoundAs) {
+        let (room, mut changed, now) = (&mut self.room, Vec::new(), now());
+        for (file, _) in files.iter().filter(|(_, found)| *found == kind) {
             let Ok(Some(status)) = Status::of_file(file) else { continue };
             let known = self.all.get_mut(file).filter(|known| {
                 known.version.as_ref().is_some_and(|old| old.is_proven_by(&status))
             });
             if let Some(known) = known {
                 self.is_news |= std::mem::take(&mut known.is_listed);
-                room = room.saturating_sub(footprint(status.size));
+                self.is_news |= std::mem::replace(&mut known.found, kind) != kind;
+                *room = room.saturating_sub(footprint(status.size));
             } else {
                 let minutes = now.saturating_sub(status.changed) / (60 * SECOND) + 1;
                 changed.push((
@@ -168,14 +189,14 @@ impl Scan<'_> {
             }
         }
         changed.sort_unstable();
-        let mut shortfall = None;
         let largest = u64::from(self.tracker.copies.settings.file_mib) << 20;
         for (_, size, file) in changed {
             let known = self
                 .all
                 .entry(file.clone())
                 .or_insert_with(|| Watched { path: file.clone(), ..Watched::default() });
-            let outcome = if size > room && size <= largest {
+            known.found = kind;
+            let outcome = if size > *room && size <= largest {
                 Err(Unsavable::Full)
             } else {
                 self.tracker.observe(known, false)
@@ -184,20 +205,21 @@ impl Scan<'_> {
                 Ok(is_news) => {
                     self.is_news |= is_news;
                     known.is_listed = false;
-                    room = room.saturating_sub(size);
+                    *room = room.saturating_sub(size);
                 }
-                Err(cause) => shortfall
-                    .get_or_insert(Shortfall { files: Vec::new(), cause })
-                    .files
-                    .push(file.clone()),
+                Err(cause) => {
+                    // If it goes now, no notice may offer the older copy as the file.
+                    self.is_news |= self.tracker.check(known).is_some();
+                    let blank = Shortfall { files: Vec::new(), cause };
+                    self.shortfall.get_or_insert(blank).files.push(file.clone());
+                }
             }
         }
-        shortfall
     }
 
     /// A file that is no unsaved work any more leaves the index, and its version joins the history.
     fn drop_the_rest(&mut self, found: &BTreeSet<&str>, is_complete: bool, spoke: Option<&str>) {
-        let Self { tracker, all, is_news } = self;
+        let Self { tracker, all, is_news, .. } = self;
         let (root, now) = (tracker.register.root.clone(), now());
         all.retain(|file, known| {
             *is_news |= known.end_overdue_write(spoke);
@@ -214,7 +236,7 @@ impl Scan<'_> {
             } else if may_be_unsaved || known.due.is_some() {
                 return true;
             } else if !known.is_listed {
-                tracker.list(None, known, Fate::Committed);
+                tracker.list(None, known, Fate::Committed.into());
             }
             *is_news = true;
             false

@@ -1,7 +1,7 @@
 //! Keeps the store within its age and its size, and drops what a person wants forgotten.
 
 use super::copies::{copy_file, footprint, usage_file};
-use super::history::Incident;
+use super::history::{Displaced, Incident};
 use super::register::{HISTORY, INDEX, RECENT, Register, SPANS, Watched};
 use super::version::{FileVersion, SECOND, Status, now};
 use super::{Sharing, Unsavable, folder, lines, lock, mark_file};
@@ -18,6 +18,8 @@ const INTERVAL: Duration = Duration::from_secs(DAY / 4);
 const CLEANED: &str = "cleaned";
 /// A full store is emptied by this share more than is needed, so that it is not full again at once.
 const HEADROOM: u64 = 8;
+/// A file is large if it takes this share of the store.
+const LARGE: u64 = 2048;
 
 /// What a clean-up drops beside what has expired.
 #[derive(Default)]
@@ -35,9 +37,13 @@ pub struct Purge<'a> {
 /// The order in which copies make room.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Worth {
-    EarlierVersion,
-    PresentVersion,
-    OnlyCopy,
+    /// An earlier version of a file, or a large file that a session has made and removed.
+    Little,
+    LargeAndPresent,
+    LargeAndLost,
+    // Dropping these frees little, and they are what people most often want back.
+    SmallAndPresent,
+    SmallAndLost,
 }
 
 /// One project's files, in memory.
@@ -70,7 +76,7 @@ pub fn purge(
     let mut forgotten = 0;
     for books in &mut all {
         books.expire(oldest);
-        books.retain(&mut |file, _| {
+        books.retain(&mut |file, _, _| {
             let is_named = purge.paths.iter().any(|named| path::below(named, file).is_some());
             forgotten += usize::from(is_named);
             !is_named
@@ -79,10 +85,10 @@ pub fn purge(
     let in_the_way = in_the_way(&mut all, u64::from(settings.store_mib) * MIB as u64, purge);
     let (mut kept, mut total) = (BTreeSet::new(), 0);
     for books in &mut all {
-        books.retain(&mut |_, version| !in_the_way.contains(&version.content));
+        books.retain(&mut |_, version, _| !in_the_way.contains(&version.content));
         // A line that stays on a full disk names a missing copy, which is refused like a damaged one.
         let _ = books.write();
-        books.retain(&mut |_, version| {
+        books.retain(&mut |_, version, _| {
             kept.insert(version.content.clone());
             true
         });
@@ -104,25 +110,34 @@ fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> 
     let mut total: u64 = all.iter().map(Books::size).sum();
     let mut versions = Vec::new();
     for books in all {
-        books.retain(&mut |file, version| {
-            versions.push((file.to_owned(), version.clone()));
+        books.retain(&mut |file, version, displaced| {
+            let is_loss = displaced.is_some_and(Displaced::is_loss);
+            let is_own = displaced.is_some_and(|displaced| displaced.is_own);
+            versions.push((file.to_owned(), version.clone(), is_loss, is_own));
             true
         });
     }
     let sizes =
-        versions.iter().map(|(_, version)| (&*version.content, footprint(version.status.size)));
+        versions.iter().map(|(_, version, ..)| (&*version.content, footprint(version.status.size)));
     total += BTreeMap::from_iter(sizes).values().sum::<u64>();
     if total + purge.room <= limit {
         return BTreeSet::new();
     }
     let (mut contents, now) = (BTreeMap::new(), now());
-    for (file, version) in versions {
-        let worth = match Status::of_file(&file).ok().flatten() {
-            None => Worth::OnlyCopy,
-            Some(status) if status == version.status => Worth::PresentVersion,
-            Some(_) => Worth::EarlierVersion,
-        };
+    // The index still names a file that a call has just removed.
+    let own = versions.iter().filter(|(.., is_own)| *is_own);
+    let own: BTreeSet<_> = own.map(|(_, version, ..)| version.content.clone()).collect();
+    for (file, version, is_loss, _) in versions {
         let size = footprint(version.status.size);
+        let is_large = size > limit / LARGE;
+        let worth = match Status::of_file(&file).ok().flatten() {
+            Some(status) if status == version.status && is_large => Worth::LargeAndPresent,
+            Some(status) if status == version.status => Worth::SmallAndPresent,
+            Some(_) if is_large || !is_loss => Worth::Little,
+            _ if !is_large => Worth::SmallAndLost,
+            _ if own.contains(&version.content) => Worth::Little,
+            _ => Worth::LargeAndLost,
+        };
         let burden = size.saturating_mul(now.saturating_sub(version.seen) / SECOND + 60);
         let rank = (worth, u64::MAX - burden, version.seen, size);
         let best = contents.entry(version.content).or_insert(rank);
@@ -132,8 +147,8 @@ fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> 
     let (mut doomed, spared) = (BTreeSet::new(), BTreeSet::from_iter(purge.spared));
     for ((worth, _, _, size), content) in ranked {
         let wanted = match worth {
-            Worth::EarlierVersion => purge.room + limit / HEADROOM,
-            Worth::OnlyCopy if !purge.is_urgent => 0,
+            Worth::Little => purge.room + limit / HEADROOM,
+            Worth::LargeAndLost | Worth::SmallAndLost if !purge.is_urgent => 0,
             _ => purge.room,
         };
         if total + wanted > limit && !spared.contains(&content) {
@@ -168,19 +183,19 @@ impl Books {
     }
 
     /// Visits each version with its path, and drops those that `keeps` refuses.
-    fn retain(&mut self, keeps: &mut dyn FnMut(&str, &FileVersion) -> bool) {
+    fn retain(&mut self, keeps: &mut dyn FnMut(&str, &FileVersion, Option<&Displaced>) -> bool) {
         let mut has_dropped = false;
-        let mut keeps = |file: &str, version: &FileVersion| {
-            let is_kept = keeps(file, version);
+        let mut keeps = |file: &str, version: &FileVersion, displaced: Option<&Displaced>| {
+            let is_kept = keeps(file, version, displaced);
             has_dropped |= !is_kept;
             is_kept
         };
         for incident in &mut self.history {
-            incident.files.retain(|file| keeps(&file.path, &file.version));
+            incident.files.retain(|file| keeps(&file.path, &file.version, Some(file)));
         }
         self.history.retain(|incident| !incident.files.is_empty());
         for Watched { path, version, .. } in self.index.iter_mut().chain(&mut self.recent) {
-            version.take_if(|version| !keeps(path, version));
+            version.take_if(|version| !keeps(path, version, None));
         }
         self.index.retain(|one| one.version.is_some());
         self.has_changed |= has_dropped;

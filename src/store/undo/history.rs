@@ -33,6 +33,10 @@ pub struct Displaced {
     pub fate: Fate,
     /// Whether the call named it, and is not only thought to have changed it.
     pub is_target: bool,
+    /// Whether the call left nothing in its place.
+    pub is_removed: bool,
+    /// Whether all that was unsaved in it came from the call's own session.
+    pub is_own: bool,
     pub version: FileVersion,
 }
 
@@ -43,6 +47,17 @@ pub enum Fate {
     Committed,
     Edited,
     Destroyed,
+}
+
+impl Displaced {
+    pub fn is_moved(&self) -> bool {
+        self.is_removed && self.fate == Fate::Edited
+    }
+
+    /// As opposed to an edit, or a session's new version of its own file.
+    pub fn is_loss(&self) -> bool {
+        self.fate == Fate::Destroyed && (self.is_removed || !self.is_own)
+    }
 }
 
 impl Incident {

@@ -15,9 +15,9 @@ mod version;
 pub use clean::{Purge, is_clean_up_due, purge};
 pub use copies::{Copies, footprint, size_of_store};
 pub use history::{Cause, Displaced, Fate, Incident, incidents};
-pub use register::{Author, Due, Register, Span, Watched};
+pub use register::{Author, Due, FoundAs, Register, Span, Watched};
 pub use restore::{Extent, Wanted, restore, spellings, wanted};
-pub use tracker::Tracker;
+pub use tracker::{Listing, Tracker};
 pub use version::{CLOCK_TICK, FileVersion, SECOND, Status, now};
 
 use crate::model::call::Call;

@@ -33,6 +33,36 @@ pub struct Watched {
     pub is_listed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub due: Option<Due>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub found: FoundAs,
+}
+
+/// How the last scan came upon a file. It saves them in this order.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FoundAs {
+    /// An edit of a tracked file, a secret file or a database.
+    Vital,
+    Untracked,
+    /// Outside git, or not by a scan.
+    #[default]
+    Other,
+    Ignored,
+    IgnoredWithFolder,
+}
+
+impl FoundAs {
+    pub const ALL: [Self; 5] =
+        [Self::Vital, Self::Untracked, Self::Other, Self::Ignored, Self::IgnoredWithFolder];
+
+    /// Whether it is work even in a folder that is named like build output.
+    pub fn is_surely_work(self) -> bool {
+        self < Self::Other
+    }
+
+    pub fn is_ignored(self) -> bool {
+        self > Self::Other
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +70,12 @@ pub struct Author {
     pub session: String,
     /// Whether it has also created the file.
     pub is_maker: bool,
+}
+
+impl Watched {
+    pub fn is_work_of(&self, session: &str) -> bool {
+        self.author.as_ref().is_some_and(|author| author.session == session)
+    }
 }
 
 /// A known write that is about to happen.
@@ -61,8 +97,9 @@ pub struct Span {
     /// It has no files here.
     pub incident: Incident,
     pub ended: Option<u64>,
-    /// Whether it only puts files elsewhere, as `git stash` does.
+    /// Whether it puts files elsewhere, as `git stash` does, and whether it does nothing else.
     pub moves_files: bool,
+    pub only_moves: bool,
 }
 
 pub struct Register {
@@ -125,13 +162,19 @@ impl Register {
         .collect()
     }
 
-    /// The recent files, and up to about `most` of the others, evenly spread. The flag tells
-    /// whether those are all.
+    /// The recent files, and of the others up to about `most` in ignored folders and as many
+    /// elsewhere, evenly spread. The flag tells whether those are all.
     pub fn sample(&self, most: usize) -> (BTreeMap<String, Watched>, bool) {
         let index = lines::read(&self.file(INDEX));
-        let step = index.lines().count() / most + 1;
-        let all = lines::parse::<Watched>(index.lines().step_by(step)).chain(self.recent());
-        (all.map(|one| (one.path.clone(), one)).collect(), step == 1)
+        let (mut kinds, mut all) = ([Vec::new(), Vec::new()], BTreeMap::new());
+        for line in index.lines() {
+            kinds[usize::from(line.ends_with("ignored-with-folder\"}"))].push(line);
+        }
+        let spread = kinds.iter().flat_map(|kind| kind.iter().step_by(kind.len() / most + 1));
+        for one in lines::parse::<Watched>(spread.copied()).chain(self.recent()) {
+            all.insert(one.path.clone(), one);
+        }
+        (all, kinds.iter().all(|kind| kind.len() < most))
     }
 
     pub fn watched(&self) -> BTreeMap<String, Watched> {

@@ -26,6 +26,8 @@ pub struct Kept {
     pub version: FileVersion,
     /// The incident that displaced it.
     pub incident: Option<String>,
+    pub call: Option<String>,
+    is_moved: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +45,10 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
     let kept = |incident: Incident| {
         let files = incident.files.into_iter();
         files.map(move |file| {
-            (file.path, Kept { version: file.version, incident: Some(incident.id.clone()) })
+            let (call, is_moved) =
+                (incident.cause.as_ref().map(|it| it.call.clone()), file.is_moved());
+            let incident = Some(incident.id.clone());
+            (file.path, Kept { version: file.version, incident, call, is_moved })
         })
     };
     if let Some(at) = incidents.iter().position(|incident| incident.id == path::name(path)) {
@@ -51,8 +56,9 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
         return Wanted { files: files.collect(), extent: Extent::Incident };
     }
     let present = registers.iter().flat_map(Register::watched);
-    let present = present
-        .filter_map(|(file, one)| Some((file, Kept { version: one.version?, incident: None })));
+    let present = present.filter_map(|(file, one)| {
+        Some((file, Kept { version: one.version?, incident: None, call: None, is_moved: false }))
+    });
     let (mut all, places) = (BTreeMap::<_, Vec<_>>::new(), spellings(facts, path));
     for (file, kept) in incidents.into_iter().flat_map(kept).chain(present) {
         if places.iter().any(|place| path::below(place, &file).is_some()) {
@@ -81,12 +87,12 @@ pub fn spellings(facts: &dyn Facts, path: &str) -> [String; 3] {
 impl Wanted {
     /// Each file's newest version that differs from what is there.
     pub fn differing(&self) -> impl Iterator<Item = (&str, &FileVersion)> {
-        let is_left_alone = |file: &str| {
+        let is_left_alone = |file: &str, versions: &[Kept]| {
+            let is_there = || Status::at(file).is_ok_and(|found| found.is_some());
             self.extent == Extent::Folder
-                && Status::at(file).is_ok_and(|found| found.is_some())
-                && link_above(file).is_none()
+                && (versions[0].is_moved || is_there() && link_above(file).is_none())
         };
-        self.files.iter().filter(move |(file, _)| !is_left_alone(file)).filter_map(
+        self.files.iter().filter(move |(file, versions)| !is_left_alone(file, versions)).filter_map(
             |(file, versions)| {
                 let mut versions = versions.iter().map(|kept| &kept.version);
                 Some((&**file, versions.find(|version| !version.is_at(file))?))
@@ -103,6 +109,15 @@ impl FileVersion {
         self.is_proven_by(&status)
             || (status.mode, status.size) == (self.status.mode, self.status.size)
                 && digest().is_some_and(|digest| digest == self.content)
+    }
+
+    /// A log that SQLite has written since, and would replay into this version.
+    pub fn later_journal(&self, file: &str) -> Option<String> {
+        let is_later = |found: Status| found.size > 0 && found.modified > self.seen;
+        let journals = ["-wal", "-journal"].map(|ending| [file, ending].concat());
+        journals
+            .into_iter()
+            .find(|journal| Status::at(journal).ok().flatten().is_some_and(is_later))
     }
 
     /// Fails if the copy is not what was saved.

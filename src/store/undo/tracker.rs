@@ -30,6 +30,19 @@ pub struct Tracker {
     _lock: File,
 }
 
+/// What a call is about to do to a version. The fields are those of [`Displaced`].
+pub struct Listing {
+    pub fate: Fate,
+    pub is_removed: bool,
+    pub is_own: bool,
+}
+
+impl From<Fate> for Listing {
+    fn from(fate: Fate) -> Self {
+        Self { fate, is_removed: false, is_own: false }
+    }
+}
+
 impl Tracker {
     pub fn open(
         state: &str,
@@ -81,30 +94,31 @@ impl Tracker {
     /// Puts the known version into the history, under the call that was running when it went.
     fn displace(&mut self, known: &mut Watched, found: Option<Status>) -> Option<(Fate, String)> {
         let version = known.version.clone().filter(|_| !known.is_listed)?;
-        let is_cut = found.is_none_or(|found| found.size * 2 < version.status.size);
-        let fate = if is_cut { Fate::Destroyed } else { Fate::Edited };
         // A delete leaves its time on the nearest folder that is left.
         let trace = found.or_else(|| {
             path::ancestors(link_above(&known.path).unwrap_or(&known.path))
                 .find_map(|above| Status::at(above).ok()?)
         });
         let time = trace.map_or_else(now, |trace| trace.changed);
-        let span = self.register.span_at(time).map(|span| span.incident.clone());
-        self.add_to_history(
-            span.as_ref(),
-            Displaced { path: known.path.clone(), fate, is_target: false, version },
-        );
+        let span = self.register.span_at(time);
+        let is_cut = found.is_none_or(|found| found.size * 2 < version.status.size);
+        let is_moved = span.is_some_and(|span| span.only_moves) && !known.found.is_ignored();
+        let fate = if is_cut && !is_moved { Fate::Destroyed } else { Fate::Edited };
+        let is_own = span.is_some_and(|span| known.is_work_of(&span.session));
+        let (span, is_removed) = (span.map(|span| span.incident.clone()), found.is_none());
+        let path = known.path.clone();
+        let file = Displaced { path, fate, is_target: false, is_removed, is_own, version };
+        self.add_to_history(span.as_ref(), file);
         known.is_listed = true;
         Some((fate, span.map(|incident| incident.id).unwrap_or_default()))
     }
 
     /// Puts the known version into the history as a target of this incident.
-    pub fn list(&mut self, incident: Option<&Incident>, known: &mut Watched, fate: Fate) {
+    pub fn list(&mut self, incident: Option<&Incident>, known: &mut Watched, listing: Listing) {
         if let Some(version) = known.version.clone() {
-            self.add_to_history(
-                incident,
-                Displaced { path: known.path.clone(), fate, is_target: true, version },
-            );
+            let (path, Listing { fate, is_removed, is_own }) = (known.path.clone(), listing);
+            let file = Displaced { path, fate, is_target: true, is_removed, is_own, version };
+            self.add_to_history(incident, file);
             known.is_listed = true;
         }
     }

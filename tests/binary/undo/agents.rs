@@ -20,6 +20,8 @@ fn the_store_is_private_and_closed_to_agents() {
         "cat ~/.local/state/hx-hook/undo/copies/*",
         "cd ~/.local/state && find . -type f -exec cat {} +",
         "cp -r ~/.local/state/hx-hook /tmp/s && cat /tmp/s/undo/copies/*",
+        "cp -r ~/.local/state/hx-hook/undo saved",
+        "cd ~/.local/state && rsync -a hx-hook/undo/copies/ /tmp/saved",
         "rm -rf ~/.local/state/hx-hook/undo",
         "hx-hook undo --forget src",
     ] {

@@ -119,3 +119,41 @@ fn only_the_account_can_change_it_or_switch_it_off() {
     shows(&world.bash("ls").report, &["policy.toml:2", "only the account's policy"]);
     assert!(world.copy_of("export {};\n").is_some());
 }
+
+#[test]
+fn large_leftovers_push_no_small_work_out() {
+    let world = World::new().with_settings("store_mib = 16");
+    let session = Session::prompted(world.file("notes.md", "mine"));
+    session.writes("notes.md", "the agent's");
+    for round in 0..8 {
+        world.file("download.zip", noise(round, 3 * MIB));
+        session.runs("rm download.zip");
+    }
+    assert!(world.copy_of("mine").is_some() && world.copy_of("API_KEY=placeholder\n").is_some());
+}
+
+#[test]
+fn a_broken_policy_neither_drops_copies_nor_switches_undo_on() {
+    let world = World::new().with_settings("days = 60");
+    let session = Session::prompted(world.file("notes.md", "mine"));
+    session.runs("rm notes.md");
+    session.prompt();
+    for project in fs::read_dir(world.store().join("projects")).unwrap() {
+        let history = project.unwrap().path().join("history");
+        let ten_days_older = |line: &str| {
+            let mut incident: serde_json::Value = line.parse().unwrap();
+            incident["time"] = (incident["time"].as_u64().unwrap() - 864_000_000_000_000).into();
+            format!("\n{incident}")
+        };
+        let lines = fs::read_to_string(&history).unwrap();
+        fs::write(history, lines.lines().skip(1).map(ten_days_older).collect::<String>()).unwrap();
+    }
+    let world = world.with_settings("days = 60\n[[rule]]\nacton = 'deny'");
+    fs::remove_file(world.store().join("marks/cleaned")).unwrap();
+    Session::prompted(&world);
+    assert!(world.copy_of("mine").is_some());
+
+    let off = World::new().with_settings("enabled = false\n[[rule]]\nacton = 'deny'");
+    Session::prompted(&off);
+    assert!(off.copies().is_empty());
+}

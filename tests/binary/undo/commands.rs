@@ -120,3 +120,17 @@ fn doctor_asks_for_an_earlier_registration_to_be_renewed() {
     );
     shows(&world.prints(&["doctor", "gemini"], 0), &["run `hx-hook install gemini` again"]);
 }
+
+#[test]
+fn a_database_is_not_put_under_a_newer_ones_log() {
+    let world = World::new();
+    let session = Session::prompted(world.file("dev.db", "the rows"));
+    let answer = session.runs_unknown("rm dev.db; echo > dev.db; echo pages > dev.db-wal");
+    let id = super::id_in(&answer);
+    let refusal = world.command(&["undo", id]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("left dev.db-wal"), "{refusal:?}");
+    world.really("rm dev.db-wal");
+    assert!(!world.command(&["undo", id, "dev.db", "typo"]).output().unwrap().status.success());
+    world.undo(&[id]);
+    assert_eq!(std::fs::read(world.at("dev.db")).unwrap(), b"the rows");
+}

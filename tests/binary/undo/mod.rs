@@ -4,7 +4,9 @@ mod agents;
 mod bounds;
 mod commands;
 mod faults;
+mod notices;
 mod own_work;
+mod places;
 mod promise;
 mod sequences;
 

@@ -1,0 +1,64 @@
+//! What is told and listed after a loss, and what is not.
+
+use super::{Session, id_in, noise};
+use crate::world::World;
+
+#[test]
+fn a_call_that_never_ran_is_not_blamed() {
+    let world = World::new();
+    let session = Session::prompted(world.file("notes/a.md", "mine"));
+    assert_eq!(session.proposes("rm -rf notes").verdict, "ask");
+    let answer = session.runs_unknown("rm -r notes");
+    let [incident] = &world.incidents()[..] else { panic!("{}", world.undo(&[])) };
+    assert_eq!([&incident["id"], &incident["call"]], [id_in(&answer), "tidy-up --all"]);
+}
+
+#[test]
+fn making_a_branch_first_hides_no_loss() {
+    let world = World::new();
+    let session = Session::prompted(world.file("notes.md", "mine"));
+    let input = serde_json::json!({ "command": "git checkout -b tidy && tidy-up" });
+    let answer = session.call("Bash", input, || {
+        std::thread::sleep(super::TICK);
+        world.really("rm notes.md");
+    });
+    assert!(answer.report.contains("notes.md"), "{answer:?}");
+}
+
+#[test]
+fn ignored_files_are_news_only_if_nothing_takes_their_place() {
+    let world = World::new();
+    world
+        .file(".gitignore", ".env\nreport.xml\nassets/\ndata/\n")
+        .file("report.xml", "<long></long>");
+    let session = Session::prompted(world.file("assets/a1.js", "old").file("data/rows.csv", "1,2"));
+    let build = "echo x > report.xml; rm assets/a1.js; echo new > assets/b2.js";
+    assert_eq!(session.runs_unknown(build).report, "");
+    assert!(session.runs_unknown("rm data/rows.csv").report.contains("data/rows.csv"));
+}
+
+#[test]
+fn an_older_copy_is_not_offered_for_a_file_that_outgrew_the_limit() {
+    let world = World::new().with_settings("file_mib = 1");
+    let session = Session::prompted(world.file("rows.csv", "1,2"));
+    world.file("rows.csv", noise(1, 2 << 20));
+    assert!(session.prompt().contains("does not cover rows.csv"));
+    assert_eq!(session.runs_unknown("rm rows.csv").report, "");
+}
+
+#[test]
+fn the_list_keeps_a_loss_in_sight_and_calls_each_change_what_it_was() {
+    let world = World::new();
+    let session = Session::prompted(world.file("notes.md", "mine").file("d/kept.md", "moved"));
+    session.runs("rm notes.md");
+    (0..12).for_each(|round| _ = session.writes("try.py", &format!("print({round})")));
+    session.runs("rm try.py");
+    session.runs("mv d e");
+    let list = world.undo(&[]);
+    for line in ["deleted    notes.md", "replaced   try.py", "moved      d/kept.md"] {
+        assert!(list.contains(line), "{list}");
+    }
+    assert_eq!(list.matches("deleted    try.py").count(), 1, "{list}");
+    world.undo(&["."]);
+    assert!(world.has("notes.md") && !world.has("d"));
+}
