@@ -5,9 +5,9 @@ use crate::layers::ACCOUNT;
 use crate::world::World;
 use std::path::Path;
 
-const README: &str = include_str!("../../README.md");
+pub const README: &str = include_str!("../../README.md");
 
-fn block<'t>(page: &'t str, language: &str) -> &'t str {
+pub fn block<'t>(page: &'t str, language: &str) -> &'t str {
     let (_, rest) = page.split_once(&format!("```{language}\n")).unwrap();
     rest.split_once("```").unwrap().0
 }
@@ -15,7 +15,8 @@ fn block<'t>(page: &'t str, language: &str) -> &'t str {
 #[test]
 fn the_first_screen_shows_real_output_and_a_working_rule() {
     let world = World::new();
-    for example in block(README, "console").split("$ hx-hook ").skip(1) {
+    let (_, trials) = README.split_once("`hx-hook test` shows").unwrap();
+    for example in block(trials, "console").split("$ hx-hook ").skip(1) {
         let (command, shown) = example.split_once('\n').unwrap();
         let words = shlex::split(command).unwrap();
         let run = world.command(&words.iter().map(String::as_str).collect::<Vec<_>>()).output();

@@ -134,3 +134,20 @@ fn a_database_is_not_put_under_a_newer_ones_log() {
     world.undo(&[id]);
     assert_eq!(std::fs::read(world.at("dev.db")).unwrap(), b"the rows");
 }
+
+#[test]
+fn the_readme_shows_a_real_loss_and_its_undo() {
+    let world = World::new();
+    let session = Session::prompted(world.file("notes/findings.md", "mine"));
+    let input = serde_json::json!({ "command": "./scripts/reset.sh" });
+    let answer = session.call("Bash", input, || {
+        std::thread::sleep(super::TICK);
+        world.really("rm -r .env notes");
+    });
+    let id = super::id_in(&answer);
+    let mut list = world.undo(&[]);
+    list.replace_range(8..10, "2m");
+    let real = format!("$ hx-hook undo\n{list}$ hx-hook undo {id}\n{}", world.undo(&[id]));
+    let shown = crate::readme::block(crate::readme::README, "console");
+    assert_eq!(real.replace(id, "k3m9xq"), shown);
+}
