@@ -85,7 +85,8 @@ fn is_secret_in_words(words: &str) -> bool {
 }
 
 fn fits(NameShapes { endings, parts }: NameShapes, words: &str) -> bool {
-    endings.iter().any(|ending| words.ends_with(ending))
+    let is_whole = |ending: &str| ending.strip_prefix('^') == Some(words.trim_start_matches('_'));
+    endings.iter().any(|ending| words.ends_with(ending) || is_whole(ending))
         || parts.iter().any(|part| words.contains(part))
 }
 

@@ -28,6 +28,13 @@ impl Invocation<'_, '_> {
             Handler::Make => return self.run_tasks(Self::make),
             Handler::Just => return self.run_tasks(Self::just),
             Handler::Mise => return self.run_tasks(Self::mise),
+            Handler::CreateDatabase
+            | Handler::OpenDatabase
+            | Handler::SetUpDatabase
+            | Handler::ChangeRows
+            | Handler::BorrowDatabase => return self.database_handler(handler),
+            Handler::CreateVolume => return self.create_volume(),
+            Handler::RemoveVolume => return self.remove_volumes(),
             Handler::GnuAndBsd => return self.judge_as_gnu_and_bsd(),
             Handler::PythonModule => return self.python_module(),
             Handler::PythonOrProgram => {

@@ -19,6 +19,7 @@ mod select;
 mod sql;
 mod tasks;
 mod transfer;
+mod volumes;
 mod withholding;
 mod wrappers;
 

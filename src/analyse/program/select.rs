@@ -101,7 +101,7 @@ impl Invocation<'_, '_> {
         Vec::from_iter(part.map(Marked::from))
     }
 
-    fn dotenv_value(&mut self, name: &str) -> Option<Marked> {
+    pub(super) fn dotenv_value(&mut self, name: &str) -> Option<Marked> {
         [".env.local", ".env"].into_iter().find_map(|file| {
             let text = self.file_text(MarkedStr::ascii(file));
             let (_, value) = dotenv::entries(text.view()).filter(|(key, _)| *key == name).last()?;

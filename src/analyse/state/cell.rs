@@ -23,6 +23,8 @@ pub enum Key {
     /// Where the call has put what this file held at the start. `On` if there was nothing to keep.
     Backup(Place, Rc<Marked>),
     Git(GitNote),
+    /// `On` once the call has made the database or volume of this name.
+    Made(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,7 +80,7 @@ impl Key {
 
     /// Whether a change to it outlives the process that makes it.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_))
+        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_) | Self::Made(_))
     }
 
     /// Whether a new shell sees it without its being exported.

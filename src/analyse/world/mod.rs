@@ -1,6 +1,8 @@
 //! What programs and the shell act on: variables, files and the network. Each step here records its
 //! effects in the trace and its changes in the state. Nothing here knows a shell or a program.
 
+mod credentials;
+mod databases;
 mod delete;
 mod delivery;
 mod folders;
@@ -16,6 +18,7 @@ mod withheld;
 mod write;
 mod written;
 
+pub use databases::Databases;
 pub use locate::target;
 pub use transfer::{Destination, Transfer, TransferKind};
 pub use write::Writing;
@@ -44,6 +47,7 @@ pub struct World<'a> {
     /// What the call may have done to git's indexes, and the roots at which it has run `git init`.
     pub staging: Vec<Rc<Staging>>,
     pub new_repositories: Vec<String>,
+    pub databases: Databases,
     environment: variables::Environment,
     lookups: Lookups,
     /// The marks for a file's content that were read from a copy of it.
@@ -95,6 +99,7 @@ impl<'a> World<'a> {
             withheld: Default::default(),
             staging: Vec::new(),
             new_repositories: Vec::new(),
+            databases: Databases::default(),
             environment,
             lookups,
             read_from_copies,

@@ -53,7 +53,7 @@ impl World<'_> {
         let is_local = is_loopback(&host.plain());
         if !is_local {
             let named = if is_whole_host { MarkedStr::EMPTY } else { named };
-            self.send_in_address(&Marked::concat([named, path]), &host);
+            self.send_in_address(&(self.without_own_keys(path, address) + named), &host);
         }
         self.contact(&host);
         if is_local { Mark::UNKNOWN } else { self.mark(Provenance::Download) }.into()

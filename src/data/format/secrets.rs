@@ -36,6 +36,7 @@ pub struct NameShapes {
 #[serde(deny_unknown_fields)]
 pub struct SecretValues {
     pub webhooks: Alternatives,
+    pub services: Alternatives,
     pub public: Alternatives,
     pub ids: Alternatives,
     pub dummies: Alternatives,

@@ -111,7 +111,7 @@ impl Invocation<'_, '_> {
                 || spec.contains(['*', '?', '['])
                 || world.facts.exists(&world.absolute(&Marked::from(&**spec)).plain())
         });
-        if pathspecs.is_empty() {
+        if pathspecs.is_empty() || !world.is_local() && self.only_names_branch(&pathspecs) {
             return;
         }
         self.discard_in_submodules(&pathspecs);
@@ -124,6 +124,18 @@ impl Invocation<'_, '_> {
         let staged_too = !from_index
             || self.world.state.may_be_on(&self.about_repository(RepositoryNote::Unstaged));
         self.discard(Discarded::Edits { pathspecs, staged_too });
+    }
+
+    /// Where the files cannot be seen, `git checkout x` is taken to switch unless `x` looks like a path.
+    fn only_names_branch(&self, pathspecs: &[String]) -> bool {
+        let [name] = pathspecs else { return false };
+        let ending = name.rsplit_once('.').map(|(_, ending)| ending);
+        self.run.match_command("git checkout * $").is_some()
+            && !self.run.has_flag("--")
+            && !name.contains([':', '*', '?', '['])
+            && !name.ends_with('/')
+            && ending.is_none_or(|it| it == "x" || it.starts_with(|c: char| c.is_ascii_digit()))
+            && !self.world.facts.exists(&path::join(&self.world.call.cwd, name))
     }
 
     pub(in crate::analyse::program) fn discard_files(&mut self, from: Selectors) {

@@ -179,6 +179,8 @@ impl Reader<'_, '_> {
                 )
             }
         };
+        // The names that have been called so far, each with a dot after it.
+        let mut chain = String::new();
         loop {
             if value.is_none()
                 && let Some(given) = self.given(&path, rest)
@@ -273,18 +275,32 @@ impl Reader<'_, '_> {
                         self.call_defined(handed, Arguments::default());
                     }
                     let arguments = self.arguments(rest, is_bracketed);
+                    chain += &path;
                     let result = if self.is_defined(&path, value.is_some()) {
                         self.call_defined(&path, arguments)
                     } else {
+                        self.database_call(&chain, &arguments);
                         self.call(&path, value, arguments)
                     };
+                    chain.push('.');
                     (value, path) = (Some(result), String::new());
                 }
                 _ if path.is_empty() => return value.unwrap_or_else(Marked::unknown),
                 _ if value.is_none() && matches!(&*path.to_lowercase(), "true" | "false") => {
                     return path.into();
                 }
-                _ => return self.call(&path, value, Arguments::default()),
+                _ => {
+                    // Ruby needs no brackets for a call, nor does a template with a tag.
+                    let values = match *rest {
+                        [Text { text, .. }, ..] => vec![text.clone()],
+                        _ => Vec::new(),
+                    };
+                    if self.language == Language::Ruby || !values.is_empty() {
+                        let arguments = Arguments { values, named: Vec::new() };
+                        self.database_call(&(chain + &path), &arguments);
+                    }
+                    return self.call(&path, value, Arguments::default());
+                }
             }
         }
     }

@@ -2,6 +2,7 @@
 //! program table lists as `python:shutil.rmtree` and the like. Everything else passes.
 
 mod calls;
+mod databases;
 mod expression;
 mod file;
 mod functions;
@@ -17,7 +18,7 @@ pub use file::{SHELLS, interpreter};
 use super::{Invocation, Launcher};
 use crate::analyse::state::Key;
 use crate::analyse::trace::Code;
-use crate::analyse::world::World;
+use crate::analyse::world::{Databases, World};
 use crate::data::format::program::{Act, Language};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use outline::Outline;
@@ -95,6 +96,7 @@ impl Invocation<'_, '_> {
                 other => matches!(other, Token::Symbol('&' | '|' | '?' | '>')),
             });
         let input = if code == self.input { MarkedStr::UNKNOWN } else { self.input };
+        let outer = std::mem::replace(&mut self.world.databases, Databases::of(code.view()));
         let mut rounds = 1;
         for round in 0..MOST_ROUNDS {
             if round == rounds || !self.world.spend(code.len() / 2) {
@@ -138,6 +140,7 @@ impl Invocation<'_, '_> {
                 break;
             }
         }
+        self.world.databases = outer;
     }
 }
 

@@ -3,7 +3,7 @@
 mod body;
 
 use super::Invocation;
-use crate::analyse::world::network::host_of;
+use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::program::Act;
 use crate::data::format::selector::Selectors;
 use crate::text::marked::{Marked, MarkedStr};
@@ -19,11 +19,14 @@ impl Invocation<'_, '_> {
         let speaks_http = self.acts.iter().any(|act| matches!(act, Act::Headers(_)));
         for address in self.select(from) {
             answers += &self.world.connect(&address);
+            if self.run.has_flag("--shows-request") {
+                self.world.reveal(split_address(&address).1, None);
+            }
             let host = host_of(&self.world.provenances.resolve(&address));
             for &act in self.acts {
                 match act {
                     Act::Sends(from) => self.each(from, |this, text| {
-                        this.world.send(text, &host);
+                        this.world.send(&this.world.without_own_keys(text, &address), &host);
                         if speaks_http && (text.starts_unknown() || text == this.input) {
                             this.show_body(text, &host);
                         }
@@ -37,7 +40,7 @@ impl Invocation<'_, '_> {
                     }),
                     Act::Headers(from) => self.each(from, |this, header| {
                         if !may_authenticate(header) {
-                            this.world.send(header, &host);
+                            this.world.send(&this.world.without_own_keys(header, &address), &host);
                         }
                     }),
                     _ => {}

@@ -10,11 +10,15 @@ use crate::text::marked::{Marked, MarkedStr};
 use includes::Include;
 use tokens::Lexeme::{self, Quoted, Sign, Word};
 
+/// The database that the script names for it, if any, and whether it only overwrites rows.
+pub type Wipe = (Option<Marked>, bool);
+
 impl SqlDialect {
     /// `None` for a client that talks to several kinds of database.
     pub fn of_client(program: &str) -> Option<Self> {
         Some(match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-            "psql" | "pgcli" | "cockroach" | "heroku" | "duckdb" => Self::Postgres,
+            "psql" | "pgcli" | "cockroach" | "heroku" | "duckdb" | "supabase" | "fly"
+            | "flyctl" => Self::Postgres,
             "mysql" | "mariadb" | "mycli" => Self::Mysql,
             "sqlite" | "litecli" | "turso" | "wrangler" => Self::Sqlite,
             "sqlcmd" => Self::SqlServer,
@@ -31,24 +35,25 @@ impl SqlDialect {
         tokens::split(&script.view().to_ascii_lowercase(), self).includes
     }
 
-    /// One entry for each destructive statement: the database that the script names for it, if any.
-    pub fn wipes_in(self, script: &MarkedStr) -> Vec<Option<Marked>> {
+    /// One entry for each destructive statement.
+    pub fn wipes_in(self, script: &MarkedStr) -> Vec<Wipe> {
         let script = script.view().to_lowercase();
         self.wipes_among(&script, &tokens::split(&script, self).all)
     }
 
-    fn wipes_among(self, script: &str, tokens: &[Lexeme]) -> Vec<Option<Marked>> {
+    fn wipes_among(self, script: &str, tokens: &[Lexeme]) -> Vec<Wipe> {
         let names = match self {
-            Self::Mongo => Vec::from_iter(has_mongo_wipe(tokens).then_some(None)),
-            Self::Redis => Vec::from_iter(script.lines().any(is_flush).then_some(None)),
+            Self::Mongo => Vec::from_iter(has_mongo_wipe(tokens).then_some((None, false))),
+            Self::Redis => Vec::from_iter(script.lines().any(is_flush).then_some((None, false))),
             _ => statements::wipes(tokens, self),
         };
-        names.into_iter().map(|name| name.map(|name| Marked::from_view(name.to_owned()))).collect()
+        let marked = |name: &str| Marked::from_view(name.to_owned());
+        names.into_iter().map(|(name, only_updates)| (name.map(marked), only_updates)).collect()
     }
 }
 
 /// The same for a script of unknown dialect, which is read as each that it could be.
-pub fn wipes_in(script: &MarkedStr) -> Vec<Option<Marked>> {
+pub fn wipes_in(script: &MarkedStr) -> Vec<Wipe> {
     use SqlDialect::*;
     let script = script.view().to_lowercase();
     let read = |dialect: SqlDialect| {
@@ -63,6 +68,14 @@ pub fn wipes_in(script: &MarkedStr) -> Vec<Option<Marked>> {
     wipes.sort_unstable();
     wipes.dedup();
     wipes
+}
+
+/// The database that a script of one statement makes, and fails if it is there already.
+pub fn created_by(script: &MarkedStr) -> Option<Marked> {
+    let name =
+        script.strip_prefix("CREATE DATABASE ").or(script.strip_prefix("create database "))?;
+    let name = name.trim().part(|name| name.trim_matches([';', '"', '`']));
+    (!name.contains([' ', ';', '\n'])).then(|| Marked::from_view(name.view().to_lowercase()))
 }
 
 fn has_mongo_wipe(tokens: &[Lexeme]) -> bool {

@@ -7,10 +7,16 @@ use std::collections::BTreeSet;
 /// How deep strings that are run as code are followed. Anything deeper counts as a wipe.
 const DEEPEST_CODE: usize = 8;
 
-/// The database that the script names for each wipe, if any.
-pub fn wipes<'s>(tokens: &[Lexeme<'s>], dialect: SqlDialect) -> Vec<Option<&'s str>> {
-    let mut search =
-        Search { dialect, database: None, temporary: BTreeSet::new(), wipes: Vec::new() };
+/// The database that the script names for each wipe, if any, and whether it only overwrites rows.
+pub fn wipes<'s>(tokens: &[Lexeme<'s>], dialect: SqlDialect) -> Vec<(Option<&'s str>, bool)> {
+    let mut search = Search {
+        dialect,
+        database: None,
+        temporary: BTreeSet::new(),
+        undoable: None,
+        is_migration: false,
+        wipes: Vec::new(),
+    };
     search.script(tokens, 0);
     search.wipes.dedup();
     search.wipes
@@ -22,7 +28,11 @@ struct Search<'s> {
     database: Option<&'s str>,
     /// The temporary tables that the script has made.
     temporary: BTreeSet<&'s str>,
-    wipes: Vec<Option<&'s str>>,
+    /// How many wipes came before those that a `ROLLBACK` would undo.
+    undoable: Option<usize>,
+    /// Whether it has added a table or a column, which an `UPDATE` of every row then fills.
+    is_migration: bool,
+    wipes: Vec<(Option<&'s str>, bool)>,
 }
 
 impl<'s> Search<'s> {
@@ -40,11 +50,42 @@ impl<'s> Search<'s> {
                 None => tokens.iter().position(|&token| token == Sign(';')),
             };
             let (statement, rest) = tokens.split_at(length.unwrap_or(tokens.len()));
+            if depth == 0 {
+                self.follow_transaction(statement);
+            }
             if routine.is_none_or(|name| called.contains(name)) {
                 self.statement(statement, routine.is_some(), depth);
             }
             tokens = rest.get(1..).unwrap_or_default();
         }
+    }
+
+    fn follow_transaction(&mut self, statement: &[Lexeme]) {
+        use SqlDialect::*;
+        let undoes_all = matches!(self.dialect, Postgres | Sqlite | SqlServer);
+        match statement {
+            [Word("begin")] if self.dialect == SqlServer => {}
+            [Word("begin")]
+            | [Word("begin" | "start"), Word("transaction" | "tran" | "work" | "immediate")]
+                if undoes_all || matches!(self.dialect, Mysql | Snowflake) =>
+            {
+                self.undoable = Some(self.wipes.len())
+            }
+            [Word("rollback")] | [Word("rollback"), Word("transaction" | "tran" | "work")] => {
+                self.wipes.truncate(self.undoable.take().unwrap_or(usize::MAX))
+            }
+            [] | [Word("select" | "insert" | "update" | "delete" | "with"), ..]
+                if !statement.contains(&Word("commit"))
+                    && !statement.contains(&Word("rollback")) => {}
+            [Word("drop" | "truncate" | "alter" | "create" | "explain" | "set"), ..]
+                if undoes_all && !statement.contains(&Word("commit")) => {}
+            // Anything else may end the transaction.
+            _ => self.undoable = None,
+        }
+    }
+
+    fn wipe(&mut self, database: Option<&'s str>) {
+        self.wipes.push((database, false));
     }
 
     fn statement(&mut self, tokens: &[Lexeme<'s>], is_routine: bool, depth: usize) {
@@ -63,6 +104,10 @@ impl<'s> Search<'s> {
                 self.temporary.remove(table);
                 return;
             }
+            [Word("create"), Word("table"), ..] => self.is_migration = true,
+            [Word("alter"), Word("table"), ..] => {
+                self.is_migration |= tokens.contains(&Word("add"))
+            }
             [Word("use"), rest @ ..] => self.database = name(rest),
             _ => {}
         }
@@ -75,30 +120,33 @@ impl<'s> Search<'s> {
                 [] | [.., Sign(';') | Word("begin" | "then" | "else" | "loop")]
             );
             match &tokens[at..] {
-                [Word("drop"), Word("database" | "keyspace"), rest @ ..] => {
-                    self.wipes.push(name(rest))
-                }
+                [Word("drop"), Word("database" | "keyspace"), rest @ ..] => self.wipe(name(rest)),
                 [Word("drop"), Word("schema"), rest @ ..] if self.dialect == SqlDialect::Mysql => {
-                    self.wipes.push(name(rest))
+                    self.wipe(name(rest))
                 }
                 // SQL Server's temporary tables.
                 [_, Word("table" | "from"), Sign('#'), ..]
                 | [_, Word("table"), Word("if"), Word("exists"), Sign('#'), ..] => {}
                 [Word("drop"), Word("schema" | "table" | "tables" | "owned"), ..]
-                | [Word("truncate"), Word("table"), ..] => self.wipes.push(self.database),
-                [Word("truncate"), ..] if is_first => self.wipes.push(self.database),
+                | [Word("truncate"), Word("table"), ..] => self.wipe(self.database),
+                [Word("truncate"), ..] if is_first => self.wipe(self.database),
                 [Word("delete"), rest @ ..] => {
                     let is_statement = matches!(rest, [Word("from"), ..])
                         || is_first
                             && matches!(rest, [Word(next) | Quoted(next), ..] if *next != "when");
                     if is_statement && takes_every_row(rest) {
-                        self.wipes.push(self.database);
+                        self.wipe(self.database);
+                    }
+                }
+                [Word("update"), rest @ ..] if is_first && !self.is_migration => {
+                    if rest.iter().take(8).any(|&it| it == Word("set")) && takes_every_row(rest) {
+                        self.wipes.push((self.database, true));
                     }
                 }
                 [Word("exec" | "execute"), Quoted(_) | Sign('('), ..]
                 | [Word("exec" | "execute"), Word("immediate" | "format"), ..]
                 | [Word("sp_executesql" | "sp_msforeachtable"), ..] => runs_strings = true,
-                [Quoted(_), ..] if runs_strings && depth == DEEPEST_CODE => self.wipes.push(None),
+                [Quoted(_), ..] if runs_strings && depth == DEEPEST_CODE => self.wipe(None),
                 [Quoted(code), ..] if runs_strings => {
                     self.script(&split(code, self.dialect).all, depth + 1)
                 }
@@ -159,15 +207,18 @@ fn definition_length(tokens: &[Lexeme]) -> Option<usize> {
     first_end
 }
 
-/// Whether nothing narrows the `DELETE` that these tokens follow.
+/// Whether nothing narrows the `DELETE` or `UPDATE` that these tokens follow.
 fn takes_every_row(tokens: &[Lexeme]) -> bool {
     let mut depth = 0;
     // The depth of the subquery that is being skipped.
     let mut subquery = None;
     let mut clause = Vec::new();
+    let mut open_cases = 0;
     for &token in tokens {
         match token {
             Sign(';') | Word("delete") => break,
+            Word("case") => open_cases += 1,
+            Word("end") if open_cases > 0 => open_cases -= 1,
             Sign(')') | Word("returning" | "select" | "insert" | "update" | "commit" | "end")
                 if depth == 0 =>
             {

@@ -10,7 +10,7 @@ use super::Invocation;
 use super::inline::interpreter;
 use crate::analyse::trace::Code;
 use crate::analyse::world::{Actor, Certainty};
-use crate::data::format::condition::Unknown;
+use crate::data::format::condition::{Place, Unknown};
 use crate::data::format::program::Language;
 use crate::machine::Tree;
 use crate::model::effect::Kind;
@@ -37,13 +37,25 @@ impl Invocation<'_, '_> {
         self.in_process(runner);
     }
 
-    /// The working folder, if its files can be read from here.
+    /// The working folder, if its files can be read from here. A container that is running, or that
+    /// Compose starts, is taken to hold the call's project.
     fn known_folder(&self) -> Option<String> {
-        Some(self.world.cwd().literal().filter(|_| self.world.is_local())?.into_owned())
+        let (cwd, start) = (self.world.cwd().literal()?.into_owned(), &self.world.call.cwd);
+        match self.world.place() {
+            Place::Container if path::below(start, &cwd).is_none() => Some(start.clone()),
+            Place::ThisMachine | Place::Container => Some(cwd),
+            _ => None,
+        }
     }
 
     /// The first of `names` in `folder`, as the call has left it so far.
     fn task_file(&mut self, folder: &str, names: &[&str]) -> Option<TaskFile> {
+        if self.world.place() == Place::Container {
+            return self.nested(|this| {
+                this.world.trace.context.place = Place::ThisMachine;
+                this.task_file(folder, names)
+            });
+        }
         let mut paths = names.iter().map(|name| path::normalise(&path::join(folder, name)));
         let path = paths.find(|path| self.world.files().exists(path))?;
         let text = self.file_text(&Marked::from(&*path));

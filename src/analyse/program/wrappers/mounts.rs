@@ -11,6 +11,8 @@ struct Mount {
     inside: Marked,
     /// `None` for a volume, which hides what lies under it.
     outside: Option<Marked>,
+    /// The name of a volume that has one.
+    volume: Option<Marked>,
     is_read_only: bool,
 }
 
@@ -72,9 +74,15 @@ impl Invocation<'_, '_> {
             }
             // Anything else is the name of a volume.
             let is_path = |name: &&MarkedStr| name.starts_with('.') || name.contains('/');
+            let volume = source.filter(|name| !is_path(name)).map(Marked::from);
             let source = source.filter(|name| is_path(name) || name.starts_unknown());
             let outside = source.map(|source| self.world.absolute(source));
-            all.extend(inside.map(|at| Mount { inside: at.normalised(), outside, is_read_only }));
+            all.extend(inside.map(|at| Mount {
+                inside: at.normalised(),
+                outside,
+                volume,
+                is_read_only,
+            }));
         }
         Mounts { all, place: self.world.place(), earlier: self.world.trace.effects.len() }
     }
@@ -134,6 +142,16 @@ impl Invocation<'_, '_> {
                 self.world.reveal(&content, to.as_deref());
             }
             Kind::Delete { target, recursive, .. } => {
+                let path = Marked::from(target.resolved());
+                let folder = path.strip_suffix("/*").unwrap_or(&path);
+                for mount in mounts.all.iter().filter(|mount| !mount.is_read_only) {
+                    if let Some(name) = &mount.volume
+                        && (*recursive || folder.len() < path.len())
+                        && mount.inside.below(folder).is_some()
+                    {
+                        self.empty_volume(name, mounts.earlier);
+                    }
+                }
                 for path in mounts.outside(target, true) {
                     match path.parent().filter(|_| is_sought(path.name())) {
                         Some(folder) => self.sweep_up(folder, path.name()),

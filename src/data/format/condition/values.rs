@@ -43,6 +43,8 @@ pub enum Database {
     Remote,
     #[serde(rename = "unknown")]
     Unidentified,
+    /// Remote, and every row of a table is overwritten, or every key of a pattern deleted.
+    RemoteRows,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
