@@ -424,7 +424,7 @@ database:
         "allow make guarded && make checked && make -f late.mk && make bare OUT=build
         deny  make bare
         deny  make spaced
-        deny  make database",
+        ask   make database",
     );
     world.file("Makefile", format!("{makefile}\n"));
     assert_verdicts(&world, "allow make uninstall\nask make uninstall EXTRA=src\nask make guarded");

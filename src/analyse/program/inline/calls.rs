@@ -69,6 +69,8 @@ impl Reader<'_, '_> {
             ) => {
                 return Marked::from(Mark::MODULE) + MarkedStr::ascii("requests");
             }
+            // SQLAlchemy's wrapper for SQL. Without an argument, the name is a response's body.
+            ("text" | "sa.text" | "db.text" | "sqlalchemy.text", [sql]) => return sql.clone(),
             ("URL", [relative, base]) if base.starts_with('/') && !relative.contains(':') => {
                 return base.parent().unwrap_or(base).join(relative)
                     + &Marked::from(if relative.ends_with('.') { "/" } else { "" });
