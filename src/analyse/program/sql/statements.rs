@@ -139,7 +139,8 @@ impl<'s> Search<'s> {
                     }
                 }
                 [Word("update"), rest @ ..] if is_first && !self.is_migration => {
-                    if rest.iter().take(8).any(|&it| it == Word("set")) && takes_every_row(rest) {
+                    let sets = rest.iter().take(8).any(|&it| it == Word("set"));
+                    if sets && takes_every_row(rest) {
                         self.wipes.push((self.database, true));
                     }
                 }
