@@ -9,6 +9,7 @@ mod cap;
 mod check;
 mod claude_code;
 mod commits;
+mod databases;
 mod detector;
 mod docs;
 mod doctor;
