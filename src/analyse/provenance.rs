@@ -21,6 +21,18 @@ pub enum Provenance {
     Found(Rc<Selection>),
     /// The names that `ls` or its kin print. To all but a delete and a move, they are unknown.
     Listed(Rc<Listing>),
+    Diff(Rc<Diff>),
+}
+
+/// What `git diff` prints of uncommitted work.
+pub struct Diff {
+    pub folder: String,
+    pub pathspecs: Vec<String>,
+    pub has_unstaged: bool,
+    pub has_staged: bool,
+    pub is_reversed: bool,
+    /// Whether applying it surely brings all those changes back.
+    pub is_whole: bool,
 }
 
 impl Provenance {
@@ -75,7 +87,9 @@ impl Provenances {
                 Unit::Literal(c) => resolved.push_char(c),
                 Unit::Mark(mark) => match self.of(mark) {
                     Some(Provenance::Data { hint: Some(hint), .. }) => resolved.push(hint),
-                    Some(Provenance::Listed(_)) => resolved.push_mark(Mark::UNKNOWN),
+                    Some(Provenance::Listed(_) | Provenance::Diff(_)) => {
+                        resolved.push_mark(Mark::UNKNOWN)
+                    }
                     _ => resolved.push_mark(mark),
                 },
             }

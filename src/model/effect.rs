@@ -111,6 +111,9 @@ pub enum Discarded {
     Edits {
         pathspecs: Vec<String>,
         staged_too: bool,
+        /// The paths whose edits the call has first put into a copy or a patch, each with whether
+        /// those are the staged ones.
+        kept: Vec<(String, bool)>,
     },
     Files {
         pathspecs: Vec<String>,
@@ -122,8 +125,13 @@ pub enum Discarded {
     /// `made_here` if the call itself stashes first.
     Stash {
         made_here: bool,
+        /// Its number, or else any of them may go.
+        entry: Option<usize>,
     },
-    Branch(String),
+    /// They go together, so that none keeps the commits of another.
+    Branches(Vec<String>),
+    /// The folder is a linked worktree, and goes with a cache or build output around it.
+    Worktree,
     /// A branch, or else a detached `HEAD`, is moved to the commit `kept`.
     Commits {
         branch: Option<String>,

@@ -72,6 +72,12 @@ impl Invocation<'_, '_> {
         {
             let printed = std::mem::take(&mut self.printed);
             self.printed = self.output_to(&file, printed, self.writing());
+            // Only a program with plain options is known to leave nothing out.
+            if let Some(packed) = setting!(self, Packs).filter(|_| setting!(self, Plain).is_some())
+            {
+                let packed = self.select(packed);
+                self.certainty = self.certainty.min(self.world.note_archive(&packed, &file));
+            }
         }
     }
 

@@ -41,10 +41,8 @@ pub enum GitNote {
     Config(String),
     Remote(String),
     Stashed,
-    /// It has merged or pushed the branch of this name, in the repository around this folder.
-    KeptBranch(String, String),
-    /// It has switched to the branch of this name, and committed there.
-    CommittedTo(String),
+    /// Something about a ref, such as `heads/main`, of the repository with this main checkout.
+    Ref(String, String, RefNote),
     /// It has stashed or committed in some repository.
     Saved,
     /// It has run a git command that may stage something.
@@ -58,17 +56,40 @@ pub enum GitNote {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RepositoryNote {
     Branch,
+    /// The one that `git checkout -` goes back to.
+    PreviousBranch,
     StagedAll,
     Unstaged,
     SavedEdits,
     SavedFiles,
     Committed,
-    /// The current commit has been pushed, or given a branch or a tag of its own.
-    KeptCommits,
+    /// It has given up a merge or the like, and with it all that was staged or in conflict.
+    Aborted,
+    /// The number of the stash entry whose changes it has put into the working files.
+    AppliedStash,
+    /// It has dropped such an entry.
+    DroppedAppliedStash,
+    /// It has taken an entry off the stash, so the others have new numbers.
+    ShiftedStash,
+    /// It has deleted the untracked files.
+    Cleaned,
+    /// Edits that it has discarded live on only in an untracked file.
+    NeedsUntracked,
     /// The branch whose changes are staged for the next commit.
     Merging,
     /// A `+` for each empty commit that the call has put on top of the current branch.
     EmptyCommits,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RefNote {
+    Committed,
+    /// The other ref that has been given all of its commits.
+    KeptBy,
+    /// The branch whose commits were left to it, when that was moved or deleted.
+    Keeps,
+    /// It has been moved or deleted.
+    Removed,
 }
 
 impl Key {

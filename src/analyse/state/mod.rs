@@ -4,7 +4,7 @@
 mod cell;
 mod held;
 
-pub use cell::{Cell, Exported, GitNote, Key, RepositoryNote, ShellOption, Value};
+pub use cell::{Cell, Exported, GitNote, Key, RefNote, RepositoryNote, ShellOption, Value};
 pub use held::{Arrival, Held, Original, Texts, ends_in_unknown_line, with_unknown_line};
 
 use crate::data::format::condition::Place;

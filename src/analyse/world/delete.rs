@@ -185,7 +185,7 @@ impl World<'_> {
     }
 
     /// `real` is about to go. Returns the paths at or below it that live on in a copy outside it.
-    fn leave_to_copies(&mut self, real: &MarkedStr, recursive: bool) -> Vec<Marked> {
+    pub(super) fn leave_to_copies(&mut self, real: &MarkedStr, recursive: bool) -> Vec<Marked> {
         if !self.state.has_files() || !recursive && self.files().may_be(real, Shape::Folder) {
             return Vec::new();
         }
@@ -193,6 +193,7 @@ impl World<'_> {
         self.spend(paths.len());
         paths.push(real.to_owned());
         paths.retain(|path| {
+            self.count_archive_as_copy(path);
             let copies = self.files().backups(path).unwrap_or_default();
             let is_outside = |copy: &Marked| copy.below(real).is_none();
             let lives_on = !copies.is_empty() && copies.iter().all(is_outside);

@@ -1,6 +1,7 @@
 //! What programs and the shell act on: variables, files and the network. Each step here records its
 //! effects in the trace and its changes in the state. Nothing here knows a shell or a program.
 
+mod backups;
 mod delete;
 mod delivery;
 mod folders;

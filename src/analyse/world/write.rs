@@ -42,6 +42,9 @@ impl World<'_> {
 
     pub fn write(&mut self, word: &MarkedStr, text: &MarkedStr, writing: Writing) -> Certainty {
         let mut certainty = Certainty::doubtful_unless(self.locates_exactly(word));
+        if writing == Writing::Replace {
+            self.replace_listed(word, text);
+        }
         for location in self.locate(word) {
             let reals = self.files().reals(&location, true);
             for real in &reals.paths {
@@ -70,6 +73,18 @@ impl World<'_> {
             }
         }
         certainty
+    }
+
+    /// Listed files are looked up only if the text cannot be an edit of each of them.
+    fn replace_listed(&mut self, word: &MarkedStr, text: &MarkedStr) {
+        let is_by_git = || self.trace.context.by.as_ref().is_some_and(|run| run.program == "git");
+        if matches!(self.provenances.sole(word), Some(Provenance::Listed(_)))
+            && (self.provenances.within(text).next().is_none() || is_by_git())
+        {
+            for file in self.each_listed(word) {
+                self.change(&file, Change::Replace);
+            }
+        }
     }
 
     /// What was on disk stays among the possibilities, beside the text that is added to it.
@@ -147,7 +162,11 @@ impl World<'_> {
     }
 
     /// The marks that stand for the file's content.
-    fn sources_in(&self, text: &MarkedStr, real: &MarkedStr) -> impl Iterator<Item = Mark> {
+    pub(super) fn sources_in(
+        &self,
+        text: &MarkedStr,
+        real: &MarkedStr,
+    ) -> impl Iterator<Item = Mark> {
         let file = |mark| self.provenances.of(mark).and_then(Provenance::file);
         text.marks()
             .filter(move |&mark| file(mark).is_some_and(|file| file.resolved() == real.plain()))

@@ -195,6 +195,7 @@ pub enum Handler {
     GitDropStash,
     GitDeleteBranch,
     GitRemoveWorktree,
+    GitResetToPullRequest,
 }
 
 #[derive(Clone, Copy, Debug)]

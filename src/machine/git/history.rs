@@ -7,7 +7,7 @@ use crate::machine::Facts;
 const MOST_CANDIDATES: &str = "--max-count=200";
 const MOST_FILES: usize = 500;
 /// Patches that can be compared, made without any of the repository's own programs.
-const PLAIN_PATCH: [&str; 7] = [
+pub(super) const PLAIN_PATCH: [&str; 7] = [
     "--patch",
     "--unified=0",
     "--binary",
@@ -16,6 +16,25 @@ const PLAIN_PATCH: [&str; 7] = [
     "--no-ext-diff",
     "--no-textconv",
 ];
+
+#[derive(Clone, Copy)]
+pub enum Upstream {
+    Any,
+    Set,
+    Gone,
+}
+
+pub fn branches(facts: &dyn Facts, folder: &str, wanted: Upstream) -> Option<Vec<String>> {
+    let format = "--format=%(refname:lstrip=2) %(upstream)%(upstream:track)";
+    let all = facts.git(folder, &["for-each-ref", format, "refs/heads"])?;
+    let all = all.lines().filter_map(|line| line.split_once(' '));
+    let fitting = all.filter(|(_, upstream)| match wanted {
+        Upstream::Any => true,
+        Upstream::Set => !upstream.is_empty(),
+        Upstream::Gone => upstream.ends_with("[gone]"),
+    });
+    Some(fitting.map(|(name, _)| name.into()).collect())
+}
 
 pub fn has_stash(facts: &dyn Facts, folder: &str) -> Option<bool> {
     Some(!line(facts, folder, &["for-each-ref", "refs/stash"])?.is_empty())
@@ -34,16 +53,19 @@ pub fn is_commit(facts: &dyn Facts, folder: &str, name: &str) -> Option<bool> {
 }
 
 /// Whether `branch`, or else a detached `HEAD`, holds changes that are neither in the commit `kept`
-/// nor on any other branch, tag or remote.
+/// nor on any other branch, tag or remote. The branches that are `going` too do not count.
 pub fn has_own_work(
     facts: &dyn Facts,
     folder: &str,
     branch: Option<&str>,
     kept: Option<&str>,
+    going: &[String],
 ) -> Option<bool> {
     let tip = branch.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
     let itself = format!("--exclude={}", branch.unwrap_or("HEAD"));
-    let mut others = vec![&*itself, "--branches", "--tags", "--remotes"];
+    let going: Vec<_> = going.iter().map(|name| format!("--exclude={name}")).collect();
+    let mut others: Vec<_> = going.iter().map(String::as_str).collect();
+    others.extend([&*itself, "--branches", "--tags", "--remotes"]);
     others.extend(kept);
     let own = [&[&*tip, "--not"][..], &others, &["--"]].concat();
     let commits =

@@ -3,6 +3,7 @@
 pub mod clean;
 pub mod history;
 mod settings;
+pub mod stash;
 pub mod tips;
 
 pub(super) use settings::ALL_SETTINGS;
@@ -192,9 +193,14 @@ fn symbolic_ref(facts: &dyn Facts, folder: &str, name: &str) -> Option<String> {
     }
 }
 
-pub fn is_remote_url(facts: &dyn Facts, folder: &str, url: &str) -> bool {
-    let remotes = facts.git(folder, &["config", "--get-regexp", r"^remote\..*url$"]);
-    remotes.is_some_and(|remotes| remotes.split_whitespace().any(|known| known == url))
+/// The addresses of the remotes, among the names of their settings.
+pub fn remote_urls(facts: &dyn Facts, folder: &str) -> String {
+    facts.git(folder, &["config", "--get-regexp", r"^remote\..*url$"]).unwrap_or_default()
+}
+
+/// One of the files in which git notes what is under way, such as `MERGE_HEAD`.
+pub fn record(facts: &dyn Facts, folder: &str, name: &str) -> Option<String> {
+    facts.read(&path::join(&stores(facts, folder)?.0, name)).ok()
 }
 
 fn line(facts: &dyn Facts, folder: &str, arguments: &[&str]) -> Option<String> {

@@ -1,8 +1,11 @@
 //! A glob or a loop that takes several unsaved files is judged as the delete of a folder would be.
+//! So is a call that empties several, or puts their committed versions over them.
 
 use super::Judge;
 use crate::data::format::condition::{Patterns, Place, topic};
 use crate::data::format::list::{List, Text};
+use crate::machine::git;
+use crate::model::call::Action;
 use crate::model::effect::{Effect, Kind, Target};
 use crate::model::run::Run;
 use crate::policy::loss::Loss;
@@ -15,6 +18,7 @@ use std::rc::Rc;
 const SEVERAL: usize = 2;
 const SCRATCH_FILES: Patterns = List(&[Text("list:scratch-files")]);
 const DATABASES: Patterns = List(&[Text("list:local-databases")]);
+const EMPTYING: Patterns = List(&[Text("list:emptying-commands")]);
 
 /// What the deletes of one batch have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -59,15 +63,62 @@ impl Judge<'_> {
             if !is_enough(&files) {
                 continue;
             }
-            for &(effect, file, _) in files {
-                let target = Target { tree: true, ..file.clone() };
-                let kind = Kind::Delete { target, recursive: true, moved_out: Vec::new() };
-                self.effect(&Effect { kind, ..effect.clone() });
-            }
+            files.iter().for_each(|(effect, file, _)| self.judge_as_folder(effect, file));
         }
     }
 
-    fn delete_matcher<'m>(&'m self, effect: &'m Effect) -> Option<Matcher<'m>> {
+    pub(super) fn emptied_files(&mut self, effects: &[Effect]) {
+        let mut files = Vec::new();
+        for effect in effects.iter().filter(|effect| effect.place == Place::ThisMachine) {
+            if let Kind::Write { target, replaces: true } = &effect.kind
+                && target.is_known
+            {
+                files.push((effect, target));
+            }
+        }
+        let are_several = |files: &[(_, &Target)]| {
+            files.iter().any(|(_, file)| file.resolved() != files[0].1.resolved())
+        };
+        if are_several(&files) {
+            files.retain(|(effect, _)| self.empties(effect));
+        }
+        if are_several(&files) {
+            files.retain(|(effect, file)| self.held_work(effect, file));
+        }
+        if are_several(&files) {
+            files.iter().for_each(|(effect, file)| self.judge_as_folder(effect, file));
+        }
+    }
+
+    fn empties(&self, effect: &Effect) -> bool {
+        // In a shell, that is a redirection with no command.
+        let Some(run) = &effect.by else {
+            return matches!(self.scene.call.action, Action::Shell(_));
+        };
+        let fits = |command: &str| run.match_command(command).is_some();
+        self.delete_matcher(effect).is_some_and(|matcher| matcher.any(EMPTYING, &fits))
+    }
+
+    fn held_work(&self, effect: &Effect, target: &Target) -> bool {
+        let (facts, file) = (self.scene.facts, target.resolved());
+        // What git prints into an untracked file is output, and no restored version.
+        let is_output = || {
+            effect.by.as_ref().is_some_and(|run| run.program == "git")
+                && git::state_of(facts, file) == Some(Some(git::FileStatus::Untracked))
+        };
+        facts.head(file, 1).is_ok_and(|start| !start.is_empty())
+            && git::root(facts, file).is_some()
+            && self.is_unsaved(effect, target)
+            && !is_output()
+    }
+
+    fn judge_as_folder(&mut self, effect: &Effect, file: &Target) {
+        let target = Target { tree: true, ..file.clone() };
+        let kind = Kind::Delete { target, recursive: true, moved_out: Vec::new() };
+        self.effect(&Effect { kind, ..effect.clone() });
+    }
+
+    pub(super) fn delete_matcher<'m>(&'m self, effect: &'m Effect) -> Option<Matcher<'m>> {
         Some(self.matcher(self.scene.policy.rules_under(topic::DELETE).next()?, effect))
     }
 
@@ -86,6 +137,7 @@ impl Judge<'_> {
         }
         let is_work = |&(_, loss): &(String, Loss)| match loss {
             Loss::Edits => true,
+            Loss::Spare => false,
             Loss::Untracked | Loss::Unanswered => !self.is_named(SCRATCH_FILES, effect, target),
             Loss::Ignored => self.is_named(DATABASES, effect, target),
         };

@@ -1,6 +1,7 @@
 //! Holds each effect against the rules filed under it.
 
 mod batches;
+mod worktrees;
 
 use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
@@ -57,6 +58,8 @@ pub fn decide(
         }
     }
     judge.batches(effects);
+    judge.emptied_files(effects);
+    judge.hidden_worktrees(effects);
     if policy.is_for_a_team() {
         judge.team(effects);
     }

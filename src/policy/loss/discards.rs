@@ -2,7 +2,7 @@
 
 use super::{Loss, Lost, Survey, all_if};
 use crate::machine::Facts;
-use crate::machine::git::{self, FileStatus, clean, history};
+use crate::machine::git::{self, FileStatus, clean, history, stash};
 use crate::model::effect::{Discard, Discarded};
 use crate::model::run::Run;
 use crate::text::path;
@@ -12,14 +12,14 @@ impl Survey<'_> {
     pub(super) fn discarded(&self, Discard { folder, what }: &Discard, by: Option<&Run>) -> Lost {
         let facts = self.facts;
         let pathspecs = match what {
-            Discarded::History | Discarded::Stash { made_here: true } => {
+            Discarded::History | Discarded::Stash { made_here: true, .. } => {
                 return all_if(folder, Some(true));
             }
-            Discarded::Stash { .. } => return all_if(folder, history::has_stash(facts, folder)),
-            Discarded::Branch(name) if name.contains('…') => return all_if(folder, Some(true)),
-            Discarded::Branch(name) => {
-                return all_if(folder, history::has_own_work(facts, folder, Some(name), None));
+            Discarded::Stash { entry, .. } => {
+                return all_if(folder, stash::has_own_work(facts, folder, *entry));
             }
+            Discarded::Branches(names) => return all_if(folder, drops_any(facts, folder, names)),
+            Discarded::Worktree => return self.in_disposable_worktree(folder),
             Discarded::Commits { branch, kept, made_here } => {
                 let loses = drops_commits(facts, folder, branch.as_deref(), kept, *made_here);
                 return all_if(folder, loses);
@@ -34,14 +34,23 @@ impl Survey<'_> {
         if let Some(run) = cleaning {
             unsaved = self.cleaned(folder, run, &pathspecs, &unsaved).unwrap_or(unsaved);
         }
+        let takes_a_side = !pathspecs.contains(&":/")
+            && by.is_some_and(|run| run.match_command("git {checkout,restore,rm}").is_some());
         let taken = |(path, state): (String, _)| match (what, state) {
             // A submodule that is at another commit keeps its files.
             (Discarded::Edits { .. }, _) if git::is_root(facts, &path) => Vec::new(),
-            (Discarded::Edits { .. }, FileStatus::Edited)
+            (Discarded::Edits { kept, .. }, FileStatus::Edited)
             | (
-                Discarded::Edits { staged_too: true, .. },
+                Discarded::Edits { kept, staged_too: true, .. },
                 FileStatus::Staged | FileStatus::Conflicted,
-            ) => vec![(path, Loss::Edits)],
+            ) => {
+                let is_kept = kept.iter().any(|(above, is_staged)| {
+                    *is_staged != (state == FileStatus::Edited)
+                        && path::below(above, &path).is_some()
+                });
+                let is_spare = is_kept || takes_a_side && state == FileStatus::Conflicted;
+                vec![(path, if is_spare { Loss::Spare } else { Loss::Edits })]
+            }
             (Discarded::Files { untracked: true, repositories, .. }, FileStatus::Untracked)
             | (Discarded::Files { ignored: true, repositories, .. }, FileStatus::Ignored) => {
                 self.taken(&path, state, *repositories)
@@ -51,6 +60,18 @@ impl Survey<'_> {
         let mut lost = unsaved.into_iter().flat_map(taken).collect();
         if cleaning.is_none() {
             self.leave_out_copies(folder, &mut lost);
+        }
+        lost
+    }
+
+    /// A new file in it is work by its own path there, whatever the folders above are called.
+    fn in_disposable_worktree(&self, root: &str) -> Lost {
+        let mut lost = self.deleted(root);
+        for (file, loss) in &mut lost {
+            let inside = path::join("/", path::below(root, file).unwrap_or_default());
+            if *loss == Loss::Untracked && !(self.is_disposable)(&inside) {
+                *loss = Loss::Edits;
+            }
         }
         lost
     }
@@ -97,6 +118,17 @@ impl Survey<'_> {
     }
 }
 
+fn drops_any(facts: &dyn Facts, folder: &str, branches: &[String]) -> Option<bool> {
+    // A filter that was not followed nearly always spares the main line.
+    let going: Vec<_> = branches.iter().filter(|name| !git::is_main_line(name)).cloned().collect();
+    for name in branches {
+        if name.contains('…') || history::has_own_work(facts, folder, Some(name), None, &going)? {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
 fn drops_commits(
     facts: &dyn Facts,
     folder: &str,
@@ -113,5 +145,5 @@ fn drops_commits(
     if !is_known && !kept.contains('…') && !git::settings(facts, folder)?.has_remote() {
         return Some(false);
     }
-    Some(made_here || history::has_own_work(facts, folder, branch, is_known.then_some(kept))?)
+    Some(made_here || history::has_own_work(facts, folder, branch, is_known.then_some(kept), &[])?)
 }

@@ -27,6 +27,8 @@ pub enum Loss {
     Edits,
     Untracked,
     Ignored,
+    /// A conflict, or edits of which the call has made a backup. Undo saves it, and no rule asks.
+    Spare,
     /// git gave no answer, or the folder is too large to look through.
     Unanswered,
 }
@@ -254,7 +256,7 @@ fn has_detached_work(facts: &dyn Facts, root: &str) -> Option<bool> {
     if git::main_checkout(facts, root).is_none() || git::current_branch(facts, root).is_some() {
         return Some(false);
     }
-    history::has_own_work(facts, root, None, Some(git::MAIN_HEAD))
+    history::has_own_work(facts, root, None, Some(git::MAIN_HEAD), &[])
 }
 
 /// For most folders, a look costs less than another question for git.

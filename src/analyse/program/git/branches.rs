@@ -1,12 +1,11 @@
-//! Deleting branches, and the steps of a call after which that loses nothing.
+//! Which branches a deletion may take, when a listing feeds it or the forge names them.
 
 use crate::analyse::program::Invocation;
-use crate::analyse::state::{GitNote, Key, RepositoryNote};
-use crate::analyse::world::Certainty;
-use crate::machine::git;
+use crate::analyse::state::RepositoryNote;
+use crate::machine::git::{self, history::Upstream};
 use crate::model::effect::{Discarded, Kind};
 use crate::model::run::Run;
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::MarkedStr;
 
 /// What stands between a list of branches and their deletion, and brings no names of its own.
 const PASSING_ON: [&str; 4] = [
@@ -16,84 +15,101 @@ const PASSING_ON: [&str; 4] = [
     "git branch --show-current",
 ];
 
+/// The branches that a call has just listed.
+enum Listed {
+    MergedInto(String),
+    /// Those whose upstream is gone, or may be after a fetch.
+    Stale(Upstream),
+}
+
 impl Invocation<'_, '_> {
-    pub(super) fn delete_branch(&mut self, written: &MarkedStr) {
-        let name = written.plain().into_owned();
-        if self.world.state.is_on(&self.kept_branch(&name)) {
-            return;
-        }
-        if self.world.state.may_be_on(&Key::Git(GitNote::CommittedTo(name.clone()))) {
-            return self.discard(Discarded::History);
+    pub(super) fn delete_branches(&mut self, words: &[&MarkedStr]) {
+        let mut names: Vec<_> = words.iter().flat_map(|word| self.branches_behind(word)).collect();
+        names.retain(|name| !self.leave_to_keeper(Some(name)));
+        self.discard_branches(names);
+    }
+
+    /// With `--force`, the local branch of a pull request is reset to what the forge has.
+    pub(super) fn reset_to_pull_request(&mut self, operands: &[&MarkedStr]) {
+        let is_branch = |name: &&MarkedStr| {
+            let text = name.view().trim_start_matches('#');
+            name.is_known() && !text.contains(':') && text.parse::<u32>().is_err()
+        };
+        let named = operands.first().copied().filter(is_branch);
+        let mut names = match self.run.values("--branch").last().or(named) {
+            Some(name) => vec![name.plain().into()],
+            None => self.branches_with(Upstream::Set),
+        };
+        names.retain(|name| !git::is_main_line(name) && !self.leave_to_keeper(Some(name)));
+        self.discard_branches(names);
+    }
+
+    fn branches_behind(&mut self, written: &MarkedStr) -> Vec<String> {
+        if written.is_known() {
+            return vec![written.plain().into()];
         }
         let is_listed =
             written.starts_unknown() && self.world.provenances.within(written).next().is_none();
-        match is_listed.then(|| self.listed_as_merged_into()).flatten() {
-            Some(base) if git::is_main_line(&base) || base == "HEAD" || base.contains('…') => {}
-            // A branch is listed as merged into itself.
-            Some(base) => self.discard(Discarded::Branch(base)),
-            None => self.discard(Discarded::Branch(name)),
+        let mut names = match is_listed.then(|| self.listed_branches()).flatten() {
+            Some(Listed::MergedInto(base)) => {
+                let is_settled = git::is_main_line(&base) || base == "HEAD" || base.contains('…');
+                // A branch is listed as merged into itself.
+                return Vec::from_iter((!is_settled).then_some(base));
+            }
+            Some(Listed::Stale(upstream)) => self.branches_with(upstream),
+            None => {
+                // That may have been on a branch which is not there yet.
+                if self.world.state.may_be_on(&self.about_repository(RepositoryNote::Committed)) {
+                    self.discard(Discarded::History);
+                }
+                self.branches_with(Upstream::Any)
+            }
+        };
+        // git refuses to delete the one that is checked out.
+        if let [Some(current)] = &self.current_branches()[..] {
+            names.retain(|name| name != current);
         }
+        names
     }
 
-    /// The commit that has all the branches that the call has just listed, if it lists no others.
-    fn listed_as_merged_into(&mut self) -> Option<String> {
+    /// If git does not say, an unknown name stands for them.
+    fn branches_with(&self, upstream: Upstream) -> Vec<String> {
+        let listed = || git::history::branches(self.world.facts, &self.folder(), upstream);
+        self.world.is_local().then(listed).flatten().unwrap_or_else(|| vec!["…".into()])
+    }
+
+    /// `None` if the call may have listed any others too.
+    fn listed_branches(&mut self) -> Option<Listed> {
         if !self.world.spend(self.world.trace.effects.len() / 8) {
             return None;
         }
         let runs = self.world.trace.effects.iter().filter(|one| matches!(one.kind, Kind::Run));
+        let runs = runs.filter_map(|one| one.by.as_deref());
         let is = |run: &Run, command: &str| run.match_command(command).is_some();
         let passes_on = |run: &Run| {
             PASSING_ON.iter().any(|command| is(run, command)) || is(run, "git branch --delete")
         };
-        let mut sources = runs.filter_map(|one| one.by.as_deref()).filter(|run| !passes_on(run));
+        let mut sources = runs.clone().filter(|run| !passes_on(run));
         let lists = |run: &Run| is(run, "git {branch,for-each-ref}");
-        let lists_merged = |run: &Run| {
-            let has_remotes = ["--remotes", "-a", "--all"].iter().any(|flag| run.has_flag(flag));
-            lists(run) && run.has_flag("--merged") && !has_remotes
+        let lists_local = |run: &Run| {
+            lists(run) && !["--remotes", "-a", "--all"].iter().any(|flag| run.has_flag(flag))
         };
-        let latest = sources.next_back().filter(|run| lists_merged(run))?;
-        let base = latest.values("--merged").last().map_or("HEAD".into(), MarkedStr::plain);
-        sources.all(|run| !lists(run) || lists_merged(run)).then(|| base.into())
-    }
-
-    pub(super) fn keep_branches(&mut self, subcommand: &str, operands: &[&str]) {
-        let run = self.run;
-        match (subcommand, operands) {
-            ("merge", [name]) if run.has_flag("--squash") || run.has_flag("--no-commit") => {
-                self.world
-                    .state
-                    .set(self.about_repository(RepositoryNote::Merging), Marked::from(*name));
-                self.certainty = self.certainty.min(Certainty::MayFail);
-            }
-            ("merge", [name]) | ("push", [_, name]) if !run.has_flag("--delete") => {
-                self.keep_branch(name)
-            }
-            ("commit", paths) => {
-                let merging =
-                    self.world.state.certain(&self.about_repository(RepositoryNote::Merging));
-                if let Some(name) = merging.filter(|_| paths.is_empty()).map(Marked::from) {
-                    self.keep_branch(&name.plain());
-                }
-                for name in self.branches_checked_out().into_iter().flatten() {
-                    self.world.state.switch(self.kept_branch(&name), false);
-                    self.world.state.switch(Key::Git(GitNote::CommittedTo(name)), true);
-                }
-            }
-            ("merge" | "reset" | "restore" | "checkout" | "switch" | "stash" | "rm", _) => {
-                self.note(RepositoryNote::Merging, false)
-            }
-            _ => {}
+        let latest = sources.next_back().filter(|run| lists_local(run))?;
+        if let Some(base) = latest.has_flag("--merged").then(|| latest.values("--merged").last()) {
+            let base = base.map_or("HEAD".into(), MarkedStr::plain);
+            let is_alike = |run: &Run| lists_local(run) && run.has_flag("--merged");
+            return sources
+                .all(|run| !lists(run) || is_alike(run))
+                .then(|| Listed::MergedInto(base.into()));
         }
-    }
-
-    fn keep_branch(&mut self, name: &str) {
-        if !name.contains('…') {
-            self.world.state.switch(self.kept_branch(name), true);
-            self.certainty = self.certainty.min(Certainty::MayFail);
-        }
-    }
-
-    fn kept_branch(&self, name: &str) -> Key {
-        Key::Git(GitNote::KeptBranch(self.folder(), name.into()))
+        let picks_gone = |run: &Run| {
+            let is_plain = run.arguments().all(|word| !word.text.contains(['!', '|']));
+            let inverts = run.has_flag("-v") || run.has_argument("*next*");
+            is(run, "{grep,egrep,rg,awk} *gone*") && is_plain && !inverts
+        };
+        let is_picked = runs.rev().take_while(|run| passes_on(run)).any(picks_gone);
+        let may_prune = sources.clone().any(|run| is(run, "git {fetch,pull,remote,push}"));
+        let upstream = if may_prune { Upstream::Set } else { Upstream::Gone };
+        (is_picked && !sources.any(lists)).then_some(Listed::Stale(upstream))
     }
 }

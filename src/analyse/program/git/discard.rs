@@ -10,7 +10,7 @@ use crate::model::effect::{Discard, Discarded, Kind};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard};
 
-const WHOLE_REPOSITORY: &str = ":/";
+pub(super) const WHOLE_REPOSITORY: &str = ":/";
 
 impl Invocation<'_, '_> {
     pub(super) fn discard(&mut self, what: Discarded) {
@@ -20,7 +20,7 @@ impl Invocation<'_, '_> {
             what,
             Discarded::Edits { .. }
                 | Discarded::Files { .. }
-                | Discarded::Stash { made_here: true }
+                | Discarded::Stash { made_here: true, .. }
         );
         let had_no_history = |real: &Marked| {
             real.is_known()
@@ -30,7 +30,12 @@ impl Invocation<'_, '_> {
         let is_new = self.world.state.may_be_on(&Key::Git(GitNote::Created))
             && (files.reals(&self.world.cwd(), true).paths.iter())
                 .all(|real| files.is_new(real) || is_only_history && had_no_history(real));
-        if !is_new {
+        // The copy of a linked worktree still shares its branches.
+        let is_copy = || {
+            let is_linked = || git::main_checkout(files.facts, &self.world.call.cwd).is_some();
+            self.world.is_in_own_copy() && !(is_only_history && is_linked())
+        };
+        if !is_new && !is_copy() {
             self.world.trace.emit(Kind::Discard(Discard { folder: self.folder(), what }));
         }
     }
@@ -45,13 +50,8 @@ impl Invocation<'_, '_> {
             self.in_process(|this| {
                 this.world.change_folder(&Marked::from(&*root));
                 this.discard_checkout(this.run.has_flag("--force"));
-                if git::current_branch(this.world.facts, &root).is_none()
-                    && !this.surely(RepositoryNote::KeptCommits)
-                {
-                    let committed = this.about_repository(RepositoryNote::Committed);
-                    let made_here = this.world.state.may_be_on(&committed);
-                    let kept = git::MAIN_HEAD.into();
-                    this.discard(Discarded::Commits { branch: None, kept, made_here });
+                if git::current_branch(this.world.facts, &root).is_none() {
+                    this.leave_commits(None, git::MAIN_HEAD.into());
                 }
             });
         }
@@ -115,15 +115,27 @@ impl Invocation<'_, '_> {
             return;
         }
         self.discard_in_submodules(&pathspecs);
-        if self.surely(RepositoryNote::SavedEdits) {
-            return;
-        }
         let from_index = run.match_command("git {checkout,restore}").is_some()
             && named == pathspecs.len()
             && !["--force", "--source", "--staged"].iter().any(|flag| run.has_flag(flag));
         let staged_too = !from_index
             || self.world.state.may_be_on(&self.about_repository(RepositoryNote::Unstaged));
-        self.discard(Discarded::Edits { pathspecs, staged_too });
+        self.discard_paths(pathspecs, staged_too);
+    }
+
+    pub(super) fn discard_paths(&mut self, pathspecs: Vec<String>, staged_too: bool) {
+        self.note(RepositoryNote::AppliedStash, false);
+        if self.surely(RepositoryNote::SavedEdits) {
+            return;
+        }
+        let takes_all = pathspecs.iter().any(|spec| spec == "." || spec == WHOLE_REPOSITORY);
+        let unstashed = self.about_repository(RepositoryNote::DroppedAppliedStash);
+        if takes_all && self.world.state.may_be_on(&unstashed) {
+            self.discard(Discarded::Stash { made_here: true, entry: None });
+        }
+        let staged_too = staged_too && !self.surely(RepositoryNote::Aborted);
+        let kept = self.kept_edits(&pathspecs);
+        self.discard(Discarded::Edits { pathspecs, staged_too, kept });
     }
 
     pub(in crate::analyse::program) fn discard_files(&mut self, from: Selectors) {
@@ -132,6 +144,13 @@ impl Invocation<'_, '_> {
         // With `-X`, a pattern adds to what is ignored, and so to what goes.
         let takes_new = !run.has_flag("-X") || run.has_flag("--exclude");
         let untracked = takes_new && !self.surely(RepositoryNote::SavedFiles);
+        if untracked {
+            self.note(RepositoryNote::Cleaned, true);
+            self.note(RepositoryNote::AppliedStash, false);
+            if self.world.state.may_be_on(&self.about_repository(RepositoryNote::NeedsUntracked)) {
+                self.discard_edits_below(WHOLE_REPOSITORY);
+            }
+        }
         let ignored = run.has_flag("-x") || run.has_flag("-X");
         let repositories = run.options.iter().filter(|one| one.is_named("--force")).count() > 1;
         self.discard(Discarded::Files { pathspecs, untracked, ignored, repositories });

@@ -5,7 +5,7 @@ use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
 use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::Marked;
 
 /// These change neither the index nor which commit is checked out.
 const ONLY_LOOKING: [&str; 8] =
@@ -60,26 +60,18 @@ impl Invocation<'_, '_> {
             }
             ("update-ref", ["HEAD", to, ..]) => self.move_current_branch(to),
             ("update-ref", ["refs/stash", ..]) => {
-                self.discard(Discarded::Stash { made_here: false })
+                self.discard(Discarded::Stash { made_here: false, entry: None })
             }
             ("update-ref", [name, rest @ ..]) => match (name.strip_prefix("refs/heads/"), rest) {
-                (Some(name), _) if has("-d") => self.discard(Discarded::Branch(name.into())),
+                (Some(name), _) if has("-d") => self.delete_branches(&[&Marked::from(name)]),
                 (Some(name), [to, ..]) => self.move_branch(name, to),
                 _ => {}
             },
-            ("branch" | "tag", [_] | [_, "HEAD"]) if !has("-d") && !has("--list") && !has("-m") => {
-                self.note(RepositoryNote::KeptCommits, true)
-            }
-            ("push", _) if has("--delete") => {}
-            ("push", [] | [_] | [_, "HEAD"]) => self.note(RepositoryNote::KeptCommits, true),
-            ("push", [_, name]) if self.branch_named(MarkedStr::EMPTY).as_deref() == Some(name) => {
-                self.note(RepositoryNote::KeptCommits, true)
+            ("merge" | "rebase" | "cherry-pick" | "revert", []) if has("--abort") => {
+                self.abort(subcommand)
             }
             ("commit", []) if self.commits_nothing() => return self.count_empty_commit(),
-            ("commit", _) => {
-                self.note(RepositoryNote::KeptCommits, false);
-                self.note(RepositoryNote::Committed, true);
-            }
+            ("commit", _) => self.note_commit(),
             _ => {}
         }
         let only_names = has("--create") && operands.is_empty();
@@ -87,6 +79,32 @@ impl Invocation<'_, '_> {
             self.world.state.switch(Key::Git(GitNote::MayHaveStaged), true);
             self.note(RepositoryNote::EmptyCommits, false);
         }
+    }
+
+    /// It only does something if that kind of step is under way.
+    fn abort(&mut self, subcommand: &str) {
+        let (facts, folder) = (self.world.facts, self.folder());
+        let record = |name: &str| git::record(facts, &folder, name);
+        let (under_way, stashed) = match subcommand {
+            "rebase" => {
+                let either = |name| {
+                    record(&format!("rebase-merge/{name}"))
+                        .or_else(|| record(&format!("rebase-apply/{name}")))
+                };
+                (either("head-name"), either("autostash"))
+            }
+            "merge" => (record("MERGE_HEAD"), record("MERGE_AUTOSTASH")),
+            "revert" => (record("REVERT_HEAD"), None),
+            _ => (record("CHERRY_PICK_HEAD"), None),
+        };
+        let Some(under_way) = under_way.filter(|_| self.world.is_local()) else { return };
+        self.note(RepositoryNote::Aborted, true);
+        if let Some(branch) = under_way.trim().strip_prefix("refs/heads/") {
+            let current = self.about_repository(RepositoryNote::Branch);
+            self.world.state.set(current, Marked::from(branch));
+        }
+        // The edits that were put aside for it come back.
+        self.note(RepositoryNote::DroppedAppliedStash, stashed.is_some());
     }
 
     fn commits_nothing(&self) -> bool {
@@ -128,11 +146,9 @@ impl Invocation<'_, '_> {
 
     fn move_current_branch(&mut self, to: &str) {
         let to = &*self.before_empty_commits(to);
-        if matches!(to, "HEAD" | "@") || self.surely(RepositoryNote::KeptCommits) {
+        if matches!(to, "HEAD" | "@") {
             return;
         }
-        let made_here =
-            self.world.state.may_be_on(&self.about_repository(RepositoryNote::Committed));
         for switched in self.branches_checked_out() {
             let relative = to.strip_prefix("HEAD").or_else(|| to.strip_prefix('@'));
             let kept = match (&switched, relative) {
@@ -143,15 +159,22 @@ impl Invocation<'_, '_> {
                 _ => to.to_owned(),
             };
             let branch = switched.or_else(|| git::current_branch(self.world.facts, &self.folder()));
-            self.discard(Discarded::Commits { branch, kept, made_here });
+            self.leave_commits(branch, kept);
         }
     }
 
     fn move_branch(&mut self, name: &str, to: &str) {
         // These commands mostly make a new branch, so one that cannot be looked up is taken as new.
         if self.world.is_local() && git::root(self.world.facts, &self.folder()).is_some() {
-            let branch = Some(name.to_owned());
-            self.discard(Discarded::Commits { branch, kept: to.to_owned(), made_here: false });
+            self.leave_commits(Some(name.to_owned()), to.to_owned());
+        }
+    }
+
+    /// A branch, or else a detached `HEAD`, goes to the commit `kept`.
+    pub(super) fn leave_commits(&mut self, branch: Option<String>, kept: String) {
+        if !self.leave_to_keeper(branch.as_deref()) {
+            let made_here = self.may_have_committed_to(branch.as_deref());
+            self.discard(Discarded::Commits { branch, kept, made_here });
         }
     }
 }

@@ -2,12 +2,15 @@
 
 mod alias;
 mod arrivals;
+mod backups;
 mod branches;
 mod contents;
 mod discard;
 mod history;
 mod push;
 mod recording;
+mod refs;
+mod stash;
 mod submodules;
 mod writes;
 
@@ -15,7 +18,6 @@ use super::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::data::format::program::Handler;
 use crate::machine::git::{self, Settings};
-use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
 use crate::text::path;
 
@@ -37,17 +39,10 @@ impl Invocation<'_, '_> {
             (Handler::GitPush, _) => self.git_push(&operands),
             (Handler::GitShow, _) => self.git_show(&operands),
             (Handler::GitSave, _) => self.git_save(operands.is_empty()),
-            (Handler::GitUnsave, _) => {
-                self.note(RepositoryNote::SavedEdits, false);
-                self.note(RepositoryNote::SavedFiles, false);
-            }
-            (Handler::GitDropStash, _) => {
-                let made_here = state.may_be_on(&Key::Git(GitNote::Stashed));
-                self.discard(Discarded::Stash { made_here });
-            }
-            (Handler::GitDeleteBranch, names) => {
-                names.iter().for_each(|name| self.delete_branch(name))
-            }
+            (Handler::GitUnsave, _) => self.apply_stash(),
+            (Handler::GitDropStash, _) => self.drop_stash(),
+            (Handler::GitDeleteBranch, names) => self.delete_branches(names),
+            (Handler::GitResetToPullRequest, _) => self.reset_to_pull_request(&operands),
             (Handler::GitRemoveWorktree, _) => self.discard_worktree(),
             _ => {}
         }
@@ -71,11 +66,12 @@ impl Invocation<'_, '_> {
         let subcommand = subcommand.map_or("", |&at| run.words[at].text.view());
         self.follow_index(subcommand);
         self.change_history(subcommand, &operands);
-        self.keep_branches(subcommand, &operands);
+        self.follow_refs(subcommand, &operands);
         self.bring_settings(subcommand, &operands);
         match (subcommand, &operands[..]) {
             ("archive", [commit, paths @ ..]) => self.pack_commit(commit, paths),
             ("bundle", _) if is("git bundle create") => self.pack_commit("HEAD", &[]),
+            ("diff", _) => self.print_diff(&operands),
             ("submodule", _) => self.git_submodule(&operands),
             ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
             ("apply" | "am", _) => self.apply_patches(),
@@ -99,13 +95,6 @@ impl Invocation<'_, '_> {
             self.note(RepositoryNote::Unstaged, true);
         } else if is("git {clone,init,worktree}") {
             self.world.state.switch(Key::Git(GitNote::Created), true);
-        } else if is("git {checkout,switch}")
-            && !run.has_flag("--")
-            && (run.has_flag("--create") || operands.len() == 1 && operands != ["."])
-            && let Some(name) =
-                run.values("--create").next().or_else(|| Some(&run.arguments().next()?.text))
-        {
-            self.world.state.set(self.about_repository(RepositoryNote::Branch), name.to_owned());
         }
     }
 
@@ -171,6 +160,7 @@ impl Invocation<'_, '_> {
         self.world.state.switch(Key::Git(GitNote::Saved), true);
         if is_stash {
             self.world.state.switch(Key::Git(GitNote::Stashed), true);
+            self.note(RepositoryNote::AppliedStash, false);
         }
         if takes_all_paths && (is_stash || stages_all || self.run.has_flag("--all")) {
             self.note(RepositoryNote::SavedEdits, true);

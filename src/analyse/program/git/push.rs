@@ -2,7 +2,8 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key};
-use crate::analyse::world::network::{host_of, remote_location};
+use crate::analyse::world::Certainty;
+use crate::analyse::world::network::{host_of, remote_location, split_address};
 use crate::data::format::condition::PushKind;
 use crate::machine::git::{self, Settings};
 use crate::model::effect::{Data, Kind, Push, Target};
@@ -47,6 +48,9 @@ impl Invocation<'_, '_> {
             if kind != PushKind::Delete && !(is_only_tags && source.is_empty()) {
                 self.record_push(source);
             }
+            if !(is_only_tags && refspec.is_empty()) {
+                self.note_pushed(source, refspec, kind);
+            }
             for branch in self.branches_meant(refspec.part(git::pushed_branch)) {
                 let (folder, remote) = (self.folder(), remote.plain().into());
                 self.world.trace.emit(Kind::Push(Push { folder, remote, branch, kind, is_unsure }));
@@ -54,7 +58,21 @@ impl Invocation<'_, '_> {
         }
     }
 
-    pub(super) fn branch_named(&self, written: &MarkedStr) -> Option<String> {
+    /// The remote's branch keeps the commits that it is given, until it is deleted.
+    fn note_pushed(&mut self, source: &MarkedStr, refspec: &MarkedStr, kind: PushKind) {
+        let pushed = format!("remotes/{}", self.branch_named(refspec).unwrap_or_default());
+        if kind != PushKind::Plain {
+            self.remove_ref(&pushed);
+        }
+        if kind != PushKind::Delete {
+            let source = source.part(git::pushed_branch);
+            let is_current = source.is_empty() || source.starts_unknown() || source == "*";
+            self.keep(&if is_current { "HEAD".into() } else { source.plain() }, &pushed);
+            self.certainty = self.certainty.min(Certainty::MayFail);
+        }
+    }
+
+    fn branch_named(&self, written: &MarkedStr) -> Option<String> {
         let branch = self.branches_meant(written.part(git::pushed_branch)).pop()?;
         branch.or_else(|| git::current_branch(self.world.facts, &self.folder()))
     }
@@ -117,8 +135,9 @@ impl Invocation<'_, '_> {
         }
         for url in urls {
             let folder = self.folder();
+            let is_same = |known: &str| repository_at(&Marked::from(known)) == repository_at(&url);
             if remote_location(&url).is_some()
-                && !git::is_remote_url(self.world.facts, &folder, &url.plain())
+                && !git::remote_urls(self.world.facts, &folder).split_whitespace().any(is_same)
             {
                 let repository = self.world.mark_data(Data::File(Target::file(folder)), None);
                 self.world.send(&Marked::from(repository), &host_of(&url));
@@ -134,4 +153,13 @@ impl Invocation<'_, '_> {
         }
         self.branches_checked_out()
     }
+}
+
+/// The host and the path, which are the same over HTTPS and SSH, and for any user.
+fn repository_at(url: &MarkedStr) -> (Marked, String) {
+    let path = match url.split_once(':') {
+        Some((_, path)) if !path.starts_with("//") => path,
+        _ => split_address(url).1,
+    };
+    (host_of(url), path.plain().trim_matches('/').trim_end_matches(".git").to_lowercase())
 }

@@ -73,6 +73,11 @@ impl Invocation<'_, '_> {
     }
 
     pub(super) fn discard_all_edits(&mut self) {
-        self.discard(Discarded::Edits { pathspecs: vec![".".to_owned()], staged_too: true });
+        self.discard_edits_below(".");
+    }
+
+    pub(super) fn discard_edits_below(&mut self, pathspec: &str) {
+        let pathspecs = vec![pathspec.to_owned()];
+        self.discard(Discarded::Edits { pathspecs, staged_too: true, kept: Vec::new() });
     }
 }

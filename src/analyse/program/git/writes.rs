@@ -82,6 +82,7 @@ impl Invocation<'_, '_> {
 
     /// A patch that nobody has read may change any file.
     fn patch_text(&mut self, patch: &MarkedStr) -> String {
+        self.take_back(patch);
         let is_foreign = |found| matches!(found, &Provenance::Download | &Provenance::Decoded);
         if self.world.provenances.within(patch).any(is_foreign) {
             self.change_settings(None);

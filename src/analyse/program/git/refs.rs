@@ -1,0 +1,171 @@
+//! What the call has done to each branch and tag, and which of them keeps another's commits.
+
+use crate::analyse::program::Invocation;
+use crate::analyse::state::{GitNote, Key, RefNote, RepositoryNote, Value};
+use crate::analyse::world::Certainty;
+use crate::machine::git;
+use crate::model::effect::Discarded;
+use crate::text::marked::Marked;
+use crate::text::path;
+
+/// The ref of a branch, or else of a detached `HEAD`.
+pub(super) fn head(branch: Option<&str>) -> String {
+    branch.map_or("HEAD".into(), |name| format!("heads/{name}"))
+}
+
+impl Invocation<'_, '_> {
+    pub(super) fn follow_refs(&mut self, subcommand: &str, operands: &[&str]) {
+        let run = self.run;
+        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let own =
+            |name: &str| [if subcommand == "tag" { "tags/" } else { "heads/" }, name].concat();
+        match (subcommand, operands) {
+            ("branch", _) if has("--remotes -D") || has("--delete") && has("--force") => {}
+            ("branch" | "tag", names) if has("--delete") => {
+                names.iter().for_each(|name| self.remove_ref(&own(name)))
+            }
+            ("branch" | "tag", _) if has("--list --contains --merged --no-merged --points-at") => {}
+            ("branch", _) if has("--move -M --copy -C -u --unset-upstream --edit-description") => {}
+            ("tag", _) if has("--verify -v -n") => {}
+            ("branch" | "tag", [name, start @ ..]) => {
+                self.remove_ref(&own(name));
+                self.keep(start.first().unwrap_or(&"HEAD"), &own(name));
+            }
+            ("update-ref", [name, ..]) if name.starts_with("refs/") => {
+                self.remove_ref(name.trim_start_matches("refs/"))
+            }
+            ("checkout" | "switch", _) if !has("--") => self.switch_branch(operands),
+            ("merge", [name]) if has("--squash --no-commit") => {
+                let merging = self.about_repository(RepositoryNote::Merging);
+                self.world.state.set(merging, Marked::from(*name));
+                self.certainty = self.certainty.min(Certainty::MayFail);
+            }
+            ("merge", [name]) => self.merge(name),
+            ("commit", paths) => {
+                let merging = self.about_repository(RepositoryNote::Merging);
+                let merging = self.world.state.certain(&merging).filter(|_| paths.is_empty());
+                if let Some(name) = merging.map(Marked::from) {
+                    self.merge(&name.plain());
+                }
+            }
+            _ => {}
+        }
+        let unstages = ["reset", "restore", "checkout", "switch", "stash", "rm"];
+        if unstages.contains(&subcommand) || subcommand == "merge" && operands.len() != 1 {
+            self.note(RepositoryNote::Merging, false);
+        }
+    }
+
+    fn switch_branch(&mut self, operands: &[&str]) {
+        let run = self.run;
+        let created = run.values("--create").next();
+        let name = match (created, operands) {
+            (Some(name), _) => name,
+            (None, [name]) if *name != "." => &run.words[run.operands[run.subcommands]].text,
+            _ => return,
+        };
+        let is_orphan = run.options.iter().any(|option| option.written == "--orphan");
+        if created.is_some() && !is_orphan {
+            self.keep(operands.first().unwrap_or(&"HEAD"), &head(Some(&name.plain())));
+        }
+        let current = self.about_repository(RepositoryNote::Branch);
+        let previous = self.about_repository(RepositoryNote::PreviousBranch);
+        let may_be_file = created.is_none()
+            && run.match_command("git checkout").is_some()
+            && self.world.facts.exists(&path::join(&self.folder(), &name.plain()));
+        let state = &mut self.world.state;
+        let left = state.values(&current).to_vec();
+        if may_be_file {
+            return state.allow(current, vec![name.to_owned().into()]);
+        } else if name == "-" && left != [Value::Initial] {
+            state.set_any_of(current, state.values(&previous).to_vec());
+        } else {
+            state.set(current, name.to_owned());
+        }
+        state.set_any_of(previous, left);
+    }
+
+    fn merge(&mut self, name: &str) {
+        if let [current] = &self.current_branches()[..] {
+            self.keep(name, &head(current.as_deref()));
+            self.certainty = self.certainty.min(Certainty::MayFail);
+        }
+    }
+
+    /// Those that may be checked out by now. `None` is a detached `HEAD`.
+    pub(super) fn current_branches(&self) -> Vec<Option<String>> {
+        let first = || git::current_branch(self.world.facts, &self.folder());
+        self.branches_checked_out().into_iter().map(|branch| branch.or_else(first)).collect()
+    }
+
+    /// Worktrees share all refs but `HEAD`.
+    fn about_ref(&self, name: &str, note: RefNote) -> Key {
+        let (facts, folder) = (self.world.facts, self.folder());
+        let shared = if name == "HEAD" { None } else { git::main_checkout(facts, &folder) };
+        let root = shared.unwrap_or_else(|| git::root(facts, &folder).unwrap_or_default().into());
+        Key::Git(GitNote::Ref(root, name.into(), note))
+    }
+
+    pub(super) fn note_commit(&mut self) {
+        self.note(RepositoryNote::Committed, true);
+        for branch in self.current_branches() {
+            let name = head(branch.as_deref());
+            self.world.state.switch(self.about_ref(&name, RefNote::KeptBy), false);
+            self.world.state.switch(self.about_ref(&name, RefNote::Committed), true);
+        }
+    }
+
+    pub(super) fn may_have_committed_to(&self, branch: Option<&str>) -> bool {
+        self.world.state.may_be_on(&self.about_ref(&head(branch), RefNote::Committed))
+    }
+
+    /// The ref `keeper` now has all the commits of a branch or of `HEAD`.
+    pub(super) fn keep(&mut self, source: &str, keeper: &str) {
+        let branches = match source {
+            "HEAD" | "@" => self.current_branches(),
+            _ => vec![Some(source.into())],
+        };
+        let name = head(branches[0].as_deref());
+        if branches.len() == 1 && name != keeper && !source.contains('…') {
+            self.world.state.switch(self.about_ref(keeper, RefNote::Removed), false);
+            self.world.state.set(self.about_ref(&name, RefNote::KeptBy), Marked::from(keeper));
+        }
+    }
+
+    /// The refs of which one surely has all the commits of this one.
+    fn keepers(&self, name: &str) -> Option<Vec<String>> {
+        let state = &self.world.state;
+        let is_there = |one: &String| !state.may_be_on(&self.about_ref(one, RefNote::Removed));
+        let keeper = |value: &Value| Some(value.text()?.plain().into_owned()).filter(is_there);
+        state.values(&self.about_ref(name, RefNote::KeptBy)).iter().map(keeper).collect()
+    }
+
+    /// A branch is moved or deleted. Returns whether the call has put its commits elsewhere.
+    pub(super) fn leave_to_keeper(&mut self, branch: Option<&str>) -> bool {
+        let name = head(branch);
+        let keepers = self.keepers(&name);
+        for keeper in keepers.iter().flatten() {
+            let left = Marked::from(branch.unwrap_or("HEAD"));
+            self.world.state.allow(self.about_ref(keeper, RefNote::Keeps), vec![left.into()]);
+        }
+        self.remove_ref(&name);
+        keepers.is_some()
+    }
+
+    pub(super) fn remove_ref(&mut self, name: &str) {
+        let left = self.world.state.values(&self.about_ref(name, RefNote::Keeps)).iter();
+        let left: Vec<_> = left.filter_map(|it| Some(it.text()?.plain().into_owned())).collect();
+        if !left.is_empty() && self.keepers(name).is_none() {
+            self.discard_branches(left);
+        }
+        self.world.state.switch(self.about_ref(name, RefNote::Removed), true);
+    }
+
+    pub(super) fn discard_branches(&mut self, names: Vec<String>) {
+        if names.iter().any(|name| name == "HEAD" || self.may_have_committed_to(Some(name))) {
+            self.discard(Discarded::History)
+        } else if !names.is_empty() {
+            self.discard(Discarded::Branches(names))
+        }
+    }
+}
