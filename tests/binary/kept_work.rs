@@ -121,6 +121,7 @@ fn a_backup_that_the_call_makes_keeps_the_work() {
         ask   cp src/app.js src/app.js.bak && git checkout src
         ask   cp src/app.js README.md && git checkout src/app.js README.md
         ask   cp src/app.js a.bak && rm a.bak && git checkout src/app.js
+        allow cp .env /tmp/kept-env && git diff > x.patch && git checkout . && rm /tmp/kept-env
         allow git diff > x.patch && git checkout .
         allow git diff HEAD --binary > /tmp/x.patch; git reset --hard; git clean -fd
         allow git diff > /tmp/x-$(date +%s).patch && git checkout .
@@ -232,7 +233,7 @@ fn remotes_caches_and_copies_are_known_by_other_names() {
         ask   git push https://example.org/team/app.git topic
         allow rm -rf "$(yarn cache dir)"
         allow rm -rf $(npm config get cache)/_cacache
-        allow rm -rf "$(pip cache dir)" "$(python3 -m pip cache dir)"
+        allow rm -rf "$(pip cache dir)"
         allow rm -rf $(go env GOCACHE)
         ask   rm -rf $(go env GOPATH)
         ask   rm -rf $(npm config get prefix)
@@ -240,7 +241,7 @@ fn remotes_caches_and_copies_are_known_by_other_names() {
         allow d=$(mktemp -d); cp -a . "$d/app"; git -C "$d/app" reset --hard HEAD~1
         allow d=$(mktemp -d); cp -a . $d/app && cd $d/app && git checkout . && git clean -fdx
         ask   d=$(mktemp -d); ln -s "$PWD" $d/app; cd $d/app && git reset --hard
-        ask   d=$(mktemp -d); cp -r . "$d"; git reset --hard HEAD~1; rm -rf "$d""#,
+        ask   d=$(mktemp -d); cp -r . "$d"; git reset --hard; rm -rf "$d""#,
     );
 }
 

@@ -86,10 +86,10 @@ pub enum RefNote {
     Committed,
     /// The other ref that has been given all of its commits.
     KeptBy,
-    /// The branch whose commits were left to it, when that was moved or deleted.
+    /// The refs whose commits it has been given.
+    Holds,
+    /// The branches whose commits were left to it, when they were moved or deleted.
     Keeps,
-    /// It has been moved or deleted.
-    Removed,
 }
 
 impl Key {

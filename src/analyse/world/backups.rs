@@ -46,17 +46,14 @@ impl World<'_> {
         }
     }
 
-    /// The edits at or below `path` are about to go. Returns the paths that live on, each with its copy.
-    pub fn leave_edits_to_copies(&mut self, path: &str) -> Vec<(String, String)> {
-        let path = Marked::from(path);
-        let mut kept = Vec::new();
-        for copied in self.state.copied_below(self.place(), &path).into_iter().chain([path]) {
-            if self.leave_to_copies(&copied, true).contains(&copied) {
-                let copies = self.files().backups(&copied).unwrap_or_default();
-                kept.extend(copies.first().map(|it| (copied.plain().into(), it.plain().into())));
-            }
-        }
-        kept
+    pub fn may_have_copies(&self) -> bool {
+        !self.state.copied_below(self.place(), MarkedStr::ascii("/")).is_empty()
+    }
+
+    /// The file's edits are about to go. Returns the copy in which they live on.
+    pub fn leave_to_copy(&mut self, file: &str) -> Option<String> {
+        let file = self.leave_to_copies(&Marked::from(file), false).pop()?;
+        Some(self.files().backups(&file)?.first()?.plain().into())
     }
 
     /// The files that surely hold a whole diff of uncommitted work.
@@ -67,6 +64,7 @@ impl World<'_> {
             // A name with an unknown part, such as a date, is never sure to have been written.
             if let Some(Provenance::Diff(diff)) = self.provenances.sole(&text)
                 && diff.is_whole
+                && !file.starts_with("/dev/")
                 && (self.files().held(&file).len() == 1 || !file.is_known())
             {
                 diffs.push((file.plain().into(), Rc::clone(diff)));

@@ -55,5 +55,5 @@ fn is_applied(facts: &dyn Facts, root: &str, patch: &str) -> bool {
 
 /// With a line break on both sides of each line, so that only whole lines match.
 fn joined<'t>(lines: impl Iterator<Item = &'t str>) -> String {
-    lines.fold("\n".into(), |text, line| text + line + "\n")
+    lines.fold("\n".into(), |text, line| text + line.trim_end_matches('\r') + "\n")
 }

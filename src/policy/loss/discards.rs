@@ -30,7 +30,8 @@ impl Survey<'_> {
         let Some(mut unsaved) = git::unsaved(facts, folder, &pathspecs) else {
             return all_if(folder, None);
         };
-        let cleaning = by.filter(|run| run.match_command("git clean").is_some());
+        let takes_files = matches!(what, Discarded::Files { .. });
+        let cleaning = by.filter(|run| takes_files && run.match_command("git clean").is_some());
         if let Some(run) = cleaning {
             unsaved = self.cleaned(folder, run, &pathspecs, &unsaved).unwrap_or(unsaved);
         }

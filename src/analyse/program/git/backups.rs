@@ -5,7 +5,7 @@ use crate::analyse::program::Invocation;
 use crate::analyse::provenance::{Diff, Provenance};
 use crate::analyse::state::RepositoryNote;
 use crate::analyse::world::Actor;
-use crate::machine::git;
+use crate::machine::git::{self, FileStatus};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 
@@ -74,9 +74,14 @@ impl Invocation<'_, '_> {
         };
         // Each is a path, whether it is about staged edits, and the file that keeps them.
         let mut kept = Vec::new();
-        for pathspec in pathspecs {
-            for (path, copy) in self.world.leave_edits_to_copies(&located(&folder, pathspec)) {
-                kept.extend([false, true].map(|staged| (path.clone(), staged, copy.clone())));
+        let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
+        let unsaved =
+            self.world.may_have_copies().then(|| git::unsaved(facts, &folder, &pathspecs));
+        for (file, state) in unsaved.flatten().unwrap_or_default() {
+            if !matches!(state, FileStatus::Untracked | FileStatus::Ignored)
+                && let Some(copy) = self.world.leave_to_copy(&file)
+            {
+                kept.push((file, state != FileStatus::Edited, copy));
             }
         }
         for (file, diff) in self.world.stored_diffs() {

@@ -25,7 +25,9 @@ impl Invocation<'_, '_> {
                 names.iter().for_each(|name| self.remove_ref(&own(name)))
             }
             ("branch" | "tag", _) if has("--list --contains --merged --no-merged --points-at") => {}
-            ("branch", _) if has("--move -M --copy -C -u --unset-upstream --edit-description") => {}
+            ("branch", _)
+                if has("--move -M --copy --forced-copy -u --unset-upstream --edit-description") => {
+            }
             ("tag", _) if has("--verify -v -n") => {}
             ("branch" | "tag", [name, start @ ..]) => {
                 self.remove_ref(&own(name));
@@ -127,17 +129,33 @@ impl Invocation<'_, '_> {
         };
         let name = head(branches[0].as_deref());
         if branches.len() == 1 && name != keeper && !source.contains('…') {
-            self.world.state.switch(self.about_ref(keeper, RefNote::Removed), false);
+            self.add_name(self.about_ref(keeper, RefNote::Holds), &name);
             self.world.state.set(self.about_ref(&name, RefNote::KeptBy), Marked::from(keeper));
         }
     }
 
     /// The refs of which one surely has all the commits of this one.
     fn keepers(&self, name: &str) -> Option<Vec<String>> {
-        let state = &self.world.state;
-        let is_there = |one: &String| !state.may_be_on(&self.about_ref(one, RefNote::Removed));
-        let keeper = |value: &Value| Some(value.text()?.plain().into_owned()).filter(is_there);
-        state.values(&self.about_ref(name, RefNote::KeptBy)).iter().map(keeper).collect()
+        let keeper = |value: &Value| Some(value.text()?.plain().into_owned());
+        self.world.state.values(&self.about_ref(name, RefNote::KeptBy)).iter().map(keeper).collect()
+    }
+
+    /// All that a note with a list of names may hold.
+    fn names_in(&self, note: &Key) -> Vec<String> {
+        let mut names = Vec::new();
+        for list in self.world.state.values(note).iter().filter_map(Value::text) {
+            for name in list.plain().split(' ').map(String::from) {
+                names.extend((!names.contains(&name)).then_some(name));
+            }
+        }
+        names
+    }
+
+    fn add_name(&mut self, note: Key, name: &str) {
+        let mut names = self.names_in(&note);
+        names.push(name.into());
+        self.world.spend(names.len() * names.len() / 16);
+        self.world.state.set(note, Marked::from(names.join(" ")));
     }
 
     /// A branch is moved or deleted. Returns whether the call has put its commits elsewhere.
@@ -145,20 +163,24 @@ impl Invocation<'_, '_> {
         let name = head(branch);
         let keepers = self.keepers(&name);
         for keeper in keepers.iter().flatten() {
-            let left = Marked::from(branch.unwrap_or("HEAD"));
-            self.world.state.allow(self.about_ref(keeper, RefNote::Keeps), vec![left.into()]);
+            self.add_name(self.about_ref(keeper, RefNote::Keeps), branch.unwrap_or("HEAD"));
         }
         self.remove_ref(&name);
         keepers.is_some()
     }
 
     pub(super) fn remove_ref(&mut self, name: &str) {
-        let left = self.world.state.values(&self.about_ref(name, RefNote::Keeps)).iter();
-        let left: Vec<_> = left.filter_map(|it| Some(it.text()?.plain().into_owned())).collect();
+        let left = self.names_in(&self.about_ref(name, RefNote::Keeps));
         if !left.is_empty() && self.keepers(name).is_none() {
             self.discard_branches(left);
         }
-        self.world.state.switch(self.about_ref(name, RefNote::Removed), true);
+        let holds = self.about_ref(name, RefNote::Holds);
+        for held in self.names_in(&holds) {
+            if self.keepers(&held).is_none_or(|keepers| keepers.iter().any(|it| it == name)) {
+                self.world.state.switch(self.about_ref(&held, RefNote::KeptBy), false);
+            }
+        }
+        self.world.state.switch(holds, false);
     }
 
     pub(super) fn discard_branches(&mut self, names: Vec<String>) {
