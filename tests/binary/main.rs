@@ -26,6 +26,7 @@ mod hosts;
 mod indirect;
 mod install;
 mod judgement;
+mod kept_work;
 mod layers;
 mod layout;
 mod log_file;

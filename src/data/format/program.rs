@@ -202,6 +202,7 @@ pub enum Handler {
     GitDropStash,
     GitDeleteBranch,
     GitRemoveWorktree,
+    GitResetToPullRequest,
 }
 
 #[derive(Clone, Copy, Debug)]
