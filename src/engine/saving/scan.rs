@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
 /// How long a file outside the project is watched after a call has touched it.
 const WATCH_OUTSIDE: u64 = 24 * 3600 * SECOND;
+/// How long a call may take to start after its hook.
+const CALL_STARTS: u64 = 60 * SECOND;
 /// One project's files may take this share of the store.
 const SHARE: u64 = 2;
 
@@ -126,6 +128,7 @@ impl Saver<'_> {
                 is_news: !tracker.register.recent().is_empty(),
                 room: (u64::from(self.settings.store_mib) << 20) / SHARE,
                 shortfall: None,
+                settled: if spoke.is_some() { u64::MAX } else { asked - CALL_STARTS },
                 tracker,
             };
             FoundAs::ALL.into_iter().for_each(|kind| scan.save(&finder.work, kind));
@@ -164,6 +167,14 @@ struct Scan<'t> {
     /// What is left of the project's share of the store.
     room: u64,
     shortfall: Option<Shortfall>,
+    /// A call that saved its target before this time has run by now, or never will.
+    settled: u64,
+}
+
+/// The file is still there, so a later loss is news again. Returns whether that is a change.
+fn unlist(known: &mut Watched, settled: u64) -> bool {
+    known.version.as_ref().is_none_or(|version| version.seen < settled)
+        && std::mem::take(&mut known.is_listed)
 }
 
 impl Scan<'_> {
@@ -176,7 +187,7 @@ impl Scan<'_> {
                 known.version.as_ref().is_some_and(|old| old.is_proven_by(&status))
             });
             if let Some(known) = known {
-                self.is_news |= std::mem::take(&mut known.is_listed);
+                self.is_news |= unlist(known, self.settled);
                 self.is_news |= std::mem::replace(&mut known.found, kind) != kind;
                 *room = room.saturating_sub(footprint(status.size));
             } else {
@@ -204,7 +215,7 @@ impl Scan<'_> {
             match outcome {
                 Ok(is_news) => {
                     self.is_news |= is_news;
-                    known.is_listed = false;
+                    unlist(known, self.settled);
                     *room = room.saturating_sub(size);
                 }
                 Err(cause) => {
