@@ -11,7 +11,7 @@ use crate::model::call::Action;
 use crate::model::decision::{Finding, Verdict};
 use crate::secrets::redact;
 use crate::store::undo::{
-    Author, CLOCK_TICK, Due, Fate, Incident, Listing, Sharing, Span, Status, Tracker, Unsavable,
+    Author, CLOCK_TICK, Due, Fate, Incident, Displacement, Sharing, Span, Status, Tracker, Unsavable,
     Watched, session_key,
 };
 use crate::text::path;
@@ -201,8 +201,8 @@ impl Round<'_> {
                 _ => None,
             };
             let (is_removed, is_own) = (!change.writes, is_own(&known));
-            let listing = Listing { fate: change.fate, is_removed, is_own };
-            tracker.list(Some(&self.incident), &mut known, listing);
+            let how = Displacement { fate: change.fate, is_removed, is_own };
+            tracker.list(Some(&self.incident), &mut known, how);
         }
         let author = next_author.filter(|_| change.is_own);
         known.due = change.writes.then(|| Due {

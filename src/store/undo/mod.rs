@@ -17,7 +17,7 @@ pub use copies::{Copies, footprint, size_of_store};
 pub use history::{Cause, Displaced, Fate, Incident, incidents};
 pub use register::{Author, Due, FoundAs, Register, Span, Watched};
 pub use restore::{Extent, Wanted, restore, spellings, wanted};
-pub use tracker::{Listing, Tracker};
+pub use tracker::{Displacement, Tracker};
 pub use version::{CLOCK_TICK, FileVersion, SECOND, Status, now};
 
 use crate::model::call::Call;

@@ -31,13 +31,13 @@ pub struct Tracker {
 }
 
 /// What a call is about to do to a version. The fields are those of [`Displaced`].
-pub struct Listing {
+pub struct Displacement {
     pub fate: Fate,
     pub is_removed: bool,
     pub is_own: bool,
 }
 
-impl From<Fate> for Listing {
+impl From<Fate> for Displacement {
     fn from(fate: Fate) -> Self {
         Self { fate, is_removed: false, is_own: false }
     }
@@ -114,9 +114,9 @@ impl Tracker {
     }
 
     /// Puts the known version into the history as a target of this incident.
-    pub fn list(&mut self, incident: Option<&Incident>, known: &mut Watched, listing: Listing) {
+    pub fn list(&mut self, incident: Option<&Incident>, known: &mut Watched, how: Displacement) {
         if let Some(version) = known.version.clone() {
-            let (path, Listing { fate, is_removed, is_own }) = (known.path.clone(), listing);
+            let (path, Displacement { fate, is_removed, is_own }) = (known.path.clone(), how);
             let file = Displaced { path, fate, is_target: true, is_removed, is_own, version };
             self.add_to_history(incident, file);
             known.is_listed = true;
