@@ -84,7 +84,7 @@ impl Checkup {
 
     /// The hook works, but an earlier release has registered it for fewer events.
     pub fn lacks_events(&mut self, host: &str) {
-        self.note(format!("it does not hear of every prompt and result, as undo and the log need; run `hx-hook install {host}` again"));
+        self.note(format!("it does not hear of every prompt and result, as masking, undo and the log need; run `hx-hook install {host}` again"));
     }
 
     /// A fault that installing again cures.

@@ -276,3 +276,27 @@ fn a_state_folder_that_cannot_be_written_is_a_fault() {
         "writable",
     );
 }
+
+#[test]
+fn a_missing_event_that_masking_or_undo_needs_gets_a_note() {
+    let of_claude_code =
+        "UserPromptSubmit SubagentStop PostToolUse PostToolUseFailure Interrupt Stop";
+    for (host, file, events) in [
+        ("claude-code", SETTINGS, of_claude_code),
+        ("codex", "~/.codex/hooks.json", "UserPromptSubmit PostToolUse"),
+        ("cursor", "~/.cursor/hooks.json", "beforeSubmitPrompt postToolUse"),
+        ("gemini", "~/.gemini/settings.json", "BeforeAgent AfterTool"),
+        ("dsh", "~/.dsh/hx-hooks.json", "UserPromptSubmit PostToolUse"),
+    ] {
+        let world = installed(host);
+        let note = || contains("as masking, undo and the log need");
+        for event in events.split(' ') {
+            edit(&world, file, |settings| {
+                settings["hooks"].as_object_mut().unwrap().remove(event).unwrap();
+            });
+            run(&world, &format!("doctor {host}")).stdout(note());
+            run(&world, &format!("install {host}")).success();
+        }
+        run(&world, &format!("doctor {host}")).stdout(note().not());
+    }
+}

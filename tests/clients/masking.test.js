@@ -88,6 +88,19 @@ describe("Claude Code", () => {
     assert.match(shownToUser, /the model was shown a secret/);
   });
 
+  test("a shell prefix of the user's own still wraps commands, and their output is masked", async (t) => {
+    const sandbox = new Planted(t);
+    const prefix = path.join(sandbox.home, "prefix");
+    fs.writeFileSync(prefix, '#!/bin/sh\nWRAPPED=yes exec bash -c "$1"\n', { mode: 0o755 });
+    sandbox.hxHook("install", "claude-code");
+    const main = [bash("echo wrapped=$WRAPPED; cat shell.txt")];
+    const { model } = await runClaude(sandbox, { main }, { env: { CLAUDE_CODE_SHELL_PREFIX: prefix } });
+    const [result] = model.toolResultsOf("main");
+    assert.match(result, /wrapped=yes/);
+    assertMasked([result]);
+    assert.deepEqual(sandbox.leakedTo(model), []);
+  });
+
   test("the client accepts what stands in for each kind of result that is withheld", async (t) => {
     const sandbox = new Planted(t);
     sandbox.hxHook("install", "claude-code");

@@ -1,7 +1,7 @@
 //! What in Claude Code's settings keeps the hook from doing its job.
 
 use super::protocol::APPROVE_SKILL;
-use super::setup::{APPROVE_EVENT, EVENTS, Installation, NAME};
+use super::setup::{APPROVE_EVENT, EVENTS, INFORMING_EVENTS, Installation, NAME};
 use crate::setup::checkup::{Checkup, PROBE_COMMAND};
 use crate::setup::hook_file::HookFile;
 use crate::setup::machine::Machine;
@@ -28,10 +28,11 @@ pub fn examine(config_folder: &Path, machine: &Machine, checkup: &mut Checkup) {
     if checkup.is_registered() && !has_skill {
         checkup.needs_install(NAME, format!("the /{APPROVE_SKILL} skill is missing"));
     }
-    let hears_results = |file: &HookFile| {
-        file.ours("PostToolUse", machine, NAME).is_some_and(|hook| hook.sees_every_tool())
+    let is_heard = |event: &&str| {
+        let mut hooks = files[..2].iter().filter_map(|file| file.ours(event, machine, NAME));
+        hooks.any(|hook| hook.sees_every_tool())
     };
-    if checkup.is_registered() && !hears_results(managed) && !hears_results(user) {
+    if checkup.is_registered() && !INFORMING_EVENTS.iter().all(is_heard) {
         checkup.lacks_events(NAME);
     }
     let can_switch_it_off = if is_managed { &files[..1] } else { &files[..] };

@@ -20,7 +20,7 @@ pub const NAME: &str = HostName::ClaudeCode.name();
 pub const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
 /// These serve masking, undo, the browser switch, write scopes and the log. A failure blocks nothing,
 /// and after a call `onFailure` would not hold the output back either.
-const INFORMING_EVENTS: &[&str] =
+pub const INFORMING_EVENTS: &[&str] =
     &["UserPromptSubmit", "SubagentStop", "PostToolUse", "PostToolUseFailure", "Interrupt", "Stop"];
 pub const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../adapters/claude-code/hx-approve/SKILL.md");
