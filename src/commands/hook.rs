@@ -20,11 +20,18 @@ pub fn run(name: HostName) -> ! {
     last_words::prepare(system.state());
     let bytes = process::read_input().unwrap_or_else(|fault| fail(fault, &system));
     if bytes.len() > PAYLOAD_LIMIT {
-        fail_for_size(name, bytes, &system);
+        let abridged = engine::abridged(bytes, &mut *process::input());
+        fail_unread(name, abridged, Fault::PayloadTooLarge, &system);
     }
-    let payload = process::as_payload(bytes)
-        .and_then(engine::parse_payload)
-        .unwrap_or_else(|fault| fail(fault, &system));
+    let text = String::from_utf8(bytes).unwrap_or_else(|error| {
+        let fault = std::io::Error::other(error.utf8_error()).into();
+        fail_unread(name, Some(engine::mended(error.as_bytes())), fault, &system)
+    });
+    let json = engine::payload_json(text);
+    let payload = json.object().unwrap_or_else(|error| {
+        fail_unread(name, Some(engine::mended(json.raw().as_bytes())), error.into(), &system)
+    });
+    drop(json);
     let mut answer = Answer::new(Host::named(name), &payload, &system);
     answer.mask();
     match answer.host.decode(&payload, &system) {
@@ -34,12 +41,12 @@ pub fn run(name: HostName) -> ! {
     process::exit(0)
 }
 
-fn fail_for_size(name: HostName, start: Vec<u8>, system: &System) -> ! {
-    let abridged = engine::abridged(start, &mut *process::input());
-    if let Some(payload) = abridged.and_then(|text| engine::parse_payload(text).ok()) {
+/// `outline` has the payload's shape, which is enough to withhold an output in it.
+fn fail_unread(name: HostName, outline: Option<String>, fault: Fault, system: &System) -> ! {
+    if let Some(payload) = outline.and_then(|text| engine::parse_payload(text).ok()) {
         Answer::new(Host::named(name), &payload, system).withhold_on_fault();
     }
-    fail(Fault::PayloadTooLarge, system)
+    fail(fault, system)
 }
 
 fn fail(fault: Fault, system: &System) -> ! {

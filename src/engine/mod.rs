@@ -10,7 +10,7 @@ mod saving;
 
 pub use answer::Answer;
 pub use masking::Masking;
-pub use oversized::abridged;
+pub use oversized::{abridged, mended};
 
 use crate::analyse::Analysis;
 use crate::hosts::{self, Host};
@@ -73,11 +73,15 @@ impl<'p> Request<'p> {
     }
 }
 
-pub fn parse_payload(mut text: String) -> Result<Object, Fault> {
+pub fn parse_payload(text: String) -> Result<Object, Fault> {
+    Ok(payload_json(text).object()?)
+}
+
+pub fn payload_json(mut text: String) -> Json {
     if text.starts_with(BYTE_ORDER_MARK) {
         text.remove(0);
     }
-    Ok(Json::new(text).object()?)
+    Json::new(text)
 }
 
 /// The denial of a call that could not be judged.

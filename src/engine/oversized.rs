@@ -1,4 +1,5 @@
-//! A payload over the limit. If it holds a call's output, its shape is needed to withhold that.
+//! A payload that is over the limit or damaged. If it holds a call's output, its shape is needed to
+//! withhold that.
 
 use crate::hosts::may_hold_output;
 use crate::model::fault::PAYLOAD_LIMIT;
@@ -38,4 +39,20 @@ pub fn abridged(mut chunk: Vec<u8>, rest: &mut dyn Read) -> Option<String> {
         chunk.truncate(length);
     }
     String::from_utf8(kept).ok()
+}
+
+/// The payload without the bytes and the escapes that a JSON string may not have.
+pub fn mended(payload: &[u8]) -> String {
+    let mut is_escaped = false;
+    let mend = |c: char| {
+        let follows_backslash = is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        match c {
+            '"' | '\\' => c,
+            _ if follows_backslash => 'n',
+            ..' ' => ' ',
+            _ => c,
+        }
+    };
+    String::from_utf8_lossy(payload).chars().map(mend).collect()
 }

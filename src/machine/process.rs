@@ -143,7 +143,11 @@ pub fn input() -> ManuallyDrop<File> {
 }
 
 pub fn read_payload() -> Result<String, Fault> {
-    as_payload(read_input()?)
+    let bytes = read_input()?;
+    if bytes.len() > PAYLOAD_LIMIT {
+        return Err(Fault::PayloadTooLarge);
+    }
+    Ok(String::from_utf8(bytes).map_err(io::Error::other)?)
 }
 
 /// At most one byte more than a payload may have.
@@ -151,13 +155,6 @@ pub fn read_input() -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::with_capacity(8 << 10);
     (&*input()).take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub fn as_payload(bytes: Vec<u8>) -> Result<String, Fault> {
-    if bytes.len() > PAYLOAD_LIMIT {
-        return Err(Fault::PayloadTooLarge);
-    }
-    Ok(String::from_utf8(bytes).map_err(io::Error::other)?)
 }
 
 /// Files and folders made from now on are the user's alone.

@@ -148,18 +148,33 @@ impl<'a> Reading<'a> {
     pub fn of(json: &'a Json) -> Self {
         let json = json.raw();
         let (mut text, mut strings) = (String::with_capacity(json.len()), Vec::new());
-        for literal in literals(json).filter(Literal::may_be_secret) {
-            let is_field = !TEXT_KEYS.contains(&literal.key) && !literal.inside.contains('\\');
-            if is_field {
+        let mut from = 0;
+        for literal in literals(json) {
+            // Braces tell which fields belong together, and under which key.
+            let between =
+                &json[std::mem::replace(&mut from, literal.place.end)..literal.place.start];
+            if let Some(last) = between.bytes().rposition(|byte| matches!(byte, b'{' | b'}')) {
+                text.extend([&between[..=last], "\n"]);
+            }
+            if !literal.may_be_secret() {
+                continue;
+            }
+            let mut start = text.len();
+            push_decoded(&json[literal.place.clone()], &mut text);
+            let own = &text[start..];
+            let is_field =
+                !TEXT_KEYS.contains(&literal.key) && !own.trim_ascii_end().contains('\n');
+            let quote = ["\"", "'", "`"].into_iter().find(|quote| is_field && !own.contains(quote));
+            if let Some(quote) = quote {
                 // In a list, one key stands before many strings.
                 let key = &literal.key[..literal.key.floor_char_boundary(4 * LONGEST_LABEL)];
-                text.extend(["\"", key, "\": \""]);
+                let lead = ["\"", key, "\": ", quote].concat();
+                text.insert_str(start, &lead);
+                start += lead.len();
             }
-            let start = text.len();
-            push_decoded(&json[literal.place.clone()], &mut text);
             let is_label = literal.is_label();
             strings.push(Passage { in_json: literal.place, in_text: start..text.len(), is_label });
-            text += if is_field { "\"\n" } else { "\n" };
+            text.extend([quote.unwrap_or_default(), "\n"]);
         }
         Self { text, json, strings }
     }

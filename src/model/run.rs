@@ -30,6 +30,8 @@ pub struct Run {
     pub exports: Rc<Vec<Export>>,
     /// `--help`, a dry run or the like.
     pub rehearsal: bool,
+    /// Its input holds the placeholder of a masked secret.
+    pub is_fed_a_placeholder: bool,
     /// Where further options can be inserted into the call's own command.
     pub options_end: Option<usize>,
     /// The task or script that it is a step of.

@@ -25,7 +25,8 @@ pub struct Hit {
     /// The detector's name for it, or else the rule's id.
     pub name: String,
     pub rule: Placed<Rule>,
-    is_known_value: bool,
+    /// Only what stands around it tells, as with a token that the agent's own server has made.
+    is_by_context: bool,
 }
 
 impl Hit {
@@ -71,12 +72,7 @@ impl Policy {
             for pattern in rule.item.mask.iter() {
                 if pattern.0 == DETECTOR_PATTERN {
                     detect(call, facts, text, &mut |range, name, sign| {
-                        hits.push(Hit {
-                            range,
-                            name,
-                            rule,
-                            is_known_value: sign == Sign::KnownValue,
-                        })
+                        hits.push(Hit { range, name, rule, is_by_context: sign == Sign::Context })
                     });
                     continue;
                 }
@@ -85,7 +81,7 @@ impl Policy {
                     let group = groups.name("secret").or(groups.get(0));
                     let range = group.map(|found| found.range()).unwrap_or_default();
                     if !range.is_empty() && !text[range.start..].starts_with(PLACEHOLDER_START) {
-                        hits.push(Hit { range, name: id.into(), rule, is_known_value: false });
+                        hits.push(Hit { range, name: id.into(), rule, is_by_context: false });
                     }
                 }
             }
@@ -122,11 +118,11 @@ impl Policy {
     ) -> Vec<Hit> {
         let scene = Scene::new(self, call, effects, &[], facts);
         let judge = Judge::new(&scene);
-        for rule in self.mask_rules().into_iter().filter(|&rule| !judge.masks(rule)) {
-            hits.retain(|hit| !std::ptr::eq(hit.rule.item, rule.item));
-        }
-        if shows_only_a_local_server(effects) {
-            hits.retain(|hit| hit.is_known_value);
+        for rule in self.mask_rules() {
+            let (masks, is_local) = (judge.masks(rule), judge.shows_only_a_local_server(rule));
+            hits.retain(|hit| {
+                !std::ptr::eq(hit.rule.item, rule.item) || masks && !(is_local && hit.is_by_context)
+            });
         }
         // Sorting positions shares its code with other sorts of numbers.
         let mut order: Vec<_> = hits.iter().map(|hit| hit.range.start as u32).zip(0u32..).collect();
@@ -146,24 +142,45 @@ impl Policy {
 impl Judge<'_> {
     /// An output cannot be split by where its parts come from, so overrides must cover them all.
     fn masks(&self, rule: Placed<Rule>) -> bool {
-        let Scene { policy, effects, .. } = *self.scene;
+        let effects = self.scene.effects;
         let is_lifted = |effect: &Effect| self.ruling(rule, effect).action == Verdict::Allow;
         if !effects.iter().any(|effect| self.matcher(rule, effect).all(&rule.item.when)) {
             return false;
         }
-        let filters = policy.list(FILTERS, 0, rule.item.origin).unwrap_or_default();
-        let is_own_source = |effect: &Effect| match (&effect.kind, &effect.by) {
+        let is_own_source = |effect: &Effect| match &effect.by {
             // A task's steps go with the command that names the task.
-            (_, Some(run)) if run.task.is_some() => false,
-            (Kind::Run, Some(run)) => {
-                let is_its_own = |other: &&Effect| other.by.iter().any(|by| Rc::ptr_eq(by, run));
-                !filters.iter().any(|filter| run.match_command(filter).is_some())
-                    && !effects.iter().filter(is_its_own).any(|own| brings_text(own))
-            }
-            _ => brings_text(effect),
+            Some(run) if run.task.is_some() => false,
+            _ => brings_text(effect) || self.prints_by_itself(rule, effect, brings_text),
         };
         !effects.iter().any(is_lifted)
             || effects.iter().any(|effect| !is_lifted(effect) && is_own_source(effect))
+    }
+
+    /// Whether this runs a program that is no filter, and has no effect that `explains` its output.
+    fn prints_by_itself(
+        &self,
+        rule: Placed<Rule>,
+        effect: &Effect,
+        explains: fn(&Effect) -> bool,
+    ) -> bool {
+        let Scene { policy, effects, .. } = *self.scene;
+        let (Kind::Run, Some(run)) = (&effect.kind, &effect.by) else { return false };
+        let filters = policy.list(FILTERS, 0, rule.item.origin).unwrap_or_default();
+        let is_its_own = |other: &&Effect| other.by.iter().any(|by| Rc::ptr_eq(by, run));
+        !filters.iter().any(|filter| run.match_command(filter).is_some())
+            && !effects.iter().filter(is_its_own).any(explains)
+    }
+
+    /// The agent must be able to log in to its own server, and use the token that it gets.
+    fn shows_only_a_local_server(&self, rule: Placed<Rule>) -> bool {
+        let effects = self.scene.effects;
+        let shows_more = |effect: &Effect| match &effect.kind {
+            Kind::Reveal { data: Data::File(file), to: None } => !is_download(file, effects),
+            Kind::Connect(host) => !loopback::is_loopback(host),
+            Kind::Reveal { to: None, .. } | Kind::Unknown(_) | Kind::Unparsed(_) => true,
+            _ => self.prints_by_itself(rule, effect, connects),
+        };
+        effects.iter().any(connects) && !effects.iter().any(shows_more)
     }
 }
 
@@ -175,19 +192,10 @@ fn connects(effect: &Effect) -> bool {
     matches!(effect.kind, Kind::Connect(_))
 }
 
-/// The agent must be able to log in to its own server, and use the token that it gets.
-fn shows_only_a_local_server(effects: &[Effect]) -> bool {
-    // As in `curl -o token.json … && cat token.json`.
-    let is_download = |file: &Target| {
-        effects.chunk_by(|a, b| a.by.as_ref().map(Rc::as_ptr) == b.by.as_ref().map(Rc::as_ptr)).any(|own| {
-            own.iter().any(connects) && own.iter().any(|effect| matches!(&effect.kind, Kind::Write { target, .. } if target.path == file.path))
-        })
-    };
-    let shows_more = |effect: &Effect| match &effect.kind {
-        Kind::Reveal { data: Data::File(file), to: None } => !is_download(file),
-        Kind::Connect(host) => !loopback::is_loopback(host),
-        Kind::Reveal { data, to: None } => !matches!(data, Data::Variable(_)),
-        _ => false,
-    };
-    effects.iter().any(connects) && !effects.iter().any(shows_more)
+/// As in `curl -o token.json … && cat token.json`.
+fn is_download(file: &Target, effects: &[Effect]) -> bool {
+    let writes_it = |effect: &Effect| matches!(&effect.kind, Kind::Write { target, .. } if target.path == file.path);
+    effects
+        .chunk_by(|a, b| a.by.as_ref().map(Rc::as_ptr) == b.by.as_ref().map(Rc::as_ptr))
+        .any(|own| own.iter().any(connects) && own.iter().any(writes_it))
 }

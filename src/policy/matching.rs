@@ -125,8 +125,8 @@ impl Matcher<'_> {
             (Condition::Says(patterns), Kind::End) => {
                 matches!(&call.action, Action::End(message) if self.finds(patterns, message))
             }
-            (Condition::Adds(patterns), Kind::Write { target, .. }) if matches!(patterns.0, [only] if only.0 == placeholders::PATTERN) => {
-                placeholders::displaces_a_secret(self.scene, target)
+            (Condition::Adds(_), _) if condition.is_about_placeholders() => {
+                placeholders::displaces_a_secret(self.scene, self.effect)
             }
             (Condition::Adds(patterns), Kind::Write { target, .. }) => self.adds(patterns, target),
             (Condition::Exists(wanted), _) => {

@@ -1,16 +1,12 @@
-//! Whether a write would put a placeholder where the file holds a real secret.
+//! Whether a write or a program would put a placeholder where a real secret is.
 
 use super::matching::Scene;
+use crate::data::format::condition::Place;
 use crate::model::call::{Action, Call, Change, FileChange, edit};
-use crate::model::effect::Target;
-use crate::secrets::detector::PLACEHOLDER_START;
+use crate::model::effect::{Effect, Kind, Target};
+use crate::secrets::detector::PLACEHOLDER_MARK as MARK;
 use crate::text::path;
 use std::io::ErrorKind;
-
-/// In `adds`, this holds for such a write.
-pub const PATTERN: &str = "built-in:placeholder";
-/// What follows the bracket, which a `sed` script escapes.
-const MARK: &str = PLACEHOLDER_START.split_at(1).1;
 
 /// The names in the placeholders of everything that a call may write, or look for.
 fn names_in_call(call: &Call) -> Vec<String> {
@@ -36,7 +32,18 @@ fn text_of(change: &FileChange) -> &str {
     change.text.as_ref().map_or("", |text| text.raw())
 }
 
-pub fn displaces_a_secret(scene: &Scene, target: &Target) -> bool {
+pub fn displaces_a_secret(scene: &Scene, effect: &Effect) -> bool {
+    match &effect.kind {
+        Kind::Write { target, .. } if effect.place == Place::ThisMachine => in_file(scene, target),
+        // What is there now cannot be looked at.
+        Kind::Write { .. } | Kind::Run => effect.by.as_ref().is_some_and(|run| {
+            run.is_fed_a_placeholder || run.words.iter().any(|word| word.text.view().contains(MARK))
+        }),
+        _ => false,
+    }
+}
+
+fn in_file(scene: &Scene, target: &Target) -> bool {
     let Scene { call, facts, policy, .. } = *scene;
     let in_call = scene.placeholders.get_or_init(|| names_in_call(call));
     if in_call.is_empty() {

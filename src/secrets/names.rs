@@ -65,6 +65,13 @@ pub fn label(name: &str) -> Label {
     }
 }
 
+/// `STORAGE_KEY` and `SESSION_COOKIE` as often hold the name of something. `API_KEY` does not.
+pub fn is_vague(name: &str) -> bool {
+    let words = in_words(name);
+    let is_bare = |stem| !fits(SECRETS.names.telling, &[stem, "KEY_"].concat());
+    words.ends_with("_COOKIE") || words.strip_suffix("_KEY").is_some_and(is_bare)
+}
+
 fn has_suspect_part(words: &str) -> bool {
     let enclosed = ["_", words.trim_end_matches(|c: char| c.is_ascii_digit()), "_"].concat();
     SECRETS.names.suspect.parts.iter().any(|part| enclosed.contains(part))

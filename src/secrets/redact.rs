@@ -31,7 +31,7 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 }
 
 /// Takes out of one call's texts what only the call and the machine can tell: the text that it types
-/// or writes, and known values. [`excerpt`] takes out the shapes.
+/// or writes, and all that the detector finds. [`excerpt`] takes out what is only suspect.
 pub struct Redactor<'a> {
     detector: Detector<'a>,
     withheld: &'a [Word],
@@ -82,7 +82,7 @@ impl<'a> Redactor<'a> {
         self.without_known(&hide(text, self.all().find(text)))
     }
 
-    /// As [`excerpt`], and without known values.
+    /// As [`excerpt`], and without what the detector finds.
     pub fn excerpt(&self, text: &str, limit: usize) -> String {
         let start = &text[..text.floor_char_boundary(limit + 2 * STRADDLE)];
         let mut shown = excerpt(&self.without_known(start), limit);
@@ -136,7 +136,7 @@ impl<'a> Redactor<'a> {
     }
 
     fn known(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let found = may_hold_a_value(text).then(|| self.detector.find_known(text));
+        let found = may_hold_a_value(text).then(|| self.detector.find_all(text));
         found.into_iter().flatten().map(|sighting| sighting.range)
     }
 }

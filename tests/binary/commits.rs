@@ -214,3 +214,83 @@ fn an_unanswered_question_asks_and_an_override_lets_one_file_through() {
     let answer = world.file(".git/index", "broken").bash("git commit -m a");
     assert!(answer.verdict == "ask" && answer.report.contains("git gave no answer"), "{answer:?}");
 }
+
+#[test]
+fn a_file_counts_once_the_call_stops_ignoring_it() {
+    let world = World::new();
+    world.file("private/a.txt", token()).file(".gitignore", ".env*\nprivate/\nbuild/\n");
+    world.expect_of_commits(
+        "stop echo dist > .gitignore && git add -A && git commit -m a
+        stop rm .gitignore; git add -A; git commit -m a
+        stop echo '.env*' > .gitignore && git add -A && git commit -m a
+        stop echo '!.env' >> .gitignore && git add -A && git commit -m a
+        pass echo dist >> .gitignore && git add -A && git commit -m a
+        pass printf '.env*\\nprivate\\n' > .gitignore && git add -A && git commit -m a
+        pass echo dist > .gitignore && git add .gitignore && git commit -m a",
+    );
+    world.file(".git/info/exclude", ".env*\nprivate\n");
+    world.expect_of_commits("pass rm .gitignore; git add -A; git commit -m a");
+    world.file("~/new/.env", "DB_PASSWORD=plum-jam\n").file("~/new/.gitignore", ".env\n");
+    world.expect_of_commits(
+        "stop cd ~/new && git init && echo a > .gitignore && git add . && git commit -m a",
+    );
+}
+
+#[test]
+fn passwords_for_development_and_published_keys_pass() {
+    let random = &token()[4..];
+    let (google, amazon) =
+        (format!("AIza{}", &random[1..]), format!("AKIA{}", random[..16].to_uppercase()));
+    for (file, text, expected) in [
+        ("compose.yml", "POSTGRES_PASSWORD: plum-jam-tart".into(), "pass"),
+        (".env.example", "DB_PASSWORD=shop_dev_pw".into(), "pass"),
+        ("a.yml", "password: shop_dev_pw".into(), "pass"),
+        ("a.yml", "password: plum-jam-tart".into(), "stop"),
+        ("a.py", format!("DB = 'postgres://a:{random}@db.shop.io/a'"), "stop"),
+        ("a.py", format!("DB = 'postgres://a:{random}@localhost/a'"), "pass"),
+        ("a.py", format!("DB = 'postgres://a:{random}@db.example.com/a'"), "pass"),
+        ("a.js", format!("const firebaseConfig = {{ apiKey: '{google}' }}"), "pass"),
+        ("a.js", format!("const firebaseConfig = {{}}, gemini = '{google}'"), "stop"),
+        ("google-services.json", format!("{{\"current_key\": \"{google}\"}}"), "pass"),
+        ("a.md", format!("https://example.com/a?X-Amz-Credential={amazon}%2F2024"), "pass"),
+        ("a.md", amazon, "stop"),
+    ] {
+        let world = World::new();
+        world
+            .file(".env", "DB_PASSWORD=shop_dev_pw\nMAIL_PASSWORD=plum-jam-tart\n")
+            .file(file, text);
+        world.expect_of_commits(&format!("{expected} git add . && git commit -m {file}"));
+    }
+}
+
+#[test]
+fn a_file_that_git_shows_no_diff_of_is_read() {
+    let world = World::new();
+    world.with_remote().file(".gitattributes", "*.ipynb -diff\n").file("a.ipynb", "{}\n");
+    world.run_git("add .").expect_of_commits("pass git commit -m a");
+    world.run_git("commit -qm a").file("a.ipynb", token());
+    world.run_git("add .").expect_of_commits("stop git commit -m a");
+    world.run_git("commit -qm b").expect_of_commits("stop git push origin main");
+}
+
+#[test]
+fn a_push_takes_along_what_is_merged() {
+    let world = World::new();
+    world.with_remote().file("a.txt", token()).file("b.txt", "b\n").file("c.txt", "c\n");
+    world.run_git("checkout -qb other; add a.txt; commit -qm a; add b.txt; commit -qm b");
+    world.expect_of_commits(
+        "stop gh pr create --fill\npass gh pr create --head main\npass gh pr list",
+    );
+    world.run_git("checkout -qb clean main; add c.txt; commit -qm c; checkout -qb topic main");
+    world.expect_of_commits(
+        "stop git merge other && git push
+        stop git cherry-pick other~ && git push
+        pass git cherry-pick other && git push
+        pass git merge clean && git push
+        pass git merge other
+        pass gh pr create --fill",
+    );
+    world.run_git("merge -q --no-ff --no-commit clean").file("c.txt", token());
+    world.run_git("add c.txt; commit -qm merge");
+    assert!(world.bash("git push").report.contains(" in c.txt of commit "));
+}

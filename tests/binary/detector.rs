@@ -3,7 +3,9 @@
 use crate::world::World;
 use fastrand::Rng;
 use hx_hook::machine::system::System;
-use hx_hook::secrets::detector::{Detector, Sighting, Sign, masked};
+use hx_hook::model::output::Reading;
+use hx_hook::secrets::detector::{Detector, PLACEHOLDER_START, Sighting, Sign};
+use hx_hook::text::json::Json;
 use std::time::Instant;
 
 const LEAKS: &str = include_str!("../../fixtures/masking/leaks.txt");
@@ -56,6 +58,12 @@ fn base64(bytes: &[u8]) -> String {
     bytes.chunks(3).map(group).collect()
 }
 
+fn masked(text: &str, sightings: &[Sighting]) -> String {
+    let change = |one: &Sighting| (one.range.clone(), format!("{PLACEHOLDER_START}{}]", one.name));
+    let changes: Vec<_> = sightings.iter().map(change).collect();
+    Reading::of(&Json::from_value(text)).replaced(&changes, &mut |_| {}).decode().unwrap()
+}
+
 fn sightings_in(world: &World, folder: &str, text: &str) -> Vec<Sighting> {
     let (system, cwd) = (System::isolated(&world.home), format!("{}{folder}", world.project));
     Detector::new(&system, &cwd).find(text)
@@ -99,6 +107,26 @@ fn a_leak_is_masked_and_nothing_around_it() {
         println!("{all_misses} of {all} leaks were not masked exactly");
         assert!(failures.is_empty() && all_misses * 200 < all, "{}", failures.join("\n"));
     });
+}
+
+#[test]
+fn whatever_is_masked_stays_out_of_the_log() {
+    let (world, mut secrets) = (World::new(), Vec::new());
+    with_no_project(|detector| {
+        for template in templates(LEAKS) {
+            let command = format!("deploy {}", made_up(template).replace(['«', '»'], ""));
+            secrets.extend(
+                detector.find(&command).into_iter().map(|one| command[one.range].to_owned()),
+            );
+            world.bash(&command);
+        }
+    });
+    let log = world.log();
+    let commands: String =
+        log.iter().map(|line| line["action"]["shell"].as_str().unwrap()).collect();
+    assert!(secrets.len() > 100);
+    secrets.retain(|secret| commands.contains(secret));
+    assert_eq!(secrets, [""; 0]);
 }
 
 #[test]
@@ -190,6 +218,11 @@ fn everyday_and_public_values_are_not_known() {
         "TLS_KEY=/etc/ssl/private/site",
         "TLS_KEY=certs/site.pem",
         "REDIS_KEY=sessions",
+        "REDIS_KEY=shop:sessions:v2",
+        "SESSION_COOKIE=shop_session",
+        "STORAGE_KEY=user-preferences",
+        "ADMIN_PASSWORD=administrator",
+        "# API_KEY=ask-the-team-for-one",
         "TOKEN_STORE=filesystem",
         "DATABASE_URL=postgres://postgres:postgres@localhost/shop",
         "SITE=https://shop.internal/‹a20›",
@@ -207,6 +240,31 @@ fn everyday_and_public_values_are_not_known() {
 }
 
 #[test]
+fn a_password_that_repeats_its_user_or_database_is_not_known() {
+    let (world, text) = (World::new(), "database: shop_development");
+    for file in [
+        "DATABASE_URL=postgres://shop:shop_development@localhost/shop_development?sslmode=disable",
+        "DATABASE_URL=postgres://shop_development:shop_development@localhost/shop",
+        "DB_PASSWORD=shop_development\nDB_NAME=shop_development",
+    ] {
+        assert_eq!(shown(world.file(".env", file), text), text, "{file}");
+    }
+    assert_ne!(shown(world.file(".env", "API_KEY=shop_development"), text), text);
+}
+
+#[test]
+fn a_value_that_is_commented_out_or_in_the_main_checkout_is_known() {
+    let (world, [old, own]) = (World::new(), ["‹a24›", "‹a25›"].map(made_up));
+    world
+        .file(".env", format!("#A_SECRET={old}\r\n"))
+        .file("src/.env", format!("B_SECRET={own}\n"));
+    assert_eq!(shown(&world, &old), "[hx-hook: secret A_SECRET]");
+    world.git(&["worktree", "add", "--quiet", "../linked"]).unwrap();
+    let (system, cwd) = (System::isolated(&world.home), format!("{}/linked/src", world.home));
+    assert_eq!(Detector::new(&system, &cwd).find(&format!("{old} {own}")).len(), 2);
+}
+
+#[test]
 fn env_files_count_from_the_folder_up_and_in_the_usual_packages() {
     for (file, is_known) in [
         ("src/deep/.env.local", true),
@@ -214,6 +272,11 @@ fn env_files_count_from_the_folder_up_and_in_the_usual_packages() {
         ("prod.env", true),
         ("apps/shop/.env", true),
         ("backend/.env", true),
+        (".envrc", true),
+        (".flaskenv", true),
+        ("infra/.env", true),
+        (".devcontainer/.env", true),
+        (".envrc.example", false),
         (".env.sample", false),
         ("vendor/other/.env", false),
         ("~/.env", false),
@@ -303,7 +366,7 @@ fn a_known_value_survives_in_no_position_and_no_encoding() {
             drawn(&mut random, "abcXYZ019 \n\t:=\"'/_é", length)
         });
         for (text, telling) in encodings(&before, value, &after) {
-            let sightings = detector.find_known(&text);
+            let sightings = detector.find_all(&text);
             let is_masked = |at: &usize| sightings.iter().any(|one| one.range.contains(at));
             // What wraps a line may stay.
             let left = telling.filter(|at| !is_masked(at)).map(|at| text.as_bytes()[at]);
@@ -365,7 +428,7 @@ fn the_secret_variables_of_the_environment_are_known() {
         let (system, text) =
             (System::new(), format!("{token} {password} {build} /srv/application"));
         assert_eq!(
-            masked(&text, &Detector::new(&system, "/nowhere").find_known(&text)),
+            masked(&text, &Detector::new(&system, "/nowhere").find_all(&text)),
             format!(
                 "[hx-hook: secret DEPLOY_TOKEN] [hx-hook: secret PROXY] {build} /srv/application"
             )

@@ -54,7 +54,23 @@ vault kv put a/b c=@@
 htpasswd -bc a.txt me @@
 echo me:@@ | sudo chpasswd
 twine upload -u me -p @@ dist/a.whl
-poetry publish -p@@"#;
+poetry publish -p@@
+tee a.txt < <(echo X=@@)
+exec > a.txt; echo @@
+ex -sc 's/a/@@/|x' a.txt
+claude -p < <(echo @@)
+node -e "page.fill('#a', '@@')"
+osascript -e 'tell app "System Events" to keystroke "@@"'
+expect -c 'send @@'
+wandb login @@
+mysqladmin -u root password @@
+mc alias set a http://localhost me @@
+smbclient -U me%@@ //localhost/a
+firebase functions:config:set a.b=@@
+claude mcp add a -e X=@@ -- b
+llm @@
+ollama run a @@
+goose run -t @@"#;
 /// The second is denied with the command in its report, and the third has undo describe the call.
 const SETTINGS: [&str; 4] = ["{}", "cd src; {}; git push -f", "rm src/draft.js; {}", "({}) 2>&1"];
 

@@ -9,6 +9,7 @@ use crate::analyse::state::{Cell, Exported, Key, ShellOption, Value};
 use crate::analyse::world::Actor;
 use crate::model::effect::Kind;
 use crate::model::run::Word;
+use crate::secrets::detector::PLACEHOLDER_MARK;
 use crate::text::is_variable_name;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::rc::Rc;
@@ -204,6 +205,7 @@ impl Shell<'_, '_> {
         if !DECLARATIONS.contains(&&*run.program) {
             run.exports = self.world.exports();
         }
+        run.is_fed_a_placeholder = !input.is_empty() && input.view().contains(PLACEHOLDER_MARK);
         let mut acts = program::acts_for(&mut run, &entries);
         let text_acts = program::take_text_acts(&mut acts, &run, &entries);
         let run = Rc::new(run);

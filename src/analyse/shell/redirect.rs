@@ -35,11 +35,12 @@ impl Shell<'_, '_> {
         input: &MarkedStr,
         output: &mut Marked,
     ) -> Exit {
+        let before_input = self.world.withheld.now();
         let Streams { input: fed, mut outputs, others } = self.streams(redirects);
         let (effects_before, before) =
             (self.world.trace.effects.len(), self.world.state.checkpoint());
         let since = self.world.withheld.now();
-        let mut printed = Marked::new();
+        let (mut printed, is_fed) = (Marked::new(), fed.is_some());
         let mut exit = match inner {
             // `$(<file)` prints the file; a bare `<file` is as good as never used otherwise.
             Node::Simple { assignments, words } if assignments.is_empty() && words.is_empty() => {
@@ -77,10 +78,15 @@ impl Shell<'_, '_> {
         if let Some((word, writing)) = last {
             if !word.starts_with("/dev/") || word.starts_with("/dev/tcp/") {
                 self.world.withheld.store_output(since);
+                self.world.withheld.stores_all |= matches!(inner, Node::Simple { words, .. } if matches!(&words[..], [only] if only.text == "exec"));
             }
             let written;
             (printed, written) = output_to(self.world, self.session, &word, printed, writing);
             certainty = certainty.min(written);
+        }
+        // As in `tee file < <(echo text)`.
+        if is_fed && self.world.withheld.has_stored(since) {
+            self.world.withheld.store_output(before_input);
         }
         self.world.trace.context.by = outer;
         output.push(&printed);

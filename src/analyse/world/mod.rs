@@ -44,6 +44,8 @@ pub struct World<'a> {
     /// What the call may have done to git's indexes, and the roots at which it has run `git init`.
     pub staging: Vec<Rc<Staging>>,
     pub new_repositories: Vec<String>,
+    /// The commits that it has brought into a branch, each after the root of its repository.
+    pub merged: Vec<(String, String)>,
     environment: variables::Environment,
     lookups: Lookups,
     /// The marks for a file's content that were read from a copy of it.
@@ -95,6 +97,7 @@ impl<'a> World<'a> {
             withheld: Default::default(),
             staging: Vec::new(),
             new_repositories: Vec::new(),
+            merged: Vec::new(),
             environment,
             lookups,
             read_from_copies,

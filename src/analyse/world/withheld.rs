@@ -11,6 +11,8 @@ pub struct Withheld {
     printed: Vec<Word>,
     /// How often something has stored its input.
     stores: usize,
+    /// `exec` has sent the shell's own output to a file.
+    pub stores_all: bool,
 }
 
 /// A point in the call, from which on output is followed.
@@ -34,7 +36,9 @@ impl World<'_> {
     }
 
     pub fn note_printed(&mut self, words: &[Word]) {
-        if self.is_in_call() {
+        if self.withheld.stores_all {
+            self.withhold(words);
+        } else if self.is_in_call() {
             self.withheld.printed.extend_from_slice(words);
         }
     }

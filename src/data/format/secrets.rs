@@ -40,6 +40,7 @@ pub struct SecretValues {
     pub ids: Alternatives,
     pub dummies: Alternatives,
     pub everyday: Alternatives,
+    pub development: Alternatives,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -62,6 +63,8 @@ pub struct Issuer {
     pub most: Option<u8>,
     #[serde(default)]
     pub telling: bool,
+    #[serde(default)]
+    pub public_near: Text,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! Questions for git. They cost milliseconds, so only rare paths ask them.
 
 pub mod clean;
+pub mod grep;
 pub mod history;
 mod settings;
 pub mod tips;

@@ -1,7 +1,11 @@
 //! Ignore rules that git cannot be asked about, because the call itself writes them or makes the
 //! repository.
 
+use super::Survey;
+use crate::model::recording::Written;
 use crate::text::{path, wildcard};
+
+pub const IGNORE_FILE: &str = ".gitignore";
 
 /// Each pattern with its folder, in the order of reading.
 #[derive(Default)]
@@ -28,5 +32,47 @@ impl Ignored {
             wildcard::matches_path(pattern.trim_start_matches('/'), subject)
                 .then_some(!line.starts_with('!'))
         })
+    }
+}
+
+impl Survey<'_> {
+    /// The rules of the account and of the clone, which hold in every folder.
+    pub fn general_rules(&self) -> Ignored {
+        let mut rules = Ignored::default();
+        for (folder, name) in
+            [(self.facts.home(), ".config/git/ignore"), (self.root, ".git/info/exclude")]
+        {
+            rules.add(self.root, &self.facts.read(&path::join(folder, name)).unwrap_or_default());
+        }
+        rules
+    }
+
+    /// Adds the folder's own rules, as they are after these writes.
+    pub fn add_rules(&self, rules: &mut Ignored, folder: &str, written: &[Written]) {
+        let file = path::join(folder, IGNORE_FILE);
+        let (originals, text) = match written.iter().find(|written| written.path == file) {
+            Some(Written { is_gone: true, .. }) => return,
+            Some(Written { originals, text, .. }) => (&originals[..], &**text),
+            None => (std::slice::from_ref(&file), ""),
+        };
+        for original in originals {
+            rules.add(folder, &self.facts.read(original).unwrap_or_default());
+        }
+        rules.add(folder, text);
+    }
+
+    /// Whether the writes take away the rules by which git ignores the file now.
+    pub fn is_no_longer_ignored(&self, file: &str, written: &[Written]) -> bool {
+        let is_ignored = |written| {
+            let above = path::ancestors(file).skip(1);
+            let folders: Vec<_> =
+                above.take_while(|folder| folder.len() >= self.root.len()).collect();
+            let mut rules = self.general_rules();
+            folders.iter().rev().for_each(|folder| self.add_rules(&mut rules, folder, written));
+            rules.has(file) == Some(true)
+        };
+        written.iter().any(|written| path::name(&written.path) == IGNORE_FILE)
+            && !is_ignored(written)
+            && is_ignored(&[])
     }
 }

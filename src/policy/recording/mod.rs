@@ -2,30 +2,26 @@
 
 mod history;
 mod ignored;
+mod kinds;
 mod staged;
 
 use super::decide::Judge;
 use super::matching::Scene;
-use crate::data::built_in::RULES;
 use crate::data::format::condition::Recorded;
 use crate::machine::Facts;
+use crate::machine::git::grep;
 use crate::model::effect::{Effect, Kind};
 use crate::model::recording::{GitStep, HistoryEntry, Recording};
-use crate::secrets::detector::{Detector, Sign};
-use crate::secrets::values;
-use crate::text::{path, wildcard};
+use crate::secrets::detector::Detector;
+use crate::text::path;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// Scanning more than this would not end before the deadline.
 const MOST_BYTES: usize = 64 << 20;
-/// Other users can read a command line, so git is given no more of a secret than this.
 const LONGEST_CLUE: usize = 6;
-const GREP: [&str; 6] =
-    ["grep", "-FIh", "--no-color", "--no-textconv", "--no-recurse-submodules", "-e"];
 /// Stands for a commit's message among the files.
 const MESSAGE_FILE: &str = ".git/COMMIT_EDITMSG";
-const PRIVATE_ENV_FILES: [&str; 3] = [".env", ".env.local", ".env.production"];
 
 /// What one commit does to one file.
 #[derive(Clone, Default)]
@@ -74,13 +70,7 @@ impl Judge<'_> {
             let text = text.unwrap_or_default();
             for sighting in detector.find(text) {
                 let value = &text[sighting.range.clone()];
-                let kind = match sighting.sign {
-                    Sign::Context => continue,
-                    Sign::KnownValue if survey.is_own_setting(&path, value) => continue,
-                    Sign::KnownValue => Recorded::KnownValue,
-                    Sign::Issued if is_private_key(&sighting.name, value) => Recorded::PrivateKey,
-                    Sign::Issued => Recorded::Token,
-                };
+                let Some(kind) = survey.kind_of(&path, text, &sighting) else { continue };
                 if seen.insert((&*change.file, value)) {
                     let subject = format!("{} in {}", sighting.name, change.place());
                     let found = entry(path.clone(), Some(kind), change.text.clone(), subject);
@@ -103,11 +93,6 @@ impl Judge<'_> {
         }
         objected.iter().for_each(|entry| self.effect(entry));
     }
-}
-
-/// A sighting may be a key with its heading, or only what follows that.
-fn is_private_key(name: &str, value: &str) -> bool {
-    value.contains("PRIVATE KEY") || name == "private-key"
 }
 
 impl Change {
@@ -157,8 +142,7 @@ impl Survey<'_> {
             is_whole_file.then(|| git(&["cat-file", "blob", &format!("HEAD:{}", change.file)]));
         old.flatten().is_some_and(|old| old.contains(value))
             || bases.lines().any(|base| {
-                let lines = git(&[&GREP[..], &[clue, base, "--"]].concat());
-                lines.is_some_and(|lines| lines.contains(line))
+                grep::lines_with(self.facts, self.root, base, &[clue], &[]).contains(line)
             })
             || self.is_encrypted(&change.file)
     }
@@ -167,20 +151,5 @@ impl Survey<'_> {
     fn is_encrypted(&self, file: &str) -> bool {
         let filter = self.facts.git(self.root, &["check-attr", "filter", "--", file]);
         filter.is_some_and(|line| line.rsplit(' ').next().is_some_and(|it| it.contains("crypt")))
-    }
-
-    /// An env file that a team shares makes its own values known. They are secret only if they are
-    /// an issuer's, or also kept somewhere private.
-    fn is_own_setting(&self, file: &str, value: &str) -> bool {
-        let shared = RULES.lists.get("shared-env-files").copied().unwrap_or_default();
-        let has_it = |folder: &str| {
-            let read = |name: &&str| self.facts.read(&path::join(folder, name)).ok();
-            PRIVATE_ENV_FILES.iter().filter_map(read).any(|text| text.contains(value))
-        };
-        shared.iter().any(|pattern| wildcard::matches_path(pattern, path::name(file)))
-            && values::credentials(value).is_empty()
-            && !has_it(self.root)
-            && !path::parent(file).is_some_and(has_it)
-            && !self.facts.variables().iter().any(|(_, own)| own.contains(value))
     }
 }

@@ -1,6 +1,6 @@
 //! What the index would hold after the call's own steps.
 
-use super::ignored::Ignored;
+use super::ignored::{IGNORE_FILE, Ignored};
 use super::{Change, Survey};
 use crate::machine::git::{self, FileStatus};
 use crate::machine::{FileKind, tree};
@@ -10,11 +10,10 @@ use crate::text::{path, wildcard};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-const IGNORE_FILE: &str = ".gitignore";
 /// As for git, a file is no text if it has a NUL this early.
-const SNIFFED: usize = 8000;
+pub const SNIFFED: usize = 8000;
 /// With more, the list may be too long for a command line, so git is asked about everything.
-const MOST_PATHSPECS: usize = 500;
+pub const MOST_PATHSPECS: usize = 500;
 
 /// A file that the index has changed.
 #[derive(Clone, Copy)]
@@ -82,8 +81,7 @@ impl Survey<'_> {
         let (facts, root) = (self.facts, self.root);
         let is_forced = step.takes == Taking::Everything;
         let mut ignored = Ignored::default();
-        let mut found =
-            if is_new { self.in_folder(is_forced, &mut ignored) } else { self.listed(step) };
+        let mut found = if is_new { self.in_folder(step, &mut ignored) } else { self.listed(step) };
         for Written { path, text, .. } in &step.written {
             if path::name(path) == IGNORE_FILE {
                 ignored.add(path::parent(path).unwrap_or(root), text);
@@ -100,7 +98,9 @@ impl Survey<'_> {
         });
         let excluded = excluded.flatten().unwrap_or_default();
         for file in written {
-            if !found.contains_key(file) && !excluded.lines().any(|line| line == file) {
+            let is_ignored = excluded.lines().any(|line| line == file)
+                && !self.is_no_longer_ignored(file, &step.written);
+            if !found.contains_key(file) && !is_ignored {
                 found.insert(file.to_owned(), is_new || !facts.exists(file));
             }
         }
@@ -120,16 +120,23 @@ impl Survey<'_> {
         }
         let unsaved = git::unsaved(self.facts, self.root, &pathspecs);
         self.is_incomplete |= unsaved.is_none();
-        let (mut found, mut has_ignored) = (BTreeMap::new(), false);
+        let (mut found, mut has_ignored, mut freed) = (BTreeMap::new(), false, Vec::new());
         for (file, status) in unsaved.unwrap_or_default() {
             match status {
-                FileStatus::Ignored => has_ignored = true,
-                FileStatus::Staged => {}
+                FileStatus::Ignored if step.takes == Taking::Everything => has_ignored = true,
+                FileStatus::Ignored if self.is_no_longer_ignored(&file, &step.written) => {
+                    freed.push([":(literal)", &file].concat())
+                }
+                FileStatus::Ignored | FileStatus::Staged => {}
                 _ => drop(found.insert(file, status == FileStatus::Untracked)),
             }
         }
         // A status names an ignored folder, but not what is in it.
-        if has_ignored && step.takes == Taking::Everything {
+        if has_ignored || !freed.is_empty() {
+            if !has_ignored {
+                self.is_incomplete |= freed.len() > MOST_PATHSPECS;
+                pathspecs = freed.iter().take(MOST_PATHSPECS).map(String::as_str).collect();
+            }
             let all = self.ask(&[&["ls-files", "-z", "--others", "--"], &*pathspecs].concat());
             for file in all.split_terminator('\0') {
                 found.insert(path::join(self.root, file), true);
@@ -139,19 +146,16 @@ impl Survey<'_> {
     }
 
     /// The files of a folder that is no repository yet.
-    fn in_folder(&mut self, is_forced: bool, ignored: &mut Ignored) -> BTreeMap<String, bool> {
-        let facts = self.facts;
-        let read = |folder: &str, name| facts.read(&path::join(folder, name)).unwrap_or_default();
-        ignored.add(self.root, &read(facts.home(), ".config/git/ignore"));
-        ignored.add(self.root, &read(self.root, IGNORE_FILE));
+    fn in_folder(&mut self, step: &Staging, ignored: &mut Ignored) -> BTreeMap<String, bool> {
+        let (facts, is_forced) = (self.facts, step.takes == Taking::Everything);
+        *ignored = self.general_rules();
+        self.add_rules(ignored, self.root, &step.written);
         let mut found = BTreeMap::new();
         self.is_incomplete |= !tree::walk_far(facts, self.root, |entry| {
             let is_taken = is_forced || ignored.has_itself(entry.path) != Some(true);
             match entry.kind {
                 FileKind::File if is_taken => drop(found.insert(entry.path.to_owned(), true)),
-                FileKind::Folder if is_taken => {
-                    ignored.add(entry.path, &read(entry.path, IGNORE_FILE))
-                }
+                FileKind::Folder if is_taken => self.add_rules(ignored, entry.path, &step.written),
                 _ => {}
             }
             is_taken && !git::is_root(facts, entry.path)

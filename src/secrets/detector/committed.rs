@@ -9,7 +9,6 @@ use std::cell::{Cell, RefCell};
 /// Beyond these, git is not asked and the secrets stay masked.
 const MOST_QUESTIONS: u8 = 8;
 const MOST_SECRETS: usize = 256;
-/// Other users can read a command line, so git gets only so many bytes of each secret.
 const LONGEST_CLUE: usize = 4;
 
 #[derive(Default)]
@@ -50,15 +49,13 @@ impl Committed {
 /// The committed lines that share a few bytes with one of the secrets.
 fn lines_like(facts: &dyn Facts, cwd: &str, secrets: &[(String, bool)]) -> Option<String> {
     let root = git::root(facts, cwd)?;
-    let mut arguments =
-        vec!["grep", "-I", "-h", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules"];
+    let mut clues = Vec::new();
     for (secret, _) in secrets {
         let middle = &secret[secret.floor_char_boundary(secret.len() / 2)..];
-        arguments.extend(["-e", head(middle, (secret.len() / 4).clamp(2, LONGEST_CLUE))]);
+        clues.push(head(middle, (secret.len() / 4).clamp(2, LONGEST_CLUE)));
     }
     let places: Vec<_> =
         SECRETS.scan.samples.iter().map(|place| [":(glob,icase)**/", place].concat()).collect();
-    arguments.extend(["HEAD", "--"]);
-    arguments.extend(places.iter().map(String::as_str));
-    facts.git(root, &arguments)
+    let places: Vec<_> = places.iter().map(String::as_str).collect();
+    Some(git::grep::lines_with(facts, root, "HEAD", &clues, &places))
 }

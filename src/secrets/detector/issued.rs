@@ -2,6 +2,7 @@
 
 use super::cuts::Cuts;
 use super::looks::{self, JUDGED};
+use super::pairs::REACH;
 use super::runs::{ALPHANUMERIC, ANY_BASE64, BASE64, NAME, TOKEN, head, padded};
 use super::{Found, Search, Sign, base64, named};
 use crate::data::built_in::SECRETS;
@@ -58,7 +59,11 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
     if is_jwt && (text.up_to(start).ends_with("pk.") || !is_secret_jwt(text.on_from(start))) {
         return None;
     }
-    let sign = if is_jwt { Sign::Context } else { Sign::Issued };
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(REACH))..start];
+    let around = [before.last_part("}"), head(rest, REACH).first_part("}")];
+    let is_published = !issuer.public_near.is_empty()
+        && around.iter().any(|side| side.has_one_of(&issuer.public_near));
+    let sign = if is_jwt || is_published { Sign::Context } else { Sign::Issued };
     Some(Found::shape(start..body_start + length_within(usize::MAX), &issuer.name, sign))
 }
 

@@ -7,12 +7,13 @@ use super::needles::{Form, KnownForm, Needles};
 use super::runs::{NAME, head};
 use super::{DEEPEST, SHORTEST, Search, base64, named, views};
 use crate::data::built_in::{RULES, SECRETS};
-use crate::machine::{Facts, FileKind};
+use crate::machine::{Facts, FileKind, git};
 use crate::secrets::names::{self, Label};
 use crate::text::{dotenv, path, wildcard};
 
 const BLANKS: &str = " \t\r\n";
 const MOST_FOLDERS: usize = 64;
+const MOST_LOGINS: usize = 32;
 /// A longer value is looked for in parts.
 const LONGEST_NEEDLE: usize = 1024;
 
@@ -21,13 +22,27 @@ struct Gathered<'a> {
     project: &'a str,
     /// The text of the env files that are meant to be committed.
     examples: String,
+    /// The names of users and databases, which a password for development often repeats.
+    logins: Vec<&'a str>,
     needles: Vec<KnownForm>,
 }
 
 pub fn load(facts: &dyn Facts, cwd: &str, hints: &Hints) -> Needles {
-    let (root, files) = env_files(facts, cwd);
-    let mut gathered =
-        Gathered { hints, project: path::name(root), examples: String::new(), needles: Vec::new() };
+    let root = git::root(facts, cwd).unwrap_or_else(|| {
+        let is_in_home = path::below(facts.home(), cwd).is_some();
+        path::possible_projects(cwd, facts.home()).last().filter(|_| is_in_home).unwrap_or(cwd)
+    });
+    let mut files = Vec::new();
+    // A linked worktree has none of the ignored files, but its programs may be given their values.
+    let is_linked = env_files(facts, root, cwd, &mut files);
+    let main = is_linked.then(|| git::main_checkout(facts, root)).flatten();
+    if let Some(main) = &main {
+        let folder = path::normalise(&path::join(main, path::below(root, cwd).unwrap_or_default()));
+        env_files(facts, main, &folder, &mut files);
+    }
+    let project = path::name(main.as_deref().unwrap_or(root));
+    let (examples, logins, needles) = Default::default();
+    let mut gathered = Gathered { hints, project, examples, logins, needles };
     let mut secret_files = Vec::new();
     for file in &files {
         let (name, text) = (path::name(file), facts.read(file).unwrap_or_default());
@@ -40,7 +55,25 @@ pub fn load(facts: &dyn Facts, cwd: &str, hints: &Hints) -> Needles {
         }
     }
     for text in &secret_files {
-        dotenv::entries(text).for_each(|(name, value)| gathered.entry(name, value, true));
+        let is_login = |name: &str| {
+            parts("USER USERNAME NAME DB DATABASE", " ").any(|end| name.last_part("_") == end)
+        };
+        let entries: Vec<_> = dotenv::entries(text).collect();
+        gathered.logins.clear();
+        for &(name, value) in &entries {
+            gathered.logins.extend(
+                is_login(name).then_some(value).filter(|_| gathered.logins.len() < MOST_LOGINS),
+            );
+        }
+        entries.iter().for_each(|(name, value)| gathered.entry(name, value, true));
+        // A secret that is commented out often still works.
+        for comment in parts(text, "\n").filter_map(|line| line.after_all(BLANKS).after_one("#")) {
+            if let Some((name, value)) = dotenv::entries(comment.after_all("#")).next()
+                && (looks::is_chosen(value) || value.has_any("@"))
+            {
+                gathered.entry(name, value, true);
+            }
+        }
     }
     for (name, value) in facts.variables() {
         gathered.entry(&name, &value, false);
@@ -56,23 +89,23 @@ fn is_listed(list: &str, sign: &str, name: &str) -> bool {
         .any(|pattern| wildcard::matches(pattern, name))
 }
 
-/// The project's root, and the env files from `cwd` up to it and in its usual packages.
-fn env_files<'c>(facts: &dyn Facts, cwd: &'c str) -> (&'c str, Vec<String>) {
-    let mut files = Vec::new();
+/// Adds the env files from `cwd` up to the root and in its usual packages. Returns whether `.git` is a
+/// file, as it is in a linked worktree.
+fn env_files(facts: &dyn Facts, root: &str, cwd: &str, files: &mut Vec<String>) -> bool {
+    let mut is_linked = false;
     let mut look_into = |folder: &str| {
         let entries = facts.list(folder);
         for (name, kind) in &entries {
             let is_likely = name.starts_in(".") || name.ends_with("env");
-            if is_likely && *kind != FileKind::Folder && is_listed("env-files", "", name) {
-                files.push(path::join(folder, name));
+            if is_likely && *kind != FileKind::Folder {
+                is_linked |= name == ".git";
+                if is_listed("env-files", "", name) || is_listed("more-env-files", "", name) {
+                    files.push(path::join(folder, name));
+                }
             }
         }
         entries
     };
-    let root = crate::machine::git::root(facts, cwd).unwrap_or_else(|| {
-        let is_in_home = path::below(facts.home(), cwd).is_some();
-        path::possible_projects(cwd, facts.home()).last().filter(|_| is_in_home).unwrap_or(cwd)
-    });
     let mut packages = Vec::new();
     for folder in path::ancestors(cwd).take_while(|folder| folder.len() >= root.len()) {
         for (name, _) in look_into(folder).iter().filter(|(_, kind)| *kind == FileKind::Folder) {
@@ -96,7 +129,7 @@ fn env_files<'c>(facts: &dyn Facts, cwd: &'c str) -> (&'c str, Vec<String>) {
     {
         look_into(package);
     }
-    (root, files)
+    is_linked
 }
 
 impl Gathered<'_> {
@@ -166,6 +199,7 @@ impl Gathered<'_> {
             || is_reference
             || name.ends_with("PWD") && value.starts_in("/")
             || is_word && !is_random && label != Label::Password
+            || !is_random && (names::is_vague(name) || self.logins.contains(&value))
             || looks::is_public(value)
             || !is_random && head(value, 4).eq_ignore_ascii_case("your")
             || looks::is_everyday(value, self.project))

@@ -1,9 +1,9 @@
-//! The password in a URL, or after a command's short option.
+//! The password in a URL, in a line of `.pgpass`, or after a command's short option.
 
-use super::cuts::Cuts;
+use super::cuts::{Cuts, parts};
 use super::looks::{self, LONG};
 use super::pairs::REACH;
-use super::runs::{TOKEN, head};
+use super::runs::{NAME, TOKEN, head};
 use crate::secrets::{arguments, values};
 
 const SHORTEST_PASSWORD: usize = 6;
@@ -23,10 +23,30 @@ pub fn in_address(rest: &str) -> Option<&str> {
         return (path.len() >= LONG && looks::is_random(path) && looks::is_real(path))
             .then_some(path);
     };
-    let is_password =
-        range.start > 0 && value != address.up_to(range.start - 1) && !value.has_any("/");
+    let database = host.first_part("?").last_part("/");
+    let is_password = range.start > 0
+        && value != address.up_to(range.start - 1)
+        && value != database.up_to(TOKEN.end(database, 0))
+        && !value.has_any("/");
     let is_telling = looks::is_random(value) || is_password && !host.contains("example");
     (is_telling && is_usable_password(value)).then_some(value)
+}
+
+/// The password of the `host:port:database:user:password` that has a colon at `at`.
+pub fn in_pgpass(text: &str, at: usize) -> Option<&str> {
+    let before = text[text.ceil_char_boundary(at.saturating_sub(REACH / 4))..at].last_part(" \t\n");
+    let after = head(text.on_from(at), REACH).first_part("\r\n");
+    let line = &text[at - before.len()..at + after.len()];
+    let fields: Vec<_> = parts(line, ":").collect();
+    let &[.., host, port, database, user, password] = &fields[..] else { return None };
+    let is_name = |name: &str| {
+        name == "*" || NAME.has_all(name) && name.bytes().any(|byte| byte.is_ascii_alphabetic())
+    };
+    let fits = (port == "*" || port.len() >= 4 && port.parse::<u16>().is_ok())
+        && (host == "*" || NAME.has_all(host))
+        && is_name(database)
+        && is_name(user);
+    (fits && looks::is_chosen(password) && is_usable_password(password)).then_some(password)
 }
 
 pub fn is_usable_password(value: &str) -> bool {

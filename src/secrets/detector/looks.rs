@@ -73,7 +73,11 @@ pub fn is_dummy(value: &str) -> bool {
 }
 
 pub fn is_public(value: &str) -> bool {
-    SECRETS.values.public.iter().any(|start| value.starts_with(start)) || is_open_jwt(value)
+    // An account on a blockchain. Its private key is longer.
+    let is_account = value.starts_with("0x") && ALPHANUMERIC.end(head(value, JUDGED), 0) == 42;
+    is_account
+        || SECRETS.values.public.iter().any(|start| value.starts_with(start))
+        || is_open_jwt(value)
 }
 
 /// A sample, or the key of anonymous visitors.

@@ -9,11 +9,12 @@ mod hints;
 mod issued;
 mod known;
 mod logins;
-mod looks;
+pub mod looks;
 mod named;
 mod needles;
 mod pairs;
 mod private_keys;
+mod records;
 mod runs;
 mod views;
 
@@ -27,6 +28,8 @@ use std::ops::Range;
 
 /// How a placeholder starts. A secret's name and `]` follow.
 pub const PLACEHOLDER_START: &str = "[hx-hook: secret ";
+/// What follows the bracket, which a `sed` script escapes.
+pub const PLACEHOLDER_MARK: &str = PLACEHOLDER_START.split_at(1).1;
 /// Nothing shorter is taken for a secret, except in a URL.
 const SHORTEST: usize = 8;
 /// How many encodings may lie on top of each other.
@@ -135,21 +138,23 @@ impl<'a> Detector<'a> {
         self.sightings(text, true)
     }
 
-    /// The same for known values alone.
-    pub fn find_known(&self, text: &str) -> Vec<Sighting> {
+    /// With those that the repository has committed too, so git is not asked.
+    pub fn find_all(&self, text: &str) -> Vec<Sighting> {
         self.sightings(text, false)
     }
 
-    fn sightings(&self, text: &str, with_shapes: bool) -> Vec<Sighting> {
+    fn sightings(&self, text: &str, spares_committed: bool) -> Vec<Sighting> {
         if text.len() < SHORTEST {
             return Vec::new();
         }
         let hints = &**self.hints.get_or_init(Hints::new);
         let known = self.known.get_or_init(|| known::load(self.facts, self.cwd, hints));
         let known = Some(known).filter(|known| !known.is_empty());
-        let search = Search { known, shapes: with_shapes.then_some(hints), depth: 0 };
+        let search = Search { known, shapes: Some(hints), depth: 0 };
         let mut found = merged(text, search.run(text));
-        self.committed.excuse(self.facts, self.cwd, text, &mut found);
+        if spares_committed {
+            self.committed.excuse(self.facts, self.cwd, text, &mut found);
+        }
         let is_known = |name: &str| !Search { shapes: None, ..search }.run(name).is_empty();
         let sighting = |Found { start, end, sign, name, .. }| {
             let tells_too_much = name.contains(&text[start..end]) || is_known(&name);
@@ -179,14 +184,4 @@ fn merged(text: &str, found: Vec<Found>) -> Vec<Found> {
         }
     }
     kept
-}
-
-/// The text with a placeholder for each sighting.
-pub fn masked(text: &str, sightings: &[Sighting]) -> String {
-    let (mut shown, mut from) = (String::with_capacity(text.len()), 0);
-    for Sighting { range, name, .. } in sightings {
-        shown.extend([&text[from..range.start], PLACEHOLDER_START, name, "]"]);
-        from = range.end;
-    }
-    shown + &text[from..]
 }

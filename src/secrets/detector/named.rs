@@ -5,7 +5,9 @@ use super::hints::Hints;
 use super::looks::{self, LONG};
 use super::pairs::{LONGEST_NAME, Paired, REACH, Tie};
 use super::runs::{ALPHANUMERIC, NAME, TOKEN, head, place};
-use super::{Found, PLACEHOLDER_START, SHORTEST, Sign, UNNAMED, base64, logins, private_keys};
+use super::{
+    Found, PLACEHOLDER_START, SHORTEST, Sign, UNNAMED, base64, logins, private_keys, records,
+};
 use crate::data::built_in::SECRETS;
 use crate::secrets::names::{self, Label};
 use crate::secrets::values;
@@ -16,7 +18,7 @@ type Add<'a> = &'a mut dyn FnMut(&str, &str);
 pub fn find(text: &str, hints: &Hints, found: &mut Vec<Found>) {
     let mut from = 0;
     while let Some(at) = hints.next(text, from) {
-        let count = found.len();
+        let (count, mut is_apart) = (found.len(), false);
         let mut add = |value: &str, name: &str| {
             found.push(Found::shape(place(text, value), safe(name), Sign::Context));
         };
@@ -28,6 +30,8 @@ pub fn find(text: &str, hints: &Hints, found: &mut Vec<Found>) {
             if let Some(credential) = logins::in_address(text.on_from(from)) {
                 add(credential, "url-credential");
             }
+        } else if text.as_bytes()[at] == b':' {
+            logins::in_pgpass(text, at).inspect(|password| add(password, "password"));
         } else if at == word.start + 1
             && name.starts_in("-")
             && before.ends_with(' ')
@@ -37,9 +41,16 @@ pub fn find(text: &str, hints: &Hints, found: &mut Vec<Found>) {
         } else if name.starts_with("KEY-") || name == "KEY" && after.starts_with(" BLOCK") {
             private_keys::find(text, word.start + "KEY".len(), found);
         } else if name.len() <= LONGEST_NAME {
-            under_name(before, name, after, &mut add);
+            if let Some(value) = Paired::after(before, name, after) {
+                under_name(before, name, after, &value, &mut add);
+            }
+            if let Some(rest) = records::value_of(before, after) {
+                is_apart = true;
+                under_name(before, name, after, &Paired::at(Tie::Assignment, rest), &mut add);
+            }
         }
-        if let [.., last] = &found[count..] {
+        // Other secrets may stand between a name and a value that is far from it.
+        if !is_apart && let [.., last] = &found[count..] {
             from = from.max(last.end);
         }
     }
@@ -70,8 +81,7 @@ pub fn is_secret_entry(name: &str, value: &str) -> bool {
         && names::label(name) != Label::Shown
 }
 
-fn under_name(before: &str, name: &str, after: &str, add: Add) -> Option<()> {
-    let value = Paired::after(before, name, after)?;
+fn under_name(before: &str, name: &str, after: &str, value: &Paired, add: Add) -> Option<()> {
     let is_cookie = name.ends_with("ookie") && head(after, 2).has_any(":");
     if is_cookie && value.start.before_all("=").has_any("=") {
         let line = head(value.rest, REACH * 20).first_part("\n\"'\\:");
@@ -90,7 +100,7 @@ fn under_name(before: &str, name: &str, after: &str, add: Add) -> Option<()> {
     } else if value.start.len() >= SHORTEST
         && looks::is_chosen(value.start)
         && !value.is_code()
-        && is_enough(&value, name, label_in_place(before, name))
+        && is_enough(value, name, label_in_place(before, name))
         && looks::is_real(value.start)
         && !looks::is_public(value.rest)
         && !looks::is_everyday(value.start, "")

@@ -32,7 +32,10 @@ pub struct Paired<'t> {
 
 impl<'t> Paired<'t> {
     pub fn after(before: &str, name: &str, after: &'t str) -> Option<Self> {
-        let (tie, rest) = tie(before, name, after)?;
+        tie(before, name, after).map(|(tie, rest)| Self::at(tie, rest))
+    }
+
+    pub fn at(tie: Tie, rest: &'t str) -> Self {
         // A string may have a prefix, or be the first of a list.
         let unprefixed = rest.after_one("bru$[").filter(|rest| rest.starts_in(QUOTES));
         let rest = unprefixed.unwrap_or(rest);
@@ -40,12 +43,12 @@ impl<'t> Paired<'t> {
         let rest = rest.on_from(usize::from(quote.is_some()));
         let rest = parts(SCHEMES, ",").find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
         let start = quote.and_then(|quote| with_blanks(rest, quote));
-        Some(Self {
+        Self {
             tie,
             quote,
             start: start.unwrap_or_else(|| value_within(rest, quote, tie, JUDGED)),
             rest,
-        })
+        }
     }
 
     pub fn whole(&self) -> &'t str {
@@ -154,7 +157,7 @@ fn paired(rest: &str) -> Option<&str> {
 fn with_blanks(rest: &str, quote: u8) -> Option<&str> {
     let end = rest.bytes().take(JUDGED).position(|byte| byte == quote || byte < b' ')?;
     let value = rest.up_to(end);
-    let is_one = end >= LONG * 3 && (2..end / 12).contains(&parts(value, " ").count());
+    let is_one = end >= LONG * 2 && (2..=end / 10).contains(&parts(value, " ").count());
     (is_one && value.has_any("!#%^~|") && looks::is_jumbled(value)).then_some(value)
 }
 
@@ -167,10 +170,16 @@ fn value_within(rest: &str, quote: Option<u8>, tie: Tie, limit: usize) -> &str {
         length == 0 && (next.is_empty() || next.starts_in(" \t\r\n\"'`"))
             || next.on_from(length).starts_in("=:")
     };
+    let is_escaped = |at: usize| (at - rest.up_to(at).before_all("\\").len()) % 2 == 1;
     let ends = |at: usize| match bytes[at] {
         byte if TOKEN.has(byte) => false,
         ..=b' ' | 128.. => true,
-        b'\\' => quote.is_none() || matches!(bytes.get(at + 1), Some(b'n' | b'r' | b'"')),
+        b'\\' => match bytes.get(at + 1) {
+            Some(b'"') => quote != Some(b'"'),
+            Some(b'n' | b'r') => quote.is_none() || !is_escaped(at),
+            _ => quote.is_none(),
+        },
+        b'"' if quote == Some(b'"') => !is_escaped(at),
         byte if quote.is_some() => Some(byte) == quote,
         b'"' | b'\'' | b'`' => true,
         b'&' | b';' | b',' => starts_field(at),

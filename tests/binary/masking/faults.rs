@@ -66,6 +66,19 @@ fn over_the_size_limit() {
 }
 
 #[test]
+fn in_a_damaged_payload() {
+    let world = World::new();
+    let payload = read_of(&world, "a DAMAGE b");
+    let text = payload.to_string();
+    let (before, after) = text.split_once("DAMAGE").unwrap();
+    for damage in [&b"\xff\xfe"[..], b"\\uZZ", b"\\q", b"\x01"] {
+        let bytes = [before.as_bytes(), damage, after.as_bytes()].concat();
+        let output = world.command(&["hook", "claude-code"]).write_stdin(bytes).output().unwrap();
+        assert_withheld(&payload, &serde_json::from_slice(&output.stdout).unwrap(), "the payload");
+    }
+}
+
+#[test]
 fn on_each_host_when_a_shape_is_invalid() {
     let (world, token) = (World::new(), token());
     world.file(ACCOUNT, "[[rule]]\nid = 'own'\naction = 'rewrite'\nmask = '('\nreason = 'r'");

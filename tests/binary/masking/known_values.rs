@@ -1,6 +1,6 @@
 //! Values that have no telling shape, and are secret because the project's env file holds them.
 
-use super::{random, token, updated};
+use super::{jwt, random, updated};
 use crate::world::World;
 use serde_json::json;
 
@@ -12,7 +12,7 @@ fn with_known_value() -> (World, String) {
 
 #[test]
 fn are_masked_even_when_the_agents_own_server_prints_them() {
-    let ((world, value), token) = (with_known_value(), token());
+    let ((world, value), token) = (with_known_value(), jwt());
     let seen = world.seen("curl localhost:3000/debug", &format!("{value} {token}"));
     assert_eq!(seen, format!("[hx-hook: secret SHOP_PASSWORD] {token}"));
     assert_eq!(world.log()[0]["masked"], json!(["SHOP_PASSWORD"]));

@@ -19,6 +19,11 @@ fn token() -> String {
     format!("ghp_7{}", random(35))
 }
 
+/// As any server issues one, the agent's own too.
+fn jwt() -> String {
+    format!("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI{}.{}", random(41), random(43))
+}
+
 impl World {
     /// The reply, which is null if there is none.
     fn after(&self, host: &str, payload: impl ToString) -> Value {
@@ -104,6 +109,27 @@ fn a_value_is_seen_beside_its_key_and_an_image_is_left_alone() {
     assert_eq!(updated(&reply)[0], parts[0]);
     assert_eq!(updated(&reply)[1]["user"], "a");
     assert!(updated(&reply)[1]["password"].as_str().unwrap().starts_with(PLACEHOLDER));
+}
+
+#[test]
+fn a_field_is_paired_with_a_name_in_its_own_record() {
+    let (world, value) = (World::new(), "Xk9mP2vL5qR8wZt4Nb7c");
+    for (result, is_masked) in [
+        (
+            json!({ "key": "API_SECRET", "type": "encrypted", "updated": "today", "value": value }),
+            true,
+        ),
+        (json!({ "db_password": { "sensitive": true, "type": "string", "value": value } }), true),
+        (json!({ "password": format!("a\"{value}") }), true),
+        (json!({ "password": format!("a\\{value}") }), true),
+        (json!([{ "key": "API_SECRET" }, { "value": value }]), false),
+    ] {
+        let reply =
+            world.after("claude-code", world.result("mcp__v__get", json!({}), result.clone()));
+        let seen = if reply.is_null() { &result } else { updated(&reply) };
+        assert_eq!(!seen.to_string().contains(value), is_masked, "{result}");
+        assert_eq!(shape(seen), shape(&result));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Masking under the law of layers, and the agent's own server.
 
-use super::{token, updated};
+use super::{jwt, token, updated};
 use crate::layers::{ACCOUNT, PROJECT};
 use crate::world::World;
 use serde_json::json;
@@ -13,7 +13,7 @@ fn lifted(conditions: &str) -> String {
 }
 
 fn assert_masks(world: &World, commands: &[(&str, bool)]) {
-    let token = token();
+    let token = jwt();
     for &(command, is_masked) in commands {
         assert_eq!(world.seen(command, &token) != token, is_masked, "{command}");
     }
@@ -117,6 +117,13 @@ fn a_token_from_the_agents_own_server_stays() {
             ("curl localhost:3000; curl https://api.example.com", true),
             ("curl localhost:3000; cat notes", true),
             ("ssh prod curl localhost:3000/login", true),
+            ("sleep 1; curl localhost:3000/login | python3 -m json.tool", false),
+            ("curl localhost:3000; git remote -v", true),
+            ("curl localhost:3000; git diff", true),
+            ("curl localhost:3000 && docker compose logs", true),
+            ("curl localhost:3000; node a.js", true),
+            ("curl localhost:3000; $(which a)", true),
         ],
     );
+    assert_eq!(world.seen("curl localhost:3000", &token()), "[hx-hook: secret github-token]");
 }

@@ -26,7 +26,7 @@ pub fn answer(name: HostName, text: &str, machine: &Machine) {
     };
     host.protocol.delivery(&payload, machine);
     let judgement = request.judge(&request.policy(machine), machine);
-    let Record { verdict, report, .. } = log(&request.call, &judgement);
+    let Record { verdict, report, .. } = log(&request.call, &judgement, machine);
     let rewritten = judgement.decision.rewritten.as_ref().filter(|_| verdict < Verdict::Deny);
     let rewrite = rewritten.map(|after| (&request.call.action, after));
     expect_reply(&encode(&Reply { verdict, report: &report, rewrite }), verdict);
@@ -37,7 +37,7 @@ pub fn judge_command(command: &str, machine: &Machine) -> Decision {
     let call = Call::new(HostName::ClaudeCode, "Bash".into(), PROJECT, action);
     let mut request = Request::recalled(call);
     let judgement = request.judge(&request.policy(machine), machine);
-    log(&request.call, &judgement);
+    log(&request.call, &judgement, machine);
     judgement.decision
 }
 
@@ -48,9 +48,9 @@ fn expect_reply(reply: &str, verdict: Verdict) {
     }
 }
 
-fn log(call: &Call, judgement: &Judgement) -> Record {
+fn log(call: &Call, judgement: &Judgement, machine: &Machine) -> Record {
     let record = Record::new(&judgement.decision);
-    let record = record.with_call(call.clone(), &judgement.analysis.file_text);
+    let record = record.with_call(call.clone(), &judgement.analysis.effects, machine);
     assert!(!record.report.contains(char::is_control), "the report is one line of plain text");
     let line = serde_json::to_string(&record).expect("the record can be written");
     let read: Record = serde_json::from_str(&line).expect("the record can be read back");

@@ -60,6 +60,9 @@ impl Invocation<'_, '_> {
         if run.program == "patch" {
             self.apply_with_patch();
         }
+        if matches!(&*run.program, "gh" | "glab") {
+            self.follow_pull_request();
+        }
         if run.program != "git" || run.rehearsal {
             return;
         }

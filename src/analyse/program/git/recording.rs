@@ -13,6 +13,11 @@ impl Invocation<'_, '_> {
     pub(super) fn follow_index(&mut self, subcommand: &str) {
         let run = self.run;
         let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        if matches!(subcommand, "merge" | "rebase" | "cherry-pick")
+            || subcommand == "reset" && has("--hard")
+        {
+            self.note_merged(subcommand == "cherry-pick");
+        }
         let takes = match subcommand {
             "init" => {
                 let folder = run.arguments().next().map_or(MarkedStr::EMPTY, |word| &word.text);
@@ -40,6 +45,33 @@ impl Invocation<'_, '_> {
             _ => {}
         }
         self.stage(root, takes, pathspecs.unwrap_or_default());
+    }
+
+    /// A later push takes along the commits that the run names.
+    fn note_merged(&mut self, without_parents: bool) {
+        let Some((root, false)) = self.repository() else { return };
+        for word in self.run.arguments() {
+            let word = self.likely(&word.text);
+            let Some(name) = word.known().filter(|name| *name == "-" || !name.starts_with('-'))
+            else {
+                continue;
+            };
+            let name = if name == "-" { "@{-1}" } else { &name };
+            let alone = if without_parents && !name.contains("..") { "^!" } else { "" };
+            self.world.merged.push((root.clone(), [name, alone].concat()));
+        }
+    }
+
+    /// Opening a pull request pushes its branch, unless that is named.
+    pub(super) fn follow_pull_request(&mut self) {
+        let run = self.run;
+        if run.match_command("{gh,glab} {pr,mr} create").is_some()
+            && !run.rehearsal
+            && !run.has_flag("--head")
+            && !run.has_flag("-H")
+        {
+            self.record_push(MarkedStr::EMPTY);
+        }
     }
 
     /// With no pathspecs, the step takes the whole repository.
@@ -76,7 +108,7 @@ impl Invocation<'_, '_> {
     pub(super) fn record_push(&mut self, source: &MarkedStr) {
         let Some((root, false)) = self.repository() else { return };
         let source = self.likely(source.strip_prefix('+').unwrap_or(source));
-        let revisions = match source.known() {
+        let mut revisions = match source.known() {
             Some(name) if name.contains('*') => vec![Some("--branches".to_owned())],
             Some(name) if name == "--tags" => vec![Some(name.into_owned())],
             Some(name) if !matches!(&*name, "" | "HEAD") && !name.starts_with('-') => {
@@ -84,6 +116,9 @@ impl Invocation<'_, '_> {
             }
             _ => self.branches_checked_out(),
         };
+        let merged = self.world.merged.iter().filter(|(own, _)| *own == root);
+        revisions.extend(merged.map(|(_, name)| Some(name.clone())));
+        self.world.spend(revisions.len());
         for revision in revisions {
             let revision = revision.filter(|name| name != "-");
             let what = GitStep::Push(revision.unwrap_or("HEAD".into()));

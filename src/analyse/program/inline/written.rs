@@ -1,5 +1,5 @@
-//! The text that inline code puts into files. The reader can lose track of a value on its way there,
-//! so every string counts, apart from paths and modes.
+//! The text that inline code types or puts into files. The reader can lose track of a value on its way
+//! there, so every string counts, apart from paths and modes.
 
 use super::tokens::Token;
 use crate::analyse::world::World;
@@ -9,6 +9,9 @@ use crate::model::run::Word;
 /// Calls that write, and whose file the table does not follow.
 const WRITERS: &str = "createWriteStream writeSync outputFile outputFileSync writeJson \
     writeJsonSync writeTextFile writeTextFileSync set_key fileinput";
+/// Methods that type into a page or a terminal.
+const TYPISTS: &str =
+    "fill type pressSequentially insertText send_keys sendKeys sendline typewrite";
 const MODES: &str = "r w a x rb wb ab r+ w+ a+ utf8 utf-8 fs node:fs path";
 const MOST_PATHS: usize = 16;
 
@@ -17,7 +20,8 @@ pub fn note_strings(world: &mut World, tokens: &[Token], first_effect: usize) {
     let effects = &world.trace.effects[first_effect..];
     let is_in = |list: &str, word: &str| list.split(' ').any(|one| one == word);
     let writes = effects.iter().any(|effect| matches!(effect.kind, Kind::Write { .. }))
-        || tokens.iter().any(|token| matches!(token, Token::Name(name) if is_in(WRITERS, name)));
+        || tokens.iter().any(|token| matches!(token, Token::Name(name) if is_in(WRITERS, name)))
+        || tokens.windows(3).any(|call| matches!(call, [Token::Symbol('.'), Token::Name(name), Token::Symbol('(')] if is_in(TYPISTS, name)));
     let is_path = |text: &str| {
         let mut paths = effects.iter().filter_map(|effect| effect.kind.target()).take(MOST_PATHS);
         paths.any(|file| file.path.strip_suffix(text).is_some_and(|rest| rest.ends_with('/')))

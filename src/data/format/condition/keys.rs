@@ -27,6 +27,11 @@ pub mod topic {
 }
 
 impl Condition {
+    /// It holds for what would put a placeholder in the place of a secret.
+    pub fn is_about_placeholders(&self) -> bool {
+        matches!(self, Self::Adds(all) if matches!(all.0, [only] if only.0 == "built-in:placeholder"))
+    }
+
     /// The kinds of effect that it can hold for, unless it can hold for any.
     fn topics(&self) -> Option<&'static [&'static str]> {
         use topic::*;
@@ -71,7 +76,12 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
     }
     // `contains` looks at what is recorded only in a rule that asks about that.
     let is_about_records = conditions.iter().any(|one| one.topics() == Some(&[topic::RECORD]));
-    let counts = |one: &&Condition| !is_about_records || !matches!(one, Condition::Contains(_));
+    let names_programs = conditions.iter().any(|one| matches!(one, Condition::Command(_)));
+    let counts = |one: &&Condition| match one {
+        Condition::Contains(_) => !is_about_records,
+        // A program may be given a placeholder without writing a file.
+        _ => !(names_programs && one.is_about_placeholders()),
+    };
     let topics: Vec<_> = conditions.iter().filter(counts).filter_map(Condition::topics).collect();
     if let Some(first) = topics.first() {
         let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
