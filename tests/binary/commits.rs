@@ -224,6 +224,8 @@ fn a_file_counts_once_the_call_stops_ignoring_it() {
         stop rm .gitignore; git add -A; git commit -m a
         stop echo '.env*' > .gitignore && git add -A && git commit -m a
         stop echo '!.env' >> .gitignore && git add -A && git commit -m a
+        stop sed -i '/^private/d' .gitignore && git add -A && git commit -m a
+        pass sed -i /build/d .gitignore && git add -A && git commit -m a
         pass echo dist >> .gitignore && git add -A && git commit -m a
         pass printf '.env*\\nprivate\\n' > .gitignore && git add -A && git commit -m a
         pass echo dist > .gitignore && git add .gitignore && git commit -m a",

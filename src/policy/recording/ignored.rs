@@ -55,8 +55,16 @@ impl Survey<'_> {
             Some(Written { originals, text, .. }) => (&originals[..], &**text),
             None => (std::slice::from_ref(&file), ""),
         };
+        // The text holds an editor's code too, such as sed's `/^\.env$/d`.
+        let deleted = text.lines().filter_map(|code| code.strip_prefix('/')?.strip_suffix("/d"));
+        let deleted: Vec<_> =
+            deleted.map(|part| part.trim_matches(['^', '$']).replace('\\', "")).collect();
         for original in originals {
-            rules.add(folder, &self.facts.read(original).unwrap_or_default());
+            for line in self.facts.read(original).unwrap_or_default().lines() {
+                if !deleted.iter().any(|part| line.contains(&**part)) {
+                    rules.add(folder, line);
+                }
+            }
         }
         rules.add(folder, text);
     }
