@@ -49,6 +49,8 @@ pub struct World<'a> {
     pub staging: Vec<Rc<Staging>>,
     pub new_repositories: Vec<String>,
     pub databases: Databases,
+    /// The commits that it has brought into a branch, each after the root of its repository.
+    pub merged: Vec<(String, String)>,
     environment: variables::Environment,
     lookups: Lookups,
     /// The marks for a file's content that were read from a copy of it.
@@ -101,6 +103,7 @@ impl<'a> World<'a> {
             staging: Vec::new(),
             new_repositories: Vec::new(),
             databases: Databases::default(),
+            merged: Vec::new(),
             environment,
             lookups,
             read_from_copies,

@@ -41,6 +41,7 @@ pub struct SecretValues {
     pub ids: Alternatives,
     pub dummies: Alternatives,
     pub everyday: Alternatives,
+    pub development: Alternatives,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -63,6 +64,8 @@ pub struct Issuer {
     pub most: Option<u8>,
     #[serde(default)]
     pub telling: bool,
+    #[serde(default)]
+    pub public_near: Text,
 }
 
 #[derive(Clone, Copy, Debug)]

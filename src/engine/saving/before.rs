@@ -11,8 +11,8 @@ use crate::model::call::Action;
 use crate::model::decision::{Finding, Verdict};
 use crate::secrets::redact;
 use crate::store::undo::{
-    Author, CLOCK_TICK, Due, Fate, Incident, Displacement, Sharing, Span, Status, Tracker, Unsavable,
-    Watched, session_key,
+    Author, CLOCK_TICK, Displacement, Due, Fate, Incident, Sharing, Span, Status, Tracker,
+    Unsavable, Watched, session_key,
 };
 use crate::text::path;
 use once_cell::unsync::Lazy;
