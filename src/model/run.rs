@@ -128,10 +128,12 @@ impl Run {
     /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
     pub fn match_command(&self, pattern: &str) -> Option<usize> {
         let pattern = pattern.trim_ascii_start();
-        let (program, rest) = pattern
-            .split_at(pattern.bytes().position(|byte| byte <= b' ').unwrap_or(pattern.len()));
-        let program = crate::text::path::split_first(program)
-            .map_or(program, |_| crate::text::path::name(program));
+        let (bytes, mut start, mut end) = (pattern.as_bytes(), 0, 0);
+        while end < bytes.len() && bytes[end] > b' ' {
+            start = if bytes[end] == b'/' { end + 1 } else { start };
+            end += 1;
+        }
+        let (program, rest) = (&pattern[start..end], &pattern[end..]);
         if !wildcard::matches(program, &self.program) {
             return None;
         }

@@ -21,7 +21,7 @@ impl Example {
     pub fn described(self) -> ExampleCall {
         match self {
             Self::Shell(command) => ExampleCall { command: Some(command), ..Default::default() },
-            Self::Described(call) => call,
+            Self::Described(call) => *call.0,
         }
     }
 }

@@ -19,6 +19,9 @@ pub fn introduces_credential(name: &str) -> bool {
 
 /// Likely enough to hide its value. That holds for every name that the other two accept.
 pub fn is_suspect(name: &str) -> bool {
+    if name.trim_start_matches('-').len() < "PW".len() {
+        return false;
+    }
     let is_hinted = |words: &str| {
         has_suspect_part(words)
             || SECRETS.names.suspect.endings.iter().any(|ending| words.ends_with(ending))
@@ -74,7 +77,7 @@ pub fn is_vague(name: &str) -> bool {
 
 fn has_suspect_part(words: &str) -> bool {
     let enclosed = ["_", words.trim_end_matches(|c: char| c.is_ascii_digit()), "_"].concat();
-    SECRETS.names.suspect.parts.iter().any(|part| enclosed.contains(part))
+    has_part(SECRETS.names.suspect, &enclosed)
 }
 
 /// Whether a search for this may be meant for secrets, or is so loose that it finds anything.
@@ -91,10 +94,19 @@ fn is_secret_in_words(words: &str) -> bool {
     fits(SECRETS.names.secret, words) && !fits(SECRETS.names.harmless, words)
 }
 
-fn fits(NameShapes { endings, parts }: NameShapes, words: &str) -> bool {
+fn fits(shapes: NameShapes, words: &str) -> bool {
     let is_whole = |ending: &str| ending.strip_prefix('^') == Some(words.trim_start_matches('_'));
-    endings.iter().any(|ending| words.ends_with(ending) || is_whole(ending))
-        || parts.iter().any(|part| words.contains(part))
+    let may_fit = |ending: &&str| ending.as_bytes().last() == words.as_bytes().last();
+    shapes.endings.iter().filter(may_fit).any(|ending| words.ends_with(ending) || is_whole(ending))
+        || has_part(shapes, words)
+}
+
+/// Few names have all the letters of a part, and that is much quicker to see.
+fn has_part(shapes: NameShapes, words: &str) -> bool {
+    let bit = |byte: u8| 1u32 << (byte & 31);
+    let letters = words.bytes().fold(0, |all, byte| all | bit(byte));
+    let may_be_in = |part: &&str| part.bytes().all(|byte| letters & bit(byte) != 0);
+    shapes.parts.iter().filter(may_be_in).any(|part| words.contains(part))
 }
 
 /// `apiKey` and `api-key` are both `API_KEY`.

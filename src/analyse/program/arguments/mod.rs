@@ -205,18 +205,12 @@ impl Parser {
             .rev()
             .flatten()
             .flat_map(|entry| entry.options.0.split_ascii_whitespace());
-        specs.map(|spec| match spec.split_once('=') {
-            None => (spec, Takes::Nothing),
-            Some((names, "?")) => (names, Takes::MaybeValue),
-            Some((names, "=")) => (names, Takes::TwoValues),
-            Some((names, _)) => (names, Takes::Value),
-        })
+        specs.map(listed_as)
     }
 
     fn listed(&self, name: &str) -> Option<(&'static str, Takes)> {
-        self.all_listed().find(|(names, _)| {
-            names.as_bytes().split(|&byte| byte == b'|').any(|known| known == name.as_bytes())
-        })
+        let mut tables = self.entries.iter().rev().flatten();
+        tables.find_map(|entry| spec_of(entry.options.0, name)).map(listed_as)
     }
 
     fn abbreviated(&self, prefix: &str) -> Option<(&'static str, Takes)> {
@@ -225,6 +219,37 @@ impl Parser {
         self.all_listed()
             .take_while(|_| allowed)
             .find(|(names, _)| names.split('|').any(|known| known.starts_with(prefix)))
+    }
+}
+
+/// The entry of an option table that has this name. Looking for the name is much quicker than
+/// splitting the table.
+fn spec_of(table: &'static str, name: &str) -> Option<&'static str> {
+    let (bytes, wanted) = (table.as_bytes(), name.as_bytes());
+    let last = *wanted
+        .last()
+        .filter(|_| !wanted.iter().any(|&byte| byte <= b' ' || b"|=".contains(&byte)))?;
+    let mut end = wanted.len() - 1;
+    while end < bytes.len() {
+        end += 1;
+        if bytes[end - 1] == last
+            && bytes.get(end).is_none_or(|&next| next <= b' ' || next == b'|' || next == b'=')
+            && let Some(before) = bytes[..end].strip_suffix(wanted)
+            && before.last().is_none_or(|&previous| previous <= b' ' || previous == b'|')
+        {
+            let start = before.iter().rposition(|&byte| byte <= b' ').map_or(0, |at| at + 1);
+            return table[start..].split_ascii_whitespace().next();
+        }
+    }
+    None
+}
+
+fn listed_as(spec: &'static str) -> (&'static str, Takes) {
+    match spec.split_once('=') {
+        None => (spec, Takes::Nothing),
+        Some((names, "?")) => (names, Takes::MaybeValue),
+        Some((names, "=")) => (names, Takes::TwoValues),
+        Some((names, _)) => (names, Takes::Value),
     }
 }
 
