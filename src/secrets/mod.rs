@@ -15,3 +15,5 @@ pub const NAME_PATTERN: &str = "built-in:secret-name";
 pub const CREDENTIAL_PATTERN: &str = "built-in:credential";
 /// In place of a regular expression, this holds if each affected line is [`settings::is_plain`].
 pub const PLAIN_PATTERN: &str = "built-in:only-plain-settings";
+/// This much of a secret identifies it without giving it away.
+pub const HARMLESS_PREFIX: usize = 8;

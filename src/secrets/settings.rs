@@ -2,7 +2,8 @@
 //! Whatever is in doubt is neither.
 
 use super::{names, values};
-use crate::text::{dotenv, is_variable_name, path, without_bom};
+use crate::data::built_in::SECRETS;
+use crate::text::{dotenv, is_variable_name, loopback, path, without_bom};
 
 /// Longer runs of digits, or of letters with digits, may be keys.
 const LONGEST_NUMBER: usize = 6;
@@ -26,6 +27,7 @@ pub fn is_plain(line: &str) -> bool {
     let may_be_secret = || names::is_suspect(name) && !is_address;
     is_name
         && (is_empty
+            || is_stock_login(value)
             || !may_be_secret() && is_ordinary(value) && values::credentials(line).is_empty())
 }
 
@@ -40,6 +42,21 @@ pub fn is_one_token(file: &str, content: Option<&str>) -> bool {
     let has_entry = dotenv::entries(token).any(|(_, value)| !matches!(value, "" | "="));
     let is_ssh_key = name.starts_with("id_") && !name.contains("token");
     !has_entry && !is_ssh_key && !token.contains(|c: char| c.is_whitespace() || ",@".contains(c))
+}
+
+/// Such as `postgres://postgres:postgres@localhost/shop`, which every developer has.
+fn is_stock_login(value: &str) -> bool {
+    let parts = || {
+        let (login, address) = value.split_once("://")?.1.split_once('@')?;
+        Some((login.split_once(':')?, address))
+    };
+    parts().is_some_and(|((user, password), address)| {
+        let is_everyday = SECRETS.values.everyday.0.split(' ').any(|word| word == password);
+        (is_everyday || password == user)
+            && is_ordinary(user)
+            && is_ordinary(address)
+            && address.split([':', '/']).next().is_some_and(loopback::is_loopback)
+    })
 }
 
 fn is_ordinary(text: &str) -> bool {

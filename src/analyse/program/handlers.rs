@@ -35,6 +35,8 @@ impl Invocation<'_, '_> {
             | Handler::BorrowDatabase => return self.database_handler(handler),
             Handler::CreateVolume => return self.create_volume(),
             Handler::RemoveVolume => return self.remove_volumes(),
+            Handler::StopListed => return self.stop_listed(),
+            Handler::ReplaceCrontab => return self.replace_crontab(),
             Handler::GnuAndBsd => return self.judge_as_gnu_and_bsd(),
             Handler::PythonModule => return self.python_module(),
             Handler::PythonOrProgram => {

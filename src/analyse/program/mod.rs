@@ -14,6 +14,7 @@ pub mod inline;
 mod listing;
 mod names_only;
 mod network;
+mod processes;
 mod search;
 mod select;
 mod sql;

@@ -43,7 +43,12 @@ impl Invocation<'_, '_> {
     }
 
     /// Adds it to the last run among so many effects, which is this one.
-    fn show_option(&mut self, names: &'static str, value: Option<&MarkedStr>, effects: usize) {
+    pub(super) fn show_option(
+        &mut self,
+        names: &'static str,
+        value: Option<&MarkedStr>,
+        effects: usize,
+    ) {
         let mut earlier = self.world.trace.effects[..effects].iter_mut();
         if let Some(Effect { by: Some(run), .. }) = earlier.rfind(|it| matches!(it.kind, Kind::Run))
         {

@@ -4,6 +4,7 @@ use super::expand::Quoting;
 use super::{Shell, quotes, zsh};
 use crate::analyse::provenance::Provenance;
 use crate::analyse::state::Key;
+use crate::secrets::HARMLESS_PREFIX;
 use crate::text::is_variable_name;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
@@ -15,9 +16,6 @@ pub enum Expansion<'t> {
     /// A default, still to be expanded in place.
     Word(&'t MarkedStr),
 }
-
-/// This much of a secret identifies it without giving it away.
-const HARMLESS_PREFIX: usize = 8;
 
 /// An array is one value, with a separator after each element.
 pub fn array<T: AsRef<MarkedStr>>(elements: impl IntoIterator<Item = T>) -> Marked {

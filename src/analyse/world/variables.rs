@@ -51,6 +51,12 @@ impl World<'_> {
         name.known().map_or_else(Marked::unknown, |name| self.value_of(&name))
     }
 
+    /// As opposed to a list or a file, of which a few elements are more than a few characters.
+    pub fn is_one_variable(&self, value: &MarkedStr) -> bool {
+        let mut inherited = self.environment.inherited.values();
+        inherited.any(|&mark| *Marked::from(mark) == *value)
+    }
+
     /// The value of a variable that the call has not set.
     fn inherited(&mut self, name: &str) -> Mark {
         let key = (name.to_owned(), self.place());

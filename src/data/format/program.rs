@@ -192,6 +192,8 @@ pub enum Handler {
     ChangeRows,
     CreateVolume,
     RemoveVolume,
+    StopListed,
+    ReplaceCrontab,
     GitAlias,
     GitConfig,
     GitRemote,

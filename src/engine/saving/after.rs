@@ -83,7 +83,6 @@ impl Saver<'_> {
                 && incident == span.incident.id
                 && !known.is_work_of(&span.session)
                 && (is_ignored || !span.moves_files)
-                && !self.appraiser.has_name("passing-files", path::name(&file))
                 && self.is_worth_telling(&known)
                 && !(is_ignored && self.is_made_again(&file, span, &mut last_folder));
             tracker.note(known);

@@ -191,6 +191,7 @@ impl Round<'_> {
                 if !is_own(&known)
                     && is_work()
                     && (standing.is_some() || self.saver.appraiser.is_unsaved(file))
+                    && !(change.writes && self.saver.keeps_the_work_in(file))
                 {
                     tally.of_others.push(file.to_owned());
                 }

@@ -4,6 +4,7 @@ mod after;
 mod before;
 mod doomed;
 mod finder;
+mod news;
 mod scan;
 mod undo_effects;
 
@@ -17,7 +18,7 @@ use crate::machine::{Facts, Tree};
 use crate::model::call::{Call, ROOT_ROLE};
 use crate::model::decision::Finding;
 use crate::policy::{Appraiser, Policy};
-use crate::store::undo::{self, Cause, Purge, Sharing, Tracker, Unsavable, Watched};
+use crate::store::undo::{self, Cause, Purge, Sharing, Tracker, Unsavable};
 use crate::text::path;
 use std::time::{Duration, Instant};
 
@@ -110,11 +111,6 @@ impl<'a> Saver<'a> {
                     .is_some_and(|it| it != FileStatus::Ignored)
         };
         self.is_spare(file) && !is_work_to_git()
-    }
-
-    fn is_worth_telling(&self, known: &Watched) -> bool {
-        let is_named_spare = || self.appraiser.has_name("build-output", path::name(&known.path));
-        known.found.is_surely_work() && !is_named_spare() || !self.is_spare(&known.path)
     }
 
     fn is_vital(&self, file: &str) -> bool {

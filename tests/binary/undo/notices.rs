@@ -62,3 +62,27 @@ fn the_list_keeps_a_loss_in_sight_and_calls_each_change_what_it_was() {
     world.undo(&["."]);
     assert!(world.has("notes.md") && !world.has("d"));
 }
+
+#[test]
+fn a_rewrite_that_keeps_the_unsaved_lines_is_no_news() {
+    let world = World::new();
+    world
+        .file("a.py", "one\ntwo\n")
+        .really("git add a.py && git -c user.name=a -c user.email=a@b commit -qm a");
+    world.file("a.py", "one\ntwo\nmine\n").file("b.py", "mine\n").file("c.py", "mine\n");
+    let session = Session::prompted(&world);
+    assert_eq!(session.writes("a.py", "uno\nmine\nmore\n").report, "");
+    assert!(session.writes("b.py", "more\n").report.contains("saved b.py"));
+    let edit =
+        "python3 -c \"s = open('c.py').read(); open('c.py', 'w').write(s.replace('a', 'b'))\"";
+    assert_eq!(session.proposes(edit).report, "");
+}
+
+#[test]
+fn deleting_an_ignored_program_or_a_test_database_is_no_news() {
+    let world = World::new();
+    world.file(".gitignore", ".env\napi\n*.db\n").file("api", "ELF").really("chmod +x api");
+    let session = Session::prompted(world.file("test.db", "rows").file("dev.db", "other rows"));
+    assert_eq!(session.runs("rm api test.db").report, "");
+    assert!(session.runs("rm dev.db").report.contains("saved dev.db"));
+}

@@ -5,6 +5,7 @@ use super::tokens;
 use super::tokens::Token::{self, Command, Name, Symbol, Text};
 use super::{Arguments, Reader, listing};
 use crate::data::format::program::Language;
+use crate::secrets::HARMLESS_PREFIX;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
 const KEYWORDS: [&str; 13] = [
@@ -215,6 +216,26 @@ impl Reader<'_, '_> {
                         line.blurred()
                     });
                 }
+                [
+                    Symbol('.'),
+                    Name("slice" | "substring" | "substr"),
+                    Symbol('('),
+                    Name("0"),
+                    Symbol(','),
+                    Name(end),
+                    Symbol(')'),
+                    after @ ..,
+                ]
+                | [Symbol('['), Symbol(':'), Name(end), Symbol(']'), after @ ..]
+                | [Symbol('['), Name("0"), Symbol(':'), Name(end), Symbol(']'), after @ ..]
+                    if path.is_empty()
+                        && end.parse().is_ok_and(|end: usize| end <= HARMLESS_PREFIX)
+                        && value.as_ref().is_some_and(|it| self.world.is_one_variable(it)) =>
+                {
+                    self.account_for(&value.unwrap_or_default());
+                    (*rest, value) = (after, Some(Marked::unknown()));
+                }
+                [Symbol('?'), Symbol('.'), ..] => *rest = &rest[1..],
                 [Symbol('.'), Name("slice"), Symbol('('), Name(index), Symbol(')'), after @ ..]
                     if let Some(list) = value.as_ref().filter(|_| path.is_empty())
                         && let Some(tail) = elements_from(list, index, usize::MAX) =>

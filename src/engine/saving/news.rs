@@ -1,0 +1,42 @@
+//! Which losses are worth a line to the agent and the user. All of them are saved and listed.
+
+use super::Saver;
+use crate::machine::{Facts, git};
+use crate::model::call::{Action, edit};
+use crate::store::undo::Watched;
+use crate::text::path;
+use std::collections::BTreeSet;
+
+impl Saver<'_> {
+    pub(super) fn is_worth_telling(&self, known: &Watched) -> bool {
+        let is_named = |list| self.appraiser.has_name(list, path::name(&known.path));
+        let is_program = || known.version.as_ref().is_some_and(|it| it.status.mode & 0o100 != 0);
+        let is_product =
+            || is_program() || self.appraiser.has_path("ignored-products", &known.path);
+        match known.found {
+            _ if is_named("passing-files") => false,
+            found if found.is_surely_work() && !is_named("build-output") => true,
+            found if found.is_ignored() && is_product() => false,
+            _ => !self.is_spare(&known.path),
+        }
+    }
+
+    /// Whether a write only looks like a replacement, and keeps what is unsaved in the file.
+    pub(super) fn keeps_the_work_in(&self, file: &str) -> bool {
+        let change = match &self.call.action {
+            Action::Change(changes) if let [change] = &changes[..] => change,
+            // Code that reads a file and writes it back edits it.
+            Action::Shell(code) => return code.contains(".replace(") || code.contains("re.sub("),
+            _ => return false,
+        };
+        let Ok(old) = self.system.read(file) else { return false };
+        let new = edit::applied(self.call, change, String::new());
+        let committed = git::root(self.system, file).and_then(|root| {
+            let name = ["HEAD:", path::below(root, file)?].concat();
+            self.system.git(root, &["cat-file", "blob", &name])
+        });
+        let mut kept = BTreeSet::new();
+        kept.extend(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
+        old.lines().all(|line| line.is_empty() || kept.contains(line))
+    }
+}
