@@ -24,6 +24,7 @@ const NOT_TYPED = /^(The following shell command was executed|<conversation-chec
  * @property {string} [tool] The tool to call instead.
  * @property {Fields} [input] The tool's whole new input.
  * @property {string} [model] A child's new model, as `provider/id#variant`.
+ * @property {string} [ends] The caller is to be ended, and its parent told this.
  * @property {any} [output] The result or error that was sent, with its secrets masked.
  *
  * @typedef {Record<string, any>} Fields One of the client's own objects.
@@ -103,6 +104,8 @@ class Sessions {
   #ancestors = new Recent();
   /** @type {Recent<{ agent?: string, model?: string }>} */
   #turns = new Recent();
+  /** What each had used before its latest request. @type {Recent<Fields>} */
+  #tokens = new Recent();
 
   /**
    * @param {string} cwd
@@ -135,17 +138,24 @@ class Sessions {
     this.#turns.set(id, { agent, model: reference(model) });
   }
 
+  /** @param {string} id A session that is about to ask its model, or has stopped. */
+  async noteTokens(id) {
+    const record = await this.get(id).catch(() => undefined);
+    if (record?.tokens) this.#tokens.set(id, record.tokens);
+  }
+
   /** @param {string} id */
   async facts(id) {
     if (!this.#turns.has(id)) this.noteTurn(id, await this.get(id));
     const { agent, model } = this.#turns.get(id) ?? {};
-    return { cwd: this.cwd, ancestors: await this.ancestors(id), agent, model };
+    return { cwd: this.cwd, ancestors: await this.ancestors(id), agent, model, tokens: this.#tokens.get(id) };
   }
 
-  /** @param {string} id A child that has stopped working. */
+  /** @param {string} id A child, or a session that has started one, which has stopped working. */
   async reportIdle(id) {
     const ancestors = await this.ancestors(id);
-    if (ancestors.length) consult({ type: "session.idle", properties: { sessionID: id }, cwd: this.cwd, ancestors });
+    await this.noteTokens(id);
+    consult({ type: "session.idle", properties: { sessionID: id }, cwd: this.cwd, ancestors, tokens: this.#tokens.get(id) });
   }
 }
 
@@ -325,10 +335,11 @@ async function setup(ctx) {
   }
 
   /**
-   * No tool result tells of the end of a child that fails or runs in the background.
+   * No tool result tells of the end of a child that fails or runs in the background, or of a
+   * dispatch that is interrupted.
    * @param {string} sessionID
    */
-  async function watchChild(sessionID) {
+  async function watch(sessionID) {
     if (watched.has(sessionID)) return;
     watched.add(sessionID);
     await ctx.session.wait({ sessionID }).catch(() => {});
@@ -336,10 +347,25 @@ async function setup(ctx) {
     await sessions.reportIdle(sessionID);
   }
 
+  /**
+   * The client itself only tells the parent that its child was cancelled.
+   * @param {string} child
+   * @param {string} text
+   */
+  async function end(child, text) {
+    const [sessionID] = await sessions.ancestors(child);
+    if (!sessionID) return;
+    await ctx.session.synthetic({ sessionID, text, description: text, resume: false }).catch(() => {});
+    // The interrupt waits for the very call that is being judged.
+    ctx.session.interrupt({ sessionID: child }).catch(() => {});
+  }
+
   await ctx.tool.hook("execute.before", async (/** @type {Fields} */ event) => {
     const { tool, input, sessionID } = event;
     const script = running.get(keyOf(event));
     const answer = await judge(event);
+    if (answer.ends) await end(sessionID, answer.ends);
+    if (tool === "subagent") void watch(sessionID).catch(() => {});
     // A script can catch the error, so its own result repeats the report.
     if (answer.report) script?.reports.add(answer.report);
     if (answer.verdict === "deny" && !script) history.screened.set(keyOf(event) + DENIED, true);
@@ -378,7 +404,8 @@ async function setup(ctx) {
   await ctx.session.hook("model.request", async (/** @type {Fields} */ event) => {
     if (event.kind !== "primary") return;
     sessions.noteTurn(event.sessionID, event);
-    if ((await sessions.ancestors(event.sessionID)).length) void watchChild(event.sessionID);
+    await sessions.noteTokens(event.sessionID);
+    if ((await sessions.ancestors(event.sessionID)).length) void watch(event.sessionID);
   });
 
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
@@ -443,6 +470,10 @@ async function server({ client, directory }) {
   const tasks = new Recent();
   /** @type {Recent<string | undefined>} */
   const caps = new Recent();
+  /** Why each child was ended, since its parent only reads that it was cancelled. @type {Recent<string>} */
+  const endings = new Recent();
+  /** The sessions that have started a child since they were last idle. @type {Recent<boolean>} */
+  const parents = new Recent();
   /** @type {string[]} */
   let servers = [];
   /** A call inside a script has the script's id before a slash. @param {Fields} input */
@@ -463,7 +494,9 @@ async function server({ client, directory }) {
     if (state.status !== "error") return part;
     // Of an interrupted command, the model gets what it had printed.
     const metadata = state.metadata && changed(state.metadata, { output: await clean(state.metadata.output, "printed") });
-    return changed(part, { state: changed(state, { error: await clean(state.error, "error", keyOf(part) + DENIED), metadata }) });
+    const error = await clean(state.error, "error", keyOf(part) + DENIED);
+    const ending = endings.get(state.metadata?.sessionId);
+    return changed(part, { state: changed(state, { error: ending ? `${error}\n${ending}` : error, metadata }) });
   }
 
   /**
@@ -497,6 +530,12 @@ async function server({ client, directory }) {
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
     const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
+    if (child) parents.set(input.sessionID, true);
+    if (answer.ends) {
+      endings.set(input.sessionID, answer.ends);
+      // The abort waits for the very call that is being judged.
+      client.session.abort({ path: { id: input.sessionID } }).catch(() => {});
+    }
     addReport(input, answer.report);
     if (answer.verdict === "deny") history.screened.set(`${input.sessionID} ${input.callID}${DENIED}`, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
@@ -518,6 +557,20 @@ async function server({ client, directory }) {
     return (task?.answer ?? (await judge(input, args, message.model))).model;
   }
 
+  /**
+   * No hook runs after a `task` that fails.
+   * @param {Fields} event
+   */
+  async function hear({ type, properties: { sessionID, part } }) {
+    if (type === "session.idle") {
+      if (parents.delete(sessionID) || (await sessions.ancestors(sessionID)).length) await sessions.reportIdle(sessionID);
+    } else if (type === "message.part.updated" && part.tool === "task" && part.state.status === "error") {
+      if (part.state.error?.startsWith("hx-hook: deny")) return;
+      const failure = { tool: "task", sessionID: part.sessionID, id: part.callID, status: "error" };
+      consult({ ...(await sessions.facts(part.sessionID)), ...failure });
+    }
+  }
+
   return {
     async config(/** @type {Fields} */ config) {
       servers = Object.keys(config.mcp ?? {});
@@ -536,6 +589,7 @@ async function server({ client, directory }) {
       const answer = screen({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers });
       history.screened.set(keyOf(input), true);
       if (answer.verdict !== "deny") addReport(input, answer.report);
+      addReport(input, endings.get(output?.metadata?.sessionId));
       if (output) Object.assign(output, answer.verdict === "deny" ? emptied(output, withheld(answer, output.metadata)) : answer.output);
       const text = reports.get(keyOf(input));
       if (!text || !output || input.callID.includes("/")) return;
@@ -566,8 +620,12 @@ async function server({ client, directory }) {
       if (!parent && written) consult({ input: { sessionID }, output: { parts: [{ type: "text" }] }, cwd: directory, ancestors: [] });
     },
 
+    async "chat.params"(/** @type {Fields} */ { sessionID }) {
+      await sessions.noteTokens(sessionID);
+    },
+
     async event(/** @type {Fields} */ { event }) {
-      if (event.type === "session.idle") await sessions.reportIdle(event.properties.sessionID).catch(() => {});
+      await hear(event).catch(() => {});
     },
   };
 }

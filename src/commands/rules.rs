@@ -57,7 +57,7 @@ impl<'a> Row<'a> {
         Self {
             policy,
             rule,
-            ruling: policy.ruling(rule, Tier::High, |entry| entry.item.when.is_empty()),
+            ruling: policy.ruling(rule, Tier::High, |entry| entry.item.always_holds()),
             layer: format!("{:?}", layer.kind).to_lowercase(),
             waits: !layer.trusted && rule.item.waits_for_trust(),
         }
@@ -69,7 +69,7 @@ impl<'a> Row<'a> {
             json!({
                 "layer": self.policy.layers[entry.layer].kind,
                 "action": action, "ceiling": ceiling, "sealed": sealed,
-                "conditions": when, "reason": reason,
+                "conditions": when, "budget": entry.item.budget, "reason": reason,
                 "refused": self.policy.refusal_of(entry),
                 "file": origin.file, "line": origin.line,
             })
@@ -79,7 +79,7 @@ impl<'a> Row<'a> {
             "id": id, "layer": self.layer,
             "action": self.ruling.action, "written_action": action,
             "sealed": self.ruling.sealed, "waits_for_trust": self.waits,
-            "conditions": when, "reason": reason,
+            "conditions": when, "budget": self.rule.item.budget, "reason": reason,
             "file": origin.file, "line": origin.line,
             "overrides": self.policy.overrides_of(self.rule).map(entry).collect::<Value>(),
         })

@@ -13,6 +13,7 @@ mod rules {
     use crate::data::format::condition::{
         Condition::*, Database::*, HostName::*, Place::*, PushKind::*, Secret::*, Unknown::*,
     };
+    use crate::data::format::policy::Per::*;
     use crate::data::format::policy::{Ceiling::*, Example::*, Verdict::*, *};
     use crate::data::format::team::{Owned::*, Resumed::*, *};
     use crate::data::format::{index::Index, list::*};

@@ -1,5 +1,6 @@
 //! Judges one event of a host, remembers what follows from it, and replies.
 
+use super::budgets::Bookkeeper;
 use super::saving::{self, Saved, Saver};
 use super::{Judgement, Masking, Request};
 use crate::analyse::Analysis;
@@ -62,8 +63,9 @@ impl<'a> Answer<'a> {
     pub fn event(&self, event: Event) {
         if !matches!(event, Event::Call(..))
             && let Some((asker, news)) = self.host.protocol.ask_news(self.payload, self.system)
+            && let Some(granted) = asker.settle(self.system, &news)
         {
-            asker.settle(self.system, &news);
+            self.books().ask_was_granted(asker.session, granted);
         }
         match event {
             Event::Call(call, abilities) => {
@@ -75,13 +77,21 @@ impl<'a> Answer<'a> {
             Event::UserSpoke(call) => self.user_spoke(*call),
             Event::Finished(call) => self.finished(&call),
             Event::Block(report) => self.block(&one_line(&report)),
-            Event::AgentEnded(call) => self.end(*call),
-            Event::Ignored => self.send(&Reply::SILENT),
+            Event::AgentEnded(call) => {
+                self.end(*call);
+                self.books().hear_event();
+            }
+            Event::Ignored => self.tell(&self.books().hear_event()),
         }
+    }
+
+    fn books(&self) -> Bookkeeper<'a> {
+        Bookkeeper::new(self.host, self.payload, self.system)
     }
 
     fn user_spoke(&self, call: Call) {
         process::never_refuse();
+        self.books().user_spoke(&call);
         browser::forget_disconnected(self.system, call.host, &call.session);
         let request = self.request(call, Abilities::ALL);
         let policy = request.policy(self.system);
@@ -92,7 +102,7 @@ impl<'a> Answer<'a> {
 
     fn finished(&self, call: &Call) {
         process::never_refuse();
-        self.tell(&saving::after_call(self.system, call));
+        self.tell(&[self.books().hear_event(), saving::after_call(self.system, call)].concat());
     }
 
     fn tell(&self, notices: &[String]) {
@@ -115,7 +125,7 @@ impl<'a> Answer<'a> {
         process::refuse(format_args!("{report}"))
     }
 
-    /// A decision that changes scopes is made again under their lock,
+    /// A decision that changes scopes or budgets is made again under their lock,
     /// so that of racing calls one wins.
     fn judge_again_if_racing(
         &self,
@@ -123,12 +133,23 @@ impl<'a> Answer<'a> {
         policy: &Policy,
         first: Judgement,
     ) -> (Judgement, Option<File>) {
-        if first.decision.team.scopes.is_some()
+        let team = &first.decision.team;
+        if !team.charges.is_empty() {
+            self.books().catch_up(&request.call, team);
+            self.note_delivery(&mut request.call);
+        }
+        if (team.scopes.is_some() || !team.charges.is_empty())
             && let Ok(lock) = team::lock(self.system)
         {
             return (request.judge(policy, self.system), Some(lock));
         }
         (first, None)
+    }
+
+    fn note_delivery(&self, call: &mut Call) {
+        if call.delivery.is_none() {
+            call.delivery = self.host.protocol.delivery(self.payload, self.system);
+        }
     }
 
     /// An ask that no person would answer becomes a deny.
@@ -151,10 +172,12 @@ impl<'a> Answer<'a> {
         self.send(&Reply::SILENT);
         let mut request = self.request(call, Abilities::ALL);
         let policy = request.policy(self.system);
+        self.books().note_caller(&mut request, &policy);
         let first = request.judge(&policy, self.system);
         let (Judgement { decision, .. }, _lock) =
             self.judge_again_if_racing(&mut request, &policy, first);
-        let Decision { team, notes, .. } = decision;
+        let Decision { mut team, notes, .. } = decision;
+        team.charges.clear();
         if !team.is_empty() && team::update(self.system, team).is_ok() {
             let call = Call { action: Action::End(String::new()), ..request.call };
             let record = Record::new(&Decision { notes, ..Decision::default() });
@@ -169,6 +192,7 @@ impl<'a> Answer<'a> {
                 .map(|saver| saver.before_call(analysis))
                 .unwrap_or_default()
         };
+        self.books().note_caller(&mut request, &policy);
         let mut first = request.judge(&policy, self.system);
         self.limit_asks(&mut request, &mut first.decision);
         // Saving may take seconds, so no lock is held yet.
@@ -181,24 +205,27 @@ impl<'a> Answer<'a> {
             decision.findings.extend(objection);
             self.limit_asks(&mut request, &mut decision);
         }
-        let Request { mut call, abilities, .. } = request;
-        let update = std::mem::take(&mut decision.team);
+        let (call, abilities) = (&mut request.call, request.abilities);
+        let mut update = std::mem::take(&mut decision.team);
+        let overdrawn = std::mem::take(&mut update.overdrawn);
         let (mut fingerprint, mut approved, mut lifted) = (None, None, None);
         if let Some(rule) = decision.deciding().map(|finding| finding.rule) {
-            call.delivery =
-                call.delivery.or_else(|| self.host.protocol.delivery(self.payload, self.system));
-            let print = fingerprint.insert(approval::fingerprint(&call));
-            approved = approval::apply(self.system, &call, print, &mut decision);
+            self.note_delivery(call);
+            let print = fingerprint.insert(approval::fingerprint(call));
+            approved = approval::apply(self.system, call, print, &mut decision);
             lifted = approved.map(|_| rule.to_owned());
             let needs_code = decision.deciding().is_some_and(|found| abilities.needs_code(found));
             decision.code = needs_code.then(|| print[..CODE_LENGTH].to_owned());
         }
         if decision.verdict() < Verdict::Deny
-            && let Err(error) = team::update(self.system, update)
+            && let Some(objection) = self.books().commit(update, &mut decision)
         {
-            decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
+            decision.findings.push(objection);
+            self.limit_asks(&mut request, &mut decision);
         }
         drop(lock);
+        let call = request.call;
+        let ending = self.books().rein_in(&call, &overdrawn, &mut decision);
         // A refusal that a person has lifted has not been saved for yet.
         let goes_ahead = decision.verdict() < Verdict::Deny;
         let saved = if goes_ahead {
@@ -213,7 +240,8 @@ impl<'a> Answer<'a> {
         }
         let rewritten = decision.rewritten.as_ref().filter(|_| record.verdict < Verdict::Deny);
         let rewrite = rewritten.map(|after| (&call.action, after));
-        self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite });
+        let ends_agent = ending.as_deref();
+        self.send(&Reply { verdict: record.verdict, report: &record.report, rewrite, ends_agent });
 
         if self.host.repeats_calls && delivery::is_repeat(self.system, &call, record.verdict) {
             return;

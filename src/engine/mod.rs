@@ -3,6 +3,7 @@
 //! A call's output goes through [`Masking`] in the same way.
 
 mod answer;
+mod budgets;
 mod masking;
 mod oversized;
 mod rewrites;
@@ -59,13 +60,17 @@ impl<'p> Request<'p> {
         Policy::load(&hosts::situation_of(&self.call), facts)
     }
 
+    fn trace(&mut self, facts: &dyn Facts) {
+        if let Some(payload) = self.payload.take() {
+            Host::named(self.call.host).protocol.trace(payload, &mut self.call, facts);
+        }
+    }
+
     /// What the host would be told if nobody had approved anything. It stores nothing.
     pub fn judge(&mut self, policy: &Policy, facts: &dyn Facts) -> Judgement {
         let host = Host::named(self.call.host);
         if policy.is_for_a_team() {
-            if let Some(payload) = self.payload.take() {
-                host.protocol.trace(payload, &mut self.call, facts);
-            }
+            self.trace(facts);
             policy.name_dispatch(&mut self.call);
         }
         let mut judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);

@@ -10,6 +10,7 @@ use crate::model::decision::{Decision, Edit, Finding, Verdict};
 use crate::policy::needs::Need;
 use crate::policy::{Policy, Situation, decide, rewrite};
 use std::collections::BTreeMap;
+use std::mem::take;
 
 /// Rewrites that keep setting each other off are cut short here.
 const MOST_REWRITES: usize = 4;
@@ -30,7 +31,8 @@ pub fn judge_until_settled(
         }
     };
     let mut latest = decide_everywhere(policy, call, &analysis, shows, facts);
-    let mut decision = Decision { team: std::mem::take(&mut latest.team), ..Decision::default() };
+    let (milestones, scopes) = (take(&mut latest.team.milestones), latest.team.scopes.take());
+    let mut decision = Decision::default();
     for round in 0..=MOST_REWRITES {
         // A rule that adds to a command would match its own result for ever.
         let has_applied = |finding: &Finding| {
@@ -46,12 +48,15 @@ pub fn judge_until_settled(
         }
         decision.findings.append(&mut latest.findings);
         decision.notes.append(&mut latest.notes);
+        // Budgets are charged for the call that runs, which is the last.
+        decision.team = take(&mut latest.team);
         let Some(action) = rewritten.filter(|_| decision.verdict() < Verdict::Deny) else { break };
         let next = Call { action, ..call.clone() };
         latest = analyse(&next, facts, read_client)
             .map_or_else(unjudged, |found| decide_everywhere(policy, &next, &found, shows, facts));
         decision.rewritten = Some(next.action);
     }
+    (decision.team.milestones, decision.team.scopes) = (milestones, scopes);
     if matches!(call.action, Action::Mcp(_) | Action::Other) {
         decision.findings.iter_mut().for_each(|finding| leave_out_input(finding, &analysis));
     }
@@ -85,6 +90,7 @@ fn decide_everywhere(
         let known: Vec<_> = decision.findings.iter().map(gist).collect();
         let new = there.findings.into_iter().filter(|finding| !known.contains(&gist(finding)));
         decision.findings.extend(new);
+        decision.team.add_budgets(there.team);
     }
     decision
 }

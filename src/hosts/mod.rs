@@ -6,6 +6,7 @@ mod codex;
 mod common;
 mod cursor;
 mod dsh;
+mod followed;
 mod gemini;
 mod lossy_path;
 mod opencode;
@@ -15,6 +16,7 @@ mod paseo;
 mod protocol;
 pub mod signs;
 
+pub use followed::Followed;
 pub use outputs::{Outputs, Replacement, may_hold_output};
 pub use protocol::{Event, Protocol, Reply};
 

@@ -1,5 +1,6 @@
 //! How the hook talks to a host: events in, replies out.
 
+use super::followed::{Followed, Unfollowed};
 use super::{Host, Outputs, common};
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
@@ -23,6 +24,10 @@ pub trait Protocol: Sync {
     /// Set if its events show what a call has returned.
     fn outputs(&self) -> Option<&'static dyn Outputs> {
         None
+    }
+
+    fn followed(&self) -> &'static dyn Followed {
+        &Unfollowed
     }
 
     /// Whether the user sees a report in the reply to [`Event::UserSpoke`].
@@ -102,8 +107,11 @@ pub struct Reply<'a> {
     pub report: &'a str,
     /// The action before and after a rewrite.
     pub rewrite: Option<(&'a Action, &'a Action)>,
+    /// With a deny: the caller is ended, and this is what its parent is to be told.
+    pub ends_agent: Option<&'a str>,
 }
 
 impl Reply<'_> {
-    pub const SILENT: Reply<'static> = Reply { verdict: Verdict::Allow, report: "", rewrite: None };
+    pub const SILENT: Reply<'static> =
+        Reply { verdict: Verdict::Allow, report: "", rewrite: None, ends_agent: None };
 }

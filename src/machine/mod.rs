@@ -1,6 +1,7 @@
 //! Everything that analysis and decision look up, behind one interface.
 
 pub mod ancestors;
+pub mod appended;
 pub mod front_matter;
 pub mod git;
 pub mod process;

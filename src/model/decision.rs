@@ -2,6 +2,7 @@
 
 pub use crate::data::format::policy::Verdict;
 
+use super::budget::Charge;
 use super::call::Action;
 use super::scopes::Scopes;
 use crate::data::format::policy::Origin;
@@ -69,11 +70,27 @@ pub struct TeamUpdate {
     /// Each milestone's file, and whether it is reached or taken back.
     pub milestones: Vec<(String, bool)>,
     pub scopes: Option<Scopes>,
+    pub charges: Vec<Charge>,
+    /// Whether one of the charges is to a budget of the user's own.
+    pub binds_to_a_budget: bool,
+    /// The rules that deny because the caller has used too many tokens.
+    pub overdrawn: Vec<&'static str>,
 }
 
 impl TeamUpdate {
     pub fn is_empty(&self) -> bool {
         self.milestones.is_empty() && self.scopes.is_none()
+    }
+
+    /// Adds what another project's policy makes of the same call. Both hold the account's budgets.
+    pub fn add_budgets(&mut self, other: Self) {
+        for charge in other.charges {
+            if self.charges.iter().all(|known| known.budget != charge.budget) {
+                self.charges.push(charge);
+            }
+        }
+        self.binds_to_a_budget |= other.binds_to_a_budget;
+        self.overdrawn.extend(other.overdrawn);
     }
 }
 

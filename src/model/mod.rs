@@ -3,6 +3,7 @@
 
 pub mod abilities;
 pub mod browser;
+pub mod budget;
 pub mod call;
 pub mod decision;
 pub mod effect;

@@ -1,5 +1,6 @@
 //! The table of who holds which paths, as it is stored.
 
+use super::budget::Subagent;
 use crate::text::path;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,20 @@ pub struct Scope {
     pub declared: bool,
     /// Seconds since 1970. After that it holds nothing.
     pub until: u64,
+}
+
+impl Scopes {
+    /// Ends the scopes of an agent, and the one that its dispatch declared if it never showed up.
+    pub fn release(&mut self, session: &str, ended: &Subagent, now: u64) {
+        for scope in self.scopes.iter_mut().filter(|scope| scope.session == session) {
+            let is_awaited =
+                scope.agent.is_none() && ended.call.is_some() && scope.dispatch == ended.call;
+            if is_awaited || scope.belongs_to(session, ended.agent.as_deref()) {
+                scope.until = scope.until.min(now);
+                scope.agent = scope.agent.take().or_else(|| ended.agent.clone());
+            }
+        }
+    }
 }
 
 impl Scope {

@@ -34,7 +34,8 @@ fn with_conditions(change: &Value, when: Conditions) -> String {
 pub fn change(entry: &Override) -> String {
     let Override { action, ceiling, sealed, when, .. } = *entry;
     let change = json!({ "action": action, "ceiling": ceiling, "sealed": sealed.then_some(true) });
-    with_conditions(&change, when)
+    let budget = entry.budget.map(|budget| format!(", within budget = {}", value(&json!(budget))));
+    with_conditions(&change, when) + &budget.unwrap_or_default()
 }
 
 /// What the rule rewrites, and where.
@@ -44,6 +45,7 @@ pub fn rewrite(rule: &Rule) -> String {
         "add": Some(rule.add).filter(|words| !words.is_empty()),
         "ceiling": rule.ceiling,
         "effort": rule.effort,
+        "budget": rule.budget,
         "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
     });

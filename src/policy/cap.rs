@@ -1,9 +1,10 @@
 //! The model cap, and a role's default effort.
 
 use super::decide::Judge;
+use super::matching::Matcher;
 use super::precedence::Ruling;
 use super::rewrite;
-use crate::data::format::policy::Rule;
+use crate::data::format::policy::{Ceiling, Rule};
 use crate::data::format::tiers::Tier;
 use crate::model::call::{Dispatch, Model, Route};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
@@ -11,6 +12,20 @@ use crate::secrets::redact;
 
 /// As a report quotes it.
 const LONGEST_MODEL: usize = 80;
+
+impl Matcher<'_> {
+    /// A model that cannot be found out may be of any tier, and one in no tier is of none.
+    pub(super) fn runs_on(self, wanted: &[Ceiling], dispatch: &Dispatch) -> bool {
+        let tier_of = |model: &str| Some(self.scene.tiers().classify(model)?.tier);
+        let caller = self.scene.call.caller.model.as_deref().and_then(tier_of);
+        let tier = match &dispatch.model {
+            Model::Known(model) => tier_of(model),
+            Model::Exempt => caller,
+            Model::Hidden => return !self.is_exception,
+        };
+        wanted.iter().any(|one| Some(one.tier(caller.unwrap_or(Tier::High))) == tier)
+    }
+}
 
 impl Judge<'_> {
     /// `None` if the dispatch stays within the ceiling.

@@ -4,6 +4,7 @@ mod assignments;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
+use super::tiers::Tiers;
 use super::{Policy, browser, paths, placeholders, shown};
 use crate::data::format::condition::{Condition, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
@@ -33,6 +34,7 @@ pub struct Scene<'a> {
     pub guessing: Cell<Guessing>,
     /// The names of the masked secrets whose placeholders are in the call.
     pub placeholders: OnceCell<Vec<String>>,
+    pub tiers: OnceCell<Tiers>,
 }
 
 /// What is assumed in place of an answer that git has not given.
@@ -54,8 +56,23 @@ impl<'a> Scene<'a> {
         facts: &'a dyn Facts,
     ) -> Self {
         let anchors = paths::Anchors::new(facts, policy);
-        let (losses, guessing, placeholders) = Default::default();
-        Self { policy, call, effects, facts, host_shows, anchors, losses, guessing, placeholders }
+        let (losses, guessing, placeholders, tiers) = Default::default();
+        Self {
+            policy,
+            call,
+            effects,
+            facts,
+            host_shows,
+            anchors,
+            losses,
+            guessing,
+            placeholders,
+            tiers,
+        }
+    }
+
+    pub fn tiers(&self) -> &Tiers {
+        self.tiers.get_or_init(|| Tiers::load(self.facts))
     }
 
     /// The call's own project, or else its folder.
@@ -134,6 +151,7 @@ impl Matcher<'_> {
                 let is_moved = matches!(kind, Kind::Write { target, .. } if target.tree);
                 local_file().map_or(wanted && is_moved, |file| facts.exists(file) == wanted)
             }
+            (Condition::Tier(wanted), Kind::Start(dispatch)) => self.runs_on(&wanted, dispatch),
             (Condition::Reached(names), _) => self.has_reached(names),
             (Condition::Marked(mark), _) => self.is_marked(mark),
             (Condition::Evidence(record), _) => self.has_evidence(record),

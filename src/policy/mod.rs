@@ -4,6 +4,7 @@ mod appraiser;
 pub(crate) mod as_toml;
 mod broken;
 mod browser;
+mod budget;
 mod cap;
 mod decide;
 pub(crate) mod example;
@@ -89,12 +90,6 @@ impl fmt::Display for Problem {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-impl Origin {
-    pub fn is_built_in(&self) -> bool {
-        self.file.starts_with("built-in:")
     }
 }
 

@@ -15,13 +15,15 @@ pub enum Need {
     Waking,
     /// That an agent has ended.
     End,
+    /// How many tokens an agent has used.
+    Tokens,
     /// A prompt, a written text or the team's state, as it was at the time of the call.
     UnloggedContext,
 }
 
 impl Need {
-    pub const ALL: [Self; 5] =
-        [Self::Caller, Self::Depth, Self::Waking, Self::End, Self::UnloggedContext];
+    pub const ALL: [Self; 6] =
+        [Self::Caller, Self::Depth, Self::Waking, Self::End, Self::Tokens, Self::UnloggedContext];
 }
 
 impl Policy {
@@ -29,6 +31,11 @@ impl Policy {
         let mut needs = needs_of(&rule.item.when);
         if rule.item.owns.is_some() {
             needs.extend([Need::Caller, Need::End, Need::UnloggedContext]);
+        }
+        let overrides = self.overrides_of(rule).filter_map(|entry| entry.item.budget);
+        for budget in overrides.chain(rule.item.budget) {
+            needs.extend(budget.need());
+            needs.insert(Need::UnloggedContext);
         }
         condition::for_each(&rule.item.when, &mut |one| {
             if let Condition::Reached(names) = one {

@@ -31,7 +31,7 @@ pub enum Barrier {
 }
 
 impl Ceiling {
-    fn tier(self, caller: Tier) -> Tier {
+    pub(super) fn tier(self, caller: Tier) -> Tier {
         match self {
             Self::Light => Tier::Light,
             Self::Standard => Tier::Standard,
@@ -46,6 +46,12 @@ impl Rule {
     /// A rewrite changes a call with nobody asked, even if it only lowers a model.
     pub fn waits_for_trust(&self) -> bool {
         self.action == Verdict::Rewrite
+    }
+}
+
+impl Override {
+    pub fn always_holds(&self) -> bool {
+        self.when.is_empty() && self.budget.is_none()
     }
 }
 
@@ -205,7 +211,7 @@ impl Policy {
     fn bar_to(&self, entry: Placed<Override>, rule: Placed<Rule>) -> Option<Barrier> {
         let ruling = self.ruling(rule, Tier::High, |other| {
             std::ptr::eq(other.item, entry.item)
-                || other.layer < entry.layer && other.item.when.is_empty()
+                || other.layer < entry.layer && other.item.always_holds()
         });
         ruling.refused.filter(|(origin, _)| *origin == entry.item.origin).map(|found| found.1)
     }
@@ -233,7 +239,7 @@ impl Policy {
             _ if action == Some(Verdict::Rewrite) && !can_rewrite(rule.item) => {
                 "that rule has no rewrite".into()
             }
-            _ => return None,
+            _ => return super::budget::override_fault(entry.item, rule.item).map(Into::into),
         })
     }
 }

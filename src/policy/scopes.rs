@@ -1,12 +1,11 @@
 //! How a call takes, keeps and frees scopes, and when it collides with another agent's.
 
+use crate::model::budget::Charge;
 use crate::model::call::{Call, Dispatch};
 use crate::model::scopes::{Scope, Scopes};
-use crate::store::team::{LOST_SCOPES, SCOPE_LIFETIME as LIFETIME};
+use crate::store::team::{LOST_SCOPES, SCOPE_LIFETIME as LIFETIME, START_TIME};
 use crate::text::{self, path};
 
-/// A dispatch whose agent would have shown up by now was refused, or failed.
-const START_TIME: u64 = 3 * 60;
 /// How long an ended scope is kept, for an agent that is woken again.
 const MEMORY: u64 = 24 * 3600;
 /// Renewing on every call would rewrite the table on every call.
@@ -182,6 +181,20 @@ impl Ledger<'_> {
         }
     }
 
+    /// A dispatch that is made again takes the place of one whose ask is still unanswered.
+    pub fn supersede(&mut self, unanswered: &Charge, dispatch: &Dispatch, paths: &[String]) {
+        for scope in &mut self.table.scopes {
+            if scope.agent.is_none()
+                && scope.session == self.call.session
+                && (scope.dispatch == unanswered.call && unanswered.by == self.call.caller.agent)
+                && scope.role == dispatch.role
+                && paths.iter().any(|wanted| scope.overlap(wanted).is_some())
+            {
+                scope.until = scope.until.min(self.now);
+            }
+        }
+    }
+
     /// Without `paths`, a resumed agent gets its old scope back.
     pub fn dispatch(
         &mut self,
@@ -207,7 +220,7 @@ impl Ledger<'_> {
                 self.add(Scope {
                     agent,
                     role,
-                    dispatch: dispatch.id.clone(),
+                    dispatch: dispatch.id.clone().or_else(|| self.call.id.clone()),
                     paths,
                     declared: true,
                     ..self.blank()

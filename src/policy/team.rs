@@ -9,6 +9,7 @@ use crate::data::format::condition::{self, Condition, Place};
 use crate::data::format::policy::Rule;
 use crate::data::format::team::{Milestone, Owned, TeamRole};
 use crate::model::browser;
+use crate::model::budget::{Per, Stage};
 use crate::model::call::{Action, Call, Dispatch, Model, Route};
 use crate::model::decision::{Finding, Verdict};
 use crate::model::effect::{Effect, Kind};
@@ -159,7 +160,13 @@ impl Judge<'_> {
                     scene.facts.real_path(&path::normalise(&path::join(root, entry)))
                 };
                 let paths = hand_off::declared_paths(&dispatch.prompt);
-                ledger.dispatch(dispatch, paths.map(|paths| paths.iter().map(resolved).collect()))
+                let paths = paths.map(|paths| Vec::from_iter(paths.iter().map(resolved)));
+                let tally = store::budget::tally(scene.facts, &scene.call.session, Per::Live);
+                for unanswered in tally.iter().filter(|charge| charge.stage == Stage::Asked) {
+                    ledger.supersede(unanswered, dispatch, paths.as_deref().unwrap_or_default());
+                }
+                self.follow_dispatch(effect);
+                ledger.dispatch(dispatch, paths)
             }
             (Some(Owned::DeclaredScope), _, Some(target)) => {
                 // An agent in a worktree of its own has its scope from the session's checkout.

@@ -28,6 +28,7 @@ impl<'a> Judge<'a> {
     /// Many parts of the policy quote the call, so known values are taken out here, once.
     pub fn into_decision(mut self) -> Decision {
         let mut decision = std::mem::take(&mut self.decision);
+        decision.team.add_budgets(self.spending.take().update);
         let findings = decision.findings.iter_mut().flat_map(|finding| {
             let told = finding.rewrite.iter_mut().map(|rewrite| &mut rewrite.told);
             [&mut finding.subject, &mut finding.reason, &mut finding.instead]
@@ -62,6 +63,7 @@ impl<'a> Judge<'a> {
             reason +=
                 &format!(" It comes from {}.", redact::excerpt(&self.source(task), LONGEST_DETAIL));
         }
+        reason += &self.spending.borrow().explanation(id.0);
         if let Some((origin, refusal)) = ruling.refused {
             reason += &format!(" ({origin} is refused: {refusal}.)");
         }

@@ -55,8 +55,8 @@ impl Asker {
     }
 
     /// Logs the end of each ask that the news settles. Of two hooks that hear the same news, only
-    /// one can remove or rename the file.
-    pub fn settle(&self, facts: &dyn Facts, news: &AskNews) {
+    /// one can remove or rename the file. Returns the id of a call that has got a yes.
+    pub fn settle(&self, facts: &dyn Facts, news: &AskNews) -> Option<String> {
         match news {
             AskNews::Proposed(_) => {}
             AskNews::Ran(call_id) => {
@@ -65,7 +65,8 @@ impl Asker {
                     if let Ok(line) = fs::read(&file)
                         && fs::remove_file(&file).is_ok()
                     {
-                        return log_end(facts, &line, Answered::Yes, note);
+                        log_end(facts, &line, Answered::Yes, note);
+                        return Some(call_id.clone());
                     }
                 }
             }
@@ -84,6 +85,7 @@ impl Asker {
                 }
             }
         }
+        None
     }
 }
 

@@ -4,6 +4,7 @@
 pub mod approval;
 pub mod asks;
 pub mod browser;
+pub mod budget;
 pub mod consent;
 pub mod delivery;
 pub mod log;
@@ -44,6 +45,7 @@ pub fn unwritable(facts: &dyn Facts) -> Option<(PathBuf, io::Error)> {
         log::files::folder(facts.state()),
         approval::folder(facts),
         team::folder(facts),
+        budget::folder(facts),
         asks::folder(facts),
         trust_record(facts, "").trim_end_matches('/').to_owned(),
     ];

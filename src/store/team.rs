@@ -13,6 +13,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// An agent that has been silent for this many seconds is taken to have crashed.
 pub const SCOPE_LIFETIME: u64 = 30 * 60;
+/// A dispatch whose agent would have shown up by now was refused, or failed.
+pub const START_TIME: u64 = 3 * 60;
 /// The id of the scope that stands for those of a damaged table.
 pub const LOST_SCOPES: &str = "lost";
 const MILESTONE_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -65,6 +67,7 @@ pub fn lock(facts: &dyn Facts) -> io::Result<File> {
 }
 
 pub fn update(facts: &dyn Facts, update: TeamUpdate) -> io::Result<()> {
+    super::budget::charge(facts, &update.charges)?;
     let folder = folder(facts);
     for (file, is_reached) in update.milestones {
         if is_reached {

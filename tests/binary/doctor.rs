@@ -280,7 +280,7 @@ fn a_state_folder_that_cannot_be_written_is_a_fault() {
 #[test]
 fn a_missing_event_that_masking_or_undo_needs_gets_a_note() {
     let of_claude_code =
-        "UserPromptSubmit SubagentStop PostToolUse PostToolUseFailure Interrupt Stop";
+        "UserPromptSubmit SubagentStop PostToolUse PostToolUseFailure Interrupt Stop StopFailure";
     for (host, file, events) in [
         ("claude-code", SETTINGS, of_claude_code),
         ("codex", "~/.codex/hooks.json", "UserPromptSubmit PostToolUse"),

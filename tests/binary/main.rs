@@ -5,6 +5,7 @@ mod against_bash;
 mod against_runners;
 mod approval;
 mod browser;
+mod budgets;
 mod cap;
 mod check;
 mod claude_code;

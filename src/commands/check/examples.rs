@@ -8,12 +8,14 @@ use crate::machine::Tree;
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
-use crate::model::call::Call;
+use crate::model::budget::{AgentNews, Fate, Subagent};
+use crate::model::call::{Action, Call, Caller};
+use crate::model::decision::{Decision, Verdict};
 use crate::model::fault::FAULT_RULE;
 use crate::model::output::Output;
 use crate::policy::example::NotOneCall;
 use crate::policy::{Layer, Placed, Policy, Problem};
-use crate::store::team;
+use crate::store::{budget, team};
 use crate::text::json::Json;
 use crate::text::path;
 use std::{fs, io};
@@ -128,15 +130,38 @@ impl<'a> ExampleJudge<'a> {
             }
         };
         for earlier in example.after.iter() {
-            team::update(system, judge(earlier.described().call(call.host, &call.cwd)?)?.team)?;
+            let earlier = earlier.described();
+            let call = earlier.call(call.host, &call.cwd)?;
+            use_tokens(&earlier, &call, system)?;
+            for _ in 0..earlier.times.unwrap_or(1) {
+                remember(&call, judge(call.clone())?, system)?;
+            }
         }
+        use_tokens(example, call, system)?;
         let decision = judge(call.clone());
-        if !example.after.is_empty() {
+        if !example.after.is_empty() || example.tokens.is_some() {
             let _ = fs::remove_dir_all(team::folder(system));
         }
         let decision = decision?;
         Ok(decision.findings.iter().any(|finding| is_part_of(rule, finding.origin, finding.rule)))
     }
+}
+
+fn use_tokens(example: &ExampleCall, call: &Call, system: &System) -> io::Result<()> {
+    let Some(tokens) = example.tokens else { return Ok(()) };
+    budget::meters::change(system, &call.session, &call.caller.agent, &mut |it| it.rise_to(tokens))
+}
+
+/// Stores in the sample what the hook would.
+fn remember(call: &Call, mut decision: Decision, system: &System) -> io::Result<()> {
+    if decision.verdict() == Verdict::Deny {
+        decision.team.charges.clear();
+    }
+    team::update(system, decision.team)?;
+    let Caller { agent, role, .. } = call.caller.clone();
+    let ended = Fate::Ended(Subagent { call: None, agent, role });
+    let fates = Vec::from_iter(matches!(call.action, Action::End(_)).then_some(ended));
+    budget::hear(system, &AgentNews::of(call, fates))
 }
 
 /// Each path with what it held before. Dropping it puts the sample back as it was.

@@ -48,15 +48,26 @@ fn note_unenforced(policy: &Policy, host: &Host, checkup: &mut Checkup) {
             .all(|one| !matches!(one, Condition::Host(hosts) if !hosts.contains(&host.name)))
     };
     let mut unenforced = BTreeMap::<_, Vec<_>>::new();
-    for rule in
-        policy.rules().filter(|rule| !rule.item.origin.is_built_in() && is_for_host(rule.item))
-    {
+    let is_the_users = |&rule: &Placed<Rule>| {
+        !rule.item.origin.is_built_in()
+            || policy.overrides_of(rule).any(|entry| entry.item.budget.is_some())
+    };
+    let mut unended = Vec::new();
+    for rule in policy.rules().filter(|rule| is_the_users(rule) && is_for_host(rule.item)) {
         let id = rule.item.id.0;
         if let Some(need) = policy.needs(rule).into_iter().find(|&need| !host.shows.contains(&need))
         {
             let shown = if id.starts_with(ROLE_PREFIX) { "every role's limits" } else { id };
             unenforced.entry(need).or_default().push(shown);
+        } else if rule.item.budget.is_some_and(|budget| budget.tokens.is_some()) {
+            unended.push(id);
         }
+    }
+    if !unended.is_empty() && !host.protocol.followed().can_end_agents() {
+        checkup.note(format!(
+            "an agent over its tokens has its calls refused, but this host cannot end it: {}",
+            joined(unended)
+        ));
     }
     for (need, rules) in unenforced {
         let hidden = match need {
@@ -64,6 +75,7 @@ fn note_unenforced(policy: &Policy, host: &Host, checkup: &mut Checkup) {
             Need::Depth => "an agent's depth",
             Need::Waking => "whom a message wakes",
             Need::End => "an agent's end",
+            Need::Tokens => "the tokens that an agent uses",
         };
         checkup.note(format!(
             "not enforced, as this host does not reveal {hidden}: {}",

@@ -7,13 +7,14 @@ use crate::text::json::{Json, Object};
 
 const MOST_ANCESTORS: usize = 16;
 
+pub fn record(payload: &Object, agent: &str, facts: &dyn Facts) -> Option<Object> {
+    let transcript = payload.text("transcript_path")?;
+    let file = format!("{}/subagents/agent-{agent}.meta.json", transcript.strip_suffix(".jsonl")?);
+    Json::new(facts.read(&file).ok()?).object().ok()
+}
+
 pub fn trace(payload: &Object, call: &mut Call, facts: &dyn Facts) {
-    let transcript = payload.text("transcript_path").unwrap_or_default();
-    let record = |agent: &str| {
-        let file =
-            format!("{}/subagents/agent-{agent}.meta.json", transcript.strip_suffix(".jsonl")?);
-        Json::new(facts.read(&file).ok()?).object().ok()
-    };
+    let record = |agent: &str| record(payload, agent, facts);
     if let Some(own) = call.caller.agent.as_deref().and_then(record) {
         call.caller.dispatch = own.text("toolUseId");
         let above_session = call.placement.as_ref().map_or(0, |placement| placement.depth);

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod agents;
 mod aliases;
 mod browser;
 mod cli;

@@ -4,7 +4,7 @@ use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
 use super::{ClaudeCode, browser, lineage, reply, tools};
 use crate::data::format::condition::HostName;
-use crate::hosts::{Event, Host, Outputs, Protocol, Reply, common, cursor};
+use crate::hosts::{Event, Followed, Host, Outputs, Protocol, Reply, common, cursor};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::Call;
@@ -81,6 +81,10 @@ impl Protocol for ClaudeCode {
 
     fn abilities(&self, _: &Call) -> Abilities {
         Abilities { rewrites: true, prompt: Prompt::Unattended }
+    }
+
+    fn followed(&self) -> &'static dyn Followed {
+        &ClaudeCode
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {

@@ -12,6 +12,11 @@ use serde::Serialize;
 struct Output<'a> {
     system_message: &'a str,
     hook_specific_output: Specific<'a>,
+    /// `false` ends the agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    r#continue: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop_reason: Option<&'a str>,
 }
 
 /// A `null` would make the client drop the whole reply, so absent fields are left out.
@@ -43,8 +48,13 @@ pub fn encode(payload: &Object, reply: &Reply) -> String {
         updated_input: reply.rewrite.map(|(before, after)| updated_input(payload, before, after)),
         additional_context: (reply.verdict != Verdict::Deny).then_some(reply.report),
     };
-    serde_json::to_string(&Output { system_message: reply.report, hook_specific_output: output })
-        .unwrap_or_default()
+    serde_json::to_string(&Output {
+        system_message: reply.report,
+        hook_specific_output: output,
+        r#continue: reply.ends_agent.map(|_| false),
+        stop_reason: reply.ends_agent,
+    })
+    .unwrap_or_default()
 }
 
 fn updated_input(payload: &Object, before: &Action, after: &Action) -> Object {

@@ -18,10 +18,17 @@ use std::path::{Path, PathBuf};
 
 pub const NAME: &str = HostName::ClaudeCode.name();
 pub const EVENTS: &[&str] = &["PreToolUse", "PreSkillShellCommand", "ConfigChange"];
-/// These serve masking, undo, the browser switch, write scopes and the log. A failure blocks nothing,
-/// and after a call `onFailure` would not hold the output back either.
-pub const INFORMING_EVENTS: &[&str] =
-    &["UserPromptSubmit", "SubagentStop", "PostToolUse", "PostToolUseFailure", "Interrupt", "Stop"];
+/// These serve masking, undo, the browser switch, scopes, budgets and the log. A failure blocks
+/// nothing, and after a call `onFailure` would not hold the output back either.
+pub const INFORMING_EVENTS: &[&str] = &[
+    "UserPromptSubmit",
+    "SubagentStop",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Interrupt",
+    "Stop",
+    "StopFailure",
+];
 pub const APPROVE_EVENT: &str = "UserPromptExpansion";
 const SKILL: &str = include_str!("../../../adapters/claude-code/hx-approve/SKILL.md");
 

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod agents;
 mod cli;
 mod dispatch;
 mod output;
@@ -15,7 +16,7 @@ pub static HOST: Host = Host {
     name: HostName::Codex,
     protocol: &Codex,
     setup: &Codex,
-    shows: &[Need::Caller, Need::End, Need::UnloggedContext],
+    shows: &[Need::Caller, Need::End, Need::Tokens, Need::UnloggedContext],
     repeats_calls: true,
     signs: Signs {
         variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],

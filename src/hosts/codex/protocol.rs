@@ -3,7 +3,7 @@
 use super::{Codex, dispatch};
 use crate::data::format::condition::HostName;
 use crate::hosts::common::{self, cwd_or_own};
-use crate::hosts::{Event, Outputs, Protocol, Reply, paseo};
+use crate::hosts::{Event, Followed, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::{Action, Call};
@@ -64,6 +64,10 @@ impl Protocol for Codex {
             Action::Shell(_) | Action::Start(_) | Action::Mcp(_) | Action::Orchestrate(_)
         );
         Abilities { rewrites, prompt: Prompt::None }
+    }
+
+    fn followed(&self) -> &'static dyn Followed {
+        &Codex
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {

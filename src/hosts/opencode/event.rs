@@ -94,7 +94,7 @@ fn call(payload: &Object, header: &Object, tool: String) -> Box<Call> {
     call
 }
 
-fn root_session(payload: &Object, own: String) -> String {
+pub fn root_session(payload: &Object, own: String) -> String {
     fact(payload, "ancestors").and_then(|mut all: Vec<String>| all.pop()).unwrap_or(own)
 }
 
@@ -136,16 +136,26 @@ fn message(payload: &Object, header: &Object) -> Option<Event> {
     (is_written && is_root).then(|| Event::UserSpoke(call(payload, header, String::new())))
 }
 
-/// The event after a tool call, if that has run a child to its end.
-fn end_of_child(payload: &Object, header: &Object) -> Option<Event> {
-    if !matches!(header.text("tool")?.as_str(), "subagent" | "task") {
+pub fn is_dispatch(header: &Object) -> bool {
+    matches!(header.text("tool").as_deref(), Some("subagent" | "task"))
+}
+
+/// The child that a dispatch's result names, and whether it still runs.
+pub fn child_in_result(payload: &Object, header: &Object) -> Option<(String, bool)> {
+    if !is_dispatch(header) {
         return None;
     }
     let result = payload.get("result").or(payload.get("output"))?.object().ok()?;
     let metadata = result.require_object("metadata").ok()?;
     let is_running =
         metadata.text("status").as_deref() == Some("running") || metadata.is_true("background");
-    let agent = metadata.text("sessionID").or_else(|| metadata.text("sessionId"))?;
+    Some((metadata.text("sessionID").or_else(|| metadata.text("sessionId"))?, is_running))
+}
+
+/// The event after a tool call, if that has run a child to its end.
+fn end_of_child(payload: &Object, header: &Object) -> Option<Event> {
+    let (agent, is_running) = child_in_result(payload, header)?;
+    let result = payload.get("result").or(payload.get("output"))?.object().ok()?;
     let session = root_session(payload, header.text("sessionID")?);
     let input = header.get("input").or(header.get("args"))?.object().ok()?;
     let role = input.text("agent").or_else(|| input.text("subagent_type"));

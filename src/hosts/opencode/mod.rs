@@ -1,5 +1,6 @@
 //! OpenCode 2.x and 1.x.
 
+mod agents;
 mod dispatch;
 mod event;
 mod output;

@@ -2,7 +2,7 @@
 //! the plugin in `adapters/opencode` adds. `docs/hosts/opencode.md` lists those.
 
 use super::{OpenCode, event, reply};
-use crate::hosts::{Event, Outputs, Protocol, Reply, paseo};
+use crate::hosts::{Event, Followed, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
 use crate::model::call::Call;
@@ -63,6 +63,10 @@ impl Protocol for OpenCode {
 
     fn shows_reply_to_prompt(&self) -> bool {
         false
+    }
+
+    fn followed(&self) -> &'static dyn Followed {
+        &OpenCode
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {

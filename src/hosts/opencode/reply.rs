@@ -12,6 +12,9 @@ use serde::Serialize;
 struct Output<'a> {
     verdict: Verdict,
     report: &'a str,
+    /// The caller is to be ended, and its parent told this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ends: Option<&'a str>,
     #[serde(flatten)]
     rewrite: Rewrite,
 }
@@ -35,7 +38,8 @@ pub fn encode(payload: &Object, reply: &Reply) -> String {
     }
     let rewrite =
         reply.rewrite.map(|(before, after)| rewrite(payload, before, after)).unwrap_or_default();
-    serde_json::to_string(&Output { verdict: reply.verdict, report: reply.report, rewrite })
+    let ends = reply.ends_agent;
+    serde_json::to_string(&Output { verdict: reply.verdict, report: reply.report, ends, rewrite })
         .unwrap_or_default()
 }
 

@@ -3,13 +3,14 @@
 mod batches;
 mod worktrees;
 
+use super::budget::Spending;
 use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, rewrite};
 use crate::data::format::condition::Unknown;
-use crate::data::format::policy::{Ceiling, Rule};
+use crate::data::format::policy::{Ceiling, Override, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::data::format::tiers::Tier;
 use crate::machine::Facts;
@@ -18,6 +19,7 @@ use crate::model::decision::{Decision, Finding, Verdict};
 use crate::model::effect::{Data, Effect, Kind};
 use crate::secrets::redact::Redactor;
 use once_cell::unsync::OnceCell;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 const UNANSWERED: &str =
@@ -25,7 +27,7 @@ const UNANSWERED: &str =
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
-    tiers: OnceCell<Tiers>,
+    pub spending: RefCell<Spending>,
     pub redactor: OnceCell<Redactor<'a>>,
     pub decision: Decision,
     /// How many dispatches have been judged.
@@ -63,7 +65,7 @@ pub fn decide(
     if policy.is_for_a_team() {
         judge.team(effects);
     }
-    let tiers_problem = judge.tiers.get().and_then(|tiers| tiers.problem.as_ref());
+    let tiers_problem = scene.tiers.get().and_then(|tiers| tiers.problem.as_ref());
     let problem =
         policy.broken.first().filter(|_| !broken::is_only_read(policy, effects)).or(tiers_problem);
     judge.decision.findings.extend(problem.map(broken::finding));
@@ -72,12 +74,12 @@ pub fn decide(
 
 impl<'a> Judge<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        let (tiers, redactor, decision, counted) = Default::default();
-        Self { scene, tiers, redactor, decision, dispatches: 0, counted }
+        let (spending, redactor, decision, counted) = Default::default();
+        Self { scene, spending, redactor, decision, dispatches: 0, counted }
     }
 
     pub fn tiers(&self) -> &Tiers {
-        self.tiers.get_or_init(|| Tiers::load(self.scene.facts))
+        self.scene.tiers()
     }
 
     pub fn effect(&mut self, effect: &Effect) {
@@ -196,12 +198,23 @@ impl<'a> Judge<'a> {
         };
         matching
             .filter(|rule| !is_step || !is_for_typed_commands(rule.item))
-            .map(|rule| (rule, self.ruling(rule, effect)))
+            .map(|rule| (rule, self.ruling_within_budgets(rule, effect)))
             .filter(|(_, ruling)| ruling.action > Verdict::Allow)
             .collect()
     }
 
+    /// Without the overrides that have a budget.
     pub fn ruling(&self, rule: Placed<Rule>, effect: &Effect) -> Ruling {
+        self.ruling_where(rule, effect, &|entry| entry.item.budget.is_none())
+    }
+
+    /// `holds` is asked about each override whose conditions fit.
+    pub fn ruling_where(
+        &self,
+        rule: Placed<Rule>,
+        effect: &Effect,
+        holds: &dyn Fn(Placed<Override>) -> bool,
+    ) -> Ruling {
         let Scene { policy, call, .. } = *self.scene;
         let uses_caller = rule.item.ceiling.is_some_and(|ceiling| {
             ceiling == Ceiling::Caller || policy.overrides_of(rule).next().is_some()
@@ -219,6 +232,7 @@ impl<'a> Judge<'a> {
                 ..self.matcher(rule, effect)
             }
             .all(&entry.item.when)
+                && holds(entry)
         })
     }
 }

@@ -58,6 +58,7 @@ fn fresh_settings() -> Value {
         "PostToolUseFailure": informing("*"),
         "Interrupt": informing("*"),
         "Stop": informing("*"),
+        "StopFailure": informing("*"),
     }})
 }
 

@@ -3,6 +3,7 @@
 // `scripts` maps a name to the tool calls, `{ tool, input }`, that an agent makes one a turn
 // before it says "done". An agent follows the script that its prompt names as `@@name`. A call may be
 // a function of the results so far, and a last `{ say }` is said in place of "done".
+// A step may also be a list of calls, which are made at once, or `{ fail: true }` for an API error.
 // `pages` maps paths to HTML that is served beside the API.
 //
 // A `protocol` speaks one API:
@@ -57,6 +58,11 @@ export class MockModel {
     return read.flatMap((turn) => [turn.text, ...turn.toolResults]).join("\n");
   }
 
+  /** How many requests that agent made. */
+  requestCountOf(script) {
+    return this.#requestsOf(script).length;
+  }
+
   /** Whether the last answer to that agent was "done". */
   hasEndedTurn(script) {
     const last = this.#requestsOf(script).at(-1);
@@ -78,9 +84,14 @@ export class MockModel {
     }
     const { script, step } = placeInScript(request.turns);
     const id = this.#requests.push({ ...request, script });
-    response.writeHead(200, { "content-type": "text/event-stream" });
     const planned = this.scripts[script]?.[step];
     const call = typeof planned === "function" ? planned(this.toolResultsOf(script)) : planned;
+    if (call?.fail) {
+      const error = { type: "invalid_request_error", message: "mock failure" };
+      response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
+      return;
+    }
+    response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(this.protocol.encode(request, call?.say ? undefined : call, id, call?.say));
   }
 }

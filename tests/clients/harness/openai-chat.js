@@ -10,12 +10,20 @@ export function decode(url, body) {
 }
 
 export function encode({ model }, call, id, words = "done") {
-  const toolCall = call && { name: call.tool, arguments: JSON.stringify(call.input) };
+  const toolCall = ({ tool, input }, index) => ({
+    index,
+    id: index ? `call_${id}_${index}` : `call_${id}`,
+    type: "function",
+    function: { name: tool, arguments: JSON.stringify(input) },
+  });
   const delta = call
-    ? { role: "assistant", tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: toolCall }] }
+    ? { role: "assistant", tool_calls: [call].flat().map(toolCall) }
     : { role: "assistant", content: words };
   const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
-  const chunks = choices.map((choice) => JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }] }));
+  const usage = { prompt_tokens: 10, completion_tokens: 1, total_tokens: 11 };
+  const chunks = choices.map((choice) =>
+    JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }], ...(choice.finish_reason && { usage }) }),
+  );
   return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("");
 }
 

@@ -11,12 +11,13 @@ export function encode(_request, call, id) {
   return [
     { type: "response.created", response },
     { type: "response.output_item.done", item: call ? itemFor(call, `call_${id}`) : DONE },
-    { type: "response.completed", response },
+    { type: "response.completed", response: { ...response, usage: USAGE } },
   ]
     .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
     .join("");
 }
 
+const USAGE = { input_tokens: 10, output_tokens: 1, total_tokens: 11 };
 const DONE = { type: "message", role: "assistant", content: [{ type: "output_text", text: "done" }] };
 
 function itemFor({ tool, input }, call_id) {

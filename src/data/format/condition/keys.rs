@@ -56,6 +56,7 @@ impl Condition {
             Self::Ends(_) => &[END],
             Self::Says(_) => &[START, END],
             Self::Adds(_) => &[WRITE],
+            Self::Tier(_) => &[START],
             Self::Unknown(_) => &[UNKNOWN],
             _ => return None,
         })

@@ -9,6 +9,7 @@ pub use keys::{index_keys, topic};
 pub use values::{Database, Place, PushKind, Recorded, Secret, Unknown};
 
 use super::list::{Keys, List, Table, Text};
+use super::policy::Ceiling;
 use super::team::{MarkedFile, Resumed};
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +89,8 @@ pub enum Condition {
     RecordsIn(Patterns),
     /// Whether the path is there before the call.
     Exists(bool),
+    /// The tier of the model that a dispatch would run on.
+    Tier(List<Ceiling>),
     /// A milestone that the session has reached.
     Reached(Patterns),
     /// At least one of these sets of conditions holds.

@@ -64,6 +64,10 @@ pub struct ExampleCall {
     pub ends: Option<Text>,
     /// Calls that the session has made before.
     pub after: List<Example>,
+    /// In `after`: how many times the call was made.
+    pub times: Option<u32>,
+    /// How many tokens the caller has used.
+    pub tokens: Option<u64>,
     /// Files to put in the sample project first, by relative path.
     pub files: Table<Text>,
 }

@@ -1,9 +1,11 @@
 //! A policy file.
 
+mod budget;
 mod example;
 mod rule;
 mod undo;
 
+pub use budget::{Budget, Per};
 pub use example::*;
 pub use rule::{Ceiling, Origin, Override, Rule, Verdict};
 pub use undo::UndoSettings;
@@ -63,6 +65,7 @@ const RULE: Section = Section {
         "mask",
         "owns",
         "times",
+        "budget",
         "examples",
     ],
     rest: "when",
@@ -70,7 +73,7 @@ const RULE: Section = Section {
 };
 const OVERRIDE: Section = Section {
     name: "override",
-    own_keys: &["rule", "action", "ceiling", "sealed", "reason"],
+    own_keys: &["rule", "action", "ceiling", "sealed", "reason", "budget"],
     rest: "when",
     nested: NESTED,
 };
@@ -125,6 +128,12 @@ impl PolicyFile {
             let keys = rule.index_keys().map_err(fault)?;
             entries.extend(keys.into_iter().map(|key| (key, at)));
         }
+        for entry in self.overrides.iter() {
+            if let Some(problem) = entry.budget_fault() {
+                let message = format!("the override of `{}` {problem}", entry.rule);
+                return Err(ParseError { line: entry.origin.line, message });
+            }
+        }
         for Milestone { name, when, origin, .. } in self.milestones.iter() {
             rule::filed_under(*when).map_err(|problem| ParseError {
                 line: origin.line,
@@ -160,10 +169,11 @@ impl PolicyFile {
             self.names_dispatches() || !self.milestones.is_empty() || !self.roles.is_empty();
         for rule in self.rules.iter() {
             uses |= rule.owns.is_some();
+            uses |= rule.budget.is_some_and(Budget::follows_agents) && !rule.origin.is_built_in();
             condition::for_each(&rule.when, &mut |one| {
                 uses |= matches!(one, Condition::Depth(_) | Condition::Resumes(_))
             });
         }
-        uses
+        uses || self.overrides.iter().any(|entry| entry.budget.is_some_and(Budget::follows_agents))
     }
 }

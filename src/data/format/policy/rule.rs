@@ -3,7 +3,7 @@
 use super::super::condition::{Conditions, index_keys, topic};
 use super::super::list::{Keys, List, Text};
 use super::super::team::Owned;
-use super::Examples;
+use super::{Budget, Examples, Per};
 use serde::{Deserialize, Serialize};
 
 const NO_CONDITION: &str =
@@ -22,7 +22,7 @@ pub enum Verdict {
     Deny,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Ceiling {
@@ -72,6 +72,8 @@ pub struct Rule {
     pub owns: Option<Owned>,
     /// It objects only when at least this many commands of one call match.
     pub times: Option<usize>,
+    /// It objects only once this is spent.
+    pub budget: Option<Budget>,
     #[serde(default)]
     pub examples: Examples,
     #[serde(default)]
@@ -89,6 +91,8 @@ pub struct Override {
     pub action: Option<Verdict>,
     /// A new ceiling for a rule that has one.
     pub ceiling: Option<Ceiling>,
+    /// It holds only until this is spent.
+    pub budget: Option<Budget>,
     /// Seals the rule against the layers below this one.
     #[serde(default)]
     pub sealed: bool,
@@ -107,6 +111,20 @@ pub struct Origin {
     pub line: usize,
 }
 
+impl Origin {
+    pub fn is_built_in(&self) -> bool {
+        self.file.starts_with("built-in:")
+    }
+}
+
+impl Override {
+    pub(super) fn budget_fault(&self) -> Option<&'static str> {
+        self.budget?.fault().or(self.sealed.then_some(
+            "has a budget, so its seal would end; put `sealed` in an override of its own",
+        ))
+    }
+}
+
 impl Rule {
     pub const BLANK: Self = Self {
         id: Text(""),
@@ -123,6 +141,7 @@ impl Rule {
         mask: List(&[]),
         owns: None,
         times: None,
+        budget: None,
         examples: Examples { matching: List(&[]), passing: List(&[]) },
         when: Keys(List(&[])),
         origin: Origin { file: Text(""), line: 0 },
@@ -132,8 +151,32 @@ impl Rule {
         self.to.is_some() || !self.add.is_empty()
     }
 
+    /// Whether its objections are single calls, which a budget can count.
+    pub fn is_countable(&self) -> bool {
+        self.mask.is_empty() && self.owns.is_none() && !self.narrow_search
+    }
+
+    /// Whether all that it matches are dispatches.
+    pub fn is_about_dispatches(&self) -> bool {
+        self.ceiling.is_some()
+            || self.effort.is_some()
+            || index_keys(&self.when).iter().any(|key| key == topic::START)
+    }
+
+    fn budget_fault(&self) -> Option<&'static str> {
+        let budget = self.budget?;
+        budget.fault().or(if !self.is_countable() {
+            Some("cannot have a budget beside `mask`, `owns` or `narrow_search`; take one out")
+        } else if budget.per == Per::Live && !self.is_about_dispatches() {
+            Some("counts live agents, but matches no dispatch; add `starts = \"*\"`")
+        } else {
+            None
+        })
+    }
+
     /// Where the rule is filed, or why it could never work.
     pub(super) fn index_keys(&self) -> Result<Vec<String>, &'static str> {
+        self.budget_fault().map_or(Ok(()), Err)?;
         let edits_dispatch = self.ceiling.is_some() || self.effort.is_some();
         let rewrites =
             self.edits_command() || edits_dispatch || self.narrow_search || self.switch_browser;

@@ -1,0 +1,170 @@
+//! Keeps the budgets' state around a decision: it counts tokens before it, and charges after it.
+
+use super::Request;
+use crate::hosts::{Followed, Host};
+use crate::machine::{Facts, process};
+use crate::model::budget::{AgentNews, Fate, Meter, Per, Stage, Subagent};
+use crate::model::call::{Action, Call};
+use crate::model::decision::{Decision, Finding, TeamUpdate, Verdict};
+use crate::policy::Policy;
+use crate::store::budget::{self, meters};
+use crate::store::team;
+use crate::text::json::Object;
+
+const HAND_BACK: &str = "Make no more calls: hand back what you have, and say what is left to do.";
+/// A host's count may be one response behind, so one more could be the very one that was told.
+const RESPONSES_TO_HAND_BACK: u64 = 2;
+const UNSTORED_RULE: &str = "guard.budget";
+
+pub struct Bookkeeper<'a> {
+    host: &'static dyn Followed,
+    payload: &'a Object,
+    facts: &'a dyn Facts,
+}
+
+impl<'a> Bookkeeper<'a> {
+    pub fn new(host: &Host, payload: &'a Object, facts: &'a dyn Facts) -> Self {
+        Self { host: host.protocol.followed(), payload, facts }
+    }
+
+    /// If this fails, the slots lapse with time.
+    fn hear(&self, call: &Call, fates: Vec<Fate>) {
+        if !fates.is_empty() {
+            let _ = budget::hear(self.facts, &AgentNews::of(call, fates));
+        }
+    }
+
+    pub fn user_spoke(&self, call: &Call) {
+        self.hear(call, vec![Fate::UserSpoke]);
+    }
+
+    pub fn ask_was_granted(&self, session: String, call: String) {
+        let news = AgentNews { session, fates: vec![Fate::Ran(call)], reaches_parent: false };
+        let _ = budget::hear(self.facts, &news);
+    }
+
+    /// For an event that is no call. Returns why agents were ended, if it reaches their parent.
+    pub fn hear_event(&self) -> Vec<String> {
+        let Some(news) = self.host.news(self.payload, self.facts) else { return Vec::new() };
+        process::never_refuse();
+        let _ = budget::hear(self.facts, &news);
+        let mut notices = Vec::new();
+        let (true, [Fate::Ended(ended), ..]) = (news.reaches_parent, &news.fates[..]) else {
+            return notices;
+        };
+        for meter in meters::of_session(self.facts, &news.session) {
+            if meter.notice.is_some() && (meter.is_untraced || meter.agent == ended.agent) {
+                let take = &mut |meter: &mut Meter| notices.extend(meter.notice.take());
+                let _ = meters::change(self.facts, &news.session, &meter.agent, take);
+            }
+        }
+        notices
+    }
+
+    fn caller(&self, call: &Call) -> Subagent {
+        let role = call.caller.role.clone().filter(|_| self.host.knows_agents_by_role());
+        Subagent { call: call.caller.dispatch.clone(), agent: call.caller.agent.clone(), role }
+    }
+
+    /// Brings the caller's tokens and slot up to date, if a budget of the user's follows them.
+    pub fn note_caller(&self, request: &mut Request, policy: &Policy) {
+        if !policy.is_for_a_team() {
+            return;
+        }
+        request.trace(self.facts);
+        let call = &request.call;
+        if policy.keeps_slot_of(call) && !matches!(call.action, Action::End(_)) {
+            self.hear(call, vec![Fate::Alive(self.caller(call))]);
+        }
+        if !policy.counts_tokens_of(call) {
+            return;
+        }
+        // A first reading may be long, so it is made before the lock is taken.
+        let before = meters::of_agent(self.facts, &call.session, &call.caller.agent);
+        let mut read = before.clone();
+        self.host.read_usage(self.payload, &mut read, self.facts);
+        if read != before {
+            let _ = meters::change(self.facts, &call.session, &before.agent, &mut |meter| {
+                if *meter == before {
+                    meter.clone_from(&read);
+                } else {
+                    self.host.read_usage(self.payload, meter, self.facts);
+                }
+            });
+        }
+    }
+
+    /// Before a call is charged, frees what has ended without an event.
+    pub fn catch_up(&self, call: &Call, update: &TeamUpdate) {
+        if update.charges.is_empty() {
+            return;
+        }
+        let mut open = budget::tally(self.facts, &call.session, Per::Session);
+        if update.charges.iter().any(|charge| charge.per == Per::Day) {
+            open.extend(budget::tally(self.facts, &call.session, Per::Day));
+        }
+        open.retain(|charge| {
+            charge.session == call.session
+                && charge.counts(self.facts.now())
+                && (charge.per == Per::Live || charge.stage == Stage::Asked)
+        });
+        if !open.is_empty() {
+            self.hear(call, self.host.unreported(self.payload, &open, self.facts));
+        }
+    }
+
+    /// Stores what follows from a call that is not denied. The lock must still be held.
+    /// Returns an objection if a budget of the user's could not be charged.
+    pub fn commit(&self, mut update: TeamUpdate, decision: &mut Decision) -> Option<Finding> {
+        for charge in &mut update.charges {
+            if decision.verdict() == Verdict::Ask {
+                charge.stage = Stage::Asked;
+            } else if charge.per == Per::Live && self.host.knows_agents_by_role() {
+                // No event would tell that it never started.
+                (charge.stage, charge.until) = (Stage::Detached, charge.since + team::START_TIME);
+            }
+        }
+        let is_binding = update.binds_to_a_budget;
+        let error = team::update(self.facts, update).err()?;
+        decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
+        let reason = format!("The call cannot be counted against its budget: {error}.");
+        let fix = "Ask the user to run `hx-hook doctor`.";
+        is_binding.then(|| Finding::fixed(Verdict::Ask, UNSTORED_RULE, reason, fix))
+    }
+
+    /// Tells an agent that is over its tokens to hand back. If it has carried on since, and the
+    /// host can end it, this returns what its parent is to be told.
+    pub fn rein_in(&self, call: &Call, rules: &[&str], decision: &mut Decision) -> Option<String> {
+        let is_overdrawn =
+            |one: &Finding| one.verdict == Verdict::Deny && rules.contains(&one.rule);
+        let finding = decision.findings.iter().find(|one| is_overdrawn(one))?.clone();
+        let (agent, mut notice) = (&call.caller.agent, None);
+        if let Some(id) = agent.as_ref().filter(|_| self.host.can_end_agents()) {
+            let _ = meters::change(self.facts, &call.session, agent, &mut |meter| {
+                let told_at = *meter.told_at.get_or_insert(meter.responses);
+                if meter.responses >= told_at + RESPONSES_TO_HAND_BACK {
+                    let role = call.caller.role.as_deref().unwrap_or("the agent");
+                    notice = Some(crate::text::one_line(&format!(
+                        "hx-hook: {role} ({id}) was ended by {}, as it carried on past its token \
+                         budget. {} Its work is unfinished; check what it has changed.",
+                        finding.rule, finding.reason
+                    )));
+                    meter.notice.clone_from(&notice);
+                    meter.is_untraced = call.caller.dispatch.is_none();
+                }
+            });
+        }
+        let advice = if notice.is_some() { "This agent is ended." } else { HAND_BACK };
+        // Another rule may be the one that is reported.
+        for one in &mut decision.findings {
+            let reason = if is_overdrawn(one) { "" } else { &finding.reason };
+            let parts = [&*one.instead, reason, advice].into_iter().filter(|part| !part.is_empty());
+            one.instead = Vec::from_iter(parts).join(" ");
+        }
+        if notice.is_some() {
+            decision.notes.push("the agent is ended".into());
+            self.hear(call, vec![Fate::Ended(self.caller(call))]);
+        }
+        notice
+    }
+}

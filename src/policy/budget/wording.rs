@@ -1,0 +1,32 @@
+//! Says how much of a budget is used, and when it frees.
+
+use super::account::Balance;
+use crate::data::format::policy::Per;
+
+impl Balance {
+    pub fn explained(&self) -> String {
+        let minutes = self.lapses_in.div_ceil(60);
+        let wait = match minutes / 60 {
+            0 => format!("{minutes} min"),
+            hours => format!("{hours} h {} min", minutes % 60),
+        };
+        if self.is_lost {
+            return format!("its tally is damaged, and starts again in {wait}.");
+        }
+        let (used, limit) = (self.used, self.budget.limit());
+        let unit = if self.budget.tokens.is_some() { "tokens" } else { "calls" };
+        let rest = match self.budget.per {
+            Per::Live => {
+                return format!(
+                    "{used} of {limit} agents are live. A slot frees when one of them ends, or in \
+                     {wait} if it stays silent."
+                );
+            }
+            Per::Turn => "this turn. It frees when the user next speaks".into(),
+            Per::Session => "this session. It frees only in a new session".into(),
+            Per::Day => format!("the last 24 hours. The oldest frees in {wait}"),
+            Per::Agent => "this agent's work. It does not free".into(),
+        };
+        format!("{used} of {limit} {unit} in {rest}.")
+    }
+}
