@@ -14,7 +14,9 @@ fn the_toml_examples_pass_check() {
     let browser = include_str!("../../docs/browser.md");
     let teams = include_str!("../../docs/teams.md");
     let budgets = include_str!("../../docs/budgets.md");
-    for page in [first_rule, browser, budgets, REFERENCE, include_str!("../../docs/layers.md"), teams] {
+    for page in
+        [first_rule, browser, budgets, REFERENCE, include_str!("../../docs/layers.md"), teams]
+    {
         let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         let policy: String = blocks.collect();
         assert!(policy.contains("[["));
