@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
-import { runClaude } from "./drivers/claude-code.js";
+import { converseWithClaude, runClaude, until } from "./drivers/claude-code.js";
 import { configureCodex, runCodex, trustHooks } from "./drivers/codex.js";
 import { V1, V2, runOpenCode } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
@@ -102,6 +103,28 @@ test("on Claude Code, a background child keeps its slot past its parent's turn, 
   const result = await runClaude(sandbox, { main: [start("runaway", true)], runaway });
   assert.match(result.model.toolResultsOf("runaway")[0], /"stage":"detached"/);
   assert.match(result.model.bodies.at(-1), /was ended by my\.runaway/);
+});
+
+describe("in Claude Code's terminal, a declined dispatch frees its slot and its scope", { concurrency: true }, () => {
+  const ASKS = '[[rule]]\nid = "my.ask"\naction = "ask"\nsays = "@@declined"\nreason = "Sure?"\n';
+  for (const [way, keys] of [
+    ["after Escape", ["\x1b", "Go on", "\r"]],
+    ["after a no with a comment", ["\x1b[B", "\t", "Not now", "\r"]],
+  ]) {
+    test(way, async (t) => {
+      const sandbox = withPolicy(t, "claude-code", atOnce(1) + SCOPES + ASKS);
+      const [declined, next] = ["declined", "next"].map((script) => CLAUDE.start(`${script}\nwrite_set: src/`));
+      // The client writes its transcript a moment late, and no real model answers at once.
+      const main = [declined, () => setTimeout(1000, next)];
+      const verdicts = () => (sandbox.has("../.local/state/hx-hook/log") ? sandbox.log() : []).filter((line) => !line.answered).map((line) => line.verdict);
+      await converseWithClaude(sandbox, { main }, async (_, press) => {
+        await until(() => verdicts().length === 1);
+        for (const key of keys) await setTimeout(3000).then(() => press(key));
+        await until(() => verdicts().length > 1);
+      });
+      assert.deepEqual(verdicts().slice(0, 2), ["ask", "allow"]);
+    });
+  }
 });
 
 describe("Codex", () => {

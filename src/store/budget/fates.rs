@@ -57,7 +57,12 @@ impl Page<'_> {
                     && one.stage == Stage::Detached
                     && one.agent.as_ref().is_some_and(|agent| !agents.contains(agent))
             }),
-            Fate::UserSpoke => self.tally.retain(|one| one.per != Per::Turn),
+            Fate::UserSpoke => {
+                self.tally.retain(|one| one.per != Per::Turn);
+                self.free(&|one| {
+                    one.per == Per::Live && one.stage == Stage::Asked && one.by.is_none()
+                });
+            }
         }
     }
 
@@ -123,7 +128,9 @@ impl Page<'_> {
             if has_ended {
                 self.free_at(at);
             } else {
-                self.tally[at].stage = Stage::Detached;
+                // Its ask may have waited long.
+                let slot = &mut self.tally[at];
+                (slot.stage, slot.until) = (Stage::Detached, self.now + SLOT_LIFETIME);
             }
         }
     }

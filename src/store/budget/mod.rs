@@ -9,7 +9,10 @@ use crate::machine::Facts;
 use crate::model::budget::{AgentNews, Charge, Per, Stage};
 use crate::model::decision::TeamUpdate;
 use crate::text::digest;
-use std::io;
+use std::io::{
+    self,
+    ErrorKind::{NotADirectory, NotFound},
+};
 use std::time::{Duration, UNIX_EPOCH};
 
 /// An agent that has been silent for this many seconds is taken to have crashed.
@@ -32,7 +35,10 @@ fn file(facts: &dyn Facts, session: &str, per: Per) -> String {
 /// The tally that holds the charges of this period. A damaged one frees nothing for a while.
 pub fn tally(facts: &dyn Facts, session: &str, per: Per) -> Vec<Charge> {
     let file = file(facts, session, per);
-    let Ok(text) = facts.read(&file) else { return Vec::new() };
+    let text = match facts.read(&file) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Vec::new(),
+        read => read.unwrap_or_default(),
+    };
     serde_json::from_str(&text).unwrap_or_else(|_| {
         let written = facts.modified(&file).and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let until = written.unwrap_or_default().as_secs() + SLOT_LIFETIME;

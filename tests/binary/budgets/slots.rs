@@ -116,6 +116,14 @@ fn a_dispatch_that_is_declined_with_a_comment_frees_its_slot_and_scope() {
 }
 
 #[test]
+fn an_unanswered_ask_holds_nothing_once_the_user_speaks() {
+    let world = under(&[&at_once(1), SCOPES, ASKS].concat());
+    start(&world, "a");
+    world.hook(&event(&world, "UserPromptSubmit", json!({ "prompt": "Try again." })));
+    assert_eq!(start(&world, "b"), "ask");
+}
+
+#[test]
 fn a_dispatch_whose_ask_went_unanswered_does_not_block_its_own_retry() {
     let world = under(&[SCOPES, ASKS].concat());
     assert_eq!([start(&world, "a"), start(&world, "b")], ["ask"; 2]);

@@ -85,7 +85,7 @@ export class MockModel {
     const { script, step } = placeInScript(request.turns);
     const id = this.#requests.push({ ...request, script });
     const planned = this.scripts[script]?.[step];
-    const call = typeof planned === "function" ? planned(this.toolResultsOf(script)) : planned;
+    const call = typeof planned === "function" ? await planned(this.toolResultsOf(script)) : planned;
     if (call?.fail) {
       const error = { type: "invalid_request_error", message: "mock failure" };
       response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
