@@ -3,7 +3,7 @@
 use super::Request;
 use crate::hosts::{Followed, Host};
 use crate::machine::{Facts, process};
-use crate::model::budget::{AgentNews, Fate, Meter, Per, Stage, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Meter, Per, Stage, Subagent};
 use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Finding, TeamUpdate, Verdict};
 use crate::policy::Policy;
@@ -28,18 +28,18 @@ impl<'a> Bookkeeper<'a> {
     }
 
     /// If this fails, the slots lapse with time.
-    fn hear(&self, call: &Call, fates: Vec<Fate>) {
+    fn hear(&self, call: &Call, fates: Vec<AgentFate>) {
         if !fates.is_empty() {
             let _ = budget::hear(self.facts, &AgentNews::of(call, fates));
         }
     }
 
     pub fn user_spoke(&self, call: &Call) {
-        self.hear(call, vec![Fate::UserSpoke]);
+        self.hear(call, vec![AgentFate::UserSpoke]);
     }
 
     pub fn ask_was_granted(&self, session: String, call: String) {
-        let news = AgentNews { session, fates: vec![Fate::Ran(call)], reaches_parent: false };
+        let news = AgentNews { session, fates: vec![AgentFate::Ran(call)], reaches_parent: false };
         let _ = budget::hear(self.facts, &news);
     }
 
@@ -49,7 +49,7 @@ impl<'a> Bookkeeper<'a> {
         process::never_refuse();
         let _ = budget::hear(self.facts, &news);
         let mut notices = Vec::new();
-        let (true, [Fate::Ended(ended), ..]) = (news.reaches_parent, &news.fates[..]) else {
+        let (true, [AgentFate::Ended(ended), ..]) = (news.reaches_parent, &news.fates[..]) else {
             return notices;
         };
         for meter in meters::of_session(self.facts, &news.session) {
@@ -74,7 +74,7 @@ impl<'a> Bookkeeper<'a> {
         request.trace(self.facts);
         let call = &request.call;
         if policy.keeps_slot_of(call) && !matches!(call.action, Action::End(_)) {
-            self.hear(call, vec![Fate::Alive(self.caller(call))]);
+            self.hear(call, vec![AgentFate::Alive(self.caller(call))]);
         }
         if !policy.counts_tokens_of(call) {
             return;
@@ -163,7 +163,7 @@ impl<'a> Bookkeeper<'a> {
         }
         if notice.is_some() {
             decision.notes.push("the agent is ended".into());
-            self.hear(call, vec![Fate::Ended(self.caller(call))]);
+            self.hear(call, vec![AgentFate::Ended(self.caller(call))]);
         }
         notice
     }

@@ -1,7 +1,7 @@
 //! What a host reveals of its sub-agents' lives and tokens. By default it is nothing.
 
 use crate::machine::Facts;
-use crate::model::budget::{AgentNews, Charge, Fate, Meter};
+use crate::model::budget::{AgentFate, AgentNews, Charge, Meter};
 use crate::text::json::Object;
 
 pub trait Followed: Sync {
@@ -11,7 +11,12 @@ pub trait Followed: Sync {
     }
 
     /// What the host's own files tell of these charges' calls and agents, where no event does.
-    fn unreported(&self, _payload: &Object, _open: &[Charge], _facts: &dyn Facts) -> Vec<Fate> {
+    fn unreported(
+        &self,
+        _payload: &Object,
+        _open: &[Charge],
+        _facts: &dyn Facts,
+    ) -> Vec<AgentFate> {
         Vec::new()
     }
 

@@ -58,7 +58,7 @@ pub struct Subagent {
     pub role: Option<String>,
 }
 
-pub enum Fate {
+pub enum AgentFate {
     /// The call with this id had asked, and has run.
     Ran(String),
     /// The call with this id was refused, or has failed.
@@ -78,13 +78,13 @@ pub enum Fate {
 /// What a host's event tells about a session's agents.
 pub struct AgentNews {
     pub session: String,
-    pub fates: Vec<Fate>,
+    pub fates: Vec<AgentFate>,
     /// The reply to the event reaches the parent of the agent that has ended.
     pub reaches_parent: bool,
 }
 
 impl AgentNews {
-    pub fn of(call: &Call, fates: Vec<Fate>) -> Self {
+    pub fn of(call: &Call, fates: Vec<AgentFate>) -> Self {
         Self { session: call.session.clone(), fates, reaches_parent: false }
     }
 }

@@ -136,7 +136,9 @@ fn a_kill_at_any_moment_leaves_usable_state() {
         hook.wait().unwrap();
     }
     assert_eq!(world.hook(&dispatch(&world, "x", "src")).verdict, "deny");
-    assert_eq!(world.hook(&dispatch(&world, "y", "docs")).verdict, "allow");
+    // So many dispatches may have got through that the next one asks.
+    let free = world.hook(&dispatch(&world, "y", "docs"));
+    assert!(free.verdict == "allow" || free.report.contains("16 of 16 agents"), "{free:?}");
 }
 
 #[test]

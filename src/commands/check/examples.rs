@@ -8,7 +8,7 @@ use crate::machine::Tree;
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
-use crate::model::budget::{AgentNews, Fate, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Subagent};
 use crate::model::call::{Action, Call, Caller};
 use crate::model::decision::{Decision, Verdict};
 use crate::model::fault::FAULT_RULE;
@@ -159,7 +159,7 @@ fn remember(call: &Call, mut decision: Decision, system: &System) -> io::Result<
     }
     team::update(system, decision.team)?;
     let Caller { agent, role, .. } = call.caller.clone();
-    let ended = Fate::Ended(Subagent { call: None, agent, role });
+    let ended = AgentFate::Ended(Subagent { call: None, agent, role });
     let fates = Vec::from_iter(matches!(call.action, Action::End(_)).then_some(ended));
     budget::hear(system, &AgentNews::of(call, fates))
 }

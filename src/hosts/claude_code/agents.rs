@@ -6,7 +6,7 @@ use crate::data::format::condition::HostName;
 use crate::hosts::common;
 use crate::hosts::followed::{Followed, sum};
 use crate::machine::{Facts, appended};
-use crate::model::budget::{AgentNews, Charge, Fate, Meter, Stage, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Charge, Meter, Stage, Subagent};
 use crate::model::call::Action;
 use crate::text::json::{Json, Object};
 use serde_json::Value;
@@ -28,12 +28,12 @@ impl Followed for ClaudeCode {
             "SubagentStop" | "StopFailure" if agent.is_some() => {
                 let record = lineage::record(payload, agent.as_deref()?, facts);
                 let call = record.and_then(|record| record.text("toolUseId"));
-                vec![ended(call, agent.clone()), Fate::Stopped(agent)]
+                vec![ended(call, agent.clone()), AgentFate::Stopped(agent)]
             }
             "Stop" | "StopFailure" | "Interrupt" => {
                 let by = caller().caller.agent;
-                let running = running(payload).map(|agents| Fate::Running(by.clone(), agents));
-                running.into_iter().chain([Fate::Stopped(by)]).collect()
+                let running = running(payload).map(|agents| AgentFate::Running(by.clone(), agents));
+                running.into_iter().chain([AgentFate::Stopped(by)]).collect()
             }
             _ => return None,
         };
@@ -43,7 +43,7 @@ impl Followed for ClaudeCode {
 
     /// No event follows a call that the user declines with a comment, or that the client or another
     /// hook refuses. The caller's transcript shows it as an error.
-    fn unreported(&self, payload: &Object, open: &[Charge], facts: &dyn Facts) -> Vec<Fate> {
+    fn unreported(&self, payload: &Object, open: &[Charge], facts: &dyn Facts) -> Vec<AgentFate> {
         let waiting = open.iter().filter(|charge| charge.stage != Stage::Detached);
         let calls: Vec<_> = waiting.filter_map(|charge| charge.call.as_ref()).collect();
         let mut fates = Vec::new();
@@ -54,7 +54,7 @@ impl Followed for ClaudeCode {
                 for block in row["message"]["content"].as_array().into_iter().flatten() {
                     let call = calls.iter().find(|call| block["tool_use_id"] == call.as_str());
                     let failed = call.filter(|_| block["is_error"] == true);
-                    fates.extend(failed.map(|&call| Fate::Failed(call.clone())));
+                    fates.extend(failed.map(|&call| AgentFate::Failed(call.clone())));
                 }
             });
         }
@@ -79,11 +79,11 @@ impl Followed for ClaudeCode {
     }
 }
 
-fn ended(call: Option<String>, agent: Option<String>) -> Fate {
-    Fate::Ended(Subagent { call, agent, role: None })
+fn ended(call: Option<String>, agent: Option<String>) -> AgentFate {
+    AgentFate::Ended(Subagent { call, agent, role: None })
 }
 
-fn after_call(payload: &Object) -> Option<Fate> {
+fn after_call(payload: &Object) -> Option<AgentFate> {
     let tool = payload.text("tool_name")?;
     let has_failed = || payload.text("hook_event_name").is_some_and(|it| it.ends_with("Failure"));
     if tool == "TaskStop" && !has_failed() {
@@ -100,12 +100,12 @@ fn after_call(payload: &Object) -> Option<Fate> {
     let agent = response.text("agentId").or_else(|| response.text("taskId"));
     Some(match response.text("status").as_deref() {
         Some("completed") | None => ended(call, agent),
-        Some(_) => Fate::Detached(Subagent { call, agent, role: None }),
+        Some(_) => AgentFate::Detached(Subagent { call, agent, role: None }),
     })
 }
 
 /// The ends that a prompt of the client's own reports. A monitor's event has no status.
-fn notified(prompt: &str) -> Option<Vec<Fate>> {
+fn notified(prompt: &str) -> Option<Vec<AgentFate>> {
     let notices = prompt.strip_prefix("<task-notification>")?.split("<task-notification>");
     let end = |notice: &str| {
         let field = |tag: &str| Some(notice.split_once(tag)?.1.split_once('<')?.0.to_owned());

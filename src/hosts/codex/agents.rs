@@ -3,7 +3,7 @@
 use super::Codex;
 use crate::hosts::followed::Followed;
 use crate::machine::{Facts, appended};
-use crate::model::budget::{AgentNews, Charge, Fate, Meter, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Charge, Meter, Subagent};
 use crate::text::json::Object;
 use crate::text::path;
 use serde_json::Value;
@@ -15,12 +15,12 @@ impl Followed for Codex {
     fn news(&self, payload: &Object, _: &dyn Facts) -> Option<AgentNews> {
         payload.text("hook_event_name").filter(|event| event == "SubagentStop")?;
         let (agent, role) = (payload.text("agent_id"), payload.text("agent_type"));
-        let fates = vec![Fate::Ended(Subagent { call: None, agent, role })];
+        let fates = vec![AgentFate::Ended(Subagent { call: None, agent, role })];
         Some(AgentNews { session: payload.text("session_id")?, fates, reaches_parent: false })
     }
 
     /// No event follows an API error or an interrupt, but the agent's transcript shows both.
-    fn unreported(&self, payload: &Object, open: &[Charge], facts: &dyn Facts) -> Vec<Fate> {
+    fn unreported(&self, payload: &Object, open: &[Charge], facts: &dyn Facts) -> Vec<AgentFate> {
         let own = payload.text("transcript_path").unwrap_or_default();
         let Some(folder) = path::parent(&own) else { return Vec::new() };
         let files = facts.list(folder);
@@ -36,7 +36,7 @@ impl Followed for Codex {
                 }
             });
             let agent = charge.agent.clone();
-            has_ended.then(|| Fate::Ended(Subagent { agent, ..Subagent::default() }))
+            has_ended.then(|| AgentFate::Ended(Subagent { agent, ..Subagent::default() }))
         };
         open.iter().filter_map(ended).collect()
     }

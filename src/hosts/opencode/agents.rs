@@ -6,7 +6,7 @@ use super::event::{child_in_result, is_dispatch, root_session};
 use super::protocol::Version;
 use crate::hosts::followed::{Followed, sum};
 use crate::machine::Facts;
-use crate::model::budget::{AgentNews, Fate, Meter, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Meter, Subagent};
 use crate::text::json::Object;
 
 impl Followed for OpenCode {
@@ -15,8 +15,8 @@ impl Followed for OpenCode {
             let own = payload.require_object("properties").ok()?.text("sessionID")?;
             let agent = Some(own.clone()).filter(|_| root_session(payload, own.clone()) != own);
             let fate = match agent {
-                Some(_) => Fate::Ended(Subagent { agent, ..Subagent::default() }),
-                None => Fate::Stopped(None),
+                Some(_) => AgentFate::Ended(Subagent { agent, ..Subagent::default() }),
+                None => AgentFate::Stopped(None),
             };
             (own, vec![fate])
         } else if Version::of(payload) == Version::Two {
@@ -47,7 +47,7 @@ impl Followed for OpenCode {
     }
 }
 
-fn after_dispatch(payload: &Object, header: &Object) -> Option<Fate> {
+fn after_dispatch(payload: &Object, header: &Object) -> Option<AgentFate> {
     if !is_dispatch(header) || header.get("status").or(header.get("args")).is_none() {
         return None;
     }
@@ -59,5 +59,9 @@ fn after_dispatch(payload: &Object, header: &Object) -> Option<Fate> {
     let call = Some(header.text("callID").or_else(|| header.text("id"))?);
     let (agent, is_running) = child_in_result(payload, header).unzip();
     let child = Subagent { call, agent, role: None };
-    Some(if is_running == Some(true) { Fate::Detached(child) } else { Fate::Ended(child) })
+    Some(if is_running == Some(true) {
+        AgentFate::Detached(child)
+    } else {
+        AgentFate::Ended(child)
+    })
 }

@@ -1,7 +1,7 @@
 //! What each piece of news does to a tally. A host may tell it twice, late, or out of order.
 
 use super::SLOT_LIFETIME;
-use crate::model::budget::{AgentNews, Charge, Fate, Per, Stage, Subagent};
+use crate::model::budget::{AgentFate, AgentNews, Charge, Per, Stage, Subagent};
 
 /// Renewing on every call would rewrite the tally on every call.
 const LEAST_RENEWAL: u64 = 60;
@@ -9,8 +9,8 @@ const LEAST_RENEWAL: u64 = 60;
 const LONGEST_UNTRACED: u64 = 6 * 3600;
 
 pub fn named_as_ended(news: &AgentNews) -> Vec<Subagent> {
-    let ended = |fate: &Fate| match fate {
-        Fate::Ended(agent) => Some(Subagent { call: None, ..agent.clone() }),
+    let ended = |fate: &AgentFate| match fate {
+        AgentFate::Ended(agent) => Some(Subagent { call: None, ..agent.clone() }),
         _ => None,
     };
     news.fates.iter().filter_map(ended).collect()
@@ -18,7 +18,9 @@ pub fn named_as_ended(news: &AgentNews) -> Vec<Subagent> {
 
 /// Nothing else changes the day's tally.
 pub fn may_settle_asks(news: &AgentNews) -> bool {
-    news.fates.iter().any(|fate| matches!(fate, Fate::Ran(_) | Fate::Failed(_) | Fate::Stopped(_)))
+    news.fates.iter().any(|fate| {
+        matches!(fate, AgentFate::Ran(_) | AgentFate::Failed(_) | AgentFate::Stopped(_))
+    })
 }
 
 /// Returns the agents whose slots it has freed.
@@ -37,9 +39,9 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn apply(&mut self, fate: &Fate) {
+    fn apply(&mut self, fate: &AgentFate) {
         match fate {
-            Fate::Ran(call) => {
+            AgentFate::Ran(call) => {
                 for at in self.find(&|one| one.call.as_ref() == Some(call)) {
                     let charge = &mut self.tally[at];
                     if charge.per != Per::Live || charge.stage == Stage::Asked {
@@ -47,17 +49,19 @@ impl Page<'_> {
                     }
                 }
             }
-            Fate::Failed(call) => self.free(&|one| one.call.as_ref() == Some(call) && waits(one)),
-            Fate::Detached(agent) => self.detach(agent),
-            Fate::Alive(agent) => self.renew(agent),
-            Fate::Ended(agent) => self.end(agent),
-            Fate::Stopped(by) => self.free(&|one| one.by == *by && waits(one)),
-            Fate::Running(by, agents) => self.free(&|one| {
+            AgentFate::Failed(call) => {
+                self.free(&|one| one.call.as_ref() == Some(call) && waits(one))
+            }
+            AgentFate::Detached(agent) => self.detach(agent),
+            AgentFate::Alive(agent) => self.renew(agent),
+            AgentFate::Ended(agent) => self.end(agent),
+            AgentFate::Stopped(by) => self.free(&|one| one.by == *by && waits(one)),
+            AgentFate::Running(by, agents) => self.free(&|one| {
                 one.by == *by
                     && one.stage == Stage::Detached
                     && one.agent.as_ref().is_some_and(|agent| !agents.contains(agent))
             }),
-            Fate::UserSpoke => {
+            AgentFate::UserSpoke => {
                 self.tally.retain(|one| one.per != Per::Turn);
                 self.free(&|one| {
                     one.per == Per::Live && one.stage == Stage::Asked && one.by.is_none()
