@@ -138,7 +138,7 @@ fn a_kill_at_any_moment_leaves_usable_state() {
     assert_eq!(world.hook(&dispatch(&world, "x", "src")).verdict, "deny");
     // So many dispatches may have got through that the next one asks.
     let free = world.hook(&dispatch(&world, "y", "docs"));
-    assert!(free.verdict == "allow" || free.report.contains("16 of 16 agents"), "{free:?}");
+    assert!(free.verdict == "allow" || free.report.contains("agents.fan-out"), "{free:?}");
 }
 
 #[test]
