@@ -4,6 +4,7 @@
 import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 
 // `install` fills in the path, which is absolute or relative to the home folder.
 const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
@@ -11,6 +12,7 @@ const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
 const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
+const PATIENCE_MS = 5000;
 const WITHHELD = "hx-hook: the output is withheld, since it could not be checked for secrets:";
 // Added to a call's key when its error is hx-hook's own report, which needs no scan.
 const DENIED = " denied";
@@ -24,6 +26,8 @@ const NOT_TYPED = /^(The following shell command was executed|<conversation-chec
  * @property {string} [tool] The tool to call instead.
  * @property {Fields} [input] The tool's whole new input.
  * @property {string} [model] A child's new model, as `provider/id#variant`.
+ * @property {boolean} [wantsSaid] A rule needs what the agent has said, so the call is not judged yet.
+ * @property {boolean} [sendsBack] The child that has ended is to go on, with the report.
  * @property {any} [output] The result or error that was sent, with its secrets masked.
  *
  * @typedef {Record<string, any>} Fields One of the client's own objects.
@@ -69,6 +73,39 @@ function screen(payload) {
   const answer = consult(payload);
   const report = answer.report?.replace(/^hx-hook: deny guard\.fault:/, WITHHELD).replace("The call was not judged.", "The call itself ran.");
   return { ...answer, report };
+}
+
+/**
+ * Consults on a call, and fetches the agent's own words only if a rule needs them. The response that
+ * makes the call may still be arriving.
+ * @param {Fields} payload
+ * @param {() => Promise<{ parts: Fields[], isArriving: boolean }>} readTurn The agent's parts since the last prompt.
+ */
+async function consultOnCall(payload, readTurn) {
+  const answer = consult({ ...payload, canTellSaid: true });
+  if (!answer.wantsSaid) return answer;
+  for (const started = Date.now(); ; await setTimeout(10)) {
+    const { parts, isArriving } = await readTurn();
+    if (!isArriving || Date.now() - started > PATIENCE_MS) return consult({ ...payload, said: wordsOf(parts) });
+  }
+}
+
+/** @param {Fields[]} parts */
+function wordsOf(parts) {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+/**
+ * Screens a call's result. A child that a rule sends back works on first, and its new answer counts.
+ * @param {() => Fields} payload
+ * @param {(report: string) => Promise<void>} sendBack Puts the new answer into the result.
+ */
+async function screenResult(payload, sendBack) {
+  const answer = screen({ ...payload(), canSendBack: true });
+  if (!answer.sendsBack) return answer;
+  // If the child fails now, its first answer stands.
+  await sendBack(`${answer.report}`).catch(() => {});
+  return screen(payload());
 }
 
 /**
@@ -305,7 +342,29 @@ async function setup(ctx) {
   /** @param {Fields} event */
   async function judge(event) {
     const child = event.tool === "subagent" ? await childFacts(event) : undefined;
-    return consult({ ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child });
+    return consultOnCall({ ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child }, () => readTurn(event.sessionID));
+  }
+
+  /** @param {string} sessionID */
+  async function readTurn(sessionID) {
+    /** @type {Fields[]} */
+    const messages = await ctx.session.context({ sessionID });
+    const own = messages.slice(messages.findLastIndex(({ type }) => type === "user") + 1).filter(({ type }) => type === "assistant");
+    const time = own.at(-1)?.time;
+    return { parts: own.flatMap(({ content }) => content), isArriving: time && !time.streamed && !time.completed, last: own.at(-1) };
+  }
+
+  /**
+   * @param {Fields} event The end of a call of `subagent`.
+   * @param {string} report
+   */
+  async function sendBack(event, report) {
+    const { sessionID } = event.result.metadata;
+    await ctx.session.synthetic({ sessionID, text: report, description: report, resume: true });
+    await ctx.session.wait({ sessionID });
+    const output = wordsOf((await readTurn(sessionID)).last?.content ?? []);
+    const text = `<subagent sessionID="${sessionID}" state="completed">\n${output}\n</subagent>`;
+    if (output) event.result = { ...event.result, output: { ...event.result.output, output }, content: [{ type: "text", text }] };
   }
 
   /**
@@ -353,7 +412,8 @@ async function setup(ctx) {
   await ctx.tool.hook("execute.after", async (/** @type {Fields} */ event) => {
     const call = running.get(keyOf(event));
     const error = event.status === "error" ? { message: event.error.message } : undefined;
-    const answer = screen({ ...(await factsOf(event.sessionID, event.tool)), ...event, error });
+    const facts = await factsOf(event.sessionID, event.tool);
+    const answer = await screenResult(() => ({ ...facts, ...event, error }), (report) => sendBack(event, report));
     replaceOutput(event, answer);
     const reports = call?.reports ?? new Set();
     if (answer.report) reports.add(answer.report);
@@ -496,11 +556,40 @@ async function server({ client, directory }) {
    */
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
-    const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
+    const answer = await consultOnCall({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers }, () => readTurn(input));
     addReport(input, answer.report);
     if (answer.verdict === "deny") history.screened.set(`${input.sessionID} ${input.callID}${DENIED}`, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
     return answer;
+  }
+
+  /**
+   * A text is stored only once it is whole.
+   * @param {Fields} input A call.
+   * @param {number} limit How many of the latest messages to fetch.
+   * @returns {Promise<{ parts: Fields[], isArriving: boolean }>}
+   */
+  async function readTurn(input, limit = 16) {
+    /** @type {{ info: Fields, parts: Fields[] }[]} */
+    const messages = (await client.session.messages({ path: { id: input.sessionID }, query: { limit } })).data ?? [];
+    const start = messages.findLastIndex(({ info, parts }) => info.role === "user" && parts.some((part) => part.type === "text" && !part.synthetic));
+    if (start < 0 && messages.length === limit) return readTurn(input, limit * 4);
+    const own = messages.slice(start + 1).filter(({ info }) => info.role === "assistant" && !info.summary);
+    const latest = own.at(-1)?.parts ?? [];
+    const hasCall = !input.callID || latest.some(({ callID }) => callID === input.callID.split("/")[0]);
+    return { parts: own.flatMap(({ parts }) => parts), isArriving: !hasCall || latest.some(({ type, time }) => type === "text" && !time?.end) };
+  }
+
+  /**
+   * @param {Fields} input The end of a call of `task`.
+   * @param {Fields} output
+   * @param {string} report
+   */
+  async function sendBack(input, output, report) {
+    const { sessionId: id, model } = output.metadata;
+    const body = { agent: input.args.subagent_type, model, parts: [{ type: "text", text: report, synthetic: true }] };
+    const text = wordsOf((await client.session.prompt({ path: { id }, body })).data.parts);
+    if (text) output.output = `<task id="${id}" state="completed">\n<task_result>\n${text}\n</task_result>\n</task>`;
   }
 
   /**
@@ -533,7 +622,8 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
-      const answer = screen({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers });
+      const payload = { ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers };
+      const answer = await screenResult(() => payload, (report) => sendBack(input, payload.output, report));
       history.screened.set(keyOf(input), true);
       if (answer.verdict !== "deny") addReport(input, answer.report);
       if (output) Object.assign(output, answer.verdict === "deny" ? emptied(output, withheld(answer, output.metadata)) : answer.output);

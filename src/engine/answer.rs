@@ -146,12 +146,33 @@ impl<'a> Answer<'a> {
         Request::new(call, abilities, Some(self.payload))
     }
 
+    /// An agent that is sent back has not ended, so it keeps its scopes and reaches no milestone.
+    fn sends_back(&self, call: &Call, policy: &Policy, decision: &Decision) -> bool {
+        let mut findings = decision.findings.clone();
+        findings.retain(|one| one.verdict == Verdict::Deny && policy.is_about_ends(one.rule));
+        if findings.is_empty() {
+            return false;
+        }
+        let record = Record::new(&Decision { findings, ..Decision::default() });
+        let reply = self.host.protocol.send_back(self.payload, &record.report);
+        let is_sent = reply.is_some_and(|reply| process::reply(&reply).is_ok());
+        if is_sent {
+            let call = Call { action: Action::End(String::new()), ..call.clone() };
+            record.with_call(call, &[], self.system).append(self.system.state());
+        }
+        is_sent
+    }
+
     fn end(&self, call: Call) {
         // Whatever goes wrong from here on must not keep the agent from ending.
-        self.send(&Reply::SILENT);
+        process::never_refuse();
         let mut request = self.request(call, Abilities::ALL);
         let policy = request.policy(self.system);
         let first = request.judge(&policy, self.system);
+        if self.sends_back(&request.call, &policy, &first.decision) {
+            return;
+        }
+        self.send(&Reply::SILENT);
         let (Judgement { decision, .. }, _lock) =
             self.judge_again_if_racing(&mut request, &policy, first);
         let Decision { team, notes, .. } = decision;
@@ -170,6 +191,12 @@ impl<'a> Answer<'a> {
                 .unwrap_or_default()
         };
         let mut first = request.judge(&policy, self.system);
+        if request.call.said.is_wanted.get()
+            && let Some(question) = self.host.protocol.ask_what_was_said(self.payload)
+            && process::reply(question).is_ok()
+        {
+            return;
+        }
         self.limit_asks(&mut request, &mut first.decision);
         // Saving may take seconds, so no lock is held yet.
         let mut saved = (first.decision.verdict() < Verdict::Deny)

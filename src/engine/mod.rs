@@ -31,8 +31,11 @@ const LONGEST_CAUSE: usize = 300;
 pub struct Request<'p> {
     pub call: Call,
     pub abilities: Abilities,
-    /// Until the caller's relatives have been looked up in it.
     payload: Option<&'p Object>,
+    /// Whether the caller's relatives have been looked up.
+    is_traced: bool,
+    /// Whether what the caller has said was waited for.
+    has_listened: bool,
 }
 
 #[derive(Default)]
@@ -46,7 +49,8 @@ impl<'p> Request<'p> {
     pub fn new(call: Call, abilities: Abilities, payload: Option<&'p Object>) -> Self {
         // Under an orchestrator, another agent can answer any prompt.
         let prompt = if call.caller.orchestrated { Prompt::None } else { abilities.prompt };
-        Self { abilities: Abilities { prompt, ..abilities }, call, payload }
+        let abilities = Abilities { prompt, ..abilities };
+        Self { abilities, call, payload, is_traced: false, has_listened: false }
     }
 
     /// A past call, whose payload is gone.
@@ -63,12 +67,20 @@ impl<'p> Request<'p> {
     pub fn judge(&mut self, policy: &Policy, facts: &dyn Facts) -> Judgement {
         let host = Host::named(self.call.host);
         if policy.is_for_a_team() {
-            if let Some(payload) = self.payload.take() {
+            if let Some(payload) = self.payload.filter(|_| !self.is_traced) {
+                self.is_traced = true;
                 host.protocol.trace(payload, &mut self.call, facts);
             }
             policy.name_dispatch(&mut self.call);
         }
         let mut judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);
+        for may_wait in [false, true] {
+            let is_wanted = self.call.said.is_wanted.get() && !self.has_listened;
+            let Some(payload) = self.payload.filter(|_| is_wanted) else { break };
+            self.has_listened = may_wait;
+            self.call.said = host.protocol.said(payload, may_wait, facts);
+            judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);
+        }
         self.abilities.limit(&mut judgement.decision);
         judgement
     }

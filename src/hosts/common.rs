@@ -26,6 +26,12 @@ pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
     by_caller(host, payload, Action::End(message), facts)
 }
 
+/// The reply to `SubagentStop` that keeps the agent working, unless a hook has done so already.
+pub fn send_back(payload: &Object, report: &str) -> Option<String> {
+    let reply = || json!({ "decision": "block", "reason": report }).to_string();
+    (!payload.is_true("stop_hook_active")).then(reply)
+}
+
 /// The event after a tool call.
 pub fn finished(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
     call(host, payload, facts).map_or(Event::Ignored, Event::Finished)
@@ -91,7 +97,7 @@ pub fn change(
     how: Change,
 ) -> Result<Action, Fault> {
     let text = input.get(text).cloned();
-    Ok(Action::Change(vec![FileChange { path: input.require(path)?, how, text }]))
+    Ok(Action::Change(vec![FileChange::new(input.require(path)?, how, text)]))
 }
 
 /// For a name such as `mcp__server__tool`.

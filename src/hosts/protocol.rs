@@ -3,7 +3,7 @@
 use super::{Host, Outputs, common};
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
-use crate::model::call::{Action, Call};
+use crate::model::call::{Action, Call, Said};
 use crate::model::decision::Verdict;
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
@@ -44,6 +44,21 @@ pub trait Protocol: Sync {
     /// that only a call which asks should pay for.
     fn lacks_a_person(&self, _payload: &Object, _call: &Call, _facts: &dyn Facts) -> bool {
         false
+    }
+
+    /// What the caller has said. The first look does not wait for the host to catch up.
+    fn said(&self, _payload: &Object, _may_wait: bool, _facts: &dyn Facts) -> Said {
+        Said::default()
+    }
+
+    /// The reply that has the host send the call again, with what the caller has said.
+    fn ask_what_was_said(&self, _payload: &Object) -> Option<&'static str> {
+        None
+    }
+
+    /// The reply to [`Event::AgentEnded`] that sends the agent back to work, if it still can be.
+    fn send_back(&self, _payload: &Object, _report: &str) -> Option<String> {
+        None
     }
 
     /// What the event tells about asks, on a host that prompts.

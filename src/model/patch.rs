@@ -23,9 +23,10 @@ pub fn changes(patch: &str) -> Vec<FileChange> {
                 continue;
             }
             _ => {
-                if let (Some(section), Some(added)) = (sections.last_mut(), line.strip_prefix('+'))
-                {
-                    section.added.extend([added, "\n"]);
+                match (sections.last_mut(), line.split_at_checked(1)) {
+                    (Some(section), Some(("+", rest))) => section.added.extend([rest, "\n"]),
+                    (Some(section), Some(("-", rest))) => section.removed.extend([rest, "\n"]),
+                    _ => {}
                 }
                 continue;
             }
@@ -40,16 +41,17 @@ struct Section<'a> {
     path: &'a str,
     how: Change,
     added: String,
+    removed: String,
 }
 
 impl<'a> Section<'a> {
     fn new(path: &'a str, how: Change) -> Self {
-        Self { path: path.trim(), how, added: String::new() }
+        Self { path: path.trim(), how, added: String::new(), removed: String::new() }
     }
 
     fn into_change(self) -> FileChange {
         let text = (self.how != Change::Delete).then(|| Json::from_value(self.added));
-        FileChange { path: self.path.to_owned(), how: self.how, text }
+        FileChange { path: self.path.to_owned(), how: self.how, text, removed: self.removed }
     }
 }
 

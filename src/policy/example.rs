@@ -5,7 +5,7 @@ use crate::data::format::list::Text;
 use crate::data::format::policy::{Example, ExampleCall};
 use crate::data::format::team::Resumed;
 use crate::model::browser::{self, Browsing};
-use crate::model::call::{Action, Call, Change, Dispatch, FileChange, Model, Route};
+use crate::model::call::{Action, Call, Change, Dispatch, Extent, FileChange, Model, Route, Said};
 use crate::text::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +21,7 @@ impl Example {
     pub fn described(self) -> ExampleCall {
         match self {
             Self::Shell(command) => ExampleCall { command: Some(command), ..Default::default() },
-            Self::Described(call) => call,
+            Self::Described(call) => *call.0,
         }
     }
 }
@@ -42,6 +42,7 @@ impl ExampleCall {
         call.caller.role = owned(self.role);
         call.caller.agent = owned(self.agent.or(self.role.filter(|role| role.0 != "main")));
         call.caller.depth = self.depth;
+        call.said = Said::new(owned(self.said).unwrap_or_default(), Extent::Whole);
         call.caller.ancestors = vec![ANCESTOR.into()];
         Ok(call)
     }
@@ -50,7 +51,7 @@ impl ExampleCall {
     fn actions(&self) -> impl Iterator<Item = (&'static str, Action)> {
         let write = |path| {
             let text = self.text.map(|text| Json::from_value(text.0));
-            Action::Change(vec![FileChange { path, how: Change::Replace, text }])
+            Action::Change(vec![FileChange::new(path, Change::Replace, text)])
         };
         [
             ("Bash", owned(self.command).map(Action::Shell)),

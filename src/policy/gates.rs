@@ -7,13 +7,14 @@ use crate::data::format::condition::Patterns;
 use crate::data::format::list::Table;
 use crate::data::format::team::{MarkedFile, Milestone};
 use crate::machine::tree;
-use crate::model::call::{Action, edit};
+use crate::model::call::{Action, Extent, edit};
 use crate::model::effect::Target;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard, yaml};
 use crate::{secrets, store};
 use regex::RegexBuilder;
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use yaml_rust2::{Yaml, YamlLoader};
 
 impl Matcher<'_> {
@@ -39,15 +40,31 @@ impl Matcher<'_> {
         })
     }
 
-    /// Whether a write leaves more matches than there were. A shell command may write anything.
-    pub(super) fn adds(self, patterns: Patterns, target: &Target) -> bool {
+    /// Words that the host hides make no rule object, and those that could not be read open no gate.
+    pub(super) fn has_declared(self, patterns: Patterns) -> bool {
+        let said = &self.scene.call.said;
+        let is_found = said.extent != Extent::Hidden && self.finds(patterns, &said.text);
+        if is_found || said.extent == Extent::Whole {
+            return is_found;
+        }
+        said.is_wanted.set(true);
+        self.is_exception == (said.extent == Extent::Hidden)
+    }
+
+    /// Whether a write leaves more matches than there were, or fewer. A shell command may write
+    /// anything.
+    pub(super) fn changes_count(self, patterns: Patterns, target: &Target, way: Ordering) -> bool {
         let (call, facts) = (self.scene.call, self.scene.facts);
         let Action::Change(changes) = &call.action else { return !self.is_exception };
         let before = facts.read(target.resolved()).unwrap_or_default();
         let own =
             changes.iter().filter(|change| path::name(&change.path) == path::name(&target.path));
-        let after = own.fold(before.clone(), |text, change| edit::applied(call, change, text));
-        self.any_counter(patterns, |count| count(&after, usize::MAX) > count(&before, usize::MAX))
+        let after = own.fold(before.clone(), |text, change| {
+            edit::applied(call, change, edit::without_lines(text, &change.removed))
+        });
+        self.any_counter(patterns, |count| {
+            count(&after, usize::MAX).cmp(&count(&before, usize::MAX)) == way
+        })
     }
 
     pub(super) fn is_marked(self, MarkedFile { file, text }: MarkedFile) -> bool {

@@ -15,6 +15,7 @@ use crate::model::run::Run;
 use crate::secrets;
 use crate::text::{loopback, wildcard};
 use std::cell::{Cell, OnceCell};
+use std::cmp::Ordering;
 
 /// The lists of what can be made again.
 const DISPOSABLE: [&str; 2] = ["caches", "build-output"];
@@ -128,7 +129,13 @@ impl Matcher<'_> {
             (Condition::Adds(_), _) if condition.is_about_placeholders() => {
                 placeholders::displaces_a_secret(self.scene, self.effect)
             }
-            (Condition::Adds(patterns), Kind::Write { target, .. }) => self.adds(patterns, target),
+            (Condition::Adds(patterns), Kind::Write { target, .. }) => {
+                self.changes_count(patterns, target, Ordering::Greater)
+            }
+            (Condition::Removes(patterns), Kind::Write { target, .. }) => {
+                self.changes_count(patterns, target, Ordering::Less)
+            }
+            (Condition::Declared(patterns), _) => self.has_declared(patterns),
             (Condition::Exists(wanted), _) => {
                 // What is moved away was there, even where the disk cannot be looked at.
                 let is_moved = matches!(kind, Kind::Write { target, .. } if target.tree);

@@ -15,13 +15,15 @@ pub enum Need {
     Waking,
     /// That an agent has ended.
     End,
+    /// What the caller has said.
+    Said,
     /// A prompt, a written text or the team's state, as it was at the time of the call.
     UnloggedContext,
 }
 
 impl Need {
-    pub const ALL: [Self; 5] =
-        [Self::Caller, Self::Depth, Self::Waking, Self::End, Self::UnloggedContext];
+    pub const ALL: [Self; 6] =
+        [Self::Caller, Self::Depth, Self::Waking, Self::End, Self::Said, Self::UnloggedContext];
 }
 
 impl Policy {
@@ -41,8 +43,17 @@ impl Policy {
 
     /// Whether a logged call lacks what the rule with this id would need to judge it.
     pub fn needs_unlogged_context(&self, id: &str) -> bool {
+        self.rule_needs(id, Need::UnloggedContext) || self.rule_needs(id, Need::Said)
+    }
+
+    fn rule_needs(&self, id: &str, need: Need) -> bool {
+        self.rules().any(|rule| *rule.item.id == *id && self.needs(rule).contains(&need))
+    }
+
+    /// Whether the rule with this id has `ends`, and so may send an agent back.
+    pub fn is_about_ends(&self, id: &str) -> bool {
         self.rules()
-            .any(|rule| *rule.item.id == *id && self.needs(rule).contains(&Need::UnloggedContext))
+            .any(|rule| *rule.item.id == *id && needs_of(&rule.item.when).contains(&Need::End))
     }
 
     /// A rule sees its own layer's milestones, or else the account's.
@@ -66,7 +77,10 @@ pub(super) fn needs_of(conditions: &[Condition]) -> BTreeSet<Need> {
             Depth(_) => Some(Need::Depth),
             Resumes(whom) if !whom.contains(&Resumed::Nobody) => Some(Need::Waking),
             Ends(_) => Some(Need::End),
-            Says(_) | Adds(_) | Reached(_) | Marked(_) | Evidence(_) => Some(Need::UnloggedContext),
+            Declared(_) => Some(Need::Said),
+            Says(_) | Adds(_) | Removes(_) | Reached(_) | Marked(_) | Evidence(_) => {
+                Some(Need::UnloggedContext)
+            }
             _ => None,
         });
     });

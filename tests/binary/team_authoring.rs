@@ -20,7 +20,7 @@ fn a_slip_that_would_switch_something_off_is_a_fault() {
         "[[milestone]]\nname = 'done'\nundo = true\nstarts = '*'".into(),
         format!("{RULE}unless.evidence.kind = 'x'"),
         format!("{RULE}unless.marked = {{ file = 'list:plans', text = 'x' }}"),
-        "[[rule]]\nid = 'b'\naction = 'deny'\nreason = 'No.'\nends = '*'".into(),
+        "[[rule]]\nid = 'b'\naction = 'ask'\nreason = 'No.'\nends = '*'".into(),
         "[[role]]\nname = 'twin'\n[[role]]\nname = 'twin'".into(),
         "[[role]]\nname = 'free'\nexamples.match = 'ls'".into(),
     ];
@@ -32,7 +32,7 @@ fn a_slip_that_would_switch_something_off_is_a_fault() {
         "nothing reaches the milestone `done`",
         "names no `file`",
         "unknown list `plans`",
-        "cannot stop an agent from ending",
+        "only a deny sends an agent back",
         "`twin` is also defined",
         "`free` has no limit",
     ] {

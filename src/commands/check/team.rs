@@ -2,7 +2,7 @@
 
 use crate::data::format::condition::{self, Condition};
 use crate::data::format::parse::closest;
-use crate::data::format::policy::{Origin, PolicyFile};
+use crate::data::format::policy::{Origin, PolicyFile, Verdict};
 use crate::policy::{Policy, Problem};
 
 pub fn problems(policy: &Policy) -> Vec<Problem> {
@@ -21,10 +21,10 @@ pub fn problems(policy: &Policy) -> Vec<Problem> {
     }
     for rule in policy.rules() {
         condition::for_each(&rule.item.when, &mut |one| {
-            if matches!(one, Condition::Ends(_)) {
+            if matches!(one, Condition::Ends(_)) && rule.item.action != Verdict::Deny {
                 report(
                     rule.item.origin,
-                    "a rule cannot stop an agent from ending; use `ends` in a [[milestone]]".into(),
+                    "only a deny sends an agent back; give a rule with `ends` that action".into(),
                 );
             }
         });

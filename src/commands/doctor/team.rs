@@ -63,6 +63,7 @@ fn note_unenforced(policy: &Policy, host: &Host, checkup: &mut Checkup) {
             Need::Caller | Need::UnloggedContext => "which agent makes a call",
             Need::Depth => "an agent's depth",
             Need::Waking => "whom a message wakes",
+            Need::Said => "what an agent has said",
             Need::End => "an agent's end",
         };
         checkup.note(format!(

@@ -90,6 +90,23 @@ impl<'de, T: Deserialize<'de> + 'static> Visitor<'de> for OneOrMany<T> {
     }
 }
 
+/// A large value that is kept elsewhere, as in a box, which a static table cannot hold.
+#[derive(Clone, Copy)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(transparent))]
+pub struct Apart<T: 'static>(pub &'static T);
+
+impl<T: fmt::Debug> fmt::Debug for Apart<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Apart(&{:?})", self.0)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Apart<T> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        Ok(Self(Box::leak(Box::new(T::deserialize(source)?))))
+    }
+}
+
 /// The keys of one table, each an enum variant, in the order that the enum declares them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Keys<T: 'static>(pub List<T>);

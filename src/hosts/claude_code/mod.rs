@@ -12,6 +12,7 @@ mod plugins;
 mod prompts;
 mod protocol;
 mod reply;
+mod said;
 mod session_settings;
 mod settings;
 mod setup;

@@ -2,12 +2,12 @@
 
 use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
-use super::{ClaudeCode, browser, lineage, reply, tools};
+use super::{ClaudeCode, browser, lineage, reply, said, tools};
 use crate::data::format::condition::HostName;
 use crate::hosts::{Event, Host, Outputs, Protocol, Reply, common, cursor};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
-use crate::model::call::Call;
+use crate::model::call::{Call, Said};
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
@@ -17,7 +17,7 @@ use serde_json::Value;
 pub const APPROVE_SKILL: &str = "hx-approve";
 const PROJECT: &str = "CLAUDE_PROJECT_DIR";
 /// How the prompts start that the client writes itself.
-const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
+pub const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
 const INLINE_COMMAND: &str = "PreSkillShellCommand";
 const ONLY_A_PERSON: &str =
     "hx-hook: only a person can approve a call, in a terminal session that no agent started.";
@@ -77,6 +77,14 @@ impl Protocol for ClaudeCode {
 
     fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
         lineage::trace(payload, call, facts);
+    }
+
+    fn said(&self, payload: &Object, may_wait: bool, facts: &dyn Facts) -> Said {
+        said::read(payload, may_wait, facts)
+    }
+
+    fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
+        common::send_back(payload, report)
     }
 
     fn abilities(&self, _: &Call) -> Abilities {

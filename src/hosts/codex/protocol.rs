@@ -66,6 +66,10 @@ impl Protocol for Codex {
         Abilities { rewrites, prompt: Prompt::None }
     }
 
+    fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
+        common::send_back(payload, report)
+    }
+
     fn outputs(&self) -> Option<&'static dyn Outputs> {
         Some(&Codex)
     }

@@ -5,7 +5,7 @@ use super::{OpenCode, event, reply};
 use crate::hosts::{Event, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
-use crate::model::call::Call;
+use crate::model::call::{Call, Extent, Said};
 use crate::model::fault::Fault;
 use crate::text::json::Object;
 use serde_json::Value;
@@ -55,6 +55,19 @@ impl Protocol for OpenCode {
             paseo::adopt_by_session(call, facts);
         }
         Ok(event)
+    }
+
+    fn said(&self, payload: &Object, _: bool, _: &dyn Facts) -> Said {
+        fact(payload, "said").map(|text| Said::new(text, Extent::Whole)).unwrap_or_default()
+    }
+
+    fn ask_what_was_said(&self, payload: &Object) -> Option<&'static str> {
+        payload.is_true("canTellSaid").then_some(r#"{"verdict":"deny","wantsSaid":true}"#)
+    }
+
+    fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
+        let reply = || json!({ "verdict": "deny", "report": report, "sendsBack": true });
+        payload.is_true("canSendBack").then(|| reply().to_string())
     }
 
     fn abilities(&self, _: &Call) -> Abilities {

@@ -17,7 +17,7 @@ pub fn action(call: &Call, payload: &Object, facts: &dyn Facts) -> Result<Action
     };
     let file = || input.require(file_key).or_else(|missing| input.text(other_key).ok_or(missing));
     let change = |text, how| {
-        Ok(Action::Change(vec![FileChange { path: file()?, how, text: input.get(text).cloned() }]))
+        Ok(Action::Change(vec![FileChange::new(file()?, how, input.get(text).cloned())]))
     };
     Ok(match call.tool.as_str() {
         "shell" | "bash" => Action::Shell(input.require("command")?),

@@ -65,6 +65,15 @@ pub struct FileChange {
     /// The new text, left undecoded since few rules look at it.
     #[serde(skip)]
     pub text: Option<Json>,
+    /// The lines that a patch takes out.
+    #[serde(skip)]
+    pub removed: String,
+}
+
+impl FileChange {
+    pub fn new(path: String, how: Change, text: Option<Json>) -> Self {
+        Self { path, how, text, removed: String::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,3 +34,13 @@ pub fn applied(call: &Call, change: &FileChange, before: String) -> String {
         }
     })
 }
+
+/// `lines` are in the order of the text, as a patch removes them.
+pub fn without_lines(text: String, lines: &str) -> String {
+    if lines.is_empty() {
+        return text;
+    }
+    let mut lines = lines.lines().peekable();
+    let stays = |line: &&str| lines.next_if(|gone| gone.trim() == line.trim()).is_none();
+    text.split_inclusive('\n').filter(stays).collect()
+}

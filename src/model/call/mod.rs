@@ -4,11 +4,13 @@ mod action;
 mod dispatch;
 pub mod edit;
 mod route;
+mod said;
 mod search;
 
 pub use action::{Action, Change, FileChange};
 pub use dispatch::{Dispatch, EffortOption, Field, Model, Orchestration};
 pub use route::{Route, Slot};
+pub use said::{Extent, Said};
 pub use search::Search;
 
 use crate::data::format::condition::HostName;
@@ -34,6 +36,8 @@ pub struct Call {
     #[serde(default, skip_serializing_if = "is_default")]
     pub started_in: Option<String>,
     pub action: Action,
+    #[serde(skip)]
+    pub said: Said,
     /// The tool's input as the host sent it.
     #[serde(skip)]
     pub input: Object,
@@ -58,6 +62,7 @@ impl Call {
             cwd: crate::text::path::normalise(cwd),
             started_in: None,
             action,
+            said: Said::default(),
             input: Object::default(),
             id: None,
             delivery: None,

@@ -13,12 +13,15 @@ export function decode(url, body) {
 export function encode({ model }, call, id, words = "done") {
   const usage = { input_tokens: 10, output_tokens: 1 };
   const message = { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage };
-  const { block, delta, stop_reason } = call ? toolUse(call, id) : ending(words);
+  const blocks = call ? [...(call.after ? [ending(call.after)] : []), toolUse(call, id)] : [ending(words)];
+  const { stop_reason } = blocks.at(-1);
   return [
     { type: "message_start", message },
-    { type: "content_block_start", index: 0, content_block: block },
-    { type: "content_block_delta", index: 0, delta },
-    { type: "content_block_stop", index: 0 },
+    ...blocks.flatMap(({ block, delta }, index) => [
+      { type: "content_block_start", index, content_block: block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
     { type: "message_delta", delta: { stop_reason }, usage },
     { type: "message_stop" },
   ]

@@ -3,6 +3,7 @@
 // `scripts` maps a name to the tool calls, `{ tool, input }`, that an agent makes one a turn
 // before it says "done". An agent follows the script that its prompt names as `@@name`. A call may be
 // a function of the results so far, and a last `{ say }` is said in place of "done".
+// A call's `after` is said before it, in the same response.
 // `pages` maps paths to HTML that is served beside the API.
 //
 // A `protocol` speaks one API:

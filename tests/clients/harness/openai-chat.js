@@ -15,6 +15,7 @@ export function encode({ model }, call, id, words = "done") {
     ? { role: "assistant", tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: toolCall }] }
     : { role: "assistant", content: words };
   const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
+  if (call?.after) choices.unshift({ delta: { role: "assistant", content: call.after } });
   const chunks = choices.map((choice) => JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }] }));
   return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("");
 }

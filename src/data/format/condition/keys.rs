@@ -55,7 +55,7 @@ impl Condition {
             Self::Starts(_) | Self::Resumes(_) => &[START],
             Self::Ends(_) => &[END],
             Self::Says(_) => &[START, END],
-            Self::Adds(_) => &[WRITE],
+            Self::Adds(_) | Self::Removes(_) => &[WRITE],
             Self::Unknown(_) => &[UNKNOWN],
             _ => return None,
         })

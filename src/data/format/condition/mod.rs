@@ -74,7 +74,7 @@ pub enum Condition {
     Disconnected(bool),
     /// Whom a dispatch wakes, if it starts no new agent.
     Resumes(List<Resumed>),
-    /// The role of a sub-agent that has just ended. For milestones.
+    /// The role of a sub-agent that ends. A deny sends it back, once.
     Ends(Patterns),
     /// A file whose content reaches the agent or the network.
     Reads(Patterns),
@@ -103,6 +103,10 @@ pub enum Condition {
     /// A regular expression that the file matches more often after the write.
     /// A shell command's write may be anything.
     Adds(Patterns),
+    /// A regular expression that the file matches less often after the write.
+    Removes(Patterns),
+    /// A regular expression for what the agent itself has said since the user last spoke.
+    Declared(Patterns),
     /// A file of the project that holds a mark.
     Marked(MarkedFile),
     /// A record in the YAML `file` whose other fields match these patterns.
@@ -126,6 +130,8 @@ impl Condition {
             Self::Contains(all)
             | Self::Says(all)
             | Self::Adds(all)
+            | Self::Removes(all)
+            | Self::Declared(all)
             | Self::Marked(MarkedFile { text: all, .. }) => Some(all),
             _ => None,
         }
@@ -166,6 +172,8 @@ impl Condition {
             | Ends(all)
             | Says(all)
             | Adds(all)
+            | Removes(all)
+            | Declared(all)
             | LosesUntracked(all)
             | LosesIgnored(all)
             | Cwd(all) => Some(all),

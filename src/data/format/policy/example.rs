@@ -1,6 +1,6 @@
 //! The examples that a rule carries.
 
-use super::super::list::{List, Table, Text};
+use super::super::list::{Apart, List, Table, Text};
 use super::super::team::Resumed;
 use serde::Deserialize;
 
@@ -20,10 +20,9 @@ pub struct Examples {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a shell command, or a table with the keys of an example call")]
-#[allow(clippy::large_enum_variant, reason = "a static table cannot hold a box")]
 pub enum Example {
     Shell(Text),
-    Described(ExampleCall),
+    Described(Apart<ExampleCall>),
 }
 
 /// A call of any kind, with who makes it and the files that exist.
@@ -62,6 +61,8 @@ pub struct ExampleCall {
     pub resumes: Option<Resumed>,
     /// The last message of the caller, who ends.
     pub ends: Option<Text>,
+    /// What the caller has said since the user last spoke.
+    pub said: Option<Text>,
     /// Calls that the session has made before.
     pub after: List<Example>,
     /// Files to put in the sample project first, by relative path.
