@@ -24,6 +24,7 @@ const NOT_TYPED = /^(The following shell command was executed|<conversation-chec
  * @property {string} [tool] The tool to call instead.
  * @property {Fields} [input] The tool's whole new input.
  * @property {string} [model] A child's new model, as `provider/id#variant`.
+ * @property {string[]} [briefing] What an agent is told from its start.
  * @property {any} [output] The result or error that was sent, with its secrets masked.
  *
  * @typedef {Record<string, any>} Fields One of the client's own objects.
@@ -149,6 +150,39 @@ class Sessions {
   }
 }
 
+/** What each agent is told. It joins the system prompt of every request, so no compaction loses it. */
+class Briefings {
+  /** @type {Recent<{ agent?: string, parts: string[] }>} */
+  #known = new Recent();
+
+  /** @param {Sessions} sessions */
+  constructor(sessions) {
+    this.sessions = sessions;
+  }
+
+  /** @param {string} sessionID One with a new prompt, before which the policy may have changed. */
+  forget(sessionID) {
+    this.#known.delete(sessionID);
+  }
+
+  /**
+   * @param {string} sessionID
+   * @param {string[]} system The system prompt so far, which may hold a role's synced prompt.
+   * @param {string} [named] The request's agent, if it tells.
+   */
+  async missing(sessionID, system, named) {
+    const facts = await this.sessions.facts(sessionID);
+    const agent = named ?? facts.agent;
+    let known = this.#known.get(sessionID);
+    if (!known || known.agent !== agent) {
+      const { verdict, briefing = [] } = consult({ ...facts, agent, sessionID, briefing: true });
+      known = { agent, parts: briefing };
+      if (verdict === "allow") this.#known.set(sessionID, known);
+    }
+    return known.parts.filter((part) => !system.some((text) => text.includes(part))).join("\n\n");
+  }
+}
+
 /** Masks what reaches a request with no event after a call. Each part is scanned only once. */
 class History {
   /** By session and part: what replaces it, or `undefined` if it is clean. @type {Recent<Map<string, any>>} */
@@ -268,6 +302,7 @@ async function setup(ctx) {
 
   const factsOf = async (/** @type {string} */ id, /** @type {string} */ tool) => ({ ...(await sessions.facts(id)), servers: await serversOf(tool) });
   const history = new History(factsOf);
+  const briefings = new Briefings(sessions);
 
   /** @param {string} tool */
   async function serversOf(tool) {
@@ -367,6 +402,11 @@ async function setup(ctx) {
     await ctx.session.hook(name, (/** @type {Fields} */ request) => cleanRequest(request, history));
   }
 
+  await ctx.session.hook("context", async (/** @type {Fields} */ { sessionID, system, agent }) => {
+    const text = await briefings.missing(sessionID, system.map((/** @type {Fields} */ part) => part.text), agent);
+    if (text) system.push({ type: "text", text });
+  });
+
   await ctx.permission.hook("evaluate", async (/** @type {Fields} */ event) => {
     const script = event.action === "webfetch" && event.source && running.get(keyOf(event.source));
     if (script?.tool !== "execute") return;
@@ -382,6 +422,7 @@ async function setup(ctx) {
   });
 
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
+    briefings.forget(sessionID);
     const ancestors = await sessions.ancestors(sessionID);
     const [parent] = ancestors;
     if (!parent) return void consult({ sessionID, prompt: {}, cwd: sessions.cwd, ancestors });
@@ -448,6 +489,7 @@ async function server({ client, directory }) {
   /** A call inside a script has the script's id before a slash. @param {Fields} input */
   const keyOf = ({ sessionID, callID }) => `${sessionID} ${callID?.split("/")[0]}`;
   const history = new History(async (id) => ({ ...(await sessions.facts(id)), servers }));
+  const briefings = new Briefings(sessions);
 
   /**
    * What the user typed and what the agent said stay.
@@ -552,7 +594,14 @@ async function server({ client, directory }) {
       }
     },
 
+    async "experimental.chat.system.transform"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { system }) {
+      if (!sessionID || system[0]?.startsWith("You are a title generator")) return;
+      const text = await briefings.missing(sessionID, system);
+      if (text) system.push(text);
+    },
+
     async "chat.message"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { message, parts }) {
+      briefings.forget(sessionID);
       const [parent] = await sessions.ancestors(sessionID);
       const written = parts.find((/** @type {Fields} */ part) => part.type === "text" && !part.synthetic);
       const isNotice = parts.length > 0 && parts.every((/** @type {Fields} */ part) => part.synthetic);

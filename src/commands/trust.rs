@@ -60,6 +60,12 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
         println!("        {}", one_line(&as_toml::rewrite(rule.item)));
         println!("        {}", style::dim(one_line(&rule.item.origin.to_string())));
     }
+    let passages = layer.files.iter().flat_map(|file| file.passages());
+    for passage in passages.filter(|passage| passage.waits_for_trust()) {
+        let reader = passage.role.map_or("top-level", |role| role.name.0);
+        println!("  tell the {} agent", style::bold(one_line(reader)));
+        policy.worded(passage, at).lines().for_each(|line| println!("        {}", one_line(line)));
+    }
     for names in layer.files.iter().map(|file| file.dispatch) {
         for (tool, model) in names.models.entries() {
             println!("  {}", one_line(&format!("take {tool} to start agents on {model}")));

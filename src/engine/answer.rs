@@ -73,6 +73,7 @@ impl<'a> Answer<'a> {
             Event::Approve { session, words } => self.approve(&session, &words),
             Event::BrowserLost(call) => self.browser_lost(*call),
             Event::UserSpoke(call) => self.user_spoke(*call),
+            Event::NeedsBriefing(call) => self.brief(&call),
             Event::Finished(call) => self.finished(&call),
             Event::Block(report) => self.block(&one_line(&report)),
             Event::AgentEnded(call) => self.end(*call),

@@ -3,6 +3,7 @@
 //! A call's output goes through [`Masking`] in the same way.
 
 mod answer;
+mod briefing;
 mod masking;
 mod oversized;
 mod rewrites;

@@ -5,11 +5,14 @@ use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::machine::front_matter::FrontMatter;
 use crate::model::call::{Action, Call, Caller, Change, FileChange, Route};
-use crate::model::fault::Fault;
+use crate::model::fault::{FILE_LIMIT, Fault};
 use crate::policy::needs::Need;
 use crate::text::json::Object;
 use crate::text::path;
 use serde_json::{Value, json};
+
+/// On which a session, and a sub-agent, can be briefed.
+pub const START_EVENTS: [&str; 2] = ["SessionStart", "SubagentStart"];
 
 /// Everything but the action.
 pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
@@ -24,6 +27,37 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
 pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
     let message = payload.text("last_assistant_message").unwrap_or_default();
     by_caller(host, payload, Action::End(message), facts)
+}
+
+/// The start of a session or of a sub-agent.
+pub fn start(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
+    let mut call = by_caller(host, payload, Action::Other, facts);
+    // Even a host that hides who makes a call starts a session with its top-level agent.
+    call.caller.anonymous = false;
+    Event::NeedsBriefing(call)
+}
+
+/// The reply that adds texts to what the model reads, and shows the user nothing.
+pub fn added_context(payload: &Object, parts: &[String]) -> String {
+    if parts.is_empty() {
+        return String::new();
+    }
+    let (event, text) = (payload.text("hook_event_name"), parts.join("\n\n"));
+    json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+        .to_string()
+}
+
+/// A session that is resumed or forked still holds what it was told. Of a very long one only the
+/// start is read, where that is.
+pub fn drop_what_was_told(parts: &mut Vec<String>, payload: &Object, facts: &dyn Facts) {
+    let carries_on = matches!(payload.text("source").as_deref(), Some("resume" | "fork"));
+    let transcript = payload.text("transcript_path").filter(|_| carries_on);
+    let Some(Ok(bytes)) = transcript.map(|file| facts.head(&file, FILE_LIMIT)) else { return };
+    let rows = String::from_utf8_lossy(&bytes);
+    parts.retain(|part| {
+        let quoted = Value::from(part.as_str()).to_string();
+        !rows.contains(&quoted[1..quoted.len() - 1])
+    });
 }
 
 /// The event after a tool call.

@@ -30,6 +30,14 @@ pub trait Protocol: Sync {
         true
     }
 
+    /// The reply to [`Event::NeedsBriefing`].
+    fn encode_briefing(&self, payload: &Object, parts: &[String]) -> String {
+        common::added_context(payload, parts)
+    }
+
+    /// Takes out the parts of a briefing that the agent has from elsewhere.
+    fn drop_known(&self, _parts: &mut Vec<String>, _: &Object, _: &Call, _: &dyn Facts) {}
+
     /// Another host that has sent this payload through this one's registration.
     fn real_sender(&self, _payload: &Object) -> Option<&'static Host> {
         None
@@ -68,6 +76,8 @@ pub enum Event {
     BrowserLost(Box<Call>),
     /// The user has written to this root session.
     UserSpoke(Box<Call>),
+    /// This caller starts, is resumed, or has had its context compacted.
+    NeedsBriefing(Box<Call>),
     /// This call has run. Its action is not decoded.
     Finished(Box<Call>),
     /// Something other than a call that must be blocked, with the report.
@@ -82,6 +92,7 @@ impl Event {
             | Self::AgentEnded(call)
             | Self::BrowserLost(call)
             | Self::UserSpoke(call)
+            | Self::NeedsBriefing(call)
             | Self::Finished(call) => Some(call),
             Self::Approve { .. } | Self::Block(_) | Self::Ignored => None,
         }

@@ -39,6 +39,14 @@ impl FrontMatter {
         self.0.lines().any(|own| own == line)
     }
 
+    /// Whether the text below the fields holds these words.
+    pub fn says(&self, words: &str) -> bool {
+        self.0
+            .replace("\r\n", "\n")
+            .split_once("\n---")
+            .is_some_and(|(_, body)| body.contains(words))
+    }
+
     pub fn get(&self, key: &str) -> Option<String> {
         let mut lines = without_bom(&self.0).trim_start().lines().map(str::trim_end);
         lines.next().filter(|&first| first == "---")?;

@@ -134,6 +134,7 @@ impl Policy {
 
 fn needs_trust(file: &PolicyFile) -> bool {
     file.names_dispatches()
+        || file.passages().any(|passage| passage.waits_for_trust())
         || !file.overrides.is_empty()
         || file.rules.iter().any(Rule::waits_for_trust)
 }

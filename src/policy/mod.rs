@@ -2,6 +2,7 @@
 
 mod appraiser;
 pub(crate) mod as_toml;
+pub mod briefing;
 mod broken;
 mod browser;
 mod cap;

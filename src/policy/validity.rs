@@ -138,7 +138,7 @@ impl Policy {
         Ok(found)
     }
 
-    fn unknown_list(&self, name: &'static str) -> ListFault {
+    pub(super) fn unknown_list(&self, name: &'static str) -> ListFault {
         let known = self.files().flat_map(|(_, file)| file.lists.entries()).map(|(name, _)| name.0);
         closest(name, known.filter(|&known| known != name))
             .map_or(ListFault::Unknown(name), |likely| ListFault::Misspelt(name, likely))

@@ -87,6 +87,10 @@ impl Checkup {
         self.note(format!("it does not hear of every prompt and result, as masking, undo and the log need; run `hx-hook install {host}` again"));
     }
 
+    pub fn lacks_start_events(&mut self, host: &str) {
+        self.note(format!("it does not hear when an agent starts, so it briefs none; run `hx-hook install {host}` again"));
+    }
+
     /// A fault that installing again cures.
     pub fn needs_install(&mut self, host: &str, problem: impl Into<String>) {
         self.fault(problem, format!("run `hx-hook install {host}`"));

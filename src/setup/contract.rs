@@ -18,6 +18,8 @@ pub struct Contract {
     pub event: &'static str,
     /// The events for the user's prompt and for a call's result.
     pub informing_events: [&'static str; 2],
+    /// The events on which an agent is briefed.
+    pub start_events: &'static [&'static str],
     pub shell_tool: &'static str,
     /// The field by which a reply rewrites a call, if one can.
     pub rewrite_field: Option<&'static str>,
@@ -57,6 +59,9 @@ impl Contract {
         if self.informing_events.iter().any(|event| file.ours(event, machine, self.host).is_none())
         {
             checkup.lacks_events(self.host);
+        }
+        if self.start_events.iter().any(|event| file.ours(event, machine, self.host).is_none()) {
+            checkup.lacks_start_events(self.host);
         }
         for hook in file.hooks(self.event) {
             if let Some(field) = self.rewrite_field

@@ -36,6 +36,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         report.problems.extend(policy.broken.iter().cloned().chain(policy.contradictions()));
         report.problems.extend(invalid_regexes(&policy));
         report.problems.extend(team::problems(&policy));
+        report.problems.extend(policy.unknown_placeholders());
         report.notes.extend(untrusted(&policy).chain(team::misspelt_lists(&policy)));
         for rule in policy.rules() {
             let (id, origin) = (rule.item.id, rule.item.origin);
@@ -102,7 +103,7 @@ fn invalid_regex(pattern: &str, origin: Origin) -> Option<Problem> {
 fn untrusted(policy: &Policy) -> impl Iterator<Item = String> {
     policy.layers.iter().filter(|layer| !layer.trusted).map(|layer| {
         format!(
-            "{} is not trusted: its overrides and rewrites wait for `hx-hook trust`",
+            "{} is not trusted: its overrides, rewrites and briefings wait for `hx-hook trust`",
             layer.file
         )
     })

@@ -19,6 +19,9 @@ pub struct TeamRole {
     /// For the agent definition that `sync` writes.
     #[serde(default)]
     pub description: Text,
+    /// What it is told as it starts. `{list:<name>}` stands for a list's entries.
+    #[serde(default)]
+    pub prompt: Text,
     /// For the agent definition that `sync` writes.
     pub model: Option<Text>,
     /// Filled in when its dispatch names none.

@@ -2,6 +2,7 @@
 
 use super::protocol::APPROVE_SKILL;
 use super::setup::{APPROVE_EVENT, EVENTS, INFORMING_EVENTS, Installation, NAME};
+use crate::hosts::common::START_EVENTS;
 use crate::setup::checkup::{Checkup, PROBE_COMMAND};
 use crate::setup::hook_file::HookFile;
 use crate::setup::machine::Machine;
@@ -34,6 +35,9 @@ pub fn examine(config_folder: &Path, machine: &Machine, checkup: &mut Checkup) {
     };
     if checkup.is_registered() && !INFORMING_EVENTS.iter().all(is_heard) {
         checkup.lacks_events(NAME);
+    }
+    if checkup.is_registered() && !START_EVENTS.iter().all(is_heard) {
+        checkup.lacks_start_events(NAME);
     }
     let can_switch_it_off = if is_managed { &files[..1] } else { &files[..] };
     can_switch_it_off.iter().for_each(|file| switches(file, is_managed, checkup));

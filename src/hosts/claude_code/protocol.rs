@@ -1,5 +1,6 @@
 //! Which of Claude Code's events mean what.
 
+use super::definitions::Definitions;
 use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
 use super::{ClaudeCode, browser, lineage, reply, tools};
@@ -57,6 +58,9 @@ impl Protocol for ClaudeCode {
                 let call = common::end(HostName::ClaudeCode, payload, facts);
                 Event::AgentEnded(in_project(call, facts))
             }
+            "SessionStart" | "SubagentStart" => {
+                common::start(HostName::ClaudeCode, payload, facts).started_in(facts.env(PROJECT))
+            }
             "ConfigChange" => settings::change(payload, facts),
             _ => Event::Ignored,
         })
@@ -65,6 +69,21 @@ impl Protocol for ClaudeCode {
     /// Registered in both managed and user settings, the hook gets each call twice.
     fn delivery(&self, payload: &Object, facts: &dyn Facts) -> Option<String> {
         payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
+    }
+
+    fn drop_known(
+        &self,
+        parts: &mut Vec<String>,
+        payload: &Object,
+        call: &Call,
+        facts: &dyn Facts,
+    ) {
+        common::drop_what_was_told(parts, payload, facts);
+        let role = call.caller.role.as_deref();
+        if let Some(own) = role.and_then(|role| Definitions { call, facts }.agent_definition(role))
+        {
+            parts.retain(|part| !own.says(part));
+        }
     }
 
     fn lacks_a_person(&self, payload: &Object, call: &Call, facts: &dyn Facts) -> bool {

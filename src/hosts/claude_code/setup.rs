@@ -4,6 +4,7 @@ use super::protocol::APPROVE_SKILL;
 use super::settings::MANAGED_SETTINGS;
 use super::{ClaudeCode, examine, sync};
 use crate::data::format::condition::HostName;
+use crate::hosts::common::START_EVENTS;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
 use crate::setup::edit::{Plan, TextFile};
@@ -147,6 +148,7 @@ impl Installation {
         let informant =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
         hooks.register(INFORMING_EVENTS, &informant)?;
+        hooks.register(&START_EVENTS, &informant)?;
 
         let mut plan = Plan::default();
         if settings.is_true("disableAllHooks") {

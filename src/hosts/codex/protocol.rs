@@ -31,6 +31,7 @@ impl Protocol for Codex {
             EVENT => {}
             "SubagentStop" => return Ok(Event::AgentEnded(common::end(host, payload, facts))),
             "UserPromptSubmit" => return Ok(common::prompt(host, payload, facts)),
+            "SessionStart" | "SubagentStart" => return Ok(common::start(host, payload, facts)),
             RESULT_EVENT => {
                 return Ok(common::finished(host, payload, facts).started_in(Some(start)));
             }
@@ -64,6 +65,10 @@ impl Protocol for Codex {
             Action::Shell(_) | Action::Start(_) | Action::Mcp(_) | Action::Orchestrate(_)
         );
         Abilities { rewrites, prompt: Prompt::None }
+    }
+
+    fn drop_known(&self, parts: &mut Vec<String>, payload: &Object, _: &Call, facts: &dyn Facts) {
+        common::drop_what_was_told(parts, payload, facts);
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {

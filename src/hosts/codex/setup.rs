@@ -3,6 +3,7 @@
 use super::protocol::RESULT_EVENT;
 use super::{Codex, trust};
 use crate::data::format::condition::HostName;
+use crate::hosts::common::START_EVENTS;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
 use crate::setup::contract::{Contract, TIMEOUT_SECONDS, saving};
@@ -21,6 +22,7 @@ pub const CONTRACT: Contract = Contract {
     host: "codex",
     event: "PreToolUse",
     informing_events: [PROMPT_EVENT, RESULT_EVENT],
+    start_events: &START_EVENTS,
     shell_tool: "Bash",
     rewrite_field: Some("updatedInput"),
 };
@@ -47,6 +49,10 @@ impl HostSetup for Codex {
         let entry =
             json!({ "type": "command", "command": entry["command"], "timeout": TIMEOUT_SECONDS });
         CONTRACT.hooks(&file, machine).register(&["SubagentStop", PROMPT_EVENT], &entry)?;
+        // With no limit, a long briefing is not cut down to a preview.
+        let mut entry = entry;
+        entry["additionalContextLimit"] = 0.into();
+        CONTRACT.hooks(&file, machine).register(CONTRACT.start_events, &entry)?;
         let mut plan = saving(file);
         if !plan.changes_nothing() {
             plan.warn(format!("Codex skips a new or changed hook until you {}", trust::STEP));

@@ -17,6 +17,7 @@ use serde_json::json;
 const TOOL_EVENT: &str = "preToolUse";
 pub const PROMPT_EVENT: &str = "beforeSubmitPrompt";
 pub const RESULT_EVENT: &str = "postToolUse";
+pub const START_EVENT: &str = "sessionStart";
 pub const MCP_PREFIX: &str = "MCP:";
 /// The only event that names an MCP tool's server.
 const MCP_EVENT: &str = "beforeMCPExecution";
@@ -37,6 +38,7 @@ impl Protocol for Cursor {
             "beforeShellExecution" => ("Shell".into(), payload.clone()),
             "beforeReadFile" => ("Read".into(), payload.clone()),
             PROMPT_EVENT | RESULT_EVENT => Default::default(),
+            START_EVENT => return Ok(Event::NeedsBriefing(start(payload, facts))),
             _ => return Ok(Event::Ignored),
         };
         if event == TOOL_EVENT && tool.starts_with(MCP_PREFIX) && gets_mcp_event(facts) {
@@ -60,6 +62,11 @@ impl Protocol for Cursor {
     fn abilities(&self, call: &Call) -> Abilities {
         let rewrites = matches!(call.action, Action::Shell(_));
         Abilities { rewrites, prompt: Prompt::None }
+    }
+
+    fn encode_briefing(&self, _: &Object, parts: &[String]) -> String {
+        let text = parts.join("\n\n");
+        if text.is_empty() { json!({}) } else { json!({ "additional_context": text }) }.to_string()
     }
 
     fn shows_reply_to_prompt(&self) -> bool {
@@ -108,6 +115,14 @@ fn bare_call(tool: String, payload: &Object, facts: &dyn Facts) -> Box<Call> {
     call.caller.anonymous = true;
     call.delivery = payload.text("tool_use_id");
     call.id = call.delivery.clone();
+    call
+}
+
+/// The event comes twice if Cursor imports Claude Code's hooks too.
+fn start(payload: &Object, facts: &dyn Facts) -> Box<Call> {
+    let mut call = bare_call(String::new(), payload, facts);
+    call.caller.anonymous = false;
+    call.delivery = Some(call.session.clone()).filter(|session| !session.is_empty());
     call
 }
 

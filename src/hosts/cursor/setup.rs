@@ -1,7 +1,7 @@
 //! Cursor: flat entries in `~/.cursor/hooks.json`.
 
 use super::Cursor;
-use super::protocol::{PROMPT_EVENT, RESULT_EVENT};
+use super::protocol::{PROMPT_EVENT, RESULT_EVENT, START_EVENT};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
@@ -18,6 +18,7 @@ const CONTRACT: Contract = Contract {
     host: "cursor",
     event: "preToolUse",
     informing_events: [PROMPT_EVENT, RESULT_EVENT],
+    start_events: &[START_EVENT],
     shell_tool: "Shell",
     rewrite_field: Some("updated_input"),
 };
@@ -42,6 +43,7 @@ impl HostSetup for Cursor {
         CONTRACT.hooks(&file, machine).flat().register(&EVENTS, &entry)?;
         let informant = json!({ "command": command, "timeout": TIMEOUT_SECONDS });
         CONTRACT.hooks(&file, machine).flat().register(&CONTRACT.informing_events, &informant)?;
+        CONTRACT.hooks(&file, machine).flat().register(CONTRACT.start_events, &informant)?;
         Ok(saving(file))
     }
 

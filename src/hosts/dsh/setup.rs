@@ -19,6 +19,7 @@ const CONTRACT: Contract = Contract {
     host: "dsh",
     event: "PreToolUse",
     informing_events: ["UserPromptSubmit", "PostToolUse"],
+    start_events: &[],
     shell_tool: "bash",
     rewrite_field: None,
 };

@@ -15,6 +15,7 @@ use serde_json::json;
 pub const EVENT: &str = "BeforeTool";
 pub const PROMPT_EVENT: &str = "BeforeAgent";
 pub const RESULT_EVENT: &str = "AfterTool";
+pub const START_EVENT: &str = "SessionStart";
 pub const SHELL_TOOL: &str = "run_shell_command";
 
 impl Protocol for Gemini {
@@ -29,6 +30,7 @@ impl Protocol for Gemini {
             EVENT => {}
             PROMPT_EVENT => return Ok(common::prompt(HostName::Gemini, payload, facts)),
             RESULT_EVENT => return Ok(common::finished(HostName::Gemini, payload, facts)),
+            START_EVENT => return Ok(common::start(HostName::Gemini, payload, facts)),
             _ => return Ok(Event::Ignored),
         }
         let mut call = common::call(HostName::Gemini, payload, facts)?;

@@ -1,7 +1,7 @@
 //! Gemini CLI: an entry in the user's `settings.json`, which may have comments.
 
 use super::Gemini;
-use super::protocol::{EVENT, PROMPT_EVENT, RESULT_EVENT, SHELL_TOOL};
+use super::protocol::{EVENT, PROMPT_EVENT, RESULT_EVENT, SHELL_TOOL, START_EVENT};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
@@ -18,6 +18,7 @@ const CONTRACT: Contract = Contract {
     host: "gemini",
     event: EVENT,
     informing_events: [PROMPT_EVENT, RESULT_EVENT],
+    start_events: &[START_EVENT],
     shell_tool: SHELL_TOOL,
     rewrite_field: Some("hookSpecificOutput"),
 };
@@ -42,6 +43,7 @@ impl HostSetup for Gemini {
             "timeout": TIMEOUT_SECONDS * 1000,
         });
         CONTRACT.hooks(&file, machine).register(&CONTRACT.events(), &entry)?;
+        CONTRACT.hooks(&file, machine).register(CONTRACT.start_events, &entry)?;
         Ok(saving(file))
     }
 

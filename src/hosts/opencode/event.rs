@@ -25,6 +25,8 @@ pub fn decode(payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
     let has = |key| header.get(key).is_some();
     Ok(if has("history") {
         Event::Ignored
+    } else if has("briefing") {
+        Event::NeedsBriefing(call(payload, &header, String::new()))
     } else if has("type") {
         idle(payload).unwrap_or(Event::Ignored)
     } else if has("error") && is_disconnect(&header) {

@@ -51,7 +51,7 @@ impl Protocol for OpenCode {
 
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
         let mut event = event::decode(payload, facts)?;
-        if let Event::Call(call, _) = &mut event {
+        if let Event::Call(call, _) | Event::NeedsBriefing(call) = &mut event {
             paseo::adopt_by_session(call, facts);
         }
         Ok(event)
@@ -59,6 +59,14 @@ impl Protocol for OpenCode {
 
     fn abilities(&self, _: &Call) -> Abilities {
         ABILITIES
+    }
+
+    /// The plugin leaves out what the system prompt already says.
+    fn encode_briefing(&self, _: &Object, parts: &[String]) -> String {
+        if parts.is_empty() {
+            return String::new();
+        }
+        json!({ "verdict": "allow", "briefing": parts }).to_string()
     }
 
     fn shows_reply_to_prompt(&self) -> bool {

@@ -29,10 +29,10 @@ const ENV = {
  * permission checks are off, so only the hook can stop a call.
  */
 export async function runClaude(sandbox, scripts, options = {}) {
-  const { model: mainModel = "opus", permissionMode = "bypassPermissions", args = [], env } = options;
+  const { model: mainModel = "opus", permissionMode = "bypassPermissions", args = [], env, prompt = "@@main" } = options;
   const model = new MockModel(messages, scripts);
   const command = [
-    ...[CLAUDE, "-p", "@@main", "--model", mainModel, "--permission-mode", permissionMode],
+    ...[CLAUDE, "-p", prompt, "--model", mainModel, "--permission-mode", permissionMode],
     ...["--output-format", "stream-json", "--verbose", ...args],
   ];
   const { status, stdout, stderr } = await sandbox.runClient({ command, env: { ...ENV, ...env }, model });

@@ -53,9 +53,9 @@ export async function trustHooks(sandbox) {
 }
 
 /** Runs one session, whose first agent follows `scripts.main`. Only the hook can stop a call. */
-export async function runCodex(sandbox, scripts, { model: mainModel = "gpt-5.5" } = {}) {
+export async function runCodex(sandbox, scripts, { model: mainModel = "gpt-5.5", args = ["@@main"] } = {}) {
   const model = new MockModel(responses, scripts);
-  const command = [CODEX, "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", mainModel, "@@main"];
+  const command = [CODEX, "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", mainModel, ...args];
   const { status, stdout, stderr } = await runBesideCodex(sandbox, command, model);
   assert.equal(status, 0, `Codex failed:\n${stdout}${stderr}`);
   assert.doesNotMatch(stderr, /hook: \w+ Failed/);

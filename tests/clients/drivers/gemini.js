@@ -33,9 +33,9 @@ export function configureGemini(sandbox, settings = {}) {
 }
 
 /** Runs one session, whose first agent follows `scripts.main`. Only the hook can stop a call. */
-export async function runGemini(sandbox, scripts) {
+export async function runGemini(sandbox, scripts, { args = [] } = {}) {
   const model = new MockModel(content, scripts);
-  const options = ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "@@main"];
+  const options = ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "@@main", ...args];
   const command = [process.execPath, GEMINI, ...options];
   const { status, stdout, stderr } = await sandbox.runClient({ command, env: ENV, model });
   assert.equal(status, 0, `Gemini CLI failed:\n${stdout}${stderr}`);

@@ -57,6 +57,11 @@ export class MockModel {
     return read.flatMap((turn) => [turn.text, ...turn.toolResults]).join("\n");
   }
 
+  /** The whole body of each of that agent's requests, system prompt included. */
+  bodiesOf(script) {
+    return this.#requestsOf(script).map((request) => request.body);
+  }
+
   /** Whether the last answer to that agent was "done". */
   hasEndedTurn(script) {
     const last = this.#requestsOf(script).at(-1);
@@ -77,7 +82,7 @@ export class MockModel {
       return;
     }
     const { script, step } = placeInScript(request.turns);
-    const id = this.#requests.push({ ...request, script });
+    const id = this.#requests.push({ ...request, script, body: this.bodies.at(-1) });
     response.writeHead(200, { "content-type": "text/event-stream" });
     const planned = this.scripts[script]?.[step];
     const call = typeof planned === "function" ? planned(this.toolResultsOf(script)) : planned;

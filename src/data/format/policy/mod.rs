@@ -24,6 +24,11 @@ pub struct PolicyFile {
     /// Other policy files, relative to this one, and presets as `preset:<name>`.
     #[serde(default)]
     pub include: List<Text>,
+    /// What the top-level agent is told as it starts. `{list:<name>}` stands for a list's entries.
+    #[serde(default)]
+    pub briefing: Text,
+    #[serde(skip)]
+    pub briefing_origin: Origin,
     /// Named lists of patterns, used in a condition as `list:<name>`.
     #[serde(default)]
     pub lists: Table<Patterns>,
@@ -87,6 +92,7 @@ impl PolicyFile {
         let milestone_origins = origins(document.gather(&MILESTONE));
         let role_origins = origins(document.lines_of("role"));
         let version_line = document.line_of("version");
+        let briefing_origin = Origin { file, line: document.line_of("briefing") };
         let parsed: Self = document.finish()?;
         if let Some(version) = parsed.version.filter(|&version| version != 1) {
             let message =
@@ -107,6 +113,7 @@ impl PolicyFile {
         Self {
             rules: rules.chain(roles.iter().flat_map(|role| role.rules(&roles))).collect(),
             lists: Table(lists.collect()),
+            briefing_origin,
             milestones: milestones.map(|(&entry, origin)| Milestone { origin, ..entry }).collect(),
             roles,
             overrides: overrides.map(|(&entry, origin)| Override { origin, ..entry }).collect(),

@@ -1,0 +1,139 @@
+//! What a policy tells an agent as it starts: briefings, and the prompt of its role.
+
+use super::matching::DEEPEST_LIST;
+use super::{Policy, Problem};
+use crate::data::format::condition::Patterns;
+use crate::data::format::list::Text;
+use crate::data::format::policy::{Origin, PolicyFile};
+use crate::data::format::team::TeamRole;
+use crate::model::call::Caller;
+use crate::text::{one_line, wildcard};
+
+const PLACEHOLDER: &str = "{list:";
+
+/// A briefing or a role's prompt, as it is written.
+#[derive(Clone, Copy)]
+pub struct Passage {
+    pub text: Text,
+    pub origin: Origin,
+    /// `None` for a briefing.
+    pub role: Option<&'static TeamRole>,
+}
+
+impl Passage {
+    pub fn of_role(role: &'static TeamRole) -> Self {
+        Self { text: role.prompt, origin: role.origin, role: Some(role) }
+    }
+
+    /// Only a preset's own words are known not to be a stranger's.
+    pub fn waits_for_trust(&self) -> bool {
+        !self.origin.file.starts_with("preset:")
+    }
+}
+
+impl PolicyFile {
+    pub fn passages(&self) -> impl Iterator<Item = Passage> {
+        let briefing = Passage { text: self.briefing, origin: self.briefing_origin, role: None };
+        let prompts = self.roles.0.iter().map(Passage::of_role);
+        [briefing].into_iter().chain(prompts).filter(|passage| !passage.text.trim().is_empty())
+    }
+}
+
+impl Policy {
+    /// Highest layer first, and in a layer what is included before the file that includes it.
+    pub fn briefing(&self, caller: &Caller) -> Vec<String> {
+        let mut told: Vec<(Origin, String)> = Vec::new();
+        for (at, layer) in self.layers.iter().enumerate() {
+            let (own, included) = layer.files.split_at(1);
+            for passage in included.iter().chain(own).flat_map(PolicyFile::passages) {
+                let is_meant = match passage.role {
+                    None => caller.agent.is_none(),
+                    Some(role) => caller.role().is_some_and(|name| self.is_named(role, at, name)),
+                };
+                if is_meant && (layer.trusted || !passage.waits_for_trust()) {
+                    let (origin, text) = (passage.origin, self.worded(passage, at));
+                    // Of a preset that two layers include, the lower one has the adjusted lists.
+                    told.retain(|(place, earlier)| {
+                        (place.file, place.line) != (origin.file, origin.line) && *earlier != text
+                    });
+                    told.push((origin, text));
+                }
+            }
+        }
+        told.into_iter().map(|(_, text)| text).collect()
+    }
+
+    /// With each `{list:NAME}` replaced by the entries that the layer sees.
+    pub fn worded(&self, passage: Passage, layer: usize) -> String {
+        let text = passage.text.trim().replace("\r\n", "\n");
+        let mut parts = text.split(PLACEHOLDER);
+        let mut worded = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (name, rest) = part.split_once('}').unwrap_or_default();
+            worded += &match self.list(name, layer, passage.origin) {
+                Some(list) => self.in_words(list, layer, passage.origin) + rest,
+                None => [PLACEHOLDER, part].concat(),
+            };
+        }
+        worded
+    }
+
+    /// Such as `src/**, docs/** (except docs/old/**)`.
+    pub fn in_words(&self, patterns: Patterns, layer: usize, user: Origin) -> String {
+        let [wanted, excepted] = self.entries(patterns, layer, user).map(|all| all.join(", "));
+        one_line(&match (wanted.is_empty(), excepted.is_empty()) {
+            (true, true) => "none".to_owned(),
+            (true, false) => format!("anything except {excepted}"),
+            (false, true) => wanted,
+            (false, false) => format!("{wanted} (except {excepted})"),
+        })
+    }
+
+    /// Placeholders that name no list, and so would reach the agent as they are.
+    pub fn unknown_placeholders(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (layer, file) in self.files() {
+            for Passage { text, origin, .. } in file.passages() {
+                for part in text.0.split(PLACEHOLDER).skip(1) {
+                    let name = part.split(['}', '\n']).next().unwrap_or(part);
+                    if self.list(name, layer, origin).is_none() {
+                        let message = self.unknown_list(name).to_string();
+                        problems.push(Problem { origin, message });
+                    }
+                }
+            }
+        }
+        problems
+    }
+
+    fn is_named(&self, role: &TeamRole, layer: usize, name: &str) -> bool {
+        let [is_wanted, is_excepted] = self
+            .entries(role.reference(), layer, role.origin)
+            .map(|patterns| patterns.iter().any(|pattern| wildcard::matches(pattern, name)));
+        is_wanted && !is_excepted
+    }
+
+    /// The patterns here and in the lists that these name: those that count, and those after a `!`.
+    fn entries(&self, patterns: Patterns, layer: usize, user: Origin) -> [Vec<&'static str>; 2] {
+        let mut found = [Vec::new(), Vec::new()];
+        let mut seen = std::collections::BTreeSet::new();
+        let mut open = vec![(patterns.0.iter(), false)];
+        while let Some((rest, is_negated)) = open.last_mut() {
+            let Some(written) = rest.next() else {
+                open.pop();
+                continue;
+            };
+            let is_negated = *is_negated != written.starts_with('!');
+            let pattern = written.0.trim_start_matches('!');
+            let list = pattern.strip_prefix("list:").and_then(|name| self.list(name, layer, user));
+            match list {
+                _ if !seen.insert(format!("{is_negated}{pattern}")) => {}
+                Some(list) if open.len() <= DEEPEST_LIST + 1 => {
+                    open.push((list.0.iter(), is_negated))
+                }
+                _ => found[usize::from(is_negated)].push(pattern),
+            }
+        }
+        found
+    }
+}
