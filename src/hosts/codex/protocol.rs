@@ -31,6 +31,7 @@ impl Protocol for Codex {
             EVENT => {}
             "SubagentStop" => return Ok(Event::AgentEnded(common::end(host, payload, facts))),
             "UserPromptSubmit" => return Ok(common::prompt(host, payload, facts)),
+            "SessionStart" | "SubagentStart" => return Ok(common::start(host, payload, facts)),
             RESULT_EVENT => {
                 return Ok(common::finished(host, payload, facts).started_in(Some(start)));
             }
@@ -68,6 +69,10 @@ impl Protocol for Codex {
 
     fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
         common::send_back(payload, report)
+    }
+
+    fn drop_known(&self, parts: &mut Vec<String>, payload: &Object, _: &Call, facts: &dyn Facts) {
+        common::drop_what_was_told(parts, payload, facts);
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {
