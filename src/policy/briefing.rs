@@ -123,7 +123,11 @@ impl Policy {
                 open.pop();
                 continue;
             };
-            let is_negated = *is_negated != written.starts_with('!');
+            // What an exception leaves out is not thereby wanted.
+            if *is_negated && written.starts_with('!') {
+                continue;
+            }
+            let is_negated = *is_negated || written.starts_with('!');
             let pattern = written.0.trim_start_matches('!');
             let list = pattern.strip_prefix("list:").and_then(|name| self.list(name, layer, user));
             match list {

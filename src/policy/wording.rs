@@ -16,8 +16,7 @@ use crate::text::path;
 const LONGEST_SUBJECT: usize = 120;
 /// Of what a reason quotes from a file or from the team's state.
 pub const LONGEST_DETAIL: usize = 400;
-const LONGEST_SPELLED_LIST: usize = 8;
-const DEEPEST_SPELLED_LIST: usize = 2;
+const LONGEST_LIST: usize = 600;
 
 impl<'a> Judge<'a> {
     pub fn redactor(&self) -> &Redactor<'a> {
@@ -67,7 +66,7 @@ impl<'a> Judge<'a> {
         }
         let instead =
             browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
-        let instead = self.spell_out_lists(&instead, rule, DEEPEST_SPELLED_LIST);
+        let instead = self.spell_out_lists(&instead, rule);
         Finding {
             verdict: ruling.action,
             rule: id.0,
@@ -80,20 +79,18 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A role's advice names its lists; the agent needs what is in them, unless they are long.
-    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>, levels: usize) -> String {
+    /// A role's advice names its lists, and the agent needs what is in them.
+    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>) -> String {
+        let (policy, origin) = (self.scene.policy, rule.item.origin);
         let mut parts = advice.split("list:");
         let mut spelled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let name = part.split([',', ' ']).next().unwrap_or(part).trim_end_matches('.');
-            let list = self.scene.policy.list(name, rule.layer, rule.item.origin);
-            let may_spell = levels > 0 && !spelled.ends_with('!');
-            spelled += &match list.filter(|list| may_spell && list.len() <= LONGEST_SPELLED_LIST) {
+            let name = part.split([',', ' ', ')']).next().unwrap_or(part).trim_end_matches('.');
+            spelled += &match policy.list(name, rule.layer, origin) {
                 Some(list) => {
-                    let items = Vec::from_iter(list.iter().map(|one| one.0)).join(", ");
-                    self.spell_out_lists(&items, rule, levels - 1)
+                    redact::excerpt(&policy.in_words(list, rule.layer, origin), LONGEST_LIST)
                 }
-                None => format!("<{name}>"),
+                None => format!("list:{name}"),
             };
             spelled += &part[name.len()..];
         }

@@ -100,12 +100,14 @@ fn doctor_says_which_rules_a_host_cannot_enforce() {
     doctor(&with_preset("orchestrated-plan"), "dsh")
         .stdout(contains("which agent makes a call: every role's limits, plan."))
         .stdout(contains("plan.review-before-tick").and(contains("plan.confirm-first").not()));
+    doctor(&with_preset("layered-harness"), "codex")
+        .stdout(contains("does not reveal what an agent has said: harness.triage-first"));
     doctor(&World::new(), "dsh").stdout(contains("not enforced").not());
 }
 
 #[test]
 fn after_sync_a_host_has_every_role_of_a_preset() {
-    for preset in ["specialist-team", "orchestrated-plan", "test-first"] {
+    for preset in ["specialist-team", "orchestrated-plan", "test-first", "layered-harness"] {
         for host in ["claude-code", "opencode"] {
             let world = with_preset(preset);
             doctor(&world, host).code(1);

@@ -27,7 +27,7 @@ fn dispatch(world: &World, id: &str, scope: &str) -> Value {
 }
 
 /// A call by the agent that the dispatch `id` started, with the record that the client keeps of it.
-fn by_child(world: &World, id: &str, role: &str, tool: &str, input: Value) -> Value {
+pub fn by_child(world: &World, id: &str, role: &str, tool: &str, input: Value) -> Value {
     let record = json!({ "agentType": role, "toolUseId": id, "spawnDepth": 1 });
     world.file(&format!("~/transcript/subagents/agent-of-{id}.meta.json"), record.to_string());
     let mut payload = world.payload(tool, input);
@@ -53,6 +53,7 @@ fn every_presets_examples_hold() {
         "specialist-team-fresh-critic",
         "orchestrated-plan",
         "test-first",
+        "layered-harness",
     ] {
         with_preset(name).command(&["check"]).assert().success();
     }
@@ -265,7 +266,7 @@ fn an_agent_in_its_own_worktree_keeps_its_scope() {
     }
 }
 
-fn on(host: &str, world: &World, payload: &Value) -> Answer {
+pub fn on(host: &str, world: &World, payload: &Value) -> Answer {
     Answer::of(world.command(&["hook", host]).write_stdin(payload.to_string()))
 }
 
@@ -275,6 +276,7 @@ fn what_a_host_hides_leaves_nobody_stuck() {
     let start = ("subagent", json!({ "prompt": "Role: writer\nwrite_set: src" }));
     let write = |file, text| ("write", json!({ "file_path": file, "content": text }));
     let tick = write("PLAN.md", "Status: confirmed\n- [x] One");
+    world.file("PLAN.md", "Status: confirmed\n- [review] One");
     for (tool, input) in [start.clone(), write("src/app.js", ""), tick, start] {
         assert_eq!(on("dsh", &world, &world.payload(tool, input)).verdict, "allow");
     }

@@ -11,7 +11,7 @@ import { V1, V2, runOpenCode } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
 
 const CODE = "export const version = 1;\n";
-const CONFIRMED = "Status: confirmed\n- [ ] Step 1\n- [ ] Step 2\n";
+const CONFIRMED = "Status: confirmed\n- [review] Step 1\n- [ ] Step 2\n";
 
 function withPreset(t, host, preset, file = "../.agents/policy.toml") {
   const sandbox = new Sandbox(t);
@@ -83,7 +83,7 @@ for (const version of [V2, V1]) {
   test(`orchestrated-plan on ${version.name}: a reviewer's verdict lets a step be ticked`, async (t) => {
     const sandbox = withPreset(t, "opencode", "orchestrated-plan");
     sandbox.write("PLAN.md", CONFIRMED);
-    const tick = version.file("edit", "PLAN.md", { oldString: "[ ] Step 1", newString: "[x] Step 1" });
+    const tick = version.file("edit", "PLAN.md", { oldString: "[review] Step 1", newString: "[x] Step 1" });
     const main = [version.file("read", "PLAN.md"), tick, version.dispatch("code-reviewer", "review"), tick];
     const scripts = { main, review: [{ say: "Verdict: pass" }] };
     const result = await runOpenCode(version, sandbox, scripts, { agents: { "code-reviewer": {} } });
@@ -165,7 +165,7 @@ describe("Claude Code", () => {
     assert.deepEqual(outcomesOf(planning, "main"), ["role.main.reads", "ran", "plan.confirm-first", "plan.user-confirms"]);
 
     sandbox.write("PLAN.md", CONFIRMED);
-    const tick = edit("PLAN.md", "[ ] Step 1", "[x] Step 1");
+    const tick = edit("PLAN.md", "[review] Step 1", "[x] Step 1");
     const [failing, passing] = ["failing", "passing"].map((script) => agent("code-reviewer", script));
     const steps = [
       [read("PLAN.md"), "ran"],
@@ -188,7 +188,7 @@ describe("Claude Code", () => {
     });
     assert.deepEqual(outcomesOf(run, "main"), steps.map(([, outcome]) => outcome));
     assert.deepEqual(outcomesOf(run, "writer"), ["ran", "plan.write-scopes", "plan.coders-leave-git-alone"]);
-    assert.deepEqual([textOf(sandbox, "PLAN.md"), textOf(sandbox, "src/login.js")], [CONFIRMED.replace("[ ]", "[x]"), "2\n"]);
+    assert.deepEqual([textOf(sandbox, "PLAN.md"), textOf(sandbox, "src/login.js")], [CONFIRMED.replace("[review]", "[x]"), "2\n"]);
   });
 });
 

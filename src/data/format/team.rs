@@ -134,11 +134,25 @@ fn outside(about: fn(Patterns) -> Condition, everything: &[&str], allowed: Patte
     all([about(list(everything.iter().copied())), unless(about(allowed))])
 }
 
-fn advice(verb: &str, allowed: Patterns) -> String {
-    match Vec::from_iter(allowed.iter().map(|one| one.0)).join(", ") {
-        names if names.is_empty() => "Do without it, or hand the work back.".to_owned(),
-        names => format!("It may {verb}: {names}."),
+const READING: Text = Text("commands that only read, such as ls, cat, grep and git log");
+const OTHERWISE: &str = "Do without it, or say in your answer what is needed.";
+
+/// Such as "It may run: npm (except npm publish). ", or nothing if nothing is allowed.
+fn permission(verb: &str, allowed: Patterns) -> String {
+    let entries = |are_excepted: bool| {
+        let chosen = allowed.iter().filter(|one| one.starts_with('!') == are_excepted);
+        Vec::from_iter(chosen.map(|one| one.0.trim_start_matches('!'))).join(", ")
+    };
+    match (&*entries(false), &*entries(true)) {
+        ("", "") => String::new(),
+        ("", excepted) => format!("It may {verb} anything except {excepted}. "),
+        (wanted, "") => format!("It may {verb}: {wanted}. "),
+        (wanted, excepted) => format!("It may {verb}: {wanted} (except {excepted}). "),
     }
+}
+
+fn advice(verb: &str, allowed: Patterns) -> String {
+    permission(verb, allowed) + OTHERWISE
 }
 
 impl TeamRole {
@@ -194,14 +208,14 @@ impl TeamRole {
                 self.limit("writes", "change", self.who_may_write(allowed, team), [forbidden])
             }),
             or_none(self.commands).map(|own| {
-                let reading = self.read_only.then_some(Text("list:read-only-commands"));
-                let allowed = own.iter().copied().chain(reading).collect();
+                let with = |reading| own.iter().copied().chain(self.read_only.then_some(reading));
+                let allowed = with(Text("list:read-only-commands")).collect();
                 let computed =
                     all([Condition::Unknown(List::from_iter([self::Unknown::ComputedCode]))]);
                 self.limit(
                     "commands",
                     "run",
-                    advice("run", allowed),
+                    advice("run", with(READING).collect()),
                     [outside(Command, &["*"], allowed), computed],
                 )
             }),
@@ -258,13 +272,16 @@ impl TeamRole {
             Some(Vec::from_iter(fit.map(|role| role.name.0)).join(", "))
                 .filter(|all| !all.is_empty())
         };
-        let own =
-            if allowed.is_empty() { "It is read-only.".into() } else { advice("change", allowed) };
+        let own = if allowed.is_empty() {
+            "It is read-only. ".into()
+        } else {
+            permission("change", allowed)
+        };
         let unlimited = others(|role| !role.read_only && role.writes.is_none());
         match (unlimited, others(|role| role.writes.is_some_and(|own| !own.is_empty()))) {
-            (Some(roles), _) => format!("{own} Hand the change to one of: {roles}."),
-            (None, Some(roles)) => format!("{own} Other files belong to one of: {roles}."),
-            (None, None) => own,
+            (Some(roles), _) => format!("{own}Hand the change to one of: {roles}."),
+            (None, Some(roles)) => format!("{own}Leave other files to one of: {roles}."),
+            (None, None) => own + OTHERWISE,
         }
     }
 }

@@ -69,6 +69,12 @@ export class Sandbox {
     return this.#prepare("unshare", ["--map-root-user", "--mount", ...withEtc(this.etc), ...command]);
   }
 
+  /** Approves a refusal once, as a person does in a terminal of their own. */
+  approve(code) {
+    const command = ["script", "--quiet", "--return", "--command", `'${this.hookBinary}' approve ${code}`, "/dev/null"];
+    execFileSync("unshare", [...ISOLATE, ...DROP_RIGHTS, ...command], { cwd: this.project, env: this.env, input: "y\n" });
+  }
+
   /** `file` is relative to the project, unless it is absolute. */
   write(file, content) {
     const target = path.resolve(this.project, file);
