@@ -12,7 +12,8 @@ const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
 const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
-const PATIENCE_MS = 5000;
+// For the rest of a response, which may hold further large calls.
+const PATIENCE_MS = 120_000;
 const WITHHELD = "hx-hook: the output is withheld, since it could not be checked for secrets:";
 // Added to a call's key when its error is hx-hook's own report, which needs no scan.
 const DENIED = " denied";
@@ -80,12 +81,13 @@ function screen(payload) {
  * Consults on a call, and fetches the agent's own words only if a rule needs them. The response that
  * makes the call may still be arriving.
  * @param {Fields} payload
- * @param {() => Promise<{ parts: Fields[], isArriving: boolean }>} readTurn The agent's parts since the last prompt.
+ * @param {() => Promise<{ parts: Fields[], isArriving: boolean }>} [readTurn] The agent's parts since
+ * the last prompt. A slash command's call has none, since the user makes it.
  */
 async function consultOnCall(payload, readTurn) {
-  const answer = consult({ ...payload, canTellSaid: true });
-  if (!answer.wantsSaid) return answer;
-  for (const started = Date.now(); ; await setTimeout(10)) {
+  const answer = consult({ ...payload, canTellSaid: Boolean(readTurn) });
+  if (!answer.wantsSaid || !readTurn) return answer;
+  for (const started = Date.now(); ; await setTimeout(10 + (Date.now() - started) / 10)) {
     const { parts, isArriving } = await readTurn();
     if (!isArriving || Date.now() - started > PATIENCE_MS) return consult({ ...payload, said: wordsOf(parts) });
   }
@@ -377,7 +379,8 @@ async function setup(ctx) {
   /** @param {Fields} event */
   async function judge(event) {
     const child = event.tool === "subagent" ? await childFacts(event) : undefined;
-    return consultOnCall({ ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child }, () => readTurn(event.sessionID));
+    const payload = { ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child };
+    return consultOnCall(payload, event.id || event.source ? () => readTurn(event.sessionID) : undefined);
   }
 
   /** @param {string} sessionID */
@@ -598,7 +601,8 @@ async function server({ client, directory }) {
    */
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
-    const answer = await consultOnCall({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers }, () => readTurn(input));
+    const payload = { ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers };
+    const answer = await consultOnCall(payload, childModel ? undefined : () => readTurn(input));
     addReport(input, answer.report);
     if (answer.verdict === "deny") history.screened.set(`${input.sessionID} ${input.callID}${DENIED}`, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
@@ -617,9 +621,10 @@ async function server({ client, directory }) {
     const start = messages.findLastIndex(({ info, parts }) => info.role === "user" && parts.some((part) => part.type === "text" && !part.synthetic));
     if (start < 0 && messages.length === limit) return readTurn(input, limit * 4);
     const own = messages.slice(start + 1).filter(({ info }) => info.role === "assistant" && !info.summary);
-    const latest = own.at(-1)?.parts ?? [];
-    const hasCall = !input.callID || latest.some(({ callID }) => callID === input.callID.split("/")[0]);
-    return { parts: own.flatMap(({ parts }) => parts), isArriving: !hasCall || latest.some(({ type, time }) => type === "text" && !time?.end) };
+    const latest = own.at(-1);
+    const hasCall = latest?.parts.some(({ callID }) => callID === input.callID?.split("/")[0]);
+    const isOpen = !hasCall || latest?.parts.some(({ type, time }) => type === "text" && !time?.end);
+    return { parts: own.flatMap(({ parts }) => parts), isArriving: Boolean(latest && !latest.info.time.completed && isOpen) };
   }
 
   /**

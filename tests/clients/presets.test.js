@@ -17,7 +17,7 @@ const env = { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` };
 const openCode = (version) => ({
   name: version.name,
   id: "opencode",
-  run: (sandbox, scripts) => runOpenCode(version, sandbox, scripts, { env }),
+  run: (sandbox, scripts, args = []) => runOpenCode(version, sandbox, scripts, { env, args: [...args, "@@main"] }),
   tools: () => ({
     shell: version.shell,
     search: (pattern) => ({ tool: "grep", input: { pattern } }),
@@ -31,7 +31,7 @@ const openCode = (version) => ({
 const CLAUDE_CODE = {
   name: "Claude Code",
   id: "claude-code",
-  run: (sandbox, scripts) => runClaude(sandbox, scripts, { env }),
+  run: (sandbox, scripts, args) => runClaude(sandbox, scripts, { env, args }),
   tools(sandbox) {
     const file = (tool, name, rest) => ({ tool, input: { file_path: path.join(sandbox.project, name), ...rest } });
     const shell = (command) => ({ tool: "Bash", input: { command } });
@@ -173,18 +173,28 @@ for (const client of [CLAUDE_CODE, openCode(V2), openCode(V1)]) {
       });
     }
 
-    test("layered-harness: only the agent's own line counts, and a sub-agent is sent back once", async (t) => {
+    test("layered-harness: only the agent's own line of this turn counts", async (t) => {
+      const { sandbox, tools } = prepare(t, client, "layered-harness");
+      const { shell } = tools;
+      const main = [shell(`echo '${TRIAGE}'`), shell("touch early"), { ...shell("touch declared"), after: TRIAGE }, { say: "Done." }, shell("touch next")];
+      await client.run(sandbox, { main });
+      await client.run(sandbox, { main }, ["--continue"]);
+      assert.deepEqual(stops(sandbox).map(({ rule, action }) => [rule, action.shell]), ["touch early", "touch next"].map((shell) => ["harness.triage-first", shell]));
+      assert.ok(sandbox.has("declared"));
+    });
+
+    test("layered-harness: a sub-agent is sent back once, and its parent reads the new answer", async (t) => {
       const { sandbox, tools } = prepare(t, client, "layered-harness");
       const { shell, start } = tools;
       const { model } = await client.run(sandbox, {
-        main: [shell(`echo '${TRIAGE}'`), shell("touch early"), { ...shell("touch late"), after: TRIAGE }, ...["mends", "persists"].map((script) => start("worker", "write_set: src/", script))],
+        main: ["mends", "persists"].map((script) => ({ ...start("worker", "write_set: src/", script), after: TRIAGE })),
         mends: [{ say: "It is done." }, shell("touch src/more"), { say: REPORT }],
         persists: [{ say: "It is done." }, { say: "It is still done." }, { say: REPORT }],
       });
-      assert.deepEqual(stops(sandbox).map(({ rule }) => rule), ["harness.triage-first", "harness.report", "harness.report"]);
-      assert.deepEqual(["early", "late", "src/more"].map((file) => sandbox.has(file)), [false, true, true]);
+      assert.deepEqual(stops(sandbox).map(({ rule }) => rule), ["harness.report", "harness.report"]);
+      assert.ok(sandbox.has("src/more"));
       assert.match(model.textReadBy("mends"), /lacks one of its three parts/);
-      const [mended, persisted] = model.toolResultsOf("main").slice(-2);
+      const [mended, persisted] = model.toolResultsOf("main");
       assert.match(mended, /Summary: It adds/);
       assert.match(persisted, /It is still done/);
     });

@@ -208,3 +208,16 @@ test("on Codex, a sub-agent is held to its scope, which ends with it", async (t)
   assert.deepEqual([sandbox.has("outside"), sandbox.has("src/inside")], [false, true]);
   assert.match(sandbox.hxHook("scopes"), /no agent holds anything/);
 });
+
+test("on Codex, a sub-agent is sent back once", async (t) => {
+  const sandbox = withPreset(t, "codex", "layered-harness");
+  configureCodex(sandbox);
+  await trustHooks(sandbox);
+  const input = { task_name: "step", agent_type: "worker", fork_turns: "none", message: "@@worker\nwrite_set: src/" };
+  const main = [
+    { tool: "collaboration.spawn_agent", input },
+    { tool: "collaboration.wait_agent", input: { timeout_ms: 30_000 } },
+  ];
+  const { model } = await runCodex(sandbox, { main }, { model: "gpt-6.2-sol" });
+  assert.deepEqual(model.bodiesOf("worker").map((body) => body.includes("lacks one of its three parts")), [false, true]);
+});
