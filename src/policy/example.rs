@@ -5,7 +5,7 @@ use crate::data::format::list::Text;
 use crate::data::format::policy::{Example, ExampleCall};
 use crate::data::format::team::Resumed;
 use crate::model::browser::{self, Browsing};
-use crate::model::call::{Action, Call, Change, Dispatch, Extent, FileChange, Model, Route, Said};
+use crate::model::call::{Action, Call, Change, Dispatch, FileChange, Heard, Model, Route, Said};
 use crate::text::json::{Json, Object};
 
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +42,7 @@ impl ExampleCall {
         call.caller.role = owned(self.role);
         call.caller.agent = owned(self.agent.or(self.role.filter(|role| role.0 != "main")));
         call.caller.depth = self.depth;
-        call.said = Said::new(owned(self.said).unwrap_or_default(), Extent::Whole);
+        call.said = Said::new(owned(self.said).unwrap_or_default(), Heard::Whole);
         call.caller.ancestors = vec![ANCESTOR.into()];
         Ok(call)
     }

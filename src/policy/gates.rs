@@ -7,7 +7,7 @@ use crate::data::format::condition::Patterns;
 use crate::data::format::list::Table;
 use crate::data::format::team::{MarkedFile, Milestone};
 use crate::machine::tree;
-use crate::model::call::{Action, Extent, edit};
+use crate::model::call::{Action, Heard, edit};
 use crate::model::effect::Target;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard, yaml};
@@ -43,12 +43,12 @@ impl Matcher<'_> {
     /// Words that the host hides make no rule object, and those that could not be read open no gate.
     pub(super) fn has_declared(self, patterns: Patterns) -> bool {
         let said = &self.scene.call.said;
-        let is_found = said.extent != Extent::Hidden && self.finds(patterns, &said.text);
-        if is_found || said.extent == Extent::Whole {
+        let is_found = said.heard != Heard::Hidden && self.finds(patterns, &said.text);
+        if is_found || said.heard == Heard::Whole {
             return is_found;
         }
         said.is_wanted.set(true);
-        self.is_exception == (said.extent == Extent::Hidden)
+        self.is_exception == (said.heard == Heard::Hidden)
     }
 
     /// Whether a write leaves more matches than there were, or fewer. A shell command may write

@@ -3,7 +3,7 @@
 
 use super::protocol::NOTICES;
 use crate::machine::{Facts, FileKind};
-use crate::model::call::{Extent, Said};
+use crate::model::call::{Heard, Said};
 use crate::text::json::Object;
 use serde_json::Value;
 use std::fs::File;
@@ -40,7 +40,7 @@ pub fn read(payload: &Object, may_wait: bool, facts: &dyn Facts) -> Said {
             length *= 4;
         } else if may_wait || has_call || rows.contains(&prompt) {
             let is_whole = (has_start || is_all) && (has_call || may_wait);
-            return Said::new(text, if is_whole { Extent::Whole } else { Extent::Part });
+            return Said::new(text, if is_whole { Heard::Whole } else { Heard::Part });
         } else {
             // These may be the words of the turn before.
             return Said::default();

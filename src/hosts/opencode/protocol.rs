@@ -5,7 +5,7 @@ use super::{OpenCode, event, reply};
 use crate::hosts::{Event, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
-use crate::model::call::{Call, Extent, Said};
+use crate::model::call::{Call, Heard, Said};
 use crate::model::fault::Fault;
 use crate::text::json::Object;
 use serde_json::Value;
@@ -58,7 +58,7 @@ impl Protocol for OpenCode {
     }
 
     fn said(&self, payload: &Object, _: bool, _: &dyn Facts) -> Said {
-        fact(payload, "said").map(|text| Said::new(text, Extent::Whole)).unwrap_or_default()
+        fact(payload, "said").map(|text| Said::new(text, Heard::Whole)).unwrap_or_default()
     }
 
     fn ask_what_was_said(&self, payload: &Object) -> Option<&'static str> {

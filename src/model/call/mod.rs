@@ -10,7 +10,7 @@ mod search;
 pub use action::{Action, Change, FileChange};
 pub use dispatch::{Dispatch, EffortOption, Field, Model, Orchestration};
 pub use route::{Route, Slot};
-pub use said::{Extent, Said};
+pub use said::{Heard, Said};
 pub use search::Search;
 
 use crate::data::format::condition::HostName;

@@ -7,13 +7,13 @@ use std::rc::Rc;
 #[derive(Clone, Debug, Default)]
 pub struct Said {
     pub text: String,
-    pub extent: Extent,
+    pub heard: Heard,
     /// Set by a rule that `text` could not answer. Copies of the call share it.
     pub is_wanted: Rc<Cell<bool>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Extent {
+pub enum Heard {
     /// It has not been looked up, or the host does not show it.
     #[default]
     Hidden,
@@ -23,7 +23,7 @@ pub enum Extent {
 }
 
 impl Said {
-    pub fn new(text: String, extent: Extent) -> Self {
-        Self { text, extent, ..Self::default() }
+    pub fn new(text: String, heard: Heard) -> Self {
+        Self { text, heard, ..Self::default() }
     }
 }
