@@ -51,7 +51,7 @@ const CLAUDE_CODE = {
 
 /**
  * `told` has, for each script, words of its briefing or prompt. `asks` are the rules that ask, in
- * order, and `finished` is what files and results hold in the end.
+ * order. `finished` is what files and results hold in the end, and `models` what agents ran on.
  */
 const WORKFLOWS = {
   "layered-harness": ({ read, write, shell, start }) => ({
@@ -61,6 +61,7 @@ const WORKFLOWS = {
     },
     told: { main: "[triage] type | tier", worker: "Do the one slice of work" },
     asks: [],
+    models: { worker: /haiku/ },
     finished: { files: { "src/add.js": ADD, "NEWS.md": "It adds.\n" }, results: { main: /Summary: It adds/ } },
   }),
 
@@ -103,6 +104,7 @@ const WORKFLOWS = {
       },
       told: { main: "change that `[review]` to `[x]`", writer: "run no git command that writes", fast: "Make one small change", "code-reviewer": "a line of its own, `Verdict: pass`" },
       asks: ["plan.user-confirms", "plan.next-step", "plan.user-approves-git"],
+      models: { writer: /haiku/, fast: /opus/, "code-reviewer": /opus/ },
       finished: { files: { "PLAN.md": "Status: confirmed\n- [x] Add\n- [x] News\n" }, results: { main: /create mode \d+ src\/add\.js/ } },
     };
   },
@@ -146,6 +148,8 @@ const WORKFLOWS = {
 function prepare(t, client, preset) {
   const sandbox = new Sandbox(t);
   sandbox.write("../.agents/policy.toml", `include = ["preset:${preset}"]\n`);
+  const pair = { lead: { provider: "anthropic", tier: "high" }, work: { provider: "anthropic", tier: "light" } };
+  sandbox.write("../.agents/model-tiers.json", JSON.stringify({ routing: { pair } }));
   sandbox.write("../.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n");
   sandbox.write("src/app.js", "exports.version = 1;\n");
   sandbox.commit("src");
@@ -163,11 +167,12 @@ for (const client of [CLAUDE_CODE, openCode(V2), openCode(V1)]) {
     for (const [preset, workflow] of Object.entries(WORKFLOWS)) {
       test(`${preset}: from request to finished work`, async (t) => {
         const { sandbox, tools } = prepare(t, client, preset);
-        const { scripts, told, asks, finished } = workflow(tools);
+        const { scripts, told, asks, finished, models = {} } = workflow(tools);
         const { model } = await client.run(sandbox, scripts);
         assert.deepEqual(stops(sandbox).map(({ rule }) => rule), asks, stops(sandbox).map(({ report }) => report).join("\n"));
         for (const { report } of stops(sandbox)) assert.match(report, /It needs the user's approval/);
         for (const [script, words] of Object.entries(told)) assert.ok(model.bodiesOf(script)[0]?.includes(words), `${script} is told`);
+        for (const [script, family] of Object.entries(models)) assert.match(model.modelsOf(script).join(), family);
         for (const [file, text] of Object.entries(finished.files)) assert.equal(fs.readFileSync(path.join(sandbox.project, file), "utf8"), text);
         for (const [script, result] of Object.entries(finished.results)) assert.match(model.toolResultsOf(script).join("\n"), result);
       });

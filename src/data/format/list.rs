@@ -92,7 +92,6 @@ impl<'de, T: Deserialize<'de> + 'static> Visitor<'de> for OneOrMany<T> {
 
 /// A large value that is kept elsewhere, as in a box, which a static table cannot hold.
 #[derive(Clone, Copy)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(transparent))]
 pub struct Apart<T: 'static>(pub &'static T);
 
 impl<T: fmt::Debug> fmt::Debug for Apart<T> {

@@ -22,7 +22,7 @@ pub struct Examples {
 #[serde(untagged, expecting = "a shell command, or a table with the keys of an example call")]
 pub enum Example {
     Shell(Text),
-    Described(Apart<ExampleCall>),
+    Described(#[cfg_attr(test, schemars(with = "ExampleCall"))] Apart<ExampleCall>),
 }
 
 /// A call of any kind, with who makes it and the files that exist.
