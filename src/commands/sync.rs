@@ -1,11 +1,10 @@
 //! `hx-hook sync`.
 
-use super::{check, status, style};
+use super::{absolute, check, status, style};
 use crate::hosts;
-use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::decision::Verdict;
-use crate::setup::sync::{self, AgentsFolder, Update};
+use crate::setup::sync::{AgentsFolder, Update, override_lines};
 use crate::text::one_line;
 use anstream::println;
 use std::process::ExitCode;
@@ -15,12 +14,15 @@ pub struct SyncArgs {
     /// Show the changes as a diff and write nothing
     #[arg(long, group = "mode")]
     dry_run: bool,
-    /// Only check the files in ~/.agents
+    /// Only check the sources
     #[arg(long, group = "mode")]
     validate: bool,
     /// Write nothing, and exit with 1 if a host's files are out of date
     #[arg(long, group = "mode")]
     check: bool,
+    /// Write this project's roles into its own .claude and .opencode folders, and nothing else
+    #[arg(long, conflicts_with_all = ["permissions", "no_permissions"])]
+    project: bool,
     /// From now on, copy the rules that fit into Claude Code's own permissions
     #[arg(long)]
     permissions: bool,
@@ -31,11 +33,12 @@ pub struct SyncArgs {
 
 pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
     let system = System::new();
-    let agents = AgentsFolder::load(&system, hosts::setups())?;
+    let (cwd, agents) = (absolute(None)?, AgentsFolder::load(&system, hosts::setups())?);
+    let agents = if arguments.project { agents.for_project(&cwd)? } else { agents };
     let mut problems = agents.problems();
-    if arguments.validate {
-        problems.extend(sync::override_lines::problems(system.home(), &agents.hosts, &system));
-    }
+    let flawed_lines =
+        if arguments.validate { override_lines::problems } else { override_lines::against_seals };
+    problems.extend(flawed_lines(&cwd, &agents.hosts, &system));
     if !problems.is_empty() {
         problems.iter().for_each(|problem| check::show(problem, &system));
         let faults = style::verdict_as(Verdict::Deny, style::count(problems.len(), "fault") + ":");
@@ -66,7 +69,8 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
     } else if arguments.dry_run {
         outcome(true, &format!("{count} would change"))
     } else if arguments.check {
-        outcome(false, &format!("`hx-hook sync` would change {count}"))
+        let option = if arguments.project { " --project" } else { "" };
+        outcome(false, &format!("`hx-hook sync{option}` would change {count}"))
     } else {
         outcome(true, &format!("{count} changed"))
     })

@@ -47,11 +47,14 @@ pub fn added_context(payload: &Object, parts: &[String]) -> String {
         .to_string()
 }
 
-/// A session that is resumed or forked still holds what it was told. Of a very long one only the
-/// start is read, where that is.
-pub fn drop_what_was_told(parts: &mut Vec<String>, payload: &Object, facts: &dyn Facts) {
-    let carries_on = matches!(payload.text("source").as_deref(), Some("resume" | "fork"));
-    let transcript = payload.text("transcript_path").filter(|_| carries_on);
+/// The record of an agent that may be carrying on, and so still holds what it was told.
+pub fn earlier_transcript(payload: &Object) -> Option<String> {
+    let carries_on = matches!(payload.text("source").as_deref(), None | Some("resume" | "fork"));
+    payload.text("transcript_path").filter(|_| carries_on)
+}
+
+/// Of a very long transcript only the start is read, where a briefing is.
+pub fn drop_what_was_told(parts: &mut Vec<String>, transcript: Option<String>, facts: &dyn Facts) {
     let Some(Ok(bytes)) = transcript.map(|file| facts.head(&file, FILE_LIMIT)) else { return };
     let rows = String::from_utf8_lossy(&bytes);
     parts.retain(|part| {

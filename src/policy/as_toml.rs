@@ -44,6 +44,7 @@ pub fn rewrite(rule: &Rule) -> String {
         "add": Some(rule.add).filter(|words| !words.is_empty()),
         "ceiling": rule.ceiling,
         "effort": rule.effort,
+        "model": rule.model,
         "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
     });

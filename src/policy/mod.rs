@@ -23,6 +23,7 @@ mod recording;
 pub(crate) mod rewrite;
 mod scopes;
 mod search;
+pub mod seat;
 mod shown;
 mod team;
 pub mod tiers;

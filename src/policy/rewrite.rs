@@ -172,7 +172,7 @@ fn edited(mut action: Action, splices: Splices, others: Vec<Edit>) -> Action {
     for edit in others {
         match (edit, &mut action) {
             (Edit::Model(at, model), Action::Start(starts)) => {
-                starts[at].model = Model::Known(model)
+                (starts[at].model, starts[at].names_no_model) = (Model::Known(model), false)
             }
             (Edit::Effort(at, effort), Action::Start(starts)) => starts[at].effort = Some(effort),
             (Edit::Model(at, model), Action::Orchestrate(tool)) => {

@@ -2,9 +2,10 @@
 
 use super::Problem;
 use crate::data::built_in::TIERS;
+use crate::data::format::list::{Table, Text};
 use crate::data::format::parse::{ParseError, expect_utf8, with_suggestion};
 use crate::data::format::policy::Origin;
-use crate::data::format::tiers::{Models, Tier, TiersFile};
+use crate::data::format::tiers::{Models, Pair, Tier, TiersFile};
 use crate::machine::Facts;
 use crate::text::path;
 use std::io::ErrorKind;
@@ -72,6 +73,24 @@ impl Tiers {
         scored.max_by_key(|(score, _)| *score).map(|(_, class)| class)
     }
 
+    /// The provider's model of this tier, or of the next lower one that it has.
+    pub fn best_of(&self, provider: &str, tier: Tier) -> Option<Text> {
+        let fit = self.entries().filter(|(it, ..)| it.provider == provider && it.tier <= tier);
+        Some(fit.max_by_key(|&(class, _, is_own)| (class.tier, is_own))?.1.model)
+    }
+
+    /// What an alias stands for. Any other name stays.
+    pub fn full_id(&self, model: Text) -> Text {
+        let mut alike = self.entries().filter(|(_, models, _)| models.model == model);
+        alike.find_map(|(_, models, _)| models.id).unwrap_or(model)
+    }
+
+    /// As `route/id`, for a client that reaches several providers. A model may name its own route.
+    pub fn reference(&self, route: &str, model: Text) -> String {
+        let id = self.full_id(model);
+        if id.contains('/') { id.to_string() } else { format!("{route}/{id}") }
+    }
+
     /// The same provider's best model at or under `ceiling`, out of `choices` if there are any.
     pub fn capped(
         &self,
@@ -130,9 +149,20 @@ fn parse(text: &str) -> Result<TiersFile, ParseError> {
         },
     })?;
     match own.version {
-        None | Some(1) => Ok(own),
+        None | Some(1) => Ok(TiersFile { routing: in_written_order(own.routing, text), ..own }),
         _ => Err(ParseError { line: 1, message: "this hx-hook reads only version 1".into() }),
     }
+}
+
+/// A table is sorted, but a role may name the first pair.
+fn in_written_order(pairs: Table<Pair>, text: &str) -> Table<Pair> {
+    if pairs.entries().len() < 2 {
+        return pairs;
+    }
+    let file: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    let names = file["routing"].as_object().into_iter().flat_map(|routing| routing.keys());
+    let entry = |name: &String| pairs.entries().iter().find(|(own, _)| own.0 == name).copied();
+    Table(names.filter_map(entry).collect())
 }
 
 fn words(id: &str) -> Vec<String> {

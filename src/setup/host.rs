@@ -43,6 +43,11 @@ pub trait HostSetup: Sync {
         true
     }
 
+    /// Whether, for want of such a file, the hook gives it the same text as a session starts.
+    fn gets_instructions_by_hook(&self) -> bool {
+        false
+    }
+
     /// The files of instructions that it reads in a project, beside `AGENTS.md`.
     fn project_instructions(&self) -> &'static [&'static str] {
         &[]

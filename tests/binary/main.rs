@@ -4,6 +4,7 @@
 mod against_bash;
 mod against_runners;
 mod approval;
+mod briefing;
 mod browser;
 mod cap;
 mod check;
@@ -41,6 +42,7 @@ mod paseo;
 mod precedence;
 mod readme;
 mod rewrites;
+mod role_models;
 mod secret_lines;
 mod secret_shapes;
 mod source_files;

@@ -51,7 +51,7 @@ fn each_needs_a_real_unsealed_section_and_a_reason() {
 fn a_fault_is_shown_at_its_source_and_not_in_the_copy() {
     let world = World::new();
     world.file("~/.agents/core.md", CORE);
-    world.file("~/.agents/adapters/claude-code.md", "override: core.md § Safety — why\n");
+    world.file("~/.agents/adapters/claude-code.md", "override: core.md § Stile — why\n");
     world.command(&["sync"]).assert().success();
     let validated = world.command(&["sync", "--validate"]).assert().code(1);
     validated.stdout(contains("claude-code.md:1:")).stdout(contains("1 fault:"));

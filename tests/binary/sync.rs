@@ -187,7 +187,7 @@ fn tiers_become_a_table_and_paseos_profiles() {
     assert_eq!(profiles[0], json!({ "id": "mine" }));
     assert_eq!(profile("hx-mixed-lead"), json!(["claude", "claude-opus-5-5", "xhigh"]));
     assert_eq!(profile("hx-mixed-work"), json!(["codex-work", "gpt-5.6-terra", "-"]));
-    assert_eq!(profile("hx-anthropic-light"), json!(["claude", "haiku", "-"]));
+    assert_eq!(profile("hx-anthropic-light"), json!(["claude", "claude-haiku-4-5", "-"]));
 }
 
 #[test]
@@ -308,4 +308,46 @@ fn a_run_that_is_killed_leaves_every_file_whole_and_the_next_one_finishes() {
         assert_eq!(texts(&world), new);
     }
     assert!(was_midway);
+}
+
+#[test]
+fn paseos_profiles_have_ids_that_their_provider_accepts() {
+    let world = home();
+    let config = json!({ "agents": { "providers": { "other": { "extends": "opencode" } } } });
+    world.file(PASEO, config.to_string());
+    let placed = json!({ "paseo": { "google": "opencode", "anthropic": "other" } });
+    sync(world.file("~/.agents/model-tiers.json", placed.to_string()), &[]).success();
+    let profiles = json_of(&world, PASEO)["daemon"]["agentProfiles"].clone();
+    let model =
+        |id| &profiles.as_array().unwrap().iter().find(|it| it["id"] == id).unwrap()["model"];
+    assert_eq!(model("hx-google-high"), "google/gemini-3.1-pro-preview");
+    assert_eq!(model("hx-anthropic-standard"), "anthropic/claude-sonnet-5");
+}
+
+#[test]
+fn each_host_gets_the_includes_the_tiers_and_a_list_of_the_rest() {
+    let world = home();
+    let core = "Be brief.\n@rules/delegate.md\n@model-tiers.md\n```\n@style.md\n```\n\n    @style.md\n\
+                @../private.md\n@link.md\n@absent.md\n";
+    world.file("~/.agents/core.md", core).file("~/private.md", "Private words.");
+    let delegate = "\u{feff}Slice work.\r\n@../core.md\r\n@~/.agents/report.md\r\n";
+    world.file("~/.agents/rules/delegate.md", delegate).file("~/.agents/report.md", "Report.");
+    world.file("~/.agents/style.md", "# House style\nNo tabs.");
+    world.file("~/.agents/orchestrators/paseo.md", "# Under Paseo");
+    symlink(at(&world, "private.md"), at(&world, ".agents/link.md")).unwrap();
+    let notes = contains("private.md is outside").and(contains("absent.md cannot be read"));
+    sync(&world, &[]).success().stdout(notes);
+    sync(&world, &["--check"]).success();
+    for file in INSTRUCTIONS {
+        let text = world.text(file);
+        let once = [
+            "Be brief.",
+            "Slice work.\n\nReport.",
+            "| mixed |",
+            "- House style: `~/.agents/style.md`",
+        ];
+        assert_eq!(once.map(|part| text.matches(part).count()), [1; 4], "{text}");
+        let left_out = ["No tabs.", "Private words.", "Paseo", "report.md", "model-tiers.md"];
+        assert_eq!(left_out.map(|part| text.contains(part)), [false; 5], "{text}");
+    }
 }

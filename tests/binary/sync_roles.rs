@@ -60,3 +60,50 @@ fn a_roles_words_stay_text() {
     let opencode = "model: \"anthropic/claude-sonnet-5\"\nvariant: \"low\"\n---\n";
     assert!(world.text("~/.config/opencode/agents/qa.md").ends_with(opencode));
 }
+
+const AUDITOR: &str = "lists.reports = ['reports/*.md']\n[[role]]\nname = 'auditor'\n\
+    prompt = 'Report in {list:reports}.'\nread_only = true\nwrites = 'list:reports'\nstarts = []";
+
+#[test]
+fn a_definition_has_the_prompt_and_the_limits() {
+    let world = home();
+    sync(world.file(POLICY, AUDITOR), &[]).success();
+    let body = "---\nReport in reports/*.md.\n\nA hook enforces these limits:\n\n\
+        - You may start no agents.\n\
+        - You may change only these files, apart from temp files: reports/*.md.\n\
+        - You may run no commands, apart from those that only read.\n";
+    for host in [".claude", ".config/opencode"] {
+        let text = world.text(&format!("~/{host}/agents/auditor.md"));
+        assert!(text.ends_with(body), "{text}");
+    }
+}
+
+#[test]
+fn a_projects_roles_go_into_the_project_and_neither_run_undoes_the_other() {
+    let world = home();
+    world.file(POLICY, "[[role]]\nname = 'mine'").file(".agents/policy.toml", AUDITOR);
+    sync(&world, &[]).success();
+    sync(&world, &["--project"]).success().stdout(contains("is not trusted"));
+    assert!(!world.text(".claude/agents/auditor.md").contains("Report in"));
+    world.trust();
+    sync(&world, &["--project", "--check"]).code(1).stdout(contains("`hx-hook sync --project`"));
+    sync(&world, &["--project"]).success();
+    sync(&world, &["--check"]).success();
+    assert_eq!(defined(&world, ".claude"), ["mine"]);
+    let files = [".claude/agents/auditor.md", ".opencode/agents/auditor.md"];
+    assert!(files.iter().all(|file| world.text(file).contains("Report in")));
+    let exists = |file: &str| std::path::Path::new(&world.project).join(file).exists();
+    assert!(!exists(".claude/agents/mine.md"));
+    sync(world.file(".agents/policy.toml", ""), &["--project"]).success();
+    assert_eq!(files.map(exists), [false; 2]);
+}
+
+#[test]
+fn a_projects_link_does_not_lead_its_roles_into_the_home() {
+    let world = home();
+    world.file(".agents/policy.toml", AUDITOR);
+    let own = format!("{}/.claude", world.home);
+    std::os::unix::fs::symlink(&own, format!("{}/.opencode", world.project)).unwrap();
+    sync(&world, &["--project"]).failure().stderr(contains("out of the project"));
+    assert!(!std::path::Path::new(&own).join("agents").exists());
+}

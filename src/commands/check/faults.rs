@@ -7,6 +7,7 @@ use crate::data::format::policy::Origin;
 use crate::hosts::{self, Host};
 use crate::machine::Facts;
 use crate::machine::sample::Sample;
+use crate::policy::seat::SeatName;
 use crate::policy::tiers::Tiers;
 use crate::policy::{Policy, Problem, Situation};
 use crate::text::path;
@@ -37,6 +38,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         report.problems.extend(invalid_regexes(&policy));
         report.problems.extend(team::problems(&policy));
         report.problems.extend(policy.unknown_placeholders());
+        check_seats(&policy, &Tiers::load(facts), &mut report);
         report.notes.extend(untrusted(&policy).chain(team::misspelt_lists(&policy)));
         for rule in policy.rules() {
             let (id, origin) = (rule.item.id, rule.item.origin);
@@ -64,6 +66,24 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
     report.problems.sort_unstable_by_key(key);
     report.problems.dedup_by_key(|problem| key(problem));
     Ok(report)
+}
+
+/// A preset may name a pair that the user has no need of.
+fn check_seats(policy: &Policy, tiers: &Tiers, report: &mut Report) {
+    for role in policy.roles().filter(|role| role.names_a_seat()) {
+        let (name, model, origin) = (role.name, role.model.unwrap_or_default(), role.origin);
+        if SeatName::parse(&model).is_none() {
+            let message = format!(
+                "the role `{name}` cannot run on `{model}`; write `tier:` and light, standard, \
+                 high or top, or `routing:<pair>.work` or `routing:<pair>.lead`"
+            );
+            report.problems.push(Problem { origin, message });
+        } else if tiers.seat(&model, Some("")).is_none() && origin.file.starts_with('/') {
+            report.notes.insert(format!(
+                "model-tiers.json has no pair for `{model}`, so the role `{name}` inherits its model"
+            ));
+        }
+    }
 }
 
 /// The hook compiles a regex only when it needs it, so loading does not notice these.

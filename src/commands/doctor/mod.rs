@@ -4,13 +4,15 @@ mod probe;
 mod team;
 mod undo;
 
-use super::{chosen, no_host_found, style};
+use super::{absolute, chosen, no_host_found, style};
 use crate::data::format::condition::HostName;
+use crate::hosts;
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::setup::HostSetup;
 use crate::setup::checkup::{Checkup, Remark};
 use crate::setup::machine::Machine;
+use crate::setup::sync::override_lines;
 use crate::store::log::{Record, files};
 use crate::text::one_line;
 use anstyle::AnsiColor;
@@ -33,12 +35,22 @@ pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
     let mut out = anstream::stdout();
     let mut is_healthy = true;
     let of_hosts = hosts.into_iter().map(|host| (host.name(), examine(host, &machine)));
-    for (title, checkup) in of_hosts.chain(std::iter::once_with(|| ("undo", undo::examine()))) {
+    let of_the_rest = std::iter::once_with(|| ("undo", undo::examine())).chain(seals()?);
+    for (title, checkup) in of_hosts.chain(of_the_rest) {
         writeln!(out, "{title}")?;
         is_healthy &= checkup.faults().next().is_none();
         checkup.remarks.iter().try_for_each(|remark| print(remark, &mut out))?;
     }
     Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// `None` unless a line overrides a sealed section.
+fn seals() -> Result<Option<(&'static str, Checkup)>> {
+    let mut checkup = Checkup::default();
+    for line in override_lines::against_seals(&absolute(None)?, &hosts::setups(), &System::new()) {
+        checkup.fault(line.to_string(), "take that line out");
+    }
+    Ok((!checkup.remarks.is_empty()).then_some(("seals", checkup)))
 }
 
 fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {

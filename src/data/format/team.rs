@@ -6,6 +6,8 @@ use super::policy::{Ceiling, Examples, Origin, Rule, Verdict};
 use serde::{Deserialize, Serialize};
 
 pub const ROLE_PREFIX: &str = "role.";
+pub const TIER_PREFIX: &str = "tier:";
+pub const ROUTING_PREFIX: &str = "routing:";
 
 /// Each limit that is set becomes a rule with the id `role.<name>.<limit>`.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -22,7 +24,8 @@ pub struct TeamRole {
     /// What it is told as it starts. `{list:<name>}` stands for a list's entries.
     #[serde(default)]
     pub prompt: Text,
-    /// For the agent definition that `sync` writes.
+    /// `tier:<tier>`, `routing:<pair>.work` or `routing:<pair>.lead`, filled in when its dispatch
+    /// names no model; `routing:work` is of the first pair. A model's own name is only for `sync`.
     pub model: Option<Text>,
     /// Filled in when its dispatch names none.
     pub effort: Option<Text>,
@@ -150,6 +153,11 @@ impl TeamRole {
         )
     }
 
+    /// Whether its `model` is a tier or a side of a routing pair.
+    pub fn names_a_seat(&self) -> bool {
+        self.model.is_some_and(|it| it.starts_with(TIER_PREFIX) || it.starts_with(ROUTING_PREFIX))
+    }
+
     /// `team` is every role of the same file.
     pub fn rules(&self, team: &[Self]) -> Vec<Rule> {
         let started = |key, what| Rule {
@@ -162,7 +170,10 @@ impl TeamRole {
         let effort = self
             .effort
             .map(|_| Rule { effort: self.effort, ..started("effort", "a default effort") });
-        let rules = self.limits(team).into_iter().chain([ceiling, effort]);
+        let model = self
+            .names_a_seat()
+            .then(|| Rule { model: self.model, ..started("model", "a default model") });
+        let rules = self.limits(team).into_iter().chain([ceiling, effort, model]);
         let mut rules: Vec<_> = rules.flatten().collect();
         // `check` judges them by all of the role's rules.
         rules.iter_mut().take(1).for_each(|first| first.examples = self.examples);

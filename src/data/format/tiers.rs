@@ -66,6 +66,8 @@ pub struct Provider {
 pub struct Models {
     /// The model that a dispatch is capped to.
     pub model: Text,
+    /// Where `model` is an alias, its full id, for the clients that know no aliases.
+    pub id: Option<Text>,
     /// Words that identify the tier's models in an id.
     #[serde(default)]
     pub families: List<Text>,

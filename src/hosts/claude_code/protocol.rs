@@ -20,6 +20,10 @@ const PROJECT: &str = "CLAUDE_PROJECT_DIR";
 /// How the prompts start that the client writes itself.
 const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
 const INLINE_COMMAND: &str = "PreSkillShellCommand";
+/// The client saves a longer text to a file, and shows the model only its start.
+const LONGEST_CONTEXT: usize = 10_000;
+const READ_IT_ALL: &str =
+    "These are your instructions. Read the whole saved file before you start.";
 const ONLY_A_PERSON: &str =
     "hx-hook: only a person can approve a call, in a terminal session that no agent started.";
 
@@ -71,6 +75,12 @@ impl Protocol for ClaudeCode {
         payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
     }
 
+    fn encode_briefing(&self, payload: &Object, parts: &[String]) -> String {
+        let length: usize = parts.iter().map(|part| part.encode_utf16().count() + 2).sum();
+        let warning = (length > LONGEST_CONTEXT).then(|| READ_IT_ALL.to_owned());
+        common::added_context(payload, &[warning.as_slice(), parts].concat())
+    }
+
     fn drop_known(
         &self,
         parts: &mut Vec<String>,
@@ -78,7 +88,11 @@ impl Protocol for ClaudeCode {
         call: &Call,
         facts: &dyn Facts,
     ) {
-        common::drop_what_was_told(parts, payload, facts);
+        let own = |root: String| match payload.text("agent_id") {
+            Some(id) => format!("{}/subagents/agent-{id}.jsonl", root.trim_end_matches(".jsonl")),
+            None => root,
+        };
+        common::drop_what_was_told(parts, common::earlier_transcript(payload).map(own), facts);
         let role = call.caller.role.as_deref();
         if let Some(own) = role.and_then(|role| Definitions { call, facts }.agent_definition(role))
         {

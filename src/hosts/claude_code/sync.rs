@@ -3,18 +3,21 @@
 use super::{ClaudeCode, permissions};
 use crate::data::format::condition::HostName;
 use crate::machine::front_matter::FrontMatter;
-use crate::policy::tiers::Tiers;
-use crate::setup::sync::roles::{SIGNATURE, definition, description, lacking, note_unused_model};
+use crate::setup::sync::roles::{Roster, SIGNATURE, definition, description};
 use crate::setup::sync::{AgentsFolder, Content, Piece, SyncRun};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
 const BUILT_IN_AGENTS: [&str; 4] = ["general-purpose", "explore", "plan", "claude"];
+const PROVIDER: &str = "anthropic";
 
 pub fn pieces(SyncRun { agents, copies_rules, notes }: &mut SyncRun) -> Vec<Piece> {
     let Some(folder) = agents.folder_of(&ClaudeCode) else { return Vec::new() };
+    if let Some(project) = agents.in_project(".claude") {
+        return roles(agents, &[&project, &folder], notes);
+    }
     let mut pieces = skills(agents, &folder);
-    pieces.extend(roles(agents, &folder, notes));
+    pieces.extend(roles(agents, &[&folder], notes));
     if *copies_rules {
         pieces.extend(permissions::pieces(agents, &folder, notes));
     }
@@ -30,26 +33,34 @@ fn skills(agents: &AgentsFolder, folder: &Path) -> Vec<Piece> {
     agents.skills.iter().filter_map(link).collect()
 }
 
-fn roles(agents: &AgentsFolder, folder: &Path, notes: &mut Vec<String>) -> Vec<Piece> {
-    let tiers = Tiers::load(agents.facts);
+/// They go into the first folder, unless one of the folders has the user's own.
+fn roles(agents: &AgentsFolder, folders: &[&Path], notes: &mut Vec<String>) -> Vec<Piece> {
+    let roster = Roster::new(agents, HostName::ClaudeCode);
+    let tiers = &roster.tiers;
     let is_claude =
-        |model: &&str| tiers.classify(model).is_some_and(|class| class.provider == "anthropic");
+        |model: &&str| tiers.classify(model).is_some_and(|class| class.provider == PROVIDER);
     let mut pieces = Vec::new();
-    for role in lacking(&agents.policy(HostName::ClaudeCode), &BUILT_IN_AGENTS, notes) {
-        let folders = [folder.display().to_string()];
-        let found = FrontMatter::of_agent(agents.facts, &folders, &role.name);
-        if found.is_some_and(|found| !found.has_line(SIGNATURE)) {
+    for placed in roster.lacking(&BUILT_IN_AGENTS, notes) {
+        let role = placed.item;
+        let has_own = |folder: &&Path| {
+            FrontMatter::of_agent(agents.facts, &[folder.display().to_string()], &role.name)
+                .is_some_and(|found| !found.has_line(SIGNATURE))
+        };
+        if folders.iter().any(has_own) {
             continue;
         }
-        let model = role.model.map(|model| crate::text::path::name(model.0)).filter(is_claude);
-        note_unused_model(role, model, "claude-code", notes);
+        let seat = roster.seat(role, Some(PROVIDER));
+        let of_seat = seat.and_then(|seat| tiers.best_of(PROVIDER, seat.tier));
+        let model = if role.names_a_seat() { of_seat } else { role.model };
+        let model = model.map(|model| crate::text::path::name(model.0)).filter(is_claude);
+        roster.note_unused_model(role, model, notes);
         let fields = json!({
             "name": role.name.0,
             "description": description(role),
             "model": model,
-            "effort": role.effort.map(|effort| effort.0),
+            "effort": role.effort.or(seat.and_then(|seat| seat.effort)).map(|effort| effort.0),
         });
-        pieces.push(definition(folder, role, &fields, &format!("{}\n", description(role))));
+        pieces.push(definition(folders[0], role, &fields, &roster.body(placed)));
     }
     pieces
 }

@@ -30,6 +30,7 @@ pub fn action(call: &Call, facts: &dyn Facts) -> Result<Action, Fault> {
         "Agent" | "Task" => {
             let mut dispatch = definitions.agent(input.text("subagent_type"), input.text("model"));
             dispatch.effort = input.text("effort").or(dispatch.effort);
+            dispatch.names_no_model = input.text("model").is_none();
             dispatch.prompt = input.text("prompt").unwrap_or_default();
             Action::Start(vec![dispatch])
         }

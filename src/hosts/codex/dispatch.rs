@@ -58,6 +58,7 @@ pub fn of(call: &Call, facts: &dyn Facts) -> Dispatch {
     Dispatch {
         role: Some(role),
         model: chosen.or_else(|| call.caller.model.clone()).map_or(Model::Hidden, Model::Known),
+        names_no_model: call.input.text("model").is_none(),
         takes_effort: fixed_effort.is_none(),
         effort: fixed_effort.or_else(|| call.input.text("reasoning_effort")),
         implied_effort,

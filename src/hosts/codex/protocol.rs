@@ -68,7 +68,7 @@ impl Protocol for Codex {
     }
 
     fn drop_known(&self, parts: &mut Vec<String>, payload: &Object, _: &Call, facts: &dyn Facts) {
-        common::drop_what_was_told(parts, payload, facts);
+        common::drop_what_was_told(parts, common::earlier_transcript(payload), facts);
     }
 
     fn outputs(&self) -> Option<&'static dyn Outputs> {

@@ -47,6 +47,10 @@ impl HostSetup for Cursor {
         Ok(saving(file))
     }
 
+    fn gets_instructions_by_hook(&self) -> bool {
+        true
+    }
+
     fn uninstall(&self, machine: &Machine) -> Result<Plan> {
         let file = JsonFile::open(hooks_file(machine))?;
         let had_hooks = file.root().get("hooks").is_some();

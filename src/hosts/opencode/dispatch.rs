@@ -34,6 +34,10 @@ pub fn decode(call: &Call, payload: &Object) -> Dispatch {
     } else {
         (input.text("agent"), input.text("sessionID"), input.text("model"))
     };
+    // A slash command of 1.x may name one, which shows only as the agent's.
+    let names_no_model = named.is_none() && input.get("command").is_none();
+    // 2.x keeps a resumed child's model, and 1.x does not.
+    let names_no_model = names_no_model && (is_old || resumes.is_none());
     let stored = child.resumed_model.clone();
     let kept = stored.clone().filter(|_| child.resumed_agent == role);
     let chosen = (named.or(kept).or(child.agent_model.clone()).or(stored))
@@ -51,6 +55,8 @@ pub fn decode(call: &Call, payload: &Object) -> Dispatch {
         effort: variant.flatten().map(str::to_owned),
         takes_effort: model.is_some_and(|model| !child.variants(model).is_empty()),
         choices: model.map(|model| child.models_beside(model)).unwrap_or_default(),
+        offered: child.models.keys().cloned().collect(),
+        names_no_model,
         route: Route::Input,
         prompt: input.text("prompt").unwrap_or_default(),
         ..Dispatch::default()

@@ -1,6 +1,7 @@
 //! The tiers and routing pairs as Paseo's agent profiles.
 
 use super::daemon;
+use super::providers::{Providers, thinking_for};
 use super::setup::{config_file, new_config};
 use crate::data::format::list::Text;
 use crate::data::format::tiers::{Seat, TiersFile};
@@ -37,6 +38,7 @@ pub(super) fn profiles(SyncRun { agents, notes, .. }: &mut SyncRun) -> Vec<Piece
         seats.push((format!("{name}-work"), pair.work, works));
     }
 
+    let providers = Providers::load(agents.facts);
     let mut unplaced = BTreeSet::new();
     let mut pieces = Vec::new();
     for (name, seat, notes) in seats {
@@ -45,13 +47,21 @@ pub(super) fn profiles(SyncRun { agents, notes, .. }: &mut SyncRun) -> Vec<Piece
             unplaced.insert(seat.provider);
             continue;
         };
+        // Paseo's catalogues hold no aliases, and only OpenCode's ids name their provider.
+        let model = match providers.base(provider) {
+            "opencode" => tiers.reference(&seat.provider, model),
+            "claude" | "codex" => {
+                tiers.full_id(model).trim_start_matches(&format!("{}/", seat.provider)).to_owned()
+            }
+            _ => tiers.full_id(model).to_string(),
+        };
         let mut profile = json!({
             "id": format!("hx-{name}"), "name": name, "provider": provider,
-            "model": model.0, "notes": notes,
+            "model": model, "notes": notes,
         });
         // The daemon refuses a `null`.
-        if let Some(effort) = seat.effort {
-            profile["thinkingOptionId"] = effort.0.into();
+        if let Some(effort) = seat.effort.and_then(|effort| thinking_for(&model, effort.0)) {
+            profile["thinkingOptionId"] = effort.into();
         }
         pieces.push(Piece { path: path.clone(), content: Content::Entry(PROFILES, profile) });
     }

@@ -27,6 +27,12 @@ pub struct Dispatch {
     /// The only models that the route accepts, if it is that strict.
     #[serde(skip_serializing_if = "is_default")]
     pub choices: Vec<String>,
+    /// Every model that the client has, where it tells.
+    #[serde(skip)]
+    pub offered: Vec<String>,
+    /// The call leaves a new agent's model open, so its role's may be filled in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub names_no_model: bool,
     pub route: Route,
     #[serde(skip)]
     pub prompt: String,

@@ -96,6 +96,11 @@ impl<'a> Judge<'a> {
                 Kind::Start(dispatch) if rule.item.ceiling.is_some() => {
                     self.cap(finding, ruling, dispatch)
                 }
+                Kind::Start(dispatch)
+                    if rule.item.model.is_some() && ruling.action == Verdict::Rewrite =>
+                {
+                    self.fill_model(finding, rule.item, effect, dispatch)
+                }
                 Kind::Start(dispatch) if ruling.action == Verdict::Rewrite => {
                     self.fill_effort(finding, rule.item, dispatch)
                 }

@@ -1,7 +1,7 @@
 //! What is in `~/.agents`.
 
 use super::reconcile::{MARKERS, real_path};
-use super::tier_problems;
+use super::{Documents, tier_problems};
 use crate::data::format::condition::HostName;
 use crate::data::format::parse::closest;
 use crate::data::format::policy::Origin;
@@ -12,7 +12,7 @@ use crate::setup::HostSetup;
 use crate::setup::edit::TextFile;
 use crate::setup::machine::Machine;
 use crate::text::without_bom;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +21,8 @@ pub struct AgentsFolder<'a> {
     pub machine: Machine,
     pub hosts: Vec<&'static dyn HostSetup>,
     pub folder: PathBuf,
+    /// The root of the project whose roles are synced, in place of all that is here.
+    pub project: Option<String>,
     /// `core.md` and `adapters/<host>.md`, by path.
     pub texts: BTreeMap<PathBuf, String>,
     pub skills: Vec<PathBuf>,
@@ -37,6 +39,7 @@ impl<'a> AgentsFolder<'a> {
             facts,
             folder: machine.home().join(".agents"),
             machine,
+            project: None,
             hosts,
             texts: BTreeMap::new(),
             skills: Vec::new(),
@@ -50,7 +53,24 @@ impl<'a> AgentsFolder<'a> {
             agents.texts.extend(text.map(|text| (path, text)));
         }
         agents.note_unread_adapters();
+        agents.note_unfollowed_includes();
         agents.find_skills();
+        Ok(agents)
+    }
+
+    pub fn for_project(self, cwd: &str) -> Result<Self> {
+        let situation = policy::Situation::in_folder(HostName::ALL[0], cwd);
+        let root = situation.projects(self.facts).pop().context("this folder is in no project")?;
+        let file = policy::project_file(&root);
+        let mut agents = Self { project: Some(root), notes: Vec::new(), ..self };
+        let layers = agents.policy(situation.host).layers;
+        if !agents.facts.exists(&file) {
+            agents.notes.push(format!("there is no {file}, so the project has no roles"));
+        } else if layers.iter().any(|layer| !layer.trusted) {
+            agents.notes.push(format!(
+                "{file} is not trusted: its own prompts are left out until you run `hx-hook trust`"
+            ));
+        }
         Ok(agents)
     }
 
@@ -72,9 +92,15 @@ impl<'a> AgentsFolder<'a> {
         problems
     }
 
-    /// The layers that hold in every folder.
+    /// The layers that hold in every folder, and the project's if that is being synced.
     pub fn policy(&self, host: HostName) -> Policy {
-        Policy::load(&policy::Situation::in_folder(host, self.facts.home()), self.facts)
+        let folder = self.project.as_deref().unwrap_or(self.facts.home());
+        Policy::load(&policy::Situation::in_folder(host, folder), self.facts)
+    }
+
+    /// A host's folder of this name in the project that is being synced.
+    pub fn in_project(&self, name: &str) -> Option<PathBuf> {
+        Some(Path::new(self.project.as_ref()?).join(name))
     }
 
     /// The host's own folder, if the host is on this machine.
@@ -118,6 +144,17 @@ impl<'a> AgentsFolder<'a> {
                 self.notes.push(format!("{} is for no host; {hint}", path.display()));
             }
         }
+    }
+
+    fn note_unfollowed_includes(&mut self) {
+        let mut documents = Documents::new(self.facts);
+        let own = [self.core_file()].into_iter().chain(self.entries("adapters"));
+        for file in own.chain(self.entries("orchestrators")) {
+            if file.extension().is_some_and(|extension| extension == "md") {
+                documents.text(&file.to_string_lossy());
+            }
+        }
+        self.notes.append(&mut documents.notes);
     }
 
     fn find_skills(&mut self) {

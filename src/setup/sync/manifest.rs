@@ -1,6 +1,6 @@
 //! What `sync` has written. It changes and deletes nothing else.
 
-use crate::machine::Facts;
+use super::AgentsFolder;
 use crate::setup::edit::{TextFile, write_atomically};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -39,8 +39,8 @@ impl Part {
 }
 
 impl Manifest {
-    pub fn load(facts: &dyn Facts) -> Result<Self> {
-        let TextFile { path, text } = TextFile::read(file(facts))?;
+    pub fn load(agents: &AgentsFolder) -> Result<Self> {
+        let TextFile { path, text } = TextFile::read(file(agents))?;
         let Some(text) = text else { return Ok(Self::default()) };
         serde_json::from_str(&text).with_context(|| {
             format!("cannot read {}; delete it, and what `sync` wrote is yours", path.display())
@@ -48,18 +48,21 @@ impl Manifest {
     }
 
     /// Writes nothing if the file says the same.
-    pub fn save(&self, facts: &dyn Facts) -> Result<()> {
-        if *self == Self::load(facts)? {
+    pub fn save(&self, agents: &AgentsFolder) -> Result<()> {
+        if *self == Self::load(agents)? {
             return Ok(());
         }
-        let path = file(facts);
+        let path = file(agents);
         let text = serde_json::to_string_pretty(self).map_err(io::Error::other)?;
-        crate::store::make_folder(Path::new(facts.state()))?;
+        crate::store::make_folder(Path::new(agents.facts.state()))?;
         write_atomically(&path, &text, None)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-fn file(facts: &dyn Facts) -> PathBuf {
-    Path::new(facts.state()).join("sync.json")
+/// Each project has its own, so that no run takes back what another wrote.
+fn file(agents: &AgentsFolder) -> PathBuf {
+    let project = agents.project.as_ref().map(|root| agents.facts.real_path(root));
+    let own = project.map(|root| format!("-{}", crate::text::digest([&*root]))).unwrap_or_default();
+    Path::new(agents.facts.state()).join(format!("sync{own}.json"))
 }

@@ -1,6 +1,6 @@
-//! The sections of a Markdown document, and which of them are sealed.
+//! The sections of a Markdown document, which of them are sealed, and what it includes.
 
-const SEALS: [&str; 2] = ["[sealed]", "[봉인]"];
+const SEALS: [&str; 4] = ["[sealed]", "[봉인]", "[봉인(sealed)]", "[봉인 (sealed)]"];
 
 pub struct HeadedText {
     level: usize,
@@ -25,6 +25,23 @@ pub fn prose(text: &str) -> impl Iterator<Item = (usize, &str)> {
         }
         false
     })
+}
+
+pub fn is_file_name(name: &str) -> bool {
+    name.to_lowercase().ends_with(".md")
+}
+
+/// The name in a line `@name.md`, unless that is indented as code.
+pub fn included(line: &str) -> Option<&str> {
+    let name = line.trim().strip_prefix('@')?;
+    let is_code = line.starts_with("    ") || line.starts_with('\t');
+    (!is_code && is_file_name(name) && !name.contains(char::is_whitespace)).then_some(name)
+}
+
+/// The words of the first heading.
+pub fn title(text: &str) -> Option<&str> {
+    let mut headings = prose(text).filter(|(_, line)| line.starts_with('#'));
+    headings.find_map(|(_, line)| Some(line.trim_start_matches('#').strip_prefix(' ')?.trim()))
 }
 
 /// A line without what makes it a list item, a quotation or emphatic.

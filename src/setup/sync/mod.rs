@@ -4,6 +4,7 @@
 //! the manifest of what earlier runs wrote, and plans the edits.
 
 mod agents_folder;
+mod documents;
 mod instructions;
 mod json_parts;
 mod links;
@@ -15,9 +16,10 @@ mod reconcile;
 pub mod roles;
 
 pub use agents_folder::AgentsFolder;
+pub use documents::Documents;
 pub use models::tier_problems;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use manifest::Manifest;
 use reconcile::Reconciliation;
 use serde_json::Value;
@@ -53,6 +55,34 @@ pub struct SyncRun<'a> {
     pub notes: Vec<String>,
 }
 
+impl SyncRun<'_> {
+    fn pieces_of_account(&mut self) -> Result<Vec<Piece>> {
+        let mut pieces = instructions::pieces(self.agents, &mut self.notes);
+        pieces.extend(models::piece(self.agents));
+        for host in &self.agents.hosts {
+            pieces.extend(host.pieces(self)?);
+        }
+        Ok(pieces)
+    }
+
+    fn pieces_of_project(&mut self, root: &str) -> Result<Vec<Piece>> {
+        let mut pieces = Vec::new();
+        for host in self.agents.hosts.iter().filter(|host| host.gets_roles()) {
+            pieces.extend(host.pieces(self)?);
+        }
+        // A cloned project's folder may be a link to the user's own.
+        let real = |path: &str| PathBuf::from(self.agents.facts.real_path(path));
+        for Piece { path, .. } in &pieces {
+            ensure!(
+                real(&path.to_string_lossy()).starts_with(real(root)),
+                "a link leads {} out of the project, so nothing was changed",
+                path.display()
+            );
+        }
+        Ok(pieces)
+    }
+}
+
 /// All that one run would do.
 pub struct Update<'a> {
     agents: &'a AgentsFolder<'a>,
@@ -65,14 +95,13 @@ pub struct Update<'a> {
 impl<'a> Update<'a> {
     /// Without a word on `permissions`, the last one holds.
     pub fn plan(agents: &'a AgentsFolder<'a>, permissions: Option<bool>) -> Result<Self> {
-        let before = Manifest::load(agents.facts)?;
+        let before = Manifest::load(agents)?;
         let permissions = permissions.unwrap_or(before.permissions);
         let mut run = SyncRun { agents, copies_rules: permissions, notes: agents.notes.clone() };
-        let mut pieces = instructions::pieces(agents, &mut run.notes);
-        pieces.extend(models::table(agents));
-        for host in &agents.hosts {
-            pieces.extend(host.pieces(&mut run)?);
-        }
+        let pieces = match &agents.project {
+            Some(root) => run.pieces_of_project(root)?,
+            None => run.pieces_of_account()?,
+        };
         let mut changes = Reconciliation::plan(pieces, &before.claims, &agents.hosts)?;
         let mut notes = run.notes;
         notes.append(&mut changes.notes);
@@ -93,15 +122,15 @@ impl<'a> Update<'a> {
 
     /// Returns further notes.
     pub fn apply(&self, out: &mut impl Write) -> Result<Vec<String>> {
-        let AgentsFolder { facts, machine, .. } = self.agents;
+        let machine = &self.agents.machine;
         // Claimed before it is written, so that the next run finishes what a killed one began.
         let claims = self.before.claims.union(&self.after.claims).cloned().collect();
-        Manifest { claims, ..self.after }.save(*facts)?;
+        Manifest { claims, ..self.after }.save(self.agents)?;
         self.changes.edits.apply(out)?;
         for link in &self.changes.links {
             link.apply(out)?;
         }
-        self.after.save(*facts)?;
+        self.after.save(self.agents)?;
         let changed = self.paths();
         Ok(self.agents.hosts.iter().filter_map(|host| host.reload(machine, &changed)).collect())
     }

@@ -11,6 +11,8 @@ use crate::text::one_line;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+pub(super) const TABLE: &str = "model-tiers.md";
+
 /// The model of each provider and tier, highest tier first.
 pub type Lineup = BTreeMap<(&'static str, Reverse<Tier>), Text>;
 
@@ -63,8 +65,12 @@ pub fn tier_problems(tiers: &Tiers, facts: &dyn Facts) -> Vec<Problem> {
     problems
 }
 
-pub(super) fn table(agents: &AgentsFolder) -> Option<Piece> {
-    let tiers = agents.tiers.as_ref()?;
+pub(super) fn piece(agents: &AgentsFolder) -> Option<Piece> {
+    let content = Content::Block(table(agents.tiers.as_ref()?));
+    Some(Piece { path: agents.folder.join(TABLE), content })
+}
+
+pub(super) fn table(tiers: &Tiers) -> String {
     let lineup = lineup(tiers);
     let mut rows = header(["Provider", "Tier", "Model"]);
     for (&(provider, Reverse(tier)), model) in &lineup {
@@ -82,7 +88,7 @@ pub(super) fn table(agents: &AgentsFolder) -> Option<Piece> {
     for (name, pair) in pairs {
         rows += &row([name, &describe(pair.lead), &describe(pair.work), &pair.notes]);
     }
-    Some(Piece { path: agents.folder.join("model-tiers.md"), content: Content::Block(rows) })
+    rows
 }
 
 fn header<const N: usize>(titles: [&str; N]) -> String {

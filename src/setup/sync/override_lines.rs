@@ -1,5 +1,6 @@
 //! Checks the lines `override: <document § section> — <reason>` in instruction files.
 
+use super::Documents;
 use super::markdown::{self, HeadedText};
 use super::reconcile::MARKERS;
 use crate::data::format::parse::closest;
@@ -31,6 +32,20 @@ enum Flaw {
 
 /// Of the account's files, the hosts' global ones, and those of the project that `cwd` is in.
 pub fn problems(cwd: &str, hosts: &[&dyn HostSetup], facts: &dyn Facts) -> Vec<Problem> {
+    flawed(cwd, hosts, facts, |_| true)
+}
+
+/// Of those, the lines that override a sealed section.
+pub fn against_seals(cwd: &str, hosts: &[&dyn HostSetup], facts: &dyn Facts) -> Vec<Problem> {
+    flawed(cwd, hosts, facts, |flaw| matches!(flaw, Flaw::Sealed { .. }))
+}
+
+fn flawed(
+    cwd: &str,
+    hosts: &[&dyn HostSetup],
+    facts: &dyn Facts,
+    counts: fn(&Flaw) -> bool,
+) -> Vec<Problem> {
     let account = path::join(facts.home(), ".agents");
     let root = git::root(facts, cwd).unwrap_or(cwd);
     let mut seen = BTreeSet::new();
@@ -47,7 +62,7 @@ pub fn problems(cwd: &str, hosts: &[&dyn HostSetup], facts: &dyn Facts) -> Vec<P
         for (line, text) in markdown::prose(&text) {
             is_generated = text == MARKERS.begin || is_generated && text != MARKERS.end;
             let Some(claim) = claim_in(text).filter(|_| !is_generated) else { continue };
-            if let Err(flaw) = check(claim, &folders, facts) {
+            if let Some(flaw) = check(claim, &folders, facts).err().filter(counts) {
                 let origin = Origin { file: file.clone().into(), line };
                 problems.push(Problem { origin, message: flaw.to_string() });
             }
@@ -63,11 +78,13 @@ fn instruction_files(
     hosts: &[&dyn HostSetup],
     facts: &dyn Facts,
 ) -> Vec<String> {
-    let folders = ["", "/adapters", "/orchestrators"].map(|name| [account, name].concat());
+    let folders = ["/adapters", "/orchestrators"].map(|name| [account, name].concat());
     let folders = folders.into_iter().chain([path::join(root, ".agents")]);
     let listed = folders.flat_map(|folder| {
         let names = facts.list(&folder).into_iter().map(|(name, _)| name);
-        names.filter(|name| is_markdown(name)).map(move |name| path::join(&folder, &name))
+        names
+            .filter(|name| markdown::is_file_name(name))
+            .map(move |name| path::join(&folder, &name))
     });
     let global = Machine::this_one()
         .into_iter()
@@ -76,11 +93,12 @@ fn instruction_files(
     let own = hosts.iter().flat_map(|host| host.project_instructions());
     let names = own.chain([&SHARED_PROJECT_FILE]);
     let project = project.flat_map(|folder| names.clone().map(|name| path::join(folder, name)));
-    listed.chain(global.map(|file| file.display().to_string())).chain(project).collect()
-}
-
-fn is_markdown(name: &str) -> bool {
-    name.to_lowercase().ends_with(".md")
+    let shared = Documents::new(facts).files().into_iter();
+    shared
+        .chain(listed)
+        .chain(global.map(|file| file.display().to_string()))
+        .chain(project)
+        .collect()
 }
 
 /// What follows the keyword, unless the line only shows the form.
@@ -126,10 +144,10 @@ fn find_document(
     facts: &dyn Facts,
 ) -> Option<(String, Vec<HeadedText>)> {
     let name = path::expand_home(facts.home(), name);
-    let name = if is_markdown(&name) { name.to_string() } else { format!("{name}.md") };
+    let name = if markdown::is_file_name(&name) { name.to_string() } else { format!("{name}.md") };
     let places = folders.iter().map(|folder| path::join(folder, &name));
     // A cloned project's file may be a link to a secret.
-    places.filter(|file| is_markdown(&facts.real_path(file))).find_map(|file| {
+    places.filter(|file| markdown::is_file_name(&facts.real_path(file))).find_map(|file| {
         let sections = markdown::sections(&facts.read(&file).ok()?);
         Some((file, sections))
     })

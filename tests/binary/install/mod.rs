@@ -58,6 +58,8 @@ fn fresh_settings() -> Value {
         "PostToolUseFailure": informing("*"),
         "Interrupt": informing("*"),
         "Stop": informing("*"),
+        "SessionStart": informing("*"),
+        "SubagentStart": informing("*"),
     }})
 }
 

@@ -59,6 +59,9 @@ pub struct Rule {
     pub ceiling: Option<Ceiling>,
     /// Rewrite: the effort of a started agent whose dispatch names none.
     pub effort: Option<Text>,
+    /// Rewrite: a role's `model`.
+    #[serde(skip)]
+    pub model: Option<Text>,
     /// Rewrite: a recursive search leaves out the files that other rules forbid reading.
     #[serde(default)]
     pub narrow_search: bool,
@@ -118,6 +121,7 @@ impl Rule {
         add: List(&[]),
         ceiling: None,
         effort: None,
+        model: None,
         narrow_search: false,
         switch_browser: false,
         mask: List(&[]),
@@ -134,7 +138,8 @@ impl Rule {
 
     /// Where the rule is filed, or why it could never work.
     pub(super) fn index_keys(&self) -> Result<Vec<String>, &'static str> {
-        let edits_dispatch = self.ceiling.is_some() || self.effort.is_some();
+        let edits_dispatch =
+            self.ceiling.is_some() || self.effort.is_some() || self.model.is_some();
         let rewrites =
             self.edits_command() || edits_dispatch || self.narrow_search || self.switch_browser;
         if !self.mask.is_empty() {
