@@ -4,6 +4,7 @@
 mod against_bash;
 mod against_runners;
 mod approval;
+mod briefing;
 mod browser;
 mod cap;
 mod check;
@@ -43,6 +44,7 @@ mod precedence;
 mod presets;
 mod readme;
 mod rewrites;
+mod role_models;
 mod secret_lines;
 mod secret_shapes;
 mod source_files;
