@@ -4,6 +4,7 @@
 import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 
 // `install` fills in the path, which is absolute or relative to the home folder.
 const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
@@ -11,6 +12,8 @@ const BINARY = resolve(homedir(), ".cargo/bin/hx-hook");
 const TIMEOUT_MS = 10_000;
 const LONGEST_REPLY = 128 << 20;
 const MOST_REMEMBERED = 1000;
+// For the rest of a response, which may hold further large calls.
+const PATIENCE_MS = 120_000;
 const WITHHELD = "hx-hook: the output is withheld, since it could not be checked for secrets:";
 // Added to a call's key when its error is hx-hook's own report, which needs no scan.
 const DENIED = " denied";
@@ -25,6 +28,9 @@ const NOT_TYPED = /^(The following shell command was executed|<conversation-chec
  * @property {Fields} [input] The tool's whole new input.
  * @property {string} [model] A child's new model, as `provider/id#variant`.
  * @property {string} [ends] The caller is to be ended, and its parent told this.
+ * @property {boolean} [wantsSaid] A rule needs what the agent has said, so the call is not judged yet.
+ * @property {boolean} [sendsBack] The child that has ended is to go on, with the report.
+ * @property {string[]} [briefing] What an agent is told from its start.
  * @property {any} [output] The result or error that was sent, with its secrets masked.
  *
  * @typedef {Record<string, any>} Fields One of the client's own objects.
@@ -70,6 +76,40 @@ function screen(payload) {
   const answer = consult(payload);
   const report = answer.report?.replace(/^hx-hook: deny guard\.fault:/, WITHHELD).replace("The call was not judged.", "The call itself ran.");
   return { ...answer, report };
+}
+
+/**
+ * Consults on a call, and fetches the agent's own words only if a rule needs them. The response that
+ * makes the call may still be arriving.
+ * @param {Fields} payload
+ * @param {() => Promise<{ parts: Fields[], isArriving: boolean }>} [readTurn] The agent's parts since
+ * the last prompt. A slash command's call has none, since the user makes it.
+ */
+async function consultOnCall(payload, readTurn) {
+  const answer = consult({ ...payload, canTellSaid: Boolean(readTurn) });
+  if (!answer.wantsSaid || !readTurn) return answer;
+  for (const started = Date.now(); ; await setTimeout(10 + (Date.now() - started) / 10)) {
+    const { parts, isArriving } = await readTurn();
+    if (!isArriving || Date.now() - started > PATIENCE_MS) return consult({ ...payload, said: wordsOf(parts) });
+  }
+}
+
+/** @param {Fields[]} parts */
+function wordsOf(parts) {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+/**
+ * Screens a call's result. A child that a rule sends back works on first, and its new answer counts.
+ * @param {() => Fields} payload
+ * @param {(report: string) => Promise<void>} sendBack Puts the new answer into the result.
+ */
+async function screenResult(payload, sendBack) {
+  const answer = screen({ ...payload(), canSendBack: true });
+  if (!answer.sendsBack) return answer;
+  // If the child fails now, its first answer stands.
+  await sendBack(`${answer.report}`).catch(() => {});
+  return screen(payload());
 }
 
 /**
@@ -156,6 +196,39 @@ class Sessions {
     const ancestors = await this.ancestors(id);
     await this.noteTokens(id);
     consult({ type: "session.idle", properties: { sessionID: id }, cwd: this.cwd, ancestors, tokens: this.#tokens.get(id) });
+  }
+}
+
+/** What each agent is told. It joins the system prompt of every request, so no compaction loses it. */
+class Briefings {
+  /** @type {Recent<{ agent?: string, parts: string[] }>} */
+  #known = new Recent();
+
+  /** @param {Sessions} sessions */
+  constructor(sessions) {
+    this.sessions = sessions;
+  }
+
+  /** @param {string} sessionID One with a new prompt, before which the policy may have changed. */
+  forget(sessionID) {
+    this.#known.delete(sessionID);
+  }
+
+  /**
+   * @param {string} sessionID
+   * @param {string[]} system The system prompt so far, which may hold a role's synced prompt.
+   * @param {string} [named] The request's agent, if it tells.
+   */
+  async missing(sessionID, system, named) {
+    const facts = await this.sessions.facts(sessionID);
+    const agent = named ?? facts.agent;
+    let known = this.#known.get(sessionID);
+    if (!known || known.agent !== agent) {
+      const { verdict, briefing = [] } = consult({ ...facts, agent, sessionID, briefing: true });
+      known = { agent, parts: briefing };
+      if (verdict === "allow") this.#known.set(sessionID, known);
+    }
+    return known.parts.filter((part) => !system.some((text) => text.includes(part))).join("\n\n");
   }
 }
 
@@ -278,6 +351,7 @@ async function setup(ctx) {
 
   const factsOf = async (/** @type {string} */ id, /** @type {string} */ tool) => ({ ...(await sessions.facts(id)), servers: await serversOf(tool) });
   const history = new History(factsOf);
+  const briefings = new Briefings(sessions);
 
   /** @param {string} tool */
   async function serversOf(tool) {
@@ -315,7 +389,30 @@ async function setup(ctx) {
   /** @param {Fields} event */
   async function judge(event) {
     const child = event.tool === "subagent" ? await childFacts(event) : undefined;
-    return consult({ ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child });
+    const payload = { ...(await factsOf(event.sessionID, event.tool ?? "")), ...event, child };
+    return consultOnCall(payload, event.id || event.source ? () => readTurn(event.sessionID) : undefined);
+  }
+
+  /** @param {string} sessionID */
+  async function readTurn(sessionID) {
+    /** @type {Fields[]} */
+    const messages = await ctx.session.context({ sessionID });
+    const own = messages.slice(messages.findLastIndex(({ type }) => type === "user") + 1).filter(({ type }) => type === "assistant");
+    const time = own.at(-1)?.time;
+    return { parts: own.flatMap(({ content }) => content), isArriving: time && !time.streamed && !time.completed, last: own.at(-1) };
+  }
+
+  /**
+   * @param {Fields} event The end of a call of `subagent`.
+   * @param {string} report
+   */
+  async function sendBack(event, report) {
+    const { sessionID } = event.result.metadata;
+    await ctx.session.synthetic({ sessionID, text: report, description: report, resume: true });
+    await ctx.session.wait({ sessionID });
+    const output = wordsOf((await readTurn(sessionID)).last?.content ?? []);
+    const text = `<subagent sessionID="${sessionID}" state="completed">\n${output}\n</subagent>`;
+    if (output) event.result = { ...event.result, output: { ...event.result.output, output }, content: [{ type: "text", text }] };
   }
 
   /**
@@ -379,7 +476,8 @@ async function setup(ctx) {
   await ctx.tool.hook("execute.after", async (/** @type {Fields} */ event) => {
     const call = running.get(keyOf(event));
     const error = event.status === "error" ? { message: event.error.message } : undefined;
-    const answer = screen({ ...(await factsOf(event.sessionID, event.tool)), ...event, error });
+    const facts = await factsOf(event.sessionID, event.tool);
+    const answer = await screenResult(() => ({ ...facts, ...event, error }), (report) => sendBack(event, report));
     replaceOutput(event, answer);
     const reports = call?.reports ?? new Set();
     if (answer.report) reports.add(answer.report);
@@ -392,6 +490,11 @@ async function setup(ctx) {
   for (const name of ["context", "compaction"]) {
     await ctx.session.hook(name, (/** @type {Fields} */ request) => cleanRequest(request, history));
   }
+
+  await ctx.session.hook("context", async (/** @type {Fields} */ { sessionID, system, agent }) => {
+    const text = await briefings.missing(sessionID, system.map((/** @type {Fields} */ part) => part.text), agent);
+    if (text) system.push({ type: "text", text });
+  });
 
   await ctx.permission.hook("evaluate", async (/** @type {Fields} */ event) => {
     const script = event.action === "webfetch" && event.source && running.get(keyOf(event.source));
@@ -409,6 +512,7 @@ async function setup(ctx) {
   });
 
   await ctx.session.hook("prompt", async (/** @type {Fields} */ { sessionID, prompt }) => {
+    briefings.forget(sessionID);
     const ancestors = await sessions.ancestors(sessionID);
     const [parent] = ancestors;
     if (!parent) return void consult({ sessionID, prompt: {}, cwd: sessions.cwd, ancestors });
@@ -479,6 +583,7 @@ async function server({ client, directory }) {
   /** A call inside a script has the script's id before a slash. @param {Fields} input */
   const keyOf = ({ sessionID, callID }) => `${sessionID} ${callID?.split("/")[0]}`;
   const history = new History(async (id) => ({ ...(await sessions.facts(id)), servers }));
+  const briefings = new Briefings(sessions);
 
   /**
    * What the user typed and what the agent said stay.
@@ -529,7 +634,8 @@ async function server({ client, directory }) {
    */
   async function judge(input, args, childModel) {
     const child = input.tool === "task" ? await childFacts(args, childModel) : undefined;
-    const answer = consult({ ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers });
+    const payload = { ...(await sessions.facts(input.sessionID)), input, output: { args }, child, servers };
+    const answer = await consultOnCall(payload, childModel ? undefined : () => readTurn(input));
     if (child) parents.set(input.sessionID, true);
     if (answer.ends) {
       endings.set(input.sessionID, answer.ends);
@@ -540,6 +646,36 @@ async function server({ client, directory }) {
     if (answer.verdict === "deny") history.screened.set(`${input.sessionID} ${input.callID}${DENIED}`, true);
     if (answer.verdict === "deny") throw new Error(answer.report);
     return answer;
+  }
+
+  /**
+   * A text is stored only once it is whole.
+   * @param {Fields} input A call.
+   * @param {number} limit How many of the latest messages to fetch.
+   * @returns {Promise<{ parts: Fields[], isArriving: boolean }>}
+   */
+  async function readTurn(input, limit = 16) {
+    /** @type {{ info: Fields, parts: Fields[] }[]} */
+    const messages = (await client.session.messages({ path: { id: input.sessionID }, query: { limit } })).data ?? [];
+    const start = messages.findLastIndex(({ info, parts }) => info.role === "user" && parts.some((part) => part.type === "text" && !part.synthetic));
+    if (start < 0 && messages.length === limit) return readTurn(input, limit * 4);
+    const own = messages.slice(start + 1).filter(({ info }) => info.role === "assistant" && !info.summary);
+    const latest = own.at(-1);
+    const hasCall = latest?.parts.some(({ callID }) => callID === input.callID?.split("/")[0]);
+    const isOpen = !hasCall || latest?.parts.some(({ type, time }) => type === "text" && !time?.end);
+    return { parts: own.flatMap(({ parts }) => parts), isArriving: Boolean(latest && !latest.info.time.completed && isOpen) };
+  }
+
+  /**
+   * @param {Fields} input The end of a call of `task`.
+   * @param {Fields} output
+   * @param {string} report
+   */
+  async function sendBack(input, output, report) {
+    const { sessionId: id, model } = output.metadata;
+    const body = { agent: input.args.subagent_type, model, parts: [{ type: "text", text: report, synthetic: true }] };
+    const text = wordsOf((await client.session.prompt({ path: { id }, body })).data.parts);
+    if (text) output.output = `<task id="${id}" state="completed">\n<task_result>\n${text}\n</task_result>\n</task>`;
   }
 
   /**
@@ -586,7 +722,8 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"(/** @type {Fields} */ input, /** @type {Fields | undefined} */ output) {
-      const answer = screen({ ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers });
+      const payload = { ...(await sessions.facts(input.sessionID)), input, output: output ?? {}, servers };
+      const answer = await screenResult(() => payload, (report) => sendBack(input, payload.output, report));
       history.screened.set(keyOf(input), true);
       if (answer.verdict !== "deny") addReport(input, answer.report);
       addReport(input, endings.get(output?.metadata?.sessionId));
@@ -606,7 +743,14 @@ async function server({ client, directory }) {
       }
     },
 
+    async "experimental.chat.system.transform"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { system }) {
+      if (!sessionID || system[0]?.startsWith("You are a title generator")) return;
+      const text = await briefings.missing(sessionID, system);
+      if (text) system.push(text);
+    },
+
     async "chat.message"(/** @type {Fields} */ { sessionID }, /** @type {Fields} */ { message, parts }) {
+      briefings.forget(sessionID);
       const [parent] = await sessions.ancestors(sessionID);
       const written = parts.find((/** @type {Fields} */ part) => part.type === "text" && !part.synthetic);
       const isNotice = parts.length > 0 && parts.every((/** @type {Fields} */ part) => part.synthetic);

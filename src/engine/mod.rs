@@ -3,6 +3,7 @@
 //! A call's output goes through [`Masking`] in the same way.
 
 mod answer;
+mod briefing;
 mod budgets;
 mod masking;
 mod oversized;
@@ -32,8 +33,11 @@ const LONGEST_CAUSE: usize = 300;
 pub struct Request<'p> {
     pub call: Call,
     pub abilities: Abilities,
-    /// Until the caller's relatives have been looked up in it.
     payload: Option<&'p Object>,
+    /// Whether the caller's relatives have been looked up.
+    is_traced: bool,
+    /// Whether what the caller has said was waited for.
+    has_listened: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +51,8 @@ impl<'p> Request<'p> {
     pub fn new(call: Call, abilities: Abilities, payload: Option<&'p Object>) -> Self {
         // Under an orchestrator, another agent can answer any prompt.
         let prompt = if call.caller.orchestrated { Prompt::None } else { abilities.prompt };
-        Self { abilities: Abilities { prompt, ..abilities }, call, payload }
+        let abilities = Abilities { prompt, ..abilities };
+        Self { abilities, call, payload, is_traced: false, has_listened: false }
     }
 
     /// A past call, whose payload is gone.
@@ -74,6 +79,13 @@ impl<'p> Request<'p> {
             policy.name_dispatch(&mut self.call);
         }
         let mut judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);
+        for may_wait in [false, true] {
+            let is_wanted = self.call.said.is_wanted.get() && !self.has_listened;
+            let Some(payload) = self.payload.filter(|_| is_wanted) else { break };
+            self.has_listened = may_wait;
+            self.call.said = host.protocol.said(payload, may_wait, facts);
+            judgement = rewrites::judge_until_settled(policy, &self.call, host.shows, facts);
+        }
         self.abilities.limit(&mut judgement.decision);
         judgement
     }

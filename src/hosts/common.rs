@@ -5,11 +5,14 @@ use crate::data::format::condition::HostName;
 use crate::machine::Facts;
 use crate::machine::front_matter::FrontMatter;
 use crate::model::call::{Action, Call, Caller, Change, FileChange, Route};
-use crate::model::fault::Fault;
+use crate::model::fault::{FILE_LIMIT, Fault};
 use crate::policy::needs::Need;
 use crate::text::json::Object;
 use crate::text::path;
 use serde_json::{Value, json};
+
+/// On which a session, and a sub-agent, can be briefed.
+pub const START_EVENTS: [&str; 2] = ["SessionStart", "SubagentStart"];
 
 /// Everything but the action.
 pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
@@ -24,6 +27,46 @@ pub fn call(host: HostName, payload: &Object, facts: &dyn Facts) -> Result<Box<C
 pub fn end(host: HostName, payload: &Object, facts: &dyn Facts) -> Box<Call> {
     let message = payload.text("last_assistant_message").unwrap_or_default();
     by_caller(host, payload, Action::End(message), facts)
+}
+
+/// The reply to `SubagentStop` that keeps the agent working, unless a hook has done so already.
+pub fn send_back(payload: &Object, report: &str) -> Option<String> {
+    let reply = || json!({ "decision": "block", "reason": report }).to_string();
+    (!payload.is_true("stop_hook_active")).then(reply)
+}
+
+/// The start of a session or of a sub-agent.
+pub fn start(host: HostName, payload: &Object, facts: &dyn Facts) -> Event {
+    let mut call = by_caller(host, payload, Action::Other, facts);
+    // Even a host that hides who makes a call starts a session with its top-level agent.
+    call.caller.anonymous = false;
+    Event::NeedsBriefing(call)
+}
+
+/// The reply that adds texts to what the model reads, and shows the user nothing.
+pub fn added_context(payload: &Object, parts: &[String]) -> String {
+    if parts.is_empty() {
+        return String::new();
+    }
+    let (event, text) = (payload.text("hook_event_name"), parts.join("\n\n"));
+    json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+        .to_string()
+}
+
+/// The record of an agent that may be carrying on, and so still holds what it was told.
+pub fn earlier_transcript(payload: &Object) -> Option<String> {
+    let carries_on = matches!(payload.text("source").as_deref(), None | Some("resume" | "fork"));
+    payload.text("transcript_path").filter(|_| carries_on)
+}
+
+/// Of a very long transcript only the start is read, where a briefing is.
+pub fn drop_what_was_told(parts: &mut Vec<String>, transcript: Option<String>, facts: &dyn Facts) {
+    let Some(Ok(bytes)) = transcript.map(|file| facts.head(&file, FILE_LIMIT)) else { return };
+    let rows = String::from_utf8_lossy(&bytes);
+    parts.retain(|part| {
+        let quoted = Value::from(part.as_str()).to_string();
+        !rows.contains(&quoted[1..quoted.len() - 1])
+    });
 }
 
 /// The event after a tool call.
@@ -91,7 +134,7 @@ pub fn change(
     how: Change,
 ) -> Result<Action, Fault> {
     let text = input.get(text).cloned();
-    Ok(Action::Change(vec![FileChange { path: input.require(path)?, how, text }]))
+    Ok(Action::Change(vec![FileChange::new(input.require(path)?, how, text)]))
 }
 
 /// For a name such as `mcp__server__tool`.

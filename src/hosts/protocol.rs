@@ -4,7 +4,7 @@ use super::followed::{Followed, Unfollowed};
 use super::{Host, Outputs, common};
 use crate::machine::Facts;
 use crate::model::abilities::Abilities;
-use crate::model::call::{Action, Call};
+use crate::model::call::{Action, Call, Said};
 use crate::model::decision::Verdict;
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
@@ -35,6 +35,14 @@ pub trait Protocol: Sync {
         true
     }
 
+    /// The reply to [`Event::NeedsBriefing`].
+    fn encode_briefing(&self, payload: &Object, parts: &[String]) -> String {
+        common::added_context(payload, parts)
+    }
+
+    /// Takes out the parts of a briefing that the agent has from elsewhere.
+    fn drop_known(&self, _parts: &mut Vec<String>, _: &Object, _: &Call, _: &dyn Facts) {}
+
     /// Another host that has sent this payload through this one's registration.
     fn real_sender(&self, _payload: &Object) -> Option<&'static Host> {
         None
@@ -49,6 +57,21 @@ pub trait Protocol: Sync {
     /// that only a call which asks should pay for.
     fn lacks_a_person(&self, _payload: &Object, _call: &Call, _facts: &dyn Facts) -> bool {
         false
+    }
+
+    /// What the caller has said. The first look does not wait for the host to catch up.
+    fn said(&self, _payload: &Object, _may_wait: bool, _facts: &dyn Facts) -> Said {
+        Said::default()
+    }
+
+    /// The reply that has the host send the call again, with what the caller has said.
+    fn ask_what_was_said(&self, _payload: &Object) -> Option<&'static str> {
+        None
+    }
+
+    /// The reply to [`Event::AgentEnded`] that sends the agent back to work, if it still can be.
+    fn send_back(&self, _payload: &Object, _report: &str) -> Option<String> {
+        None
     }
 
     /// What the event tells about asks, on a host that prompts.
@@ -73,6 +96,8 @@ pub enum Event {
     BrowserLost(Box<Call>),
     /// The user has written to this root session.
     UserSpoke(Box<Call>),
+    /// This caller starts, is resumed, or has had its context compacted.
+    NeedsBriefing(Box<Call>),
     /// This call has run. Its action is not decoded.
     Finished(Box<Call>),
     /// Something other than a call that must be blocked, with the report.
@@ -87,6 +112,7 @@ impl Event {
             | Self::AgentEnded(call)
             | Self::BrowserLost(call)
             | Self::UserSpoke(call)
+            | Self::NeedsBriefing(call)
             | Self::Finished(call) => Some(call),
             Self::Approve { .. } | Self::Block(_) | Self::Ignored => None,
         }

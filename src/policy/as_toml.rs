@@ -46,6 +46,7 @@ pub fn rewrite(rule: &Rule) -> String {
         "ceiling": rule.ceiling,
         "effort": rule.effort,
         "budget": rule.budget,
+        "model": rule.model,
         "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
     });

@@ -2,6 +2,7 @@
 
 mod appraiser;
 pub(crate) mod as_toml;
+pub mod briefing;
 mod broken;
 mod browser;
 mod budget;
@@ -23,6 +24,7 @@ mod recording;
 pub(crate) mod rewrite;
 mod scopes;
 mod search;
+pub mod seat;
 mod shown;
 mod team;
 pub mod tiers;

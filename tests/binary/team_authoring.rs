@@ -20,7 +20,7 @@ fn a_slip_that_would_switch_something_off_is_a_fault() {
         "[[milestone]]\nname = 'done'\nundo = true\nstarts = '*'".into(),
         format!("{RULE}unless.evidence.kind = 'x'"),
         format!("{RULE}unless.marked = {{ file = 'list:plans', text = 'x' }}"),
-        "[[rule]]\nid = 'b'\naction = 'deny'\nreason = 'No.'\nends = '*'".into(),
+        "[[rule]]\nid = 'b'\naction = 'ask'\nreason = 'No.'\nends = '*'".into(),
         "[[role]]\nname = 'twin'\n[[role]]\nname = 'twin'".into(),
         "[[role]]\nname = 'free'\nexamples.match = 'ls'".into(),
     ];
@@ -32,7 +32,7 @@ fn a_slip_that_would_switch_something_off_is_a_fault() {
         "nothing reaches the milestone `done`",
         "names no `file`",
         "unknown list `plans`",
-        "cannot stop an agent from ending",
+        "only a deny sends an agent back",
         "`twin` is also defined",
         "`free` has no limit",
     ] {
@@ -100,12 +100,14 @@ fn doctor_says_which_rules_a_host_cannot_enforce() {
     doctor(&with_preset("orchestrated-plan"), "dsh")
         .stdout(contains("which agent makes a call: every role's limits, plan."))
         .stdout(contains("plan.review-before-tick").and(contains("plan.confirm-first").not()));
+    doctor(&with_preset("layered-harness"), "codex")
+        .stdout(contains("does not reveal what an agent has said: harness.triage-first"));
     doctor(&World::new(), "dsh").stdout(contains("not enforced").not());
 }
 
 #[test]
 fn after_sync_a_host_has_every_role_of_a_preset() {
-    for preset in ["specialist-team", "orchestrated-plan", "test-first"] {
+    for preset in ["specialist-team", "orchestrated-plan", "test-first", "layered-harness"] {
         for host in ["claude-code", "opencode"] {
             let world = with_preset(preset);
             doctor(&world, host).code(1);

@@ -13,6 +13,7 @@ mod plugins;
 mod prompts;
 mod protocol;
 mod reply;
+mod said;
 mod session_settings;
 mod settings;
 mod setup;

@@ -1,13 +1,14 @@
 //! Which of Claude Code's events mean what.
 
+use super::definitions::Definitions;
 use super::prompts::{self, is_attended, is_nested};
 use super::settings::{self, MANAGED_SETTINGS};
-use super::{ClaudeCode, browser, lineage, reply, tools};
+use super::{ClaudeCode, browser, lineage, reply, said, tools};
 use crate::data::format::condition::HostName;
 use crate::hosts::{Event, Followed, Host, Outputs, Protocol, Reply, common, cursor};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
-use crate::model::call::Call;
+use crate::model::call::{Call, Said};
 use crate::model::fault::Fault;
 use crate::store::asks::{AskNews, Asker};
 use crate::text::json::Object;
@@ -17,8 +18,12 @@ use serde_json::Value;
 pub const APPROVE_SKILL: &str = "hx-approve";
 const PROJECT: &str = "CLAUDE_PROJECT_DIR";
 /// How the prompts start that the client writes itself.
-const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
+pub const NOTICES: [&str; 2] = ["<task-notification", "<agent-message"];
 const INLINE_COMMAND: &str = "PreSkillShellCommand";
+/// The client saves a longer text to a file, and shows the model only its start.
+const LONGEST_CONTEXT: usize = 10_000;
+const READ_IT_ALL: &str =
+    "These are your instructions. Read the whole saved file before you start.";
 const ONLY_A_PERSON: &str =
     "hx-hook: only a person can approve a call, in a terminal session that no agent started.";
 
@@ -57,6 +62,9 @@ impl Protocol for ClaudeCode {
                 let call = common::end(HostName::ClaudeCode, payload, facts);
                 Event::AgentEnded(in_project(call, facts))
             }
+            "SessionStart" | "SubagentStart" => {
+                common::start(HostName::ClaudeCode, payload, facts).started_in(facts.env(PROJECT))
+            }
             "ConfigChange" => settings::change(payload, facts),
             _ => Event::Ignored,
         })
@@ -65,6 +73,31 @@ impl Protocol for ClaudeCode {
     /// Registered in both managed and user settings, the hook gets each call twice.
     fn delivery(&self, payload: &Object, facts: &dyn Facts) -> Option<String> {
         payload.text("tool_use_id").filter(|_| facts.exists(MANAGED_SETTINGS))
+    }
+
+    fn encode_briefing(&self, payload: &Object, parts: &[String]) -> String {
+        let length: usize = parts.iter().map(|part| part.encode_utf16().count() + 2).sum();
+        let warning = (length > LONGEST_CONTEXT).then(|| READ_IT_ALL.to_owned());
+        common::added_context(payload, &[warning.as_slice(), parts].concat())
+    }
+
+    fn drop_known(
+        &self,
+        parts: &mut Vec<String>,
+        payload: &Object,
+        call: &Call,
+        facts: &dyn Facts,
+    ) {
+        let own = |root: String| match payload.text("agent_id") {
+            Some(id) => format!("{}/subagents/agent-{id}.jsonl", root.trim_end_matches(".jsonl")),
+            None => root,
+        };
+        common::drop_what_was_told(parts, common::earlier_transcript(payload).map(own), facts);
+        let role = call.caller.role.as_deref();
+        if let Some(own) = role.and_then(|role| Definitions { call, facts }.agent_definition(role))
+        {
+            parts.retain(|part| !own.says(part));
+        }
     }
 
     fn lacks_a_person(&self, payload: &Object, call: &Call, facts: &dyn Facts) -> bool {
@@ -77,6 +110,14 @@ impl Protocol for ClaudeCode {
 
     fn trace(&self, payload: &Object, call: &mut Call, facts: &dyn Facts) {
         lineage::trace(payload, call, facts);
+    }
+
+    fn said(&self, payload: &Object, may_wait: bool, facts: &dyn Facts) -> Said {
+        said::read(payload, may_wait, facts)
+    }
+
+    fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
+        common::send_back(payload, report)
     }
 
     fn abilities(&self, _: &Call) -> Abilities {

@@ -5,7 +5,7 @@ use super::{OpenCode, event, reply};
 use crate::hosts::{Event, Followed, Outputs, Protocol, Reply, paseo};
 use crate::machine::Facts;
 use crate::model::abilities::{Abilities, Prompt};
-use crate::model::call::Call;
+use crate::model::call::{Call, Heard, Said};
 use crate::model::fault::Fault;
 use crate::text::json::Object;
 use serde_json::Value;
@@ -51,14 +51,35 @@ impl Protocol for OpenCode {
 
     fn decode(&self, payload: &Object, facts: &dyn Facts) -> Result<Event, Fault> {
         let mut event = event::decode(payload, facts)?;
-        if let Event::Call(call, _) = &mut event {
+        if let Event::Call(call, _) | Event::NeedsBriefing(call) = &mut event {
             paseo::adopt_by_session(call, facts);
         }
         Ok(event)
     }
 
+    fn said(&self, payload: &Object, _: bool, _: &dyn Facts) -> Said {
+        fact(payload, "said").map(|text| Said::new(text, Heard::Whole)).unwrap_or_default()
+    }
+
+    fn ask_what_was_said(&self, payload: &Object) -> Option<&'static str> {
+        payload.is_true("canTellSaid").then_some(r#"{"verdict":"deny","wantsSaid":true}"#)
+    }
+
+    fn send_back(&self, payload: &Object, report: &str) -> Option<String> {
+        let reply = || json!({ "verdict": "deny", "report": report, "sendsBack": true });
+        payload.is_true("canSendBack").then(|| reply().to_string())
+    }
+
     fn abilities(&self, _: &Call) -> Abilities {
         ABILITIES
+    }
+
+    /// The plugin leaves out what the system prompt already says.
+    fn encode_briefing(&self, _: &Object, parts: &[String]) -> String {
+        if parts.is_empty() {
+            return String::new();
+        }
+        json!({ "verdict": "allow", "briefing": parts }).to_string()
     }
 
     fn shows_reply_to_prompt(&self) -> bool {

@@ -59,6 +59,8 @@ fn fresh_settings() -> Value {
         "Interrupt": informing("*"),
         "Stop": informing("*"),
         "StopFailure": informing("*"),
+        "SessionStart": informing("*"),
+        "SubagentStart": informing("*"),
     }})
 }
 

@@ -13,8 +13,9 @@ export function decode(url, body) {
 export function encode({ model }, call, id, words = "done") {
   const usage = { input_tokens: 10, output_tokens: 1 };
   const message = { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage };
-  const blocks = call ? [call].flat().map((one, at) => toolUse(one, at ? `${id}_${at}` : id)) : [ending(words)];
-  const [{ stop_reason }] = blocks;
+  const said = call?.after ? [ending(call.after)] : [];
+  const blocks = call ? [...said, ...[call].flat().map((one, at) => toolUse(one, at ? `${id}_${at}` : id))] : [ending(words)];
+  const { stop_reason } = blocks.at(-1);
   return [
     { type: "message_start", message },
     ...blocks.flatMap(({ block, delta }, index) => [

@@ -4,6 +4,7 @@
 // before it says "done". An agent follows the script that its prompt names as `@@name`. A call may be
 // a function of the results so far, and a last `{ say }` is said in place of "done".
 // A step may also be a list of calls, which are made at once, or `{ fail: true }` for an API error.
+// A call's `after` is said before it, in the same response.
 // `pages` maps paths to HTML that is served beside the API.
 //
 // A `protocol` speaks one API:
@@ -63,6 +64,11 @@ export class MockModel {
     return this.#requestsOf(script).length;
   }
 
+  /** The whole body of each of that agent's requests, system prompt included. */
+  bodiesOf(script) {
+    return this.#requestsOf(script).map((request) => request.body);
+  }
+
   /** Whether the last answer to that agent was "done". */
   hasEndedTurn(script) {
     const last = this.#requestsOf(script).at(-1);
@@ -83,7 +89,7 @@ export class MockModel {
       return;
     }
     const { script, step } = placeInScript(request.turns);
-    const id = this.#requests.push({ ...request, script });
+    const id = this.#requests.push({ ...request, script, body: this.bodies.at(-1) });
     const planned = this.scripts[script]?.[step];
     const call = typeof planned === "function" ? await planned(this.toolResultsOf(script)) : planned;
     if (call?.fail) {

@@ -20,6 +20,7 @@ export function encode({ model }, call, id, words = "done") {
     ? { role: "assistant", tool_calls: [call].flat().map(toolCall) }
     : { role: "assistant", content: words };
   const choices = [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }];
+  if (call?.after) choices.unshift({ delta: { role: "assistant", content: call.after } });
   const usage = { prompt_tokens: 10, completion_tokens: 1, total_tokens: 11 };
   const chunks = choices.map((choice) =>
     JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }], ...(choice.finish_reason && { usage }) }),

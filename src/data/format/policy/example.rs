@@ -61,6 +61,8 @@ pub struct ExampleCall {
     pub resumes: Option<Resumed>,
     /// The last message of the caller, who ends.
     pub ends: Option<Text>,
+    /// What the caller has said since the user last spoke.
+    pub said: Option<Text>,
     /// Calls that the session has made before.
     pub after: List<Example>,
     /// In `after`: how many times the call was made.
