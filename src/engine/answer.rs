@@ -78,10 +78,7 @@ impl<'a> Answer<'a> {
             Event::NeedsBriefing(call) => self.brief(&call),
             Event::Finished(call) => self.finished(&call),
             Event::Block(report) => self.block(&one_line(&report)),
-            Event::AgentEnded(call) => {
-                self.end(*call);
-                self.books().hear_event();
-            }
+            Event::AgentEnded(call) => self.end(*call),
             Event::Ignored => self.tell(&self.books().hear_event()),
         }
     }
@@ -168,7 +165,7 @@ impl<'a> Answer<'a> {
         Request::new(call, abilities, Some(self.payload))
     }
 
-    /// An agent that is sent back has not ended, so it keeps its scopes and reaches no milestone.
+    /// An agent that is sent back has not ended, so it keeps its scopes and its slot, and reaches no milestone.
     fn sends_back(&self, call: &Call, policy: &Policy, decision: &Decision) -> bool {
         let mut findings = decision.findings.clone();
         findings.retain(|one| one.verdict == Verdict::Deny && policy.is_about_ends(one.rule));
@@ -196,7 +193,7 @@ impl<'a> Answer<'a> {
             return;
         }
         self.send(&Reply::SILENT);
-        let (Judgement { decision, .. }, _lock) =
+        let (Judgement { decision, .. }, lock) =
             self.judge_again_if_racing(&mut request, &policy, first);
         let Decision { mut team, notes, .. } = decision;
         team.charges.clear();
@@ -205,6 +202,8 @@ impl<'a> Answer<'a> {
             let record = Record::new(&Decision { notes, ..Decision::default() });
             record.with_call(call, &[], self.system).append(self.system.state());
         }
+        drop(lock);
+        self.books().hear_event();
     }
 
     fn call(&self, mut request: Request) {

@@ -66,7 +66,8 @@ impl<'p> Request<'p> {
     }
 
     fn trace(&mut self, facts: &dyn Facts) {
-        if let Some(payload) = self.payload.take() {
+        if let Some(payload) = self.payload.filter(|_| !self.is_traced) {
+            self.is_traced = true;
             Host::named(self.call.host).protocol.trace(payload, &mut self.call, facts);
         }
     }

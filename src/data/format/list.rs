@@ -36,22 +36,6 @@ impl<'de> Deserialize<'de> for Text {
     }
 }
 
-/// What a box is elsewhere: it keeps a large value from making its neighbours large.
-#[derive(Clone, Copy)]
-pub struct Apart<T: 'static>(pub &'static T);
-
-impl<T: fmt::Debug> fmt::Debug for Apart<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Apart(&{:?})", self.0)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Apart<T> {
-    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        T::deserialize(source).map(|value| Self(Box::leak(Box::new(value))))
-    }
-}
-
 /// Written as an array, or as a single string.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct List<T: 'static>(pub &'static [T]);
