@@ -11,11 +11,12 @@ home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 git init --quiet "$home/project"
 echo text >"$home/project/README.md"
+echo API_KEY=q7Lw2Rv9Xc4Tn8Bd3Hs6Zk1M >"$home/project/.env"
 
-# Prints the functions that one call runs. The call is judged, never run.
+# Prints the functions that one call runs, with any further fields of its payload. The call is judged, never run.
 profile() {
-  jq -n --arg cwd "$home/project" --arg tool "$1" "{session_id: \"s\", cwd: \$cwd,
-    model: \"claude-opus-5\", hook_event_name: \"PreToolUse\", tool_name: \$tool, tool_input: $2}" |
+  jq -n --arg cwd "$home/project" --arg tool "$1" --rawfile text "$root/docs/masking.md" "{session_id: \"s\",
+    cwd: \$cwd, model: \"claude-opus-5\", hook_event_name: \"PreToolUse\", tool_name: \$tool, tool_input: $2} + ${3:-null}" |
     env -i HOME="$home" "$(command -v valgrind)" --quiet --tool=callgrind --demangle=no \
       --compress-strings=no --callgrind-out-file="$home/profile" "$binary" hook claude-code >/dev/null
   sed -n "s/^fn=//p" "$home/profile" | sed "s/'[0-9]*$//" | sort -u
@@ -25,8 +26,12 @@ profile() {
 profile Glob '{}' >/dev/null
 {
   profile Bash '{command: "git status --short && cargo test 2>&1 | tail -n 20"}'
+  # shellcheck disable=SC2016 # It is jq's variable.
+  profile Bash '{command: "git status --short && cargo test 2>&1 | tail -n 20"}' \
+    '{hook_event_name: "PostToolUse", tool_response: {stdout: $text[:1500], stderr: ""}}'
   profile Read '{file_path: "README.md"}'
   profile Edit '{file_path: "README.md", new_string: "a"}'
+  profile Edit '{file_path: "README.md", new_string: "a"}' '{hook_event_name: "PostToolUse", tool_response: {}}'
   profile Bash '{command: "cat > a.md <<\"END\"\na\nEND"}'
   profile Bash '{command: "git push --force origin main"}'
   profile Agent '{prompt: "a", subagent_type: "general-purpose", model: "fable"}'
