@@ -47,7 +47,8 @@ pub fn all() -> Vec<Case> {
     });
     vec![
         Case::shell("harmless command", HARMLESS),
-        Case::shell("denied command", "git push --force origin main")
+        Case::shell("denied command", "cat .env").gets(Verdict::Deny, "secrets.read"),
+        Case::shell("denied push", "git push --force origin main")
             .gets(Verdict::Deny, "git.force-push"),
         Case::shell("3 kB heredoc", &heredoc),
         Case::call("file read", "Read", json!({"file_path": "README.md"})),

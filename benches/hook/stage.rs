@@ -36,6 +36,9 @@ impl Stage {
     }
 
     pub fn command(&self) -> Result<Command> {
+        // No agent ends here, so earlier dispatches would fill the session's slots.
+        let tallies = fs::read_dir(self.path(".local/state/hx-hook/team/budgets"));
+        tallies.into_iter().flatten().try_for_each(|tally| fs::remove_file(tally?.path()))?;
         let mut command = self.in_project(self.path("hook"))?;
         command.args(self.arguments).stdin(fs::File::open(self.path("payload.json"))?);
         command.stdout(Stdio::null()).stderr(Stdio::null());
