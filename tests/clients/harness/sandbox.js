@@ -94,7 +94,8 @@ export class Sandbox {
   /** The records in hx-hook's log, oldest first. */
   log() {
     const folder = path.join(this.home, ".local/state/hx-hook/log");
-    const lines = fs.readdirSync(folder).flatMap((file) => fs.readFileSync(path.join(folder, file), "utf8").trim().split("\n"));
+    // A hook may have made the file, and not yet written its line.
+    const lines = fs.readdirSync(folder).flatMap((file) => fs.readFileSync(path.join(folder, file), "utf8").split("\n").slice(0, -1));
     return lines.map((line) => JSON.parse(line));
   }
 
