@@ -1,6 +1,6 @@
 //! Judges one event of a host, remembers what follows from it, and replies.
 
-use super::budgets::Bookkeeper;
+use super::budgets::{Bookkeeper, UNSTORED_ADVICE};
 use super::saving::{self, Saved, Saver};
 use super::{Judgement, Masking, Request};
 use crate::analyse::Analysis;
@@ -169,7 +169,7 @@ impl<'a> Answer<'a> {
     fn sends_back(&self, call: &Call, policy: &Policy, decision: &Decision) -> bool {
         let mut findings = decision.findings.clone();
         findings.retain(|one| one.verdict == Verdict::Deny && policy.is_about_ends(one.rule));
-        if findings.is_empty() {
+        if findings.is_empty() || self.books().was_told_to_hand_back(call) {
             return false;
         }
         let record = Record::new(&Decision { findings, ..Decision::default() });
@@ -187,7 +187,7 @@ impl<'a> Answer<'a> {
         process::never_refuse();
         let mut request = self.request(call, Abilities::ALL);
         let policy = request.policy(self.system);
-        self.books().note_caller(&mut request, &policy);
+        let _ = self.books().note_caller(&mut request, &policy);
         let first = request.judge(&policy, self.system);
         if self.sends_back(&request.call, &policy, &first.decision) {
             return;
@@ -213,7 +213,7 @@ impl<'a> Answer<'a> {
                 .map(|saver| saver.before_call(analysis))
                 .unwrap_or_default()
         };
-        self.books().note_caller(&mut request, &policy);
+        let metered = self.books().note_caller(&mut request, &policy);
         let mut first = request.judge(&policy, self.system);
         if request.call.said.is_wanted.get()
             && let Some(question) = self.host.protocol.ask_what_was_said(self.payload)
@@ -245,10 +245,12 @@ impl<'a> Answer<'a> {
             decision.code = needs_code.then(|| print[..CODE_LENGTH].to_owned());
         }
         if decision.verdict() < Verdict::Deny
-            && let Some(objection) = self.books().commit(update, &mut decision)
+            && let Some(objection) = self.books().commit(update, metered, &mut decision)
         {
-            decision.findings.push(objection);
+            decision.findings.insert(0, objection);
             self.limit_asks(&mut request, &mut decision);
+            // No approval would make the count storable.
+            (decision.findings[0].instead, decision.code) = (UNSTORED_ADVICE.into(), None);
         }
         drop(lock);
         let call = request.call;

@@ -10,11 +10,13 @@ use crate::policy::Policy;
 use crate::store::budget::{self, meters};
 use crate::store::team;
 use crate::text::json::Object;
+use std::io;
 
 const HAND_BACK: &str = "Make no more calls: hand back what you have, and say what is left to do.";
 /// A host's count may be one response behind, so one more could be the very one that was told.
 const RESPONSES_TO_HAND_BACK: u64 = 2;
 const UNSTORED_RULE: &str = "guard.budget";
+pub const UNSTORED_ADVICE: &str = "Ask the user to run `hx-hook doctor`.";
 
 pub struct Bookkeeper<'a> {
     host: &'static dyn Followed,
@@ -67,9 +69,10 @@ impl<'a> Bookkeeper<'a> {
     }
 
     /// Brings the caller's tokens and slot up to date, if a budget of the user's follows them.
-    pub fn note_caller(&self, request: &mut Request, policy: &Policy) {
+    /// It fails if the tokens cannot be stored.
+    pub fn note_caller(&self, request: &mut Request, policy: &Policy) -> io::Result<()> {
         if !policy.is_for_a_team() {
-            return;
+            return Ok(());
         }
         request.trace(self.facts);
         let call = &request.call;
@@ -77,21 +80,22 @@ impl<'a> Bookkeeper<'a> {
             self.hear(call, vec![AgentFate::Alive(self.caller(call))]);
         }
         if !policy.counts_tokens_of(call) {
-            return;
+            return Ok(());
         }
         // A first reading may be long, so it is made before the lock is taken.
         let before = meters::of_agent(self.facts, &call.session, &call.caller.agent);
         let mut read = before.clone();
         self.host.read_usage(self.payload, &mut read, self.facts);
-        if read != before {
-            let _ = meters::change(self.facts, &call.session, &before.agent, &mut |meter| {
-                if *meter == before {
-                    meter.clone_from(&read);
-                } else {
-                    self.host.read_usage(self.payload, meter, self.facts);
-                }
-            });
+        if read == before {
+            return Ok(());
         }
+        meters::change(self.facts, &call.session, &before.agent, &mut |meter| {
+            if *meter == before {
+                meter.clone_from(&read);
+            } else {
+                self.host.read_usage(self.payload, meter, self.facts);
+            }
+        })
     }
 
     /// Before a call is charged, frees what has ended without an event.
@@ -115,7 +119,12 @@ impl<'a> Bookkeeper<'a> {
 
     /// Stores what follows from a call that is not denied. The lock must still be held.
     /// Returns an objection if a budget of the user's could not be charged.
-    pub fn commit(&self, mut update: TeamUpdate, decision: &mut Decision) -> Option<Finding> {
+    pub fn commit(
+        &self,
+        mut update: TeamUpdate,
+        metered: io::Result<()>,
+        decision: &mut Decision,
+    ) -> Option<Finding> {
         for charge in &mut update.charges {
             if decision.verdict() == Verdict::Ask {
                 charge.stage = Stage::Asked;
@@ -124,12 +133,25 @@ impl<'a> Bookkeeper<'a> {
                 (charge.stage, charge.until) = (Stage::Detached, charge.since + team::START_TIME);
             }
         }
-        let is_binding = update.binds_to_a_budget;
-        let error = team::update(self.facts, update).err()?;
-        decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
-        let reason = format!("The call cannot be counted against its budget: {error}.");
-        let fix = "Ask the user to run `hx-hook doctor`.";
-        is_binding.then(|| Finding::fixed(Verdict::Ask, UNSTORED_RULE, reason, fix))
+        let is_binding = update.binds_to_a_budget || update.relies_on_tokens && metered.is_err();
+        let metered = if update.relies_on_tokens { metered } else { Ok(()) };
+        let charges = std::mem::take(&mut update.charges);
+        if let Err(error) = metered.and_then(|()| budget::charge(self.facts, &charges)) {
+            let fault = format!("{} cannot be written: {error}", budget::folder(self.facts));
+            decision.notes.push(format!("budgets cannot be counted, as {fault}"));
+            if is_binding {
+                let reason = format!("The call cannot be counted against its budget, as {fault}.");
+                return Some(Finding::fixed(Verdict::Ask, UNSTORED_RULE, reason, UNSTORED_ADVICE));
+            }
+        }
+        if let Err(error) = team::update(self.facts, update) {
+            decision.notes.push(format!("scopes and milestones cannot be stored: {error}"));
+        }
+        None
+    }
+
+    pub fn was_told_to_hand_back(&self, call: &Call) -> bool {
+        meters::of_agent(self.facts, &call.session, &call.caller.agent).told_at.is_some()
     }
 
     /// Tells an agent that is over its tokens to hand back. If it has carried on since, and the
@@ -139,10 +161,11 @@ impl<'a> Bookkeeper<'a> {
             |one: &Finding| one.verdict == Verdict::Deny && rules.contains(&one.rule);
         let finding = decision.findings.iter().find(|one| is_overdrawn(one))?.clone();
         let (agent, mut notice) = (&call.caller.agent, None);
-        if let Some(id) = agent.as_ref().filter(|_| self.host.can_end_agents()) {
+        if let Some(id) = agent {
             let _ = meters::change(self.facts, &call.session, agent, &mut |meter| {
                 let told_at = *meter.told_at.get_or_insert(meter.responses);
-                if meter.responses >= told_at + RESPONSES_TO_HAND_BACK {
+                if self.host.can_end_agents() && meter.responses >= told_at + RESPONSES_TO_HAND_BACK
+                {
                     let role = call.caller.role.as_deref().unwrap_or("the agent");
                     notice = Some(crate::text::one_line(&format!(
                         "hx-hook: {role} ({id}) was ended by {}, as it carried on past its token \

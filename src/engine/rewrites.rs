@@ -46,11 +46,15 @@ pub fn judge_until_settled(
                 finding.verdict = Verdict::Deny;
             }
         }
+        let changes_a_model = latest.findings.iter().any(changes_a_model);
         decision.findings.append(&mut latest.findings);
         decision.notes.append(&mut latest.notes);
-        // Budgets are charged for the call that runs, which is the last.
-        decision.team = take(&mut latest.team);
+        decision.team.add_budgets(take(&mut latest.team));
         let Some(action) = rewritten.filter(|_| decision.verdict() < Verdict::Deny) else { break };
+        if changes_a_model {
+            // The next round charges each dispatch at the tier that it runs on.
+            decision.team.charges.retain(|charge| !charge.is_for_a_dispatch);
+        }
         let next = Call { action, ..call.clone() };
         latest = analyse(&next, facts, read_client)
             .map_or_else(unjudged, |found| decide_everywhere(policy, &next, &found, shows, facts));
@@ -105,6 +109,12 @@ fn leave_out_input(finding: &mut Finding, analysis: &Analysis) {
         finding.instead = finding.instead.replace(&finding.subject, &short);
         finding.subject = short;
     }
+}
+
+fn changes_a_model(finding: &Finding) -> bool {
+    finding.rewrite.as_ref().is_some_and(|rewrite| {
+        rewrite.tier.is_some() || rewrite.edits.iter().any(|edit| matches!(edit, Edit::Model(..)))
+    })
 }
 
 fn is_users_splice(finding: &Finding) -> bool {

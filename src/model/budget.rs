@@ -27,6 +27,11 @@ pub struct Charge {
     /// Seconds since 1970. It counts from `since` to `until`.
     pub since: u64,
     pub until: u64,
+    pub is_built_in: bool,
+    /// The agent whose end has freed it on a guess, which later news may put right.
+    pub freed_by: Option<String>,
+    #[serde(skip)]
+    pub is_for_a_dispatch: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +73,8 @@ pub enum AgentFate {
     /// It makes a call.
     Alive(Subagent),
     Ended(Subagent),
+    /// This agent has ended, and no event may ever tell which call started it.
+    Untraced(String),
     /// This sub-agent, or the top-level one, has stopped, and with it all that it waited for.
     Stopped(Option<String>),
     /// Of the detached agents that this one started, only these still run.

@@ -73,6 +73,8 @@ pub struct TeamUpdate {
     pub charges: Vec<Charge>,
     /// Whether one of the charges is to a budget of the user's own.
     pub binds_to_a_budget: bool,
+    /// Whether a budget of tokens has let the call pass.
+    pub relies_on_tokens: bool,
     /// The rules that deny because the caller has used too many tokens.
     pub overdrawn: Vec<&'static str>,
 }
@@ -82,14 +84,16 @@ impl TeamUpdate {
         self.milestones.is_empty() && self.scopes.is_none()
     }
 
-    /// Adds what another project's policy makes of the same call. Both hold the account's budgets.
+    /// Adds another judgement of the same call, by another project's policy or after a rewrite.
     pub fn add_budgets(&mut self, other: Self) {
         for charge in other.charges {
-            if self.charges.iter().all(|known| known.budget != charge.budget) {
-                self.charges.push(charge);
+            match self.charges.iter_mut().find(|known| known.budget == charge.budget) {
+                Some(known) => known.count = known.count.max(charge.count),
+                None => self.charges.push(charge),
             }
         }
         self.binds_to_a_budget |= other.binds_to_a_budget;
+        self.relies_on_tokens |= other.relies_on_tokens;
         self.overdrawn.extend(other.overdrawn);
     }
 }

@@ -239,7 +239,7 @@ impl Policy {
             _ if action == Some(Verdict::Rewrite) && !can_rewrite(rule.item) => {
                 "that rule has no rewrite".into()
             }
-            _ => return super::budget::override_fault(entry.item, rule.item).map(Into::into),
+            _ => return self.budget_fault(entry, rule).map(Into::into),
         })
     }
 }

@@ -14,11 +14,15 @@ impl Followed for OpenCode {
         let (own, fates) = if payload.text("type").as_deref() == Some("session.idle") {
             let own = payload.require_object("properties").ok()?.text("sessionID")?;
             let agent = Some(own.clone()).filter(|_| root_session(payload, own.clone()) != own);
-            let fate = match agent {
-                Some(_) => AgentFate::Ended(Subagent { agent, ..Subagent::default() }),
-                None => AgentFate::Stopped(None),
+            // Version 1 sends no result for a dispatch that fails.
+            let fates = match agent {
+                Some(_) => vec![
+                    AgentFate::Ended(Subagent { agent, ..Subagent::default() }),
+                    AgentFate::Untraced(own.clone()),
+                ],
+                None => vec![AgentFate::Stopped(None)],
             };
-            (own, vec![fate])
+            (own, fates)
         } else if Version::of(payload) == Version::Two {
             let fate = after_dispatch(payload, payload)?;
             (payload.text("sessionID")?, vec![fate])

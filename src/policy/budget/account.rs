@@ -29,6 +29,8 @@ pub struct Balance {
     /// The call is charged already, as when it is delivered twice or writes to a live agent.
     pub is_paid: bool,
     pub is_lost: bool,
+    /// What the call's other commands and dispatches have been charged.
+    pub pending: u64,
     /// Seconds until the first charge lapses.
     pub lapses_in: u64,
     /// Seconds since the latest charge.
@@ -37,7 +39,7 @@ pub struct Balance {
 
 impl Balance {
     pub fn is_spent(&self) -> bool {
-        !self.is_paid && (self.is_lost || self.used >= self.budget.limit())
+        !self.is_paid && (self.is_lost || self.used + self.pending >= self.budget.limit())
     }
 
     pub fn is_fresh(&self) -> bool {
@@ -64,12 +66,14 @@ impl<'a> Account<'a> {
         let (budget, per, now) = (self.budget, self.budget.per, facts.now());
         let (lapses_in, age) = (u64::MAX, u64::MAX);
         let mut balance =
-            Balance { budget, used: 0, is_paid: false, is_lost: false, lapses_in, age };
+            Balance { budget, used: 0, is_paid: false, is_lost: false, pending: 0, lapses_in, age };
         if budget.tokens.is_some() {
-            let counted = meters::of_session(facts, &call.session).into_iter();
-            let counted =
-                counted.filter(|one| per == Per::Session || one.agent == call.caller.agent);
-            balance.used = counted.fold(0, |sum, meter| sum.saturating_add(meter.tokens));
+            for meter in meters::of_session(facts, &call.session) {
+                if per == Per::Session || meter.agent == call.caller.agent {
+                    balance.used = balance.used.saturating_add(meter.tokens);
+                    balance.is_lost |= meter.agent.as_deref() == Some(LOST_TALLY);
+                }
+            }
             return host_shows.contains(&Need::Tokens).then_some(balance);
         }
         let woken = if per == Per::Live { &followed(self.scene, effect)?.resumes } else { &None };
@@ -114,11 +118,13 @@ pub fn charge(scene: &Scene, key: &str, per: Per, effect: &Effect) -> Charge {
         delivery: call.delivery.clone(),
         agent,
         role: dispatch.and_then(|dispatch| dispatch.role.clone()),
+        is_for_a_dispatch: matches!(effect.kind, Kind::Start(_)),
         since: now,
         until: match per {
             Per::Live => now + SLOT_LIFETIME,
             Per::Day => (now + DAY) / DAY_STEP * DAY_STEP,
             Per::Turn | Per::Session | Per::Agent => u64::MAX,
         },
+        ..Charge::default()
     }
 }

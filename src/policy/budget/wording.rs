@@ -2,6 +2,7 @@
 
 use super::account::Balance;
 use crate::data::format::policy::Per;
+use crate::store::budget::SLOT_LIFETIME;
 
 impl Balance {
     pub fn explained(&self) -> String {
@@ -10,10 +11,15 @@ impl Balance {
             0 => format!("{minutes} min"),
             hours => format!("{hours} h {} min", minutes % 60),
         };
-        if self.is_lost {
+        if self.is_lost && self.budget.tokens.is_some() {
+            return "its count of tokens is damaged, and starts again in a new session.".into();
+        } else if self.is_lost {
             return format!("its tally is damaged, and starts again in {wait}.");
         }
         let (used, limit) = (self.used, self.budget.limit());
+        if used < limit {
+            return format!("{used} of {limit} are used, and this call needs more than the rest.");
+        }
         let unit = if self.budget.tokens.is_some() { "tokens" } else { "calls" };
         let rest = match self.budget.per {
             Per::Live => {
@@ -21,6 +27,9 @@ impl Balance {
                     "{used} of {limit} agents are live. A slot frees when one of them ends, or in \
                      {wait} if it stays silent."
                 );
+            }
+            Per::Turn if self.lapses_in <= SLOT_LIFETIME => {
+                format!("this turn. It frees when the user next speaks, or in {wait}")
             }
             Per::Turn => "this turn. It frees when the user next speaks".into(),
             Per::Session => "this session. It frees only in a new session".into(),

@@ -40,7 +40,14 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn apply(&mut self, fate: &AgentFate) {
+        let displaced = match fate {
+            AgentFate::Detached(who) | AgentFate::Alive(who) | AgentFate::Ended(who) => {
+                self.take_back_guesses(who)
+            }
+            _ => None,
+        };
         match fate {
+            AgentFate::Untraced(agent) => self.free_on_a_guess(agent),
             AgentFate::Ran(call) => {
                 for at in self.find(&|one| one.call.as_ref() == Some(call)) {
                     let charge = &mut self.tally[at];
@@ -68,6 +75,42 @@ impl Page<'_> {
                 });
             }
         }
+        if let Some(agent) = displaced {
+            self.free_on_a_guess(&agent);
+        }
+    }
+
+    /// Only a built-in budget's slot is freed so, and never a scope.
+    fn free_on_a_guess(&mut self, agent: &str) {
+        let is_own = |one: &Charge| {
+            one.freed_by.as_deref() == Some(agent)
+                || one.call.is_some() && one.agent.as_deref() == Some(agent)
+        };
+        let unnamed = self.find(&|one| {
+            let is_slot = one.is_built_in && one.per == Per::Live && one.stage == Stage::Made;
+            is_slot && one.agent.is_none() && one.counts(self.now)
+        });
+        if let Some(&oldest) = unnamed.first().filter(|_| self.find(&is_own).is_empty()) {
+            let slot = &mut self.tally[oldest];
+            (slot.stage, slot.freed_by) = (Stage::Freed, Some(agent.to_owned()));
+        }
+    }
+
+    /// News that names a call is better than a guess. Returns the other agent, if there is one,
+    /// that was taken for this call's.
+    fn take_back_guesses(&mut self, who: &Subagent) -> Option<String> {
+        who.call.as_ref()?;
+        let is_touched = |one: &Charge| one.freed_by == who.agent || one.call == who.call;
+        let mut displaced = None;
+        for at in self.find(&|one| one.freed_by.is_some() && is_touched(one)) {
+            let slot = &mut self.tally[at];
+            slot.stage = Stage::Made;
+            let guessed = slot.freed_by.take();
+            if guessed != who.agent && who.agent.is_some() {
+                displaced = guessed;
+            }
+        }
+        displaced
     }
 
     fn find(&self, fits: &dyn Fn(&Charge) -> bool) -> Vec<usize> {

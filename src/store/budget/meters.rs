@@ -1,6 +1,6 @@
 //! Stores the tokens that each agent of a session has used.
 
-use super::{SESSION_LIFETIME, folder};
+use super::{LOST_TALLY, SESSION_LIFETIME, folder, stored};
 use crate::machine::Facts;
 use crate::model::budget::Meter;
 use crate::store::{forget_older, record, team};
@@ -11,10 +11,12 @@ fn file(facts: &dyn Facts, session: &str) -> String {
     format!("{}/{}.tokens.json", folder(facts), digest([session]))
 }
 
-/// If the file is damaged, each agent's next call counts its tokens again.
+/// If the file is damaged, each agent's next call counts its tokens again. Those of agents that
+/// have ended are lost, and a meter stands for them from then on.
 pub fn of_session(facts: &dyn Facts, session: &str) -> Vec<Meter> {
-    let text = facts.read(&file(facts, session)).unwrap_or_default();
-    serde_json::from_str(&text).unwrap_or_default()
+    let Some(text) = stored(facts, &file(facts, session)) else { return Vec::new() };
+    serde_json::from_str(&text)
+        .unwrap_or_else(|_| vec![Meter { agent: Some(LOST_TALLY.into()), ..Meter::default() }])
 }
 
 pub fn of_agent(facts: &dyn Facts, session: &str, agent: &Option<String>) -> Meter {

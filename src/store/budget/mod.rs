@@ -17,7 +17,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 /// An agent that has been silent for this many seconds is taken to have crashed.
 pub const SLOT_LIFETIME: u64 = team::SCOPE_LIFETIME;
-/// The budget of the charge that stands for those of a damaged tally.
+/// The budget of the charge, or the agent of the meter, that stands for those of a damaged file.
 pub const LOST_TALLY: &str = "lost";
 const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Older charges are added up, since no news will come of them.
@@ -32,13 +32,18 @@ fn file(facts: &dyn Facts, session: &str, per: Per) -> String {
     format!("{}/{name}.json", folder(facts))
 }
 
+/// A file that is there but cannot be read is empty, and so damaged.
+fn stored(facts: &dyn Facts, file: &str) -> Option<String> {
+    match facts.read(file) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => None,
+        read => Some(read.unwrap_or_default()),
+    }
+}
+
 /// The tally that holds the charges of this period. A damaged one frees nothing for a while.
 pub fn tally(facts: &dyn Facts, session: &str, per: Per) -> Vec<Charge> {
     let file = file(facts, session, per);
-    let text = match facts.read(&file) {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Vec::new(),
-        read => read.unwrap_or_default(),
-    };
+    let Some(text) = stored(facts, &file) else { return Vec::new() };
     serde_json::from_str(&text).unwrap_or_else(|_| {
         let written = facts.modified(&file).and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let until = written.unwrap_or_default().as_secs() + SLOT_LIFETIME;

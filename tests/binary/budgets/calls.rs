@@ -94,3 +94,52 @@ fn a_count_that_is_damaged_or_cannot_be_stored_lets_nothing_through() {
     shows(&deploy(&world, "1").report, &["ask guard.budget", "cannot be counted"]);
     assert_eq!(start(&world, "a"), "allow");
 }
+
+const ONCE: &str = "budget = { most = 1, per = 'session' }";
+
+fn denied_but_once() -> String {
+    ASKS.replace("'ask'", "'deny'") + &crate::layers::allow("my.ask", ONCE)
+}
+
+#[test]
+fn a_rewrite_keeps_the_charges() {
+    let rewrite = "[[rule]]\nid = 'my.ship'\naction = 'rewrite'\ncommand = 'deploy'\n\
+                   to = 'ship'\nreason = 'Newer.'\n";
+    for policy in [deploys(1, "session"), denied_but_once()] {
+        for line in ["deploy", "deploy; claude -p --model fable hi"] {
+            let world = under(&[rewrite, &policy].concat());
+            let verdicts = ["1", "2"].map(|id| world.hook(&bash(&world, id, line)).verdict);
+            assert_eq!(verdicts, ["rewrite", "deny"], "{line}");
+        }
+    }
+}
+
+#[test]
+fn each_command_of_a_call_counts() {
+    let run = |world: &World, line: &str| world.hook(&bash(world, line, line));
+    let world = under(&denied_but_once());
+    for line in ["deploy; deploy", "sh -c 'deploy; deploy'", "for a in b c; do deploy $a; done"] {
+        shows(&run(&world, line).report, &["deny my.ask", "0 of 1 are used"]);
+    }
+    assert_eq!(run(&world, "test -d a && cd a; sudo deploy").verdict, "allow");
+
+    let world = under(&budgeted("starts = '*'", "most = 2, per = 'session'"));
+    let clients = |count| run(&world, &"claude -p --model haiku hi & ".repeat(count)).verdict;
+    assert_eq!([4, 2, 1].map(clients), ["deny", "allow", "deny"]);
+
+    let world = under(&budgeted("writes = '**/*.txt'", "most = 1, per = 'session'"));
+    let verdicts = ["touch a.txt b.txt", "touch c.txt"].map(|line| run(&world, line).verdict);
+    assert_eq!(verdicts, ["allow", "deny"]);
+}
+
+#[test]
+fn where_nobody_can_be_asked_an_unstored_count_is_a_plain_deny() {
+    let world = under(&deploys(5, "session"));
+    world.file(STATE, "not a folder");
+    let mut hook = world.command(&["hook", "codex"]);
+    let call = with(bash(&world, "1", "deploy"), json!({ "turn_id": "t" }));
+    let report = Answer::of(hook.write_stdin(call.to_string())).report;
+    shows(&report, &["deny guard.budget", "team/budgets cannot be written"]);
+    assert!(!report.contains("approv"), "{report}");
+    assert!(!world.log().iter().any(|record| record.to_string().contains("milestones")));
+}

@@ -75,6 +75,10 @@ fn check_names_the_fix_for_a_budget_that_makes_no_sense() {
         (allow("package.publish", &format!("{daily}\nsealed = true")), "an override of its own"),
         (allow("package.publish", daily).replace("allow", "deny"), "give a [[rule]] the budget"),
         (allow("package.publish", &daily.replace("day", "live")), "count per `turn`"),
+        (budgeted("ends = '*'", "most = 1, per = 'day'"), "beside `ends`"),
+        ([SENDS_BACK, &allow("my.end", daily)].concat(), "take `budget` out"),
+        (TOP.replace("top", "light"), "give a [[rule]] the budget"),
+        (format!("{TOP}action = 'ask'"), "give a [[rule]] the budget"),
         (allow("secrets.mask", daily), "take `budget` out"),
     ] {
         shows(&faults(world.file(ACCOUNT, policy)), &[fix]);
@@ -92,4 +96,21 @@ fn doctor_says_where_a_budget_is_not_enforced() {
     shows(&doctor("gemini"), &["an agent's end: my.budget", "that an agent uses: my.tokens"]);
     shows(&doctor("codex"), &["cannot end it: my.tokens"]);
     assert!(!doctor("claude-code").contains("my."));
+}
+
+#[test]
+fn an_override_with_a_budget_covers_no_workflow() {
+    let world = under(TOP);
+    let script = "export const meta = {}; for (const a of args) await agent(a, {model: 'fable'})";
+    let answer = world.hook(&call(&world, "w", "Workflow", json!({ "script": script })));
+    assert_eq!(answer.verdict, "rewrite");
+    shows(&answer.report, &["cannot count a workflow's agents"]);
+    assert_eq!(verdicts(&world, ["fable"; 3]), ["allow", "allow", "rewrite"]);
+}
+
+#[test]
+fn a_budget_may_loosen_what_a_higher_layer_has_tightened() {
+    let world = under("[[override]]\nrule = 'model.cap'\nceiling = 'light'\nreason = 'Cheap.'");
+    world.file(PROJECT, TOP.replace("top", "standard")).trust();
+    assert_eq!(verdicts(&world, ["sonnet"; 3]), ["allow", "allow", "rewrite"]);
 }

@@ -11,6 +11,7 @@ use crate::world::{Answer, World};
 use serde_json::{Value, json};
 
 const STATE: &str = "~/.local/state/hx-hook/team/budgets";
+const SENDS_BACK: &str = "[[rule]]\nid = 'my.end'\naction = 'deny'\nends = '*'\nreason = 'More.'\n";
 
 fn budgeted(conditions: &str, budget: &str) -> String {
     let head = "[[rule]]\nid = 'my.budget'\naction = 'deny'\nreason = 'Enough.'";

@@ -183,3 +183,56 @@ fn with_the_built_in_policy_an_ordinary_call_leaves_budgets_alone() {
     work();
     assert_eq!(stored(), before);
 }
+
+#[test]
+fn a_message_is_no_start_unless_the_rule_is_about_waking() {
+    for (conditions, verdicts) in [
+        ("starts = '*'", ["allow"; 17]),
+        ("resumes = 'other'", std::array::from_fn(|at| if at < 2 { "allow" } else { "deny" })),
+    ] {
+        let world = under(&budgeted(conditions, "most = 2, per = 'session'"));
+        start(&world, "a");
+        world.hook(&by_child(&world, "a", result(&world, "a", "async_launched")));
+        let message = call(&world, "m", "SendMessage", json!({ "to": "of-a", "message": "More." }));
+        let message = by_child(&world, "lead", message);
+        assert_eq!([(); 17].map(|()| world.hook(&message).verdict), verdicts);
+        assert_eq!(start(&world, "b"), "allow");
+    }
+}
+
+#[test]
+fn the_built_in_count_of_a_turn_lapses() {
+    let world = World::new();
+    let nested = |id: &str| world.hook(&by_child(&world, "lead", dispatch(&world, id)));
+    for id in (0..16).map(|id| id.to_string()) {
+        nested(&id);
+        world.hook(&result(&world, &id, "completed"));
+    }
+    shows(&nested("x").report, &["agents.fan-out-nested", "next speaks, or in"]);
+    let_pass(&world, 31);
+    assert_eq!(nested("y").verdict, "allow");
+}
+
+#[test]
+fn an_end_that_names_no_dispatch_frees_one_built_in_slot() {
+    let input = json!({ "agent": "helper", "model": "mock/claude-haiku-5" });
+    for (policy, most, freed) in [(String::new(), 16, 2), (at_once(3), 3, 1)] {
+        let world = under(&policy);
+        let dispatch = |id: usize| {
+            let own = json!({ "cwd": world.project, "id": id.to_string() });
+            with(v2("subagent", input.clone()), own)
+        };
+        let passes = |id: &usize| world.opencode(&dispatch(*id))["verdict"] == "allow";
+        assert_eq!((0..most).filter(passes).count(), most);
+        // One fails and sends no result. The other's result comes after its end.
+        for child in ["ses_failed", "ses_failed", "ses_done"] {
+            let child = json!({ "sessionID": child });
+            world.opencode(
+                &json!({ "type": "session.idle", "properties": child, "ancestors": ["ses_root"] }),
+            );
+        }
+        let result = json!({ "metadata": { "sessionID": "ses_done", "status": "completed" } });
+        world.opencode(&with(dispatch(0), json!({ "status": "completed", "result": result })));
+        assert_eq!((20..24).filter(passes).count(), freed);
+    }
+}

@@ -78,3 +78,62 @@ fn a_sessions_tokens_are_those_of_all_its_agents() {
     shows(&world.hook(&dispatch(&world, "b")).report, &["200 of 200 tokens in this session"]);
     assert_eq!(world.hook(&bash(&world, "1", "ls")).verdict, "allow");
 }
+
+#[test]
+fn tokens_that_cannot_be_stored_or_are_damaged_let_nothing_through() {
+    let world = per_agent(100);
+    world.file(STATE, "not a folder");
+    append(&world, CHILD, &row("1"));
+    shows(&world.hook(&work(&world, "a")).report, &["ask guard.budget", "team/budgets"]);
+    assert_eq!(world.hook(&bash(&world, "1", "ls")).verdict, "allow");
+
+    let world = under(&budgeted("starts = '*'", "tokens = 100, per = 'session'"));
+    append(&world, CHILD, &row("1"));
+    world.hook(&work(&world, "a"));
+    std::fs::write(&state_files(&world)[0], "{").unwrap();
+    shows(&world.hook(&dispatch(&world, "b")).report, &["deny my.budget", "damaged"]);
+    // This call writes the file anew.
+    append(&world, "transcript.jsonl", &row("own").replace("40", "1"));
+    shows(&world.hook(&dispatch(&world, "b")).report, &["deny my.budget", "damaged"]);
+}
+
+#[test]
+fn an_agent_that_is_told_to_hand_back_can_and_is_not_sent_back() {
+    let world = under(&(budgeted("subagent = true", "tokens = 100, per = 'agent'") + SENDS_BACK));
+    append(&world, CHILD, &row("1"));
+    assert_eq!(world.hook(&work(&world, "a")).verdict, "deny");
+    for (tool, to, verdict) in [
+        ("SubagentHandback", "", "allow"),
+        ("StructuredOutput", "", "allow"),
+        ("SendMessage", "main", "allow"),
+        ("SendMessage", "sibling", "deny"),
+    ] {
+        let call = by_child(&world, "a", call(&world, "1", tool, json!({ "to": to })));
+        assert_eq!(world.hook(&call).verdict, verdict, "{tool} {to}");
+    }
+    let is_sent_back = |id| {
+        let stop = event(&world, "SubagentStop", json!({ "stop_hook_active": false }));
+        reply(&world, &by_child(&world, id, stop)).contains("my.end")
+    };
+    assert_eq!(["a", "b"].map(is_sent_back), [false, true]);
+}
+
+fn reply(world: &World, event: &Value) -> String {
+    let mut hook = world.command(&["hook", "claude-code"]);
+    String::from_utf8(hook.write_stdin(event.to_string()).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn only_a_rule_about_the_caller_ends_an_agent() {
+    for (conditions, ends) in
+        [("tool = 'Bash'", false), ("command = 'ls'", false), ("tool = '*'", true)]
+    {
+        let world = under(&budgeted(conditions, "tokens = 100, per = 'session'"));
+        append(&world, CHILD, &row("1"));
+        let first = reply(&world, &work(&world, "a"));
+        shows(&first, &["deny my.budget"]);
+        assert_eq!(first.contains("hand back"), ends, "{conditions}");
+        append(&world, CHILD, &(row("2") + &row("3")));
+        assert_eq!(reply(&world, &work(&world, "a")).contains("is ended"), ends, "{conditions}");
+    }
+}

@@ -1,6 +1,6 @@
 //! A rule, and an override of one.
 
-use super::super::condition::{Conditions, index_keys, topic};
+use super::super::condition::{Condition, Conditions, for_each, index_keys, topic};
 use super::super::list::{Keys, List, Text};
 use super::super::team::Owned;
 use super::{Budget, Examples, Per};
@@ -157,7 +157,26 @@ impl Rule {
 
     /// Whether its objections are single calls, which a budget can count.
     pub fn is_countable(&self) -> bool {
-        self.mask.is_empty() && self.owns.is_none() && !self.narrow_search
+        self.mask.is_empty()
+            && self.owns.is_none()
+            && !self.narrow_search
+            && !self.has_condition(|one| matches!(one, Condition::Ends(_)))
+    }
+
+    pub fn has_condition(&self, fits: fn(&Condition) -> bool) -> bool {
+        let mut found = false;
+        for_each(&self.when, &mut |one| found |= fits(one));
+        found
+    }
+
+    /// Whether it matches every call of the agents that it concerns.
+    pub fn is_only_about_the_caller(&self) -> bool {
+        use Condition::{Any, Depth, Host, Role, Subagent, Tool, Unless};
+        !self.has_condition(|one| match one {
+            Host(_) | Subagent(_) | Depth(_) | Role(_) | Any(_) | Unless(_) => false,
+            Tool(tools) => tools.iter().any(|tool| tool.0 != "*"),
+            _ => true,
+        })
     }
 
     /// Whether all that it matches are dispatches.
@@ -171,7 +190,7 @@ impl Rule {
     fn budget_fault(&self) -> Option<&'static str> {
         let budget = self.budget?;
         budget.fault().or(if !self.is_countable() {
-            Some("cannot have a budget beside `mask`, `owns` or `narrow_search`; take one out")
+            Some("cannot have a budget beside `ends`, `mask`, `owns` or `narrow_search`; take one out")
         } else if budget.per == Per::Live && !self.is_about_dispatches() {
             Some("counts live agents, but matches no dispatch; add `starts = \"*\"`")
         } else {
