@@ -2,6 +2,7 @@
 
 use super::{absolute, check, status, style};
 use crate::hosts;
+use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::decision::Verdict;
 use crate::setup::sync::{AgentsFolder, Update, override_lines};
@@ -38,7 +39,10 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
     let mut problems = agents.problems();
     let flawed_lines =
         if arguments.validate { override_lines::problems } else { override_lines::against_seals };
-    problems.extend(flawed_lines(&cwd, &agents.hosts, &system));
+    // A project's void line is no reason to leave the account's files out of date.
+    let is_for_the_account = !arguments.project && !arguments.validate;
+    let folder = if is_for_the_account { system.home() } else { &cwd };
+    problems.extend(flawed_lines(folder, &agents.hosts, &system));
     if !problems.is_empty() {
         problems.iter().for_each(|problem| check::show(problem, &system));
         let faults = style::verdict_as(Verdict::Deny, style::count(problems.len(), "fault") + ":");
@@ -64,7 +68,7 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
     } else {
         show_notes(&update.apply(&mut anstream::stdout())?);
     }
-    Ok(if stale.is_empty() {
+    let code = if stale.is_empty() {
         outcome(true, "everything is up to date")
     } else if arguments.dry_run {
         outcome(true, &format!("{count} would change"))
@@ -73,7 +77,10 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
         outcome(false, &format!("`hx-hook sync{option}` would change {count}"))
     } else {
         outcome(true, &format!("{count} changed"))
-    })
+    };
+    let void_lines = override_lines::against_seals(&cwd, &agents.hosts, &system);
+    void_lines.iter().for_each(|problem| check::show(problem, &system));
+    Ok(if void_lines.is_empty() { code } else { ExitCode::FAILURE })
 }
 
 fn show_notes(notes: &[String]) {

@@ -61,10 +61,14 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
         println!("        {}", style::dim(one_line(&rule.item.origin.to_string())));
     }
     let passages = layer.files.iter().flat_map(|file| file.passages());
-    for passage in passages.filter(|passage| passage.waits_for_trust()) {
+    for passage in passages {
+        let text = policy.worded(passage, at, true);
+        if !passage.waits_for_trust() && text == policy.worded(passage, at, false) {
+            continue;
+        }
         let reader = passage.role.map_or("top-level", |role| role.name.0);
         println!("  tell the {} agent", style::bold(one_line(reader)));
-        policy.worded(passage, at).lines().for_each(|line| println!("        {}", one_line(line)));
+        text.lines().for_each(|line| println!("        {}", one_line(line)));
     }
     for names in layer.files.iter().map(|file| file.dispatch) {
         for (tool, model) in names.models.entries() {

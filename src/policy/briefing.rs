@@ -1,7 +1,8 @@
 //! What a policy tells an agent as it starts: briefings, and the prompt of its role.
 
 use super::matching::DEEPEST_LIST;
-use super::{Policy, Problem};
+use super::{LayerKind, Policy, Problem};
+use crate::data::built_in::RULES;
 use crate::data::format::condition::Patterns;
 use crate::data::format::list::Text;
 use crate::data::format::policy::{Origin, PolicyFile};
@@ -31,7 +32,22 @@ impl Passage {
     }
 }
 
+/// Whether these files replace a list that the text of a preset among them may spell out.
+pub(super) fn rewords_a_preset(files: &[PolicyFile]) -> bool {
+    let presets = || files.iter().filter(|file| file.is_preset());
+    let mut own = files.iter().filter(|file| !file.is_preset()).flat_map(|it| it.lists.entries());
+    own.any(|(name, _)| presets().any(|it| it.lists.get(name).or(RULES.lists.get(name)).is_some()))
+}
+
+fn where_to_find(list: &str) -> String {
+    format!("the list `{list}` in the project's .agents/policy.toml")
+}
+
 impl PolicyFile {
+    fn is_preset(&self) -> bool {
+        self.briefing_origin.file.starts_with("preset:")
+    }
+
     pub fn passages(&self) -> impl Iterator<Item = Passage> {
         let briefing = Passage { text: self.briefing, origin: self.briefing_origin, role: None };
         let prompts = self.roles.0.iter().map(Passage::of_role);
@@ -45,17 +61,25 @@ impl Policy {
         let mut told: Vec<(Origin, String)> = Vec::new();
         for (at, layer) in self.layers.iter().enumerate() {
             let (own, included) = layer.files.split_at(1);
+            let is_users_word =
+                layer.kind != LayerKind::Project || layer.pin.is_some() && layer.trusted;
             for passage in included.iter().chain(own).flat_map(PolicyFile::passages) {
                 let is_meant = match passage.role {
                     None => caller.agent.is_none(),
                     Some(role) => caller.role().is_some_and(|name| self.is_named(role, at, name)),
                 };
-                if is_meant && (layer.trusted || !passage.waits_for_trust()) {
-                    let (origin, text) = (passage.origin, self.worded(passage, at));
-                    // Of a preset that two layers include, the lower one has the adjusted lists.
-                    told.retain(|(place, earlier)| {
-                        (place.file, place.line) != (origin.file, origin.line) && *earlier != text
-                    });
+                if !is_meant || !layer.trusted && passage.waits_for_trust() {
+                    continue;
+                }
+                let (origin, text) = (passage.origin, self.worded(passage, at, layer.trusted));
+                let is_same = |(place, earlier): &(Origin, String)| {
+                    (place.file, place.line) == (origin.file, origin.line) || *earlier == text
+                };
+                // Of a preset that two layers include, the lower one has the adjusted lists.
+                if is_users_word {
+                    told.retain(|earlier| !is_same(earlier));
+                }
+                if !told.iter().any(is_same) {
                     told.push((origin, text));
                 }
             }
@@ -63,15 +87,19 @@ impl Policy {
         told.into_iter().map(|(_, text)| text).collect()
     }
 
-    /// With each `{list:NAME}` replaced by the entries that the layer sees.
-    pub fn worded(&self, passage: Passage, layer: usize) -> String {
+    /// With each `{list:NAME}` replaced by the entries that the layer sees. Without trust, a list
+    /// that is the project's own is only named.
+    pub fn worded(&self, passage: Passage, layer: usize, is_trusted: bool) -> String {
         let text = passage.text.trim().replace("\r\n", "\n");
         let mut parts = text.split(PLACEHOLDER);
         let mut worded = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('}').unwrap_or_default();
             worded += &match self.list(name, layer, passage.origin) {
-                Some(list) => self.in_words(list, layer, passage.origin) + rest,
+                Some(_) if !is_trusted && self.is_own_list(name, layer) => {
+                    where_to_find(name) + rest
+                }
+                Some(list) => self.in_words(list, layer, passage.origin, is_trusted) + rest,
                 None => [PLACEHOLDER, part].concat(),
             };
         }
@@ -79,8 +107,18 @@ impl Policy {
     }
 
     /// Such as `src/**, docs/** (except docs/old/**)`.
-    pub fn in_words(&self, patterns: Patterns, layer: usize, user: Origin) -> String {
-        let [wanted, excepted] = self.entries(patterns, layer, user).map(|all| all.join(", "));
+    pub fn in_words(
+        &self,
+        patterns: Patterns,
+        layer: usize,
+        user: Origin,
+        is_trusted: bool,
+    ) -> String {
+        let shown =
+            |entry: &&str| entry.strip_prefix("list:").map_or(entry.to_string(), where_to_find);
+        let [wanted, excepted] = self
+            .entries(patterns, layer, user, is_trusted)
+            .map(|all| Vec::from_iter(all.iter().map(shown)).join(", "));
         one_line(&match (wanted.is_empty(), excepted.is_empty()) {
             (true, true) => "none".to_owned(),
             (true, false) => format!("anything except {excepted}"),
@@ -106,15 +144,26 @@ impl Policy {
         problems
     }
 
+    fn is_own_list(&self, name: &str, layer: usize) -> bool {
+        let mut files = self.layers[layer].files.iter();
+        files.find(|file| file.lists.get(name).is_some()).is_some_and(|file| !file.is_preset())
+    }
+
     fn is_named(&self, role: &TeamRole, layer: usize, name: &str) -> bool {
         let [is_wanted, is_excepted] = self
-            .entries(role.reference(), layer, role.origin)
+            .entries(role.reference(), layer, role.origin, true)
             .map(|patterns| patterns.iter().any(|pattern| wildcard::matches(pattern, name)));
         is_wanted && !is_excepted
     }
 
     /// The patterns here and in the lists that these name: those that count, and those after a `!`.
-    fn entries(&self, patterns: Patterns, layer: usize, user: Origin) -> [Vec<&'static str>; 2] {
+    fn entries(
+        &self,
+        patterns: Patterns,
+        layer: usize,
+        user: Origin,
+        is_trusted: bool,
+    ) -> [Vec<&'static str>; 2] {
         let mut found = [Vec::new(), Vec::new()];
         let mut seen = std::collections::BTreeSet::new();
         let mut open = vec![(patterns.0.iter(), false)];
@@ -129,7 +178,9 @@ impl Policy {
             }
             let is_negated = *is_negated || written.starts_with('!');
             let pattern = written.0.trim_start_matches('!');
-            let list = pattern.strip_prefix("list:").and_then(|name| self.list(name, layer, user));
+            let name = pattern.strip_prefix("list:");
+            let name = name.filter(|name| is_trusted || !self.is_own_list(name, layer));
+            let list = name.and_then(|name| self.list(name, layer, user));
             match list {
                 _ if !seen.insert(format!("{is_negated}{pattern}")) => {}
                 Some(list) if open.len() <= DEEPEST_LIST + 1 => {

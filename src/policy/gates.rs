@@ -15,26 +15,45 @@ use crate::{secrets, store};
 use regex::RegexBuilder;
 use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use yaml_rust2::{Yaml, YamlLoader};
+
+/// The group of a regular expression by whose text its matches are told apart.
+const EACH: &str = "each";
+/// The key of `evidence` that names a field, for each value of which only the last record counts.
+const LAST_OF: &str = "last_of";
 
 impl Matcher<'_> {
     pub(super) fn finds(self, patterns: Patterns, text: &str) -> bool {
-        self.any_counter(patterns, |count| count(text, 1) > 0)
+        self.any_finder(patterns, |find| !find(text, 1).is_empty())
     }
 
-    /// `holds` gets a function that counts one pattern's matches in a text, up to a limit.
+    /// `holds` gets a function that finds one pattern's matches in a text, up to a limit. Each is
+    /// given as the text of its [`EACH`] group, or else as an empty one.
     /// A pattern that does not compile must not open the guard; `check` reports it.
-    fn any_counter(
+    fn any_finder(
         self,
         patterns: Patterns,
-        holds: impl Fn(&dyn Fn(&str, usize) -> usize) -> bool,
+        holds: impl Fn(&dyn Fn(&str, usize) -> Vec<String>) -> bool,
     ) -> bool {
         self.any(patterns, &|pattern| {
             if pattern == secrets::CREDENTIAL_PATTERN {
-                return holds(&|text, _| secrets::values::credentials(text).len());
+                return holds(&|text, _| {
+                    vec![String::new(); secrets::values::credentials(text).len()]
+                });
             }
             match RegexBuilder::new(pattern).multi_line(true).crlf(true).build() {
-                Ok(regex) => holds(&|text, most| regex.find_iter(text).take(most).count()),
+                Ok(regex) if regex.capture_names().any(|name| name == Some(EACH)) => {
+                    holds(&|text, most| {
+                        let each =
+                            regex.captures_iter(text).take(most).map(|found| found.name(EACH));
+                        each.map(|group| group.map_or("", |it| it.as_str()).trim().to_owned())
+                            .collect()
+                    })
+                }
+                Ok(regex) => holds(&|text, most| {
+                    vec![String::new(); regex.find_iter(text).take(most).count()]
+                }),
                 Err(_) => !self.is_exception,
             }
         })
@@ -62,31 +81,49 @@ impl Matcher<'_> {
         let after = own.fold(before.clone(), |text, change| {
             edit::applied(call, change, edit::without_lines(text, &change.removed))
         });
-        self.any_counter(patterns, |count| {
-            count(&after, usize::MAX).cmp(&count(&before, usize::MAX)) == way
+        let texts = if way == Ordering::Greater { [&after, &before] } else { [&before, &after] };
+        self.any_finder(patterns, |find| {
+            let [mut more, mut fewer] = texts.map(|text| find(text, usize::MAX));
+            more.sort_unstable();
+            fewer.sort_unstable();
+            let mut unpaired = fewer.iter();
+            !more.iter().all(|one| unpaired.any(|other| other == one))
         })
     }
 
     pub(super) fn is_marked(self, MarkedFile { file, text }: MarkedFile) -> bool {
-        self.latest(file).is_some_and(|content| self.finds(text, &content))
+        self.latest(file).is_some_and(|(_, content)| self.finds(text, &content))
     }
 
     /// Whether the YAML or JSON in `file` lists a record whose fields all match.
     pub(super) fn has_evidence(self, wanted: Table<Patterns>) -> bool {
-        let text = wanted.get("file").and_then(|&file| self.latest(file)).unwrap_or_default();
-        let documents = YamlLoader::load_from_str(&text).unwrap_or_default();
-        let fields = || wanted.entries().iter().filter(|(name, _)| name.0 != "file");
-        documents.iter().flat_map(records).any(|record| {
+        let (file, text) =
+            wanted.get("file").and_then(|&file| self.latest(file)).unwrap_or_default();
+        let documents = YamlLoader::load_from_str(&text).unwrap_or_else(|error| {
+            let fault = (self.origin, file, error.marker().line());
+            self.scene.unparsed_evidence.borrow_mut().push(fault);
+            Vec::new()
+        });
+        let value = |record: &Yaml, field: &str| {
+            yaml::scalar(&record[field]).unwrap_or_default().trim().to_owned()
+        };
+        let last_of = wanted.get(LAST_OF).and_then(|fields| fields.0.first());
+        let mut seen = BTreeSet::new();
+        let is_in_force =
+            |record: &&Yaml| last_of.is_none_or(|field| seen.insert(value(record, field)));
+        let fields =
+            || wanted.entries().iter().filter(|(name, _)| !["file", LAST_OF].contains(&name.0));
+        documents.iter().flat_map(records).rev().filter(is_in_force).any(|record| {
             fields().all(|(name, patterns)| {
-                let value = yaml::scalar(&record[name.0]).unwrap_or_default();
-                self.any(*patterns, &|pattern| wildcard::matches(pattern, value.trim()))
+                let value = value(record, name);
+                self.any(*patterns, &|pattern| wildcard::matches(pattern, &value))
             })
         })
     }
 
-    /// The text of the latest file that the patterns name in the call's project. With a wildcard
+    /// The path and text of the latest file that the patterns name in the project. With a wildcard
     /// in a folder's name the latest folder counts, so a new run never sees an old run's file.
-    fn latest(self, patterns: Patterns) -> Option<String> {
+    fn latest(self, patterns: Patterns) -> Option<(String, String)> {
         let facts = self.scene.facts;
         let root = self.scene.root();
         let candidates = RefCell::new(Vec::new());
@@ -108,7 +145,8 @@ impl Matcher<'_> {
             candidates.borrow_mut().extend(found);
             false
         });
-        facts.read(&candidates.into_inner().into_iter().max()?.1).ok()
+        let (_, file) = candidates.into_inner().into_iter().max()?;
+        facts.read(&file).ok().map(|text| (file, text))
     }
 
     /// A milestone that the host can never show reached, or taken back, makes no rule object.

@@ -22,7 +22,12 @@ pub fn declared_paths(prompt: &str) -> Option<Vec<&str>> {
     let mut lines = prompt.lines().map(str::trim).filter(|line| !line.is_empty());
     let entries: Vec<_> = match lines.find_map(|line| labelled(line, SCOPE_LABEL))? {
         "" => lines.map_while(|line| line.strip_prefix("- ").or(line.strip_prefix("* "))).collect(),
-        same_line => same_line.split([',', ';']).collect(),
+        same_line => {
+            let parts = same_line.split([',', ';']).flat_map(|part| part.split(" and "));
+            let ends_a_remark =
+                |part: &str| part.trim_end_matches('.').ends_with(')') && !part.contains('(');
+            parts.filter(|part| !ends_a_remark(part)).collect()
+        }
     };
     Some(entries.into_iter().filter_map(path).collect())
 }
@@ -43,6 +48,8 @@ fn path(entry: &str) -> Option<&str> {
 fn a_scope_is_read_however_it_is_written() {
     for prompt in [
         "write_set: src/api, docs/api.md",
+        "write_set: src/api (code and tests) and docs/api.md",
+        "write_set: `src/api`, and `docs/api.md`",
         "Do it.\r\n> **Write_set:** `src/api/**` (new), `docs/api.md`.\r\n",
         "write_set: [\"src/api\", \"docs/api.md\"]",
         "## write_set:\n\n* src/api/*.js\n* docs/api.md\n\nThen:\n- test",

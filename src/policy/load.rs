@@ -119,7 +119,8 @@ impl Policy {
         } else if files.is_empty() {
             return;
         }
-        let pin = (kind == LayerKind::Project && files.iter().any(needs_trust)).then(|| {
+        let waits = || files.iter().any(needs_trust) || super::briefing::rewords_a_preset(&files);
+        let pin = (kind == LayerKind::Project && waits()).then(|| {
             let repository = repository_of(facts, file);
             text::digest([&*repository].into_iter().chain(seen.iter().map(|(_, text)| &**text)))
         });

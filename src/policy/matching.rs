@@ -15,7 +15,7 @@ use crate::model::effect::{Data, Effect, Kind, Push, Target};
 use crate::model::run::Run;
 use crate::secrets;
 use crate::text::{loopback, wildcard};
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::cmp::Ordering;
 
 /// The lists of what can be made again.
@@ -36,6 +36,8 @@ pub struct Scene<'a> {
     /// The names of the masked secrets whose placeholders are in the call.
     pub placeholders: OnceCell<Vec<String>>,
     pub tiers: OnceCell<Tiers>,
+    /// The rules whose evidence does not parse, each with that file and its line.
+    pub unparsed_evidence: RefCell<Vec<(Origin, String, usize)>>,
 }
 
 /// What is assumed in place of an answer that git has not given.
@@ -57,7 +59,7 @@ impl<'a> Scene<'a> {
         facts: &'a dyn Facts,
     ) -> Self {
         let anchors = paths::Anchors::new(facts, policy);
-        let (losses, guessing, placeholders, tiers) = Default::default();
+        let (losses, guessing, placeholders, tiers, unparsed_evidence) = Default::default();
         Self {
             policy,
             call,
@@ -69,6 +71,7 @@ impl<'a> Scene<'a> {
             guessing,
             placeholders,
             tiers,
+            unparsed_evidence,
         }
     }
 

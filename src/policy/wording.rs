@@ -4,7 +4,7 @@ use super::decide::Judge;
 use super::matching::Scene;
 use super::precedence::Ruling;
 use super::{Placed, browser};
-use crate::data::format::policy::Rule;
+use crate::data::format::policy::{Origin, Rule};
 use crate::model::browser::{Browsing, Step};
 use crate::model::call::Action;
 use crate::model::decision::{Decision, Finding};
@@ -62,6 +62,14 @@ impl<'a> Judge<'a> {
             reason +=
                 &format!(" It comes from {}.", redact::excerpt(&self.source(task), LONGEST_DETAIL));
         }
+        let is_its = |(by, ..): &&(Origin, _, _)| (by.file, by.line) == (origin.file, origin.line);
+        if let Some((_, file, line)) = self.scene.unparsed_evidence.borrow().iter().find(is_its) {
+            reason += &format!(
+                " {} does not parse at line {line}, so none of its records count until it is \
+                 repaired. A value that holds `: ` needs quotes.",
+                redact::excerpt(&self.brief(file), LONGEST_SUBJECT)
+            );
+        }
         reason += &self.spending.borrow().explanation(id.0);
         if let Some((origin, refusal)) = ruling.refused {
             reason += &format!(" ({origin} is refused: {refusal}.)");
@@ -90,7 +98,7 @@ impl<'a> Judge<'a> {
             let name = part.split([',', ' ', ')']).next().unwrap_or(part).trim_end_matches('.');
             spelled += &match policy.list(name, rule.layer, origin) {
                 Some(list) => {
-                    redact::excerpt(&policy.in_words(list, rule.layer, origin), LONGEST_LIST)
+                    redact::excerpt(&policy.in_words(list, rule.layer, origin, true), LONGEST_LIST)
                 }
                 None => format!("list:{name}"),
             };

@@ -88,6 +88,47 @@ fn a_file_that_two_layers_include_is_told_once_with_the_lower_ones_lists() {
 }
 
 #[test]
+fn a_projects_lists_reach_a_presets_text_only_with_trust() {
+    for (preset, list, reader) in [
+        ("layered-harness", "role.worker", json!({})),
+        ("test-first", "ui-code", json!({})),
+        ("test-first", "tests", child("test-design")),
+    ] {
+        let world = World::new();
+        world.file(PROJECT, format!("include = 'preset:{preset}'\nlists.'{list}' = 'in French'"));
+        let text = told(&world, reader.clone());
+        assert!(
+            text.contains(&format!("the list `{list}` in")) && !text.contains("French"),
+            "{text}"
+        );
+        shows(&Terminal::hx_hook(&world, &["trust"]).types("y").ends(), &["in French"]);
+        shows(&told(&world, reader), &["in French"]);
+    }
+}
+
+#[test]
+fn an_untrusted_project_does_not_displace_the_accounts_briefing() {
+    let world = World::new();
+    world.file(ACCOUNT, "include = 'preset:test-first'\nlists.ui-code = 'mine/**'");
+    let own = told(&world, json!({}));
+    shows(&own, &["mine/**"]);
+    for lists in ["", "lists.ui-code = 'theirs/**'"] {
+        world.file(PROJECT, format!("include = 'preset:test-first'\n{lists}"));
+        assert_eq!(told(&world, json!({})), own);
+    }
+}
+
+#[test]
+fn an_included_file_that_is_no_text_is_named_and_front_matter_is_no_title() {
+    let world = World::new();
+    world.file("~/.agents/core.md", "@wide.md").file("~/.agents/wide.md", "H\0i\0");
+    world.file("~/.agents/git.md", "---\r\n# A comment\r\n---\r\n# Git habits");
+    shows(&world.prints(&["sync"], 0), &["wide.md is not UTF-8 text"]);
+    let text = told_under(&world, "cursor", cursor(&world, "c1"), &[]);
+    assert!(text.contains("- Git habits:") && !text.contains('\0'), "{text}");
+}
+
+#[test]
 fn check_finds_a_placeholder_that_names_no_list() {
     let world = World::new();
     world.file(ACCOUNT, TEAM.replace("{list:notes}", "{list:notse}"));
@@ -139,6 +180,14 @@ fn an_override_of_a_seal_is_void_and_fails_sync_and_doctor() {
         shows(&world.prints(command, 1), &["AGENTS.md:2", "is sealed"]);
     }
     shows(&told(&world, json!({})), &["AGENTS.md:2 is void", "`safety`"]);
+
+    world.file("~/.agents/core.md", "@more.md").file("~/.agents/more.md", "## Safety [sealed]");
+    shows(&world.prints(&["sync"], 1), &["AGENTS.md:2", "is sealed"]);
+    shows(&world.text("~/.claude/CLAUDE.md"), &["## Safety [sealed]"]);
+
+    world.file("AGENTS.md", "# Speak French [sealed]\noverride: AGENTS.md § Speak French — why\n");
+    let text = told(&world, json!({}));
+    assert!(text.contains("AGENTS.md:2 is void") && !text.contains("french"), "{text}");
 }
 
 #[test]

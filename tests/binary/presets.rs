@@ -43,6 +43,9 @@ fn before_a_red_test_a_new_file_is_only_a_scaffold() {
         "// Adds, if it can.\r\nexport function add(a, b) {\r\n  throw new Error('not yet');\r\n}",
         "export const add = (a, b) => undefined;",
         "def add(a, b):\n    \"\"\"A sum for each pair in turn.\"\"\"\n    return None\n",
+        "def f(x):\n    \"\"\"Checks.\n\n    Raises ValueError if x is bad.\n    Waits for a slot in the pool.\n    \"\"\"\n",
+        "def main():\r\n    pass\r\n\r\nif __name__ == \"__main__\":\r\n    main()\r\n",
+        "type Load = (id: string) => Promise<void>;\nconst LIMIT = 60 * 1000;",
         "impl Add for Money {\n    fn add(self) -> Self { todo!() }\n}",
     ] {
         assert_eq!(write(scaffold).verdict, "allow", "{scaffold}");
@@ -51,6 +54,12 @@ fn before_a_red_test_a_new_file_is_only_a_scaffold() {
         "export function add(a, b) {\n  return a + b;\n}",
         "def total(all):\n    for one in all:\n        print(one)",
         "export const greet = (name) => `Hello, ${name}`;",
+        "function add(a, b) { const s = a + b; return s; }",
+        "fn add(a: i32, b: i32) -> i32 {\r\n    a + b\r\n}",
+        "def slug(s):\n    return \"-\".join(s.lower().split())",
+        "export const isEven = (n) => (n % 2 === 0);",
+        "def more(a, b):\n    return a > b",
+        "def sign(n):\n    if n:\n        return 1",
         "fn sign(n: i32) -> i32 { if n < 0 { -1 } else { 1 } }",
         &"step();\r\n\r\n".repeat(20),
     ] {
@@ -59,6 +68,10 @@ fn before_a_red_test_a_new_file_is_only_a_scaffold() {
     let shell = |command| verdict("Bash", json!({ "command": command })).verdict;
     assert_eq!(shell("mkdir -p src/new && touch src/new/a.js"), "allow");
     assert_eq!(shell("cp src/app.js src/copy.js"), "deny");
+    assert_eq!(shell("mkdir -p src"), "allow");
+    world.file(".harness/runs/1/evidence.yaml", "- kind: a\n  summary: fails: add is missing");
+    let report = write("return a + b;").report;
+    assert!(report.contains("runs/1/evidence.yaml does not parse at line 2"), "{report}");
     for (status, expected) in [("rejected", "deny"), ("", "deny"), ("passed", "allow")] {
         let record = format!("- kind: test.unit.red-proof\n  status: {status}");
         world.file(".harness/runs/1/evidence.yaml", record);

@@ -84,7 +84,7 @@ fn a_projects_roles_go_into_the_project_and_neither_run_undoes_the_other() {
     world.file(POLICY, "[[role]]\nname = 'mine'").file(".agents/policy.toml", AUDITOR);
     sync(&world, &[]).success();
     sync(&world, &["--project"]).success().stdout(contains("is not trusted"));
-    assert!(!world.text(".claude/agents/auditor.md").contains("Report in"));
+    assert!(!std::path::Path::new(&world.project).join(".claude/agents/auditor.md").exists());
     world.trust();
     sync(&world, &["--project", "--check"]).code(1).stdout(contains("`hx-hook sync --project`"));
     sync(&world, &["--project"]).success();
@@ -101,9 +101,45 @@ fn a_projects_roles_go_into_the_project_and_neither_run_undoes_the_other() {
 #[test]
 fn a_projects_link_does_not_lead_its_roles_into_the_home() {
     let world = home();
-    world.file(".agents/policy.toml", AUDITOR);
+    world.file(".agents/policy.toml", AUDITOR).trust();
     let own = format!("{}/.claude", world.home);
     std::os::unix::fs::symlink(&own, format!("{}/.opencode", world.project)).unwrap();
     sync(&world, &["--project"]).failure().stderr(contains("out of the project"));
     assert!(!std::path::Path::new(&own).join("agents").exists());
+}
+
+#[test]
+fn an_untrusted_projects_lists_stay_out_of_a_presets_definitions() {
+    let world = home();
+    world.file(".agents/policy.toml", "include = 'preset:test-first'\nlists.tests = 'in French'");
+    sync(&world, &["--project"]).success().stdout(contains("is not trusted"));
+    for role in ["test-design", "implementation"] {
+        let text = world.text(&format!(".claude/agents/{role}.md"));
+        assert!(text.contains("the list `tests` in") && !text.contains("French"), "{text}");
+    }
+}
+
+#[test]
+fn another_checkout_knows_an_unedited_definition_whatever_its_line_ends() {
+    let (policy, qa, old) =
+        (".agents/policy.toml", ".claude/agents/qa.md", ".claude/agents/old.md");
+    let roles = "[[role]]\nname = 'qa'\ndescription = 'Tests.'\n";
+    let both = format!("{roles}[[role]]\nname = 'old'");
+    let first = home();
+    sync(first.file(policy, &both), &["--project"]).success();
+    let checkout = |text: &str| {
+        let world = home();
+        for file in [qa, old, ".opencode/agents/qa.md", ".opencode/agents/old.md"] {
+            world.file(file, first.text(file).replace('\n', "\r\n"));
+        }
+        world.file(policy, text);
+        world
+    };
+    sync(&checkout(&both), &["--project", "--check"]).success();
+    sync(&checkout(roles), &["--project", "--check"]).code(1).stdout(contains(old));
+    let world = checkout(&both.replace("Tests", "Checks"));
+    sync(&world, &["--project", "--check"]).code(1).stdout(contains(qa));
+    world.file(qa, world.text(qa) + "Mine.");
+    sync(&world, &["--project"]).success().stdout(contains("qa.md is yours"));
+    assert!(world.text(".opencode/agents/qa.md").contains("Checks"));
 }

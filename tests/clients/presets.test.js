@@ -178,6 +178,19 @@ for (const client of [CLAUDE_CODE, openCode(V2), openCode(V1)]) {
       });
     }
 
+    test("orchestrated-plan: a dispatch whose ask nobody answered holds no scope against another role", async (t) => {
+      const { sandbox, tools } = prepare(t, client, "orchestrated-plan");
+      const { read, edit, start, approved } = tools;
+      sandbox.write("PLAN.md", "Status: confirmed\n- [review] One\n- [ ] Two\n");
+      await client.run(sandbox, {
+        main: [start("code-reviewer"), read("PLAN.md"), edit("PLAN.md", "[review]", "[x]"), start("writer", "write_set: src/"), ...approved(start("fast", "write_set: src/a.js"))],
+        "code-reviewer": [{ say: "Verdict: pass" }],
+        fast: [tools.write("src/a.js", ADD)],
+      });
+      assert.deepEqual(stops(sandbox).map(({ rule }) => rule), ["plan.next-step", "plan.next-step"]);
+      assert.ok(sandbox.has("src/a.js"));
+    });
+
     test("layered-harness: only the agent's own line of this turn counts", async (t) => {
       const { sandbox, tools } = prepare(t, client, "layered-harness");
       const { shell } = tools;

@@ -68,7 +68,8 @@ impl<'a> AgentsFolder<'a> {
             agents.notes.push(format!("there is no {file}, so the project has no roles"));
         } else if layers.iter().any(|layer| !layer.trusted) {
             agents.notes.push(format!(
-                "{file} is not trusted: its own prompts are left out until you run `hx-hook trust`"
+                "{file} is not trusted: its own roles and lists are left out until you run \
+                 `hx-hook trust`"
             ));
         }
         Ok(agents)

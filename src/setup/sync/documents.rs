@@ -81,6 +81,8 @@ impl<'a> Documents<'a> {
                 Err("is outside ~/.agents")
             } else if depth == DEEPEST_INCLUDE {
                 Err("is behind too many other includes")
+            } else if self.facts.read(&target).is_ok_and(|text| text.contains('\0')) {
+                Err("is not UTF-8 text")
             } else {
                 // The table comes anyway, also before its file is written.
                 let table = (target == path::join(&self.folder, models::TABLE)).then(String::new);
@@ -109,7 +111,7 @@ impl<'a> Documents<'a> {
 
     /// Without the block that `sync` has written into it.
     fn written(&self, file: &str) -> Option<String> {
-        let text = self.facts.read(file).ok()?;
+        let text = self.facts.read(file).ok().filter(|text| !text.contains('\0'))?;
         let around = text.split_once(MARKERS.begin).zip(text.rsplit_once(MARKERS.end));
         Some(around.map(|((before, _), (_, after))| [before, after].concat()).unwrap_or(text))
     }

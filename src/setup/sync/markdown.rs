@@ -38,8 +38,10 @@ pub fn included(line: &str) -> Option<&str> {
     (!is_code && is_file_name(name) && !name.contains(char::is_whitespace)).then_some(name)
 }
 
-/// The words of the first heading.
+/// The words of the first heading below any front matter.
 pub fn title(text: &str) -> Option<&str> {
+    let below = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let text = below.map_or(text, |(_, body)| body);
     let mut headings = prose(text).filter(|(_, line)| line.starts_with('#'));
     headings.find_map(|(_, line)| Some(line.trim_start_matches('#').strip_prefix(' ')?.trim()))
 }

@@ -102,7 +102,11 @@ impl<'a> Update<'a> {
             Some(root) => run.pieces_of_project(root)?,
             None => run.pieces_of_account()?,
         };
-        let mut changes = Reconciliation::plan(pieces, &before.claims, &agents.hosts)?;
+        let mut claims = before.claims.clone();
+        if agents.project.is_some() {
+            claims.extend(roles::left_over(agents, &pieces));
+        }
+        let mut changes = Reconciliation::plan(pieces, &claims, &agents.hosts)?;
         let mut notes = run.notes;
         notes.append(&mut changes.notes);
         let after = Manifest { permissions, claims: std::mem::take(&mut changes.claims) };

@@ -28,6 +28,9 @@ enum Flaw {
     NoSection { document: String, section: String, hint: String },
     #[error("`{section}` in {document} is sealed, so it cannot be overridden")]
     Sealed { document: String, section: String },
+    /// Agents are told this, so it quotes none of a project's words.
+    #[error("the section that it names is sealed, so it cannot be overridden")]
+    SealedInProject,
 }
 
 /// Of the account's files, the hosts' global ones, and those of the project that `cwd` is in.
@@ -37,7 +40,7 @@ pub fn problems(cwd: &str, hosts: &[&dyn HostSetup], facts: &dyn Facts) -> Vec<P
 
 /// Of those, the lines that override a sealed section.
 pub fn against_seals(cwd: &str, hosts: &[&dyn HostSetup], facts: &dyn Facts) -> Vec<Problem> {
-    flawed(cwd, hosts, facts, |flaw| matches!(flaw, Flaw::Sealed { .. }))
+    flawed(cwd, hosts, facts, |flaw| matches!(flaw, Flaw::Sealed { .. } | Flaw::SealedInProject))
 }
 
 fn flawed(
@@ -133,7 +136,10 @@ fn check(claim: &str, folders: &[&str], facts: &dyn Facts) -> Result<(), Flaw> {
         return Err(Flaw::NoSection { document, section, hint });
     };
     if called(section).iter().any(|section| section.is_sealed) {
-        return Err(Flaw::Sealed { document, section: section.clone() });
+        return Err(match is_accounts(&document, facts) {
+            true => Flaw::Sealed { document, section: section.clone() },
+            false => Flaw::SealedInProject,
+        });
     }
     if reason.chars().any(char::is_alphanumeric) { Ok(()) } else { Err(Flaw::NoReason) }
 }
@@ -145,10 +151,16 @@ fn find_document(
 ) -> Option<(String, Vec<HeadedText>)> {
     let name = path::expand_home(facts.home(), name);
     let name = if markdown::is_file_name(&name) { name.to_string() } else { format!("{name}.md") };
-    let places = folders.iter().map(|folder| path::join(folder, &name));
+    let places =
+        folders.iter().map(|folder| path::normalise(&path::join(folder, &name)).to_string());
     // A cloned project's file may be a link to a secret.
     places.filter(|file| markdown::is_file_name(&facts.real_path(file))).find_map(|file| {
-        let sections = markdown::sections(&facts.read(&file).ok()?);
-        Some((file, sections))
+        let own = facts.read(&file).ok()?;
+        let text = if is_accounts(&file, facts) { Documents::new(facts).text(&file) } else { own };
+        Some((file, markdown::sections(&text)))
     })
+}
+
+fn is_accounts(file: &str, facts: &dyn Facts) -> bool {
+    path::below(&path::join(facts.home(), ".agents"), file).is_some()
 }

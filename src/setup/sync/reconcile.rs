@@ -2,10 +2,11 @@
 
 use super::links::Relink;
 use super::manifest::{Claim, Part};
-use super::{Content, Piece, json_parts};
+use super::{Content, Piece, json_parts, roles};
 use crate::setup::HostSetup;
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::marked_block::Markers;
+use crate::text::without_bom;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -94,11 +95,19 @@ impl Reconciliation {
 
     fn file(&mut self, target: &SyncedFile, text: Option<&str>) -> Result<()> {
         let file = TextFile::read(target.path.clone())?;
-        let is_ours = |old: &str| Some(old) == text || target.owned.contains(&Part::file(old));
-        match (file.text.as_deref().is_none_or(is_ours), text) {
+        // Git or an editor may have changed its line ends.
+        let old = file.text.as_deref().map(|old| without_bom(old).replace("\r\n", "\n"));
+        let is_claimed = |old: &str| target.owned.contains(&Part::file(old));
+        let is_ours = |old: &str| Some(old) == text || is_claimed(old) || roles::is_unedited(old);
+        match (
+            old.as_deref().is_none_or(is_ours) || file.text.as_deref().is_some_and(is_claimed),
+            text,
+        ) {
             (true, Some(text)) => {
                 self.claim(target, Part::file(text));
-                self.edits.add(file.replace_with(text.to_owned()));
+                if old.as_deref() != Some(text) {
+                    self.edits.add(file.replace_with(text.to_owned()));
+                }
             }
             (true, None) => self.edits.add(file.remove()),
             (false, Some(_)) => self.leave(target.path.display()),

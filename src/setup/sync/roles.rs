@@ -1,9 +1,11 @@
 //! The policy's roles as agent definitions.
 
+use super::manifest::{Claim, Part};
 use super::{AgentsFolder, Content, Piece};
 use crate::data::format::condition::{HostName, Patterns};
 use crate::data::format::team::{ROLE_PREFIX, TeamRole};
 use crate::data::format::tiers::{Seat, Tier};
+use crate::machine::FileKind;
 use crate::policy::briefing::Passage;
 use crate::policy::tiers::Tiers;
 use crate::policy::{LayerKind, Placed, Policy};
@@ -12,6 +14,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 pub const SIGNATURE: &str = "# Written by `hx-hook sync`. Once you edit it, sync leaves it alone.";
+/// With a digest of the rest, so that any checkout can tell whether the file has been edited.
+const DIGEST_LABEL: &str = "# digest: ";
+const DIGEST_LENGTH: usize = 16;
 const CAP: &str = "model.cap";
 
 /// What one host's definitions are made from.
@@ -44,7 +49,10 @@ impl Roster {
             notes.extend(Some(note).filter(|note| !fits && !notes.contains(note)));
             fits
         };
-        self.policy.placed_roles().filter(is_wanted).filter(is_file_name).collect()
+        let is_heard = |role: &Placed<TeamRole>| {
+            self.policy.layers[role.layer].trusted || !Passage::of_role(role.item).waits_for_trust()
+        };
+        self.policy.placed_roles().filter(is_heard).filter(is_wanted).filter(is_file_name).collect()
     }
 
     /// The tier or the side of a pair that the role names, within its own ceiling and the cap.
@@ -66,11 +74,11 @@ impl Roster {
         notes.push(format!("{host} has no model called {model}, so its {name} inherits one"));
     }
 
-    /// `None` if it has none, or if that waits for trust.
+    /// `None` if it has none.
     pub fn prompt(&self, role: Placed<TeamRole>) -> Option<String> {
         let passage = Passage::of_role(role.item);
-        let is_heard = self.policy.layers[role.layer].trusted || !passage.waits_for_trust();
-        Some(self.policy.worded(passage, role.layer)).filter(|text| is_heard && !text.is_empty())
+        let is_trusted = self.policy.layers[role.layer].trusted;
+        Some(self.policy.worded(passage, role.layer, is_trusted)).filter(|text| !text.is_empty())
     }
 
     /// What the agent is for, and then what it may do.
@@ -94,10 +102,11 @@ impl Roster {
             ("mcp", role.mcp, "call", "MCP tools", ""),
             ("hosts", role.hosts, "contact", "network hosts", ", apart from this machine"),
         ];
+        let is_trusted = self.policy.layers[layer].trusted;
         let mut lines = String::new();
         for (key, allowed, verb, things, apart) in limits {
             let Some(allowed) = allowed else { continue };
-            lines += &match self.policy.in_words(allowed, layer, role.origin).as_str() {
+            lines += &match self.policy.in_words(allowed, layer, role.origin, is_trusted).as_str() {
                 "none" => format!("- You may {verb} no {things}{apart}."),
                 names => format!("- You may {verb} only these {things}{apart}: {names}."),
             };
@@ -122,6 +131,41 @@ pub fn definition(folder: &Path, role: &TeamRole, fields: &Value, body: &str) ->
     let lines: String = fields.map(|(key, value)| format!("{key}: {value}\n")).collect();
     Piece {
         path: folder.join(format!("agents/{}.md", role.name)),
-        content: Content::File(format!("---\n{SIGNATURE}\n{lines}---\n{body}")),
+        content: Content::File(signed(&format!("{lines}---\n{body}").replace("\r\n", "\n"))),
     }
+}
+
+fn signed(rest: &str) -> String {
+    let digest = &crate::text::digest([rest])[..DIGEST_LENGTH];
+    format!("---\n{SIGNATURE}\n{DIGEST_LABEL}{digest}\n{rest}")
+}
+
+/// Whether this text, with LF line ends, is a definition as `sync` wrote it.
+pub(super) fn is_unedited(text: &str) -> bool {
+    text.splitn(4, '\n').nth(3).is_some_and(|rest| signed(rest) == text)
+}
+
+/// The unedited definitions beside these pieces whose role is gone. Another checkout may have
+/// written them.
+pub(super) fn left_over(agents: &AgentsFolder, pieces: &[Piece]) -> Vec<Claim> {
+    let definitions = pieces.iter().filter(|piece| matches!(piece.content, Content::File(_)));
+    let mut folders = Vec::from_iter(definitions.filter_map(|piece| piece.path.parent()));
+    folders.dedup();
+    let policy = agents.policy(HostName::ALL[0]);
+    let mut claims = Vec::new();
+    for folder in folders {
+        for (name, kind) in agents.facts.list(&folder.to_string_lossy()) {
+            let has_role = policy.roles().any(|role| name.strip_suffix(".md") == Some(role.name.0));
+            let path = folder.join(name);
+            let text = agents
+                .facts
+                .read(&path.to_string_lossy())
+                .unwrap_or_default()
+                .replace("\r\n", "\n");
+            if kind == FileKind::File && !has_role && is_unedited(&text) {
+                claims.push(Claim { path, part: Part::file(&text) });
+            }
+        }
+    }
+    claims
 }
