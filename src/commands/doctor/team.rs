@@ -59,7 +59,9 @@ fn note_unenforced(policy: &Policy, host: &Host, checkup: &mut Checkup) {
         {
             let shown = if id.starts_with(ROLE_PREFIX) { "every role's limits" } else { id };
             unenforced.entry(need).or_default().push(shown);
-        } else if rule.item.budget.is_some_and(|budget| budget.tokens.is_some()) {
+        } else if rule.item.budget.is_some_and(|budget| budget.tokens.is_some())
+            && rule.item.is_only_about_the_caller()
+        {
             unended.push(id);
         }
     }

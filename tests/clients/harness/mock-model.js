@@ -20,7 +20,12 @@ export class MockModel {
   #requests = [];
   /** Every request's whole body, as JSON. */
   bodies = [];
-  #server = http.createServer((request, response) => this.#serve(request, response));
+  #server = http.createServer((request, response) => {
+    this.#serve(request, response).catch((error) => {
+      // A client that is ended may be in the middle of a request.
+      if (error.code !== "ECONNRESET") throw error;
+    });
+  });
 
   constructor(protocol, scripts, pages = {}) {
     this.protocol = protocol;

@@ -29,7 +29,7 @@ pub fn answer(name: HostName, text: &str, machine: &Machine) {
     let Record { verdict, report, .. } = log(&request.call, &judgement, machine);
     let rewritten = judgement.decision.rewritten.as_ref().filter(|_| verdict < Verdict::Deny);
     let rewrite = rewritten.map(|after| (&request.call.action, after));
-    expect_reply(&encode(&Reply { verdict, report: &report, rewrite }), verdict);
+    expect_reply(&encode(&Reply { verdict, report: &report, rewrite, ..Reply::SILENT }), verdict);
 }
 
 pub fn judge_command(command: &str, machine: &Machine) -> Decision {
