@@ -76,6 +76,7 @@ describe("Claude Code", () => {
     const sandbox = briefed(t, "claude-code");
     sandbox.write("../.agents/policy.toml", `${POLICY}model = "tier:light"`);
     sandbox.write(".agents/policy.toml", PROJECT_ROLE);
+    sandbox.trust();
     sandbox.hxHook("sync", "--project");
     const run = await runClaude(sandbox, { main: [dispatch("Explore", "built-in"), dispatch("pilot", "pilot")] });
     assert.match(run.model.modelsOf("built-in").join(), /^claude-haiku[^,]*$/);
@@ -112,6 +113,7 @@ for (const version of [V2, V1]) {
       sandbox.write("../.agents/model-tiers.json", JSON.stringify({ routing }));
       sandbox.write("../.agents/policy.toml", `${POLICY}model = "tier:light"\n[[role]]\nname = "general"\nmodel = "routing:work"`);
       sandbox.write(".agents/policy.toml", PROJECT_ROLE.replace("standard", "high"));
+      sandbox.trust();
       // Otherwise 1.x tries to install its plugin types in this folder too.
       const onceConfigured = (config) => {
         for (const name of ["package-lock.json", "node_modules"]) {

@@ -72,7 +72,8 @@ for (const { name, host, shell, start, run } of [CLAUDE, NEW, OLD]) {
 
     test("a runaway child is told to hand back, is then ended, and its parent is told why", async (t) => {
       const sandbox = withPolicy(t, host, RUNAWAY + atOnce(1));
-      const runaway = Array.from({ length: 30 }, (_, step) => shell(`touch step-${step}`));
+      // Claude Code writes its transcript a moment late, and no real model answers at once.
+      const runaway = Array.from({ length: 30 }, (_, step) => () => setTimeout(300, shell(`touch step-${step}`)));
       const result = await run(sandbox, { main: [start("runaway"), start("next")], runaway });
       assert.match(denials(result, "runaway")[0], /deny my\.runaway.*\d+ of 30 tokens.*hand back what you have/);
       assert.deepEqual([sandbox.has("step-1"), sandbox.has("step-5")], [true, false]);
@@ -86,7 +87,7 @@ for (const { name, host, shell, start, run } of [CLAUDE, NEW, OLD]) {
 for (const { name, host, shell, start, run } of [CLAUDE, NEW]) {
   test(`on ${name}, a child in the background holds its slot until it fails`, async (t) => {
     const sandbox = withPolicy(t, host, atOnce(1));
-    const freed = "grep -q freed ../.local/state/hx-hook/team/budgets/*.json";
+    const freed = `grep -q '"stage":"freed"' ../.local/state/hx-hook/team/budgets/*.json`;
     const result = await run(sandbox, {
       main: [start("first", true), start("refused"), shell(`touch go; ${waitUntil(freed)}`), start("last")],
       first: [shell(waitUntil("test -e go")), { fail: true }],

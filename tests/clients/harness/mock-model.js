@@ -16,6 +16,9 @@ import { once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
 
+// As with a real model, no id comes twice in a session that is resumed.
+let responses = 0;
+
 export class MockModel {
   #requests = [];
   /** Every request's whole body, as JSON. */
@@ -94,7 +97,8 @@ export class MockModel {
       return;
     }
     const { script, step } = placeInScript(request.turns);
-    const id = this.#requests.push({ ...request, script, body: this.bodies.at(-1) });
+    this.#requests.push({ ...request, script, body: this.bodies.at(-1) });
+    const id = ++responses;
     const planned = this.scripts[script]?.[step];
     const call = typeof planned === "function" ? await planned(this.toolResultsOf(script)) : planned;
     if (call?.fail) {

@@ -71,7 +71,16 @@ export class Sandbox {
 
   /** Approves a refusal once, as a person does in a terminal of their own. */
   approve(code) {
-    const command = ["script", "--quiet", "--return", "--command", `'${this.hookBinary}' approve ${code}`, "/dev/null"];
+    this.#confirm(`approve ${code}`);
+  }
+
+  /** Likewise for the project's policy. */
+  trust() {
+    this.#confirm("trust");
+  }
+
+  #confirm(words) {
+    const command = ["script", "--quiet", "--return", "--command", `'${this.hookBinary}' ${words}`, "/dev/null"];
     execFileSync("unshare", [...ISOLATE, ...DROP_RIGHTS, ...command], { cwd: this.project, env: this.env, input: "y\n" });
   }
 
