@@ -100,9 +100,6 @@ impl<'a> Bookkeeper<'a> {
 
     /// Before a call is charged, frees what has ended without an event.
     pub fn catch_up(&self, call: &Call, update: &TeamUpdate) {
-        if update.charges.is_empty() {
-            return;
-        }
         let mut open = budget::tally(self.facts, &call.session, Per::Session);
         if update.charges.iter().any(|charge| charge.per == Per::Day) {
             open.extend(budget::tally(self.facts, &call.session, Per::Day));

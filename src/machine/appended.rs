@@ -1,7 +1,7 @@
 //! Reads what has been added to a file that only grows, such as a transcript.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::OpenOptionsExt;
 
 /// More than this waits for the next call, so that no file makes the hook miss its deadline.
@@ -42,4 +42,12 @@ pub fn last_lines(path: &str, bytes: u64, visit: &mut dyn FnMut(&str)) {
     if let Ok((reader, _)) = open_at(path, &|length| length.saturating_sub(bytes)) {
         visit_lines(reader, visit);
     }
+}
+
+/// The file's last `bytes`, and whether they are all of it.
+pub fn end_of(path: &str, bytes: u64) -> Option<(String, bool)> {
+    let (mut reader, start) = open_at(path, &|length| length.saturating_sub(bytes)).ok()?;
+    let mut end = Vec::new();
+    reader.read_to_end(&mut end).ok()?;
+    Some((String::from_utf8_lossy(&end).into_owned(), start == 0))
 }

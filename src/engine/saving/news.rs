@@ -31,10 +31,8 @@ impl Saver<'_> {
         };
         let Ok(old) = self.system.read(file) else { return false };
         let new = edit::applied(self.call, change, String::new());
-        let committed = git::root(self.system, file).and_then(|root| {
-            let name = ["HEAD:", path::below(root, file)?].concat();
-            self.system.git(root, &["cat-file", "blob", &name])
-        });
+        let committed = git::root(self.system, file)
+            .and_then(|root| git::committed_text(self.system, root, path::below(root, file)?));
         let mut kept = BTreeSet::new();
         kept.extend(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
         old.lines().all(|line| line.is_empty() || kept.contains(line))

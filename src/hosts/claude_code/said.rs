@@ -2,12 +2,10 @@
 //! response that makes a call is often not there yet when the hook starts.
 
 use super::protocol::NOTICES;
-use crate::machine::{Facts, FileKind};
+use crate::machine::{Facts, FileKind, appended};
 use crate::model::call::{Heard, Said};
 use crate::text::json::Object;
 use serde_json::Value;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 const FIRST_LOOK: u64 = 64 << 10;
@@ -23,7 +21,7 @@ pub fn read(payload: &Object, may_wait: bool, facts: &dyn Facts) -> Said {
     let mut length = FIRST_LOOK;
     loop {
         let file = own_file(&session, payload.text("agent_id"), facts);
-        let end = file.and_then(|file| end_of(&file, length));
+        let end = file.and_then(|file| appended::end_of(&file, length));
         let has_call = end.as_ref().is_some_and(|(rows, _)| rows.contains(&call));
         if may_wait && !has_call && started.elapsed() < PATIENCE {
             std::thread::sleep(PAUSE);
@@ -55,16 +53,6 @@ fn own_file(session: &str, agent: Option<String>, facts: &dyn Facts) -> Option<S
     let runs = facts.list(&format!("{folder}/workflows"));
     let places = runs.iter().map(|(run, _)| format!("/workflows/{run}")).chain([String::new()]);
     places.map(|place| format!("{folder}{place}/agent-{agent}.jsonl")).find(is_file)
-}
-
-/// The last `length` bytes, and whether they are the whole file.
-fn end_of(file: &str, length: u64) -> Option<(String, bool)> {
-    let mut file = File::open(file).ok()?;
-    let start = file.metadata().ok()?.len().saturating_sub(length);
-    file.seek(SeekFrom::Start(start)).ok()?;
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).ok()?;
-    Some((String::from_utf8_lossy(&bytes).into_owned(), start == 0))
 }
 
 /// What the agent says after the last prompt, and whether that prompt is among the rows.

@@ -162,6 +162,11 @@ pub fn state_of(facts: &dyn Facts, file: &str) -> Option<Option<FileStatus>> {
     Some(entries.first().map(|&(_, state)| state))
 }
 
+/// What the last commit has in a file, which is named from the repository's root.
+pub fn committed_text(facts: &dyn Facts, root: &str, name: &str) -> Option<String> {
+    facts.git(root, &["cat-file", "blob", &format!("HEAD:{name}")])
+}
+
 pub fn is_committed(facts: &dyn Facts, file: &str) -> bool {
     facts.exists(file) && state_of(facts, file) == Some(None)
 }

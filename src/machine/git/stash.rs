@@ -50,7 +50,7 @@ fn is_applied(facts: &dyn Facts, root: &str, patch: &str) -> bool {
     };
     name == "/dev/null"
         || facts.read(&path::join(root, name)).is_ok_and(has_all)
-        || facts.git(root, &["cat-file", "blob", &format!("HEAD:{name}")]).is_some_and(has_all)
+        || super::committed_text(facts, root, name).is_some_and(has_all)
 }
 
 /// With a line break on both sides of each line, so that only whole lines match.

@@ -9,7 +9,7 @@ use super::decide::Judge;
 use super::matching::Scene;
 use crate::data::format::condition::Recorded;
 use crate::machine::Facts;
-use crate::machine::git::grep;
+use crate::machine::git::{self, grep};
 use crate::model::effect::{Effect, Kind};
 use crate::model::recording::{GitStep, HistoryEntry, Recording};
 use crate::secrets::detector::Detector;
@@ -127,7 +127,6 @@ impl Survey<'_> {
 
     /// Whether the last commit has the value or, for a push, a commit that a remote has.
     fn has_already(&self, source: &GitStep, change: &Change, value: &str) -> bool {
-        let git = |arguments: &[&str]| self.facts.git(self.root, arguments);
         let bases = match source {
             GitStep::Commit { is_new: true, .. } => return false,
             GitStep::Commit { .. } => "HEAD".into(),
@@ -138,8 +137,7 @@ impl Survey<'_> {
         let length = LONGEST_CLUE.min(line.len() / 3 + 1);
         let clue = &line[line.floor_char_boundary(line.len().saturating_sub(length))..];
         let is_whole_file = change.commit.is_empty() && !change.is_new;
-        let old =
-            is_whole_file.then(|| git(&["cat-file", "blob", &format!("HEAD:{}", change.file)]));
+        let old = is_whole_file.then(|| git::committed_text(self.facts, self.root, &change.file));
         old.flatten().is_some_and(|old| old.contains(value))
             || bases.lines().any(|base| {
                 grep::lines_with(self.facts, self.root, base, &[clue], &[]).contains(line)
