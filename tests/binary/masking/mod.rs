@@ -7,12 +7,15 @@ mod policy;
 mod writes;
 
 use crate::world::World;
+use fastrand::Rng;
 use serde_json::{Value, json};
+use std::cell::RefCell;
 
 const PLACEHOLDER: &str = "[hx-hook: secret ";
 
 fn random(length: usize) -> String {
-    std::iter::repeat_with(fastrand::alphanumeric).take(length).collect()
+    thread_local!(static RANDOM: RefCell<Rng> = const { RefCell::new(Rng::with_seed(1)) });
+    RANDOM.with_borrow_mut(|random| (0..length).map(|_| random.alphanumeric()).collect())
 }
 
 fn token() -> String {
