@@ -54,7 +54,7 @@ pub fn analyse(call: &Call, facts: &dyn Facts, clients: ClientReader) -> Result<
     let withholds = !withheld.is_empty();
     if withholds {
         let kind = Kind::Withhold(withheld.into());
-        world.trace.effects.insert(1, Effect { kind, by: None, place: Default::default() });
+        world.trace.effects.insert(1, Effect::bare(kind));
     }
     let mut visits = visits::visits(&world);
     // The rules of a visited project quote the call too.

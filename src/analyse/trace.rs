@@ -6,6 +6,7 @@ use crate::machine::git::{self, FileStatus};
 use crate::model::effect::{Effect, Kind};
 use crate::model::fault::{EFFECT_LIMIT, Fault, NESTING_LIMIT};
 use crate::model::run::{Run, Task};
+use crate::model::site::Site;
 use crate::text::marked::MarkedStr;
 use crate::text::path;
 use std::rc::Rc;
@@ -25,6 +26,7 @@ const SCRIPT_COST: usize = 2_000;
 pub struct Context {
     pub by: Option<Rc<Run>>,
     pub place: Place,
+    pub site: Option<Rc<Site>>,
     pub code: Code,
     pub task: Option<Rc<Task>>,
 }
@@ -74,7 +76,8 @@ impl<'a> Trace<'a> {
         if matches!(kind, Kind::Run) {
             self.note_task_in_run();
         }
-        self.effects.push(Effect { kind, by: self.context.by.clone(), place: self.context.place });
+        let Context { by, place, site, .. } = &self.context;
+        self.effects.push(Effect { kind, by: by.clone(), place: *place, site: site.clone() });
     }
 
     /// The rounds of a loop over `glob` have made the effects from `first` on. Outside the call's own

@@ -24,7 +24,7 @@ const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct LogArgs {
-    /// Only these verdicts: allow, rewrite, ask or deny, with commas between
+    /// Only these verdicts: allow, warn, rewrite, ask or deny, with commas between
     #[arg(long, value_delimiter = ',', value_parser = parse_verdict)]
     verdict: Vec<Verdict>,
     /// Only calls decided by this rule; `*` is a wildcard
@@ -128,7 +128,7 @@ pub fn is_about_output(record: &Record) -> bool {
 fn fate_of_output(record: &Record) -> String {
     let names = one_line(&record.masked.as_deref().unwrap_or_default().join(", "));
     match record.verdict {
-        Verdict::Allow => format!(" (could not mask {names})"),
+        Verdict::Allow | Verdict::Warn => format!(" (could not mask {names})"),
         Verdict::Rewrite => format!(" (masked {names})"),
         Verdict::Ask | Verdict::Deny => " (output withheld)".into(),
     }

@@ -52,7 +52,7 @@ enum Command {
     Test(test::TestArgs),
     /// Validate every policy file, and run each rule's examples
     Check,
-    /// List the rules in force here, with their layers, seals and overrides
+    /// List the rules in force here, or explain one
     Rules(rules::RulesArgs),
     /// List what calls have deleted or replaced here, or bring it back
     Undo(undo::UndoArgs),

@@ -21,6 +21,7 @@ pub fn bold(text: impl Display) -> String {
 pub fn verdict_as(verdict: Verdict, text: impl Display) -> String {
     let colour = match verdict {
         Verdict::Allow => AnsiColor::Green,
+        Verdict::Warn => AnsiColor::Magenta,
         Verdict::Rewrite => AnsiColor::Cyan,
         Verdict::Ask => AnsiColor::Yellow,
         Verdict::Deny => AnsiColor::Red,

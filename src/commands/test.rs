@@ -41,7 +41,7 @@ pub struct TestArgs {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Exit with 1 unless this is the verdict: allow, rewrite, ask or deny
+    /// Exit with 1 unless this is the verdict: allow, warn, rewrite, ask or deny
     #[arg(long, value_name = "VERDICT", value_parser = parse_verdict)]
     expect: Option<Verdict>,
 }

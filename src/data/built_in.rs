@@ -11,7 +11,7 @@ pub use tools::TOOLS;
 mod rules {
     use crate::data::format::condition::Recorded::*;
     use crate::data::format::condition::{
-        Condition::*, Database::*, HostName::*, Place::*, PushKind::*, Secret::*, Unknown::*,
+        Condition::*, Database::*, HostName::*, Named, Place::*, PushKind::*, Secret::*, Unknown::*,
     };
     use crate::data::format::policy::Per::*;
     use crate::data::format::policy::{Ceiling::*, Example::*, Verdict::*, *};

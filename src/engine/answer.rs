@@ -15,7 +15,7 @@ use crate::policy::Policy;
 use crate::store::approval::{self, CODE_LENGTH};
 use crate::store::asks::AskNews;
 use crate::store::log::{Record, last_words};
-use crate::store::{browser, consent, delivery, team};
+use crate::store::{browser, consent, delivery, team, warnings};
 use crate::text::json::Object;
 use crate::text::one_line;
 use std::fs::File;
@@ -100,7 +100,11 @@ impl<'a> Answer<'a> {
 
     fn finished(&self, call: &Call) {
         process::never_refuse();
-        self.tell(&[self.books().hear_event(), saving::after_call(self.system, call)].concat());
+        let mut notices = [self.books().hear_event(), saving::after_call(self.system, call)].concat();
+        if !self.host.protocol.tells_agent_before_a_call() {
+            notices.extend(warnings::take(self.system, call));
+        }
+        self.tell(&notices);
     }
 
     fn tell(&self, notices: &[String]) {
@@ -266,6 +270,9 @@ impl<'a> Answer<'a> {
         let record = Record { saved: saved.files, ..Record::new(&decision) };
         if record.verdict < Verdict::Deny {
             browser::note_opened(self.system, &call, &analysis.effects);
+            if decision.warnings().next().is_some() && !self.host.protocol.tells_agent_before_a_call() {
+                warnings::keep(self.system, &call, &record.report);
+            }
         }
         let rewritten = decision.rewritten.as_ref().filter(|_| record.verdict < Verdict::Deny);
         let rewrite = rewritten.map(|after| (&call.action, after));
@@ -314,7 +321,7 @@ impl<'a> Answer<'a> {
     fn send(&self, reply: &Reply) {
         let text = self.encode(reply);
         // With stdout gone, only the status can still stop the call.
-        if process::reply(&text).is_err() && reply.verdict > Verdict::Allow {
+        if process::reply(&text).is_err() && reply.verdict > Verdict::Warn {
             process::refuse(format_args!("{}", reply.report));
         }
     }

@@ -41,7 +41,7 @@ impl Masking {
             Err(cause) => return output.is_replaceable.then(|| Self::withheld(&cause)),
         };
         let analysis = analyse(call, facts, read_client).unwrap_or_else(|_| Analysis {
-            effects: vec![Effect { kind: Kind::Call, by: None, place: Default::default() }],
+            effects: vec![Effect::bare(Kind::Call)],
             ..Analysis::default()
         });
         let hits = policy.to_mask(hits, call, &analysis.effects, facts);

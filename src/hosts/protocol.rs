@@ -35,6 +35,12 @@ pub trait Protocol: Sync {
         true
     }
 
+    /// Whether the agent reads the report on a call that goes ahead. If not, a warning waits for
+    /// [`Event::Finished`].
+    fn tells_agent_before_a_call(&self) -> bool {
+        true
+    }
+
     /// The reply to [`Event::NeedsBriefing`].
     fn encode_briefing(&self, payload: &Object, parts: &[String]) -> String {
         common::added_context(payload, parts)
@@ -140,4 +146,9 @@ pub struct Reply<'a> {
 impl Reply<'_> {
     pub const SILENT: Reply<'static> =
         Reply { verdict: Verdict::Allow, report: "", rewrite: None, ends_agent: None };
+
+    /// For hx-hook's own plugins, to which a warning is no objection but a report to pass on.
+    pub fn plugin_verdict(&self) -> Verdict {
+        if self.verdict == Verdict::Warn { Verdict::Allow } else { self.verdict }
+    }
 }

@@ -31,7 +31,7 @@ impl Abilities {
                 Verdict::Ask => {
                     self.prompt != Prompt::None && (self.rewrites || finding.rewrite.is_none())
                 }
-                Verdict::Allow | Verdict::Deny => true,
+                Verdict::Allow | Verdict::Warn | Verdict::Deny => true,
             };
             if !is_possible {
                 if finding.verdict == Verdict::Ask {
@@ -47,6 +47,7 @@ impl Abilities {
         match finding.verdict {
             Verdict::Ask => self.prompt != Prompt::Person,
             Verdict::Rewrite => finding.rewrite.as_ref().is_some_and(|edit| edit.tier.is_some()),
+            Verdict::Warn => false,
             _ => finding.rule != FAULT_RULE,
         }
     }

@@ -113,6 +113,14 @@ impl Finding {
             rewrite: None,
         }
     }
+
+    /// Its verdict and rule, why, and what to do instead.
+    fn sentences(&self) -> [String; 3] {
+        let seal = if self.sealed { " (sealed)" } else { "" };
+        let instead = if self.verdict == Verdict::Rewrite { "" } else { &self.instead };
+        let head = format!("hx-hook: {} {}{seal}:", self.verdict, self.rule);
+        [head, self.reason.clone(), instead.into()]
+    }
 }
 
 impl Decision {
@@ -127,23 +135,22 @@ impl Decision {
             .min_by_key(|finding| (Reverse(finding.verdict), !finding.sealed, finding.rule))
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.verdict == Verdict::Warn)
+    }
+
     /// Empty when there is nothing to say.
     pub fn report(&self) -> String {
         let Some(finding) = self.deciding() else {
             return crate::text::one_line(&self.notices.join(" "));
         };
-        let seal = if finding.sealed { " (sealed)" } else { "" };
-        let mut parts = vec![
-            format!("hx-hook: {} {}{seal}:", finding.verdict, finding.rule),
-            finding.reason.clone(),
-        ];
-        if finding.verdict > Verdict::Rewrite {
-            parts.push(finding.instead.clone());
-        }
+        let mut parts = Vec::from(finding.sentences());
         if finding.verdict < Verdict::Deny {
             parts.extend(
                 self.findings.iter().filter_map(|one| Some(one.rewrite.as_ref()?.told.clone())),
             );
+            let others = self.warnings().filter(|&other| !std::ptr::eq(other, finding));
+            parts.extend(others.flat_map(Finding::sentences));
         }
         parts.extend_from_slice(&self.notices);
         parts.extend(self.code.iter().map(|code| format!("{CODE_LABEL}{code}]")));
@@ -157,6 +164,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
             Self::Allow => "allow",
+            Self::Warn => "warn",
             Self::Rewrite => "rewrite",
             Self::Ask => "ask",
             Self::Deny => "deny",

@@ -4,6 +4,7 @@ use super::browser::Browsing;
 use super::call::{Dispatch, Search};
 use super::recording::{HistoryEntry, Recording};
 use super::run::{Run, Word};
+use super::site::Site;
 use crate::data::format::condition::{Database, Place, PushKind, Secret, Unknown, topic};
 use std::{fmt, rc::Rc};
 
@@ -13,6 +14,14 @@ pub struct Effect {
     /// The program that causes it, when a shell runs one.
     pub by: Option<Rc<Run>>,
     pub place: Place,
+    pub site: Option<Rc<Site>>,
+}
+
+impl Effect {
+    /// One that the call has by itself, with no program.
+    pub fn bare(kind: Kind) -> Self {
+        Self { kind, by: None, place: Place::ThisMachine, site: None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +89,8 @@ pub struct Target {
     pub filter: Option<Rc<Search>>,
     /// Whether an earlier program of the call may have put something else into the file.
     pub may_have_changed: bool,
+    /// Whether it is only made as a folder, and so gets no text.
+    pub is_new_folder: bool,
 }
 
 impl Target {
@@ -91,6 +102,7 @@ impl Target {
             tree: false,
             filter: None,
             may_have_changed: false,
+            is_new_folder: false,
         }
     }
 

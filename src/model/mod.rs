@@ -13,3 +13,4 @@ pub mod patch;
 pub mod recording;
 pub mod run;
 pub mod scopes;
+pub mod site;

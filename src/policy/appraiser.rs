@@ -4,7 +4,7 @@ use super::Policy;
 use super::loss::Loss;
 use super::matching::{Matcher, Scene};
 use crate::data::built_in::RULES;
-use crate::data::format::condition::{Patterns, Place};
+use crate::data::format::condition::Patterns;
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Effect, Kind, Target};
@@ -17,7 +17,7 @@ pub struct Appraiser<'a> {
 
 impl<'a> Appraiser<'a> {
     pub fn new(policy: &'a Policy, call: &'a Call, facts: &'a dyn Facts) -> Self {
-        let effect = Effect { kind: Kind::Call, by: None, place: Place::ThisMachine };
+        let effect = Effect::bare(Kind::Call);
         Self { scene: Scene::new(policy, call, &[], &[], facts), effect }
     }
 

@@ -40,15 +40,21 @@ pub fn change(entry: &Override) -> String {
 
 /// What the rule rewrites, and where.
 pub fn rewrite(rule: &Rule) -> String {
-    let change = json!({
+    let mut change = rewrite_keys(rule);
+    change["budget"] = json!(rule.budget);
+    with_conditions(&change, rule.when)
+}
+
+/// Those that the rule lacks are null.
+pub fn rewrite_keys(rule: &Rule) -> Value {
+    json!({
         "to": rule.to,
         "add": Some(rule.add).filter(|words| !words.is_empty()),
         "ceiling": rule.ceiling,
         "effort": rule.effort,
-        "budget": rule.budget,
         "model": rule.model,
+        "mask": Some(rule.mask).filter(|shapes| !shapes.is_empty()),
         "switch_browser": rule.switch_browser.then_some(true),
         "narrow_search": rule.narrow_search.then_some(true),
-    });
-    with_conditions(&change, rule.when)
+    })
 }

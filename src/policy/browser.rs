@@ -49,7 +49,7 @@ pub(super) fn switch(finding: Finding, browsing: &Browsing, scene: &Scene) -> Fi
     advice.extend((!is_running).then(|| NEW_BROWSER.into()));
     advice.push(finding.instead.clone());
     let finding = Finding { instead: advice.join(" ").trim_end().to_owned(), ..finding };
-    if finding.verdict > Verdict::Rewrite {
+    if finding.verdict != Verdict::Rewrite {
         return finding;
     }
     let can_run = browsing.route == Route::Input && installed.is_some() && has_page;

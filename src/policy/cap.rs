@@ -62,7 +62,7 @@ impl Judge<'_> {
         else {
             let instead = format!("Name a model of the {ceiling} tier or lower.");
             return Some(Finding {
-                verdict: Verdict::Deny,
+                verdict: if finding.verdict == Verdict::Warn { Verdict::Warn } else { Verdict::Deny },
                 subject: shown,
                 reason,
                 instead,
@@ -72,7 +72,7 @@ impl Judge<'_> {
         let instead = format!("Start the agent with the model {capped}.");
         let finding = Finding { subject: shown, reason, instead, ..finding };
         let edits = match &dispatch.route {
-            _ if finding.verdict > Verdict::Rewrite && !asks_too => return Some(finding),
+            _ if finding.verdict != Verdict::Rewrite && !asks_too => return Some(finding),
             Route::Input => Some(vec![Edit::Model(self.dispatches, capped.clone())]),
             Route::Command(slots) => {
                 let models = slots.iter().map(|slot| rewrite::fill(self.scene.call, slot, &capped));
@@ -101,7 +101,7 @@ impl Judge<'_> {
             "The model of {} cannot be found out, and may be above the {ceiling} ceiling.",
             finding.subject
         );
-        let verdict = if finding.verdict == Verdict::Ask { Verdict::Ask } else { Verdict::Deny };
+        let verdict = if finding.verdict == Verdict::Rewrite { Verdict::Deny } else { finding.verdict };
         Finding { verdict, reason, instead, ..finding }
     }
 

@@ -41,10 +41,21 @@ impl ExampleCall {
         let mut call = Call::new(host, owned(self.tool).unwrap_or(tool), cwd, action);
         call.caller.role = owned(self.role);
         call.caller.agent = owned(self.agent.or(self.role.filter(|role| role.0 != "main")));
+        call.input = self.arguments();
         call.caller.depth = self.depth;
         call.said = Said::new(owned(self.said).unwrap_or_default(), Heard::Whole);
         call.caller.ancestors = vec![ANCESTOR.into()];
         Ok(call)
+    }
+
+    /// A shell's `command` is the one argument that all hosts name alike.
+    fn arguments(&self) -> Object {
+        let given = owned(self.input).and_then(|json| Json::new(json).object().ok());
+        let mut input = given.unwrap_or_default();
+        if let Some(command) = self.command {
+            input.set("command", command.0);
+        }
+        input
     }
 
     /// Each with the most common name for its tool.

@@ -1,12 +1,14 @@
 //! Whether an effect meets a rule's conditions.
 
 mod assignments;
+mod input;
+mod site;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
 use super::tiers::Tiers;
 use super::{Policy, browser, paths, placeholders, shown};
-use crate::data::format::condition::{Condition, Patterns, Place, PushKind, Unknown};
+use crate::data::format::condition::{Condition, Named, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
 use crate::machine::{Facts, git};
@@ -262,7 +264,17 @@ impl Matcher<'_> {
             }
             (Condition::OthersSession(wanted), _) => (self.effect.by.as_ref())
                 .is_some_and(|run| browser::names_others_session(self.scene, run) == wanted),
-            (Condition::Any(choices), _) => choices.iter().any(|choice| self.all(choice)),
+            (Condition::InTask(wanted), _) => {
+                self.effect.by.as_ref().is_some_and(|run| run.is_in_named_task() == wanted)
+            }
+            (Condition::Branch(patterns), _) => self.is_among(patterns, self.branches()),
+            (Condition::KubeContext(patterns), _) => self.is_among(patterns, self.kube_contexts()),
+            (Condition::Input(arguments), _) => {
+                arguments.entries().iter().all(|&(name, patterns)| self.has_input(&name, patterns))
+            }
+            (Condition::Any(choices) | Condition::Meets(Named { choices, .. }), _) => {
+                choices.iter().any(|choice| self.all(choice))
+            }
             (Condition::Unless(exceptions), _) => {
                 let flipped = Self { is_exception: !self.is_exception, ..self };
                 !exceptions.iter().any(|exception| flipped.all(exception))

@@ -1,6 +1,7 @@
 //! Precedence among the layers: any may tighten, and only a proper override loosens.
 
 use super::{LayerKind, Placed, Policy, Problem};
+use crate::data::format::condition::Condition;
 use crate::data::format::parse::closest;
 use crate::data::format::policy::{Ceiling, Origin, Override, Rule, Verdict};
 use crate::data::format::tiers::Tier;
@@ -46,6 +47,19 @@ impl Rule {
     /// A rewrite changes a call with nobody asked, even if it only lowers a model.
     pub fn waits_for_trust(&self) -> bool {
         self.action == Verdict::Rewrite
+    }
+
+    /// Whether an override can give it this verdict.
+    pub fn can(&self, verdict: Verdict) -> bool {
+        match verdict {
+            Verdict::Rewrite => self.action == Verdict::Rewrite || self.ceiling.is_some(),
+            Verdict::Warn => {
+                self.mask.is_empty()
+                    && !self.narrow_search
+                    && !self.has_condition(|one| matches!(one, Condition::Ends(_)))
+            }
+            _ => true,
+        }
     }
 }
 
@@ -99,16 +113,13 @@ impl Policy {
             let before = ruling;
             let (mut action, mut ceiling) = (None, None);
             for entry in entries {
-                let wanted_action = entry
-                    .item
-                    .action
-                    .filter(|&wanted| wanted != Verdict::Rewrite || can_rewrite(rule.item));
+                let wanted_action = entry.item.action.filter(|&wanted| rule.item.can(wanted));
                 let wanted_ceiling = entry.item.ceiling.map(|ceiling| ceiling.tier(caller));
                 let loosens = wanted_action.is_some_and(|wanted| wanted < before.action)
                     || wanted_ceiling > before.ceiling;
                 let is_sealed = before.sealed && entry.layer > rule.layer;
                 let starts_rewriting =
-                    wanted_action == Some(Verdict::Rewrite) && before.action == Verdict::Allow;
+                    wanted_action == Some(Verdict::Rewrite) && before.action < Verdict::Rewrite;
                 if let Some(refusal) =
                     self.bar_to_loosening(*entry, is_sealed).filter(|_| loosens || starts_rewriting)
                 {
@@ -236,14 +247,13 @@ impl Policy {
             _ if ceiling.is_some() && rule.item.ceiling.is_none() => {
                 "that rule has no ceiling".into()
             }
-            _ if action == Some(Verdict::Rewrite) && !can_rewrite(rule.item) => {
+            _ if action == Some(Verdict::Rewrite) && !rule.item.can(Verdict::Rewrite) => {
                 "that rule has no rewrite".into()
+            }
+            _ if action == Some(Verdict::Warn) && !rule.item.can(Verdict::Warn) => {
+                "that rule cannot warn; use `allow`".into()
             }
             _ => return self.budget_fault(entry, rule).map(Into::into),
         })
     }
-}
-
-fn can_rewrite(rule: &Rule) -> bool {
-    rule.action == Verdict::Rewrite || rule.ceiling.is_some()
 }

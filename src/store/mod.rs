@@ -10,6 +10,7 @@ pub mod delivery;
 pub mod log;
 pub mod team;
 pub mod undo;
+pub mod warnings;
 
 use crate::machine::Facts;
 use std::fs::{self, DirBuilder};

@@ -102,6 +102,45 @@ fn every_host_gives_the_same_verdict_or_its_safe_fallback() {
 }
 
 #[test]
+fn a_warning_reaches_the_agent_and_the_log_on_every_host() {
+    const WARNING: &str = "hx-hook: warn own: Because.";
+    for host in HOSTS {
+        let world = World::new();
+        world.file(crate::layers::ACCOUNT, crate::layers::rule("own", "warn", "command = 'ls'"));
+        let reply = |payload: &Value| -> Value {
+            let output = host.hook(&world).write_stdin(payload.to_string()).output().unwrap();
+            serde_json::from_slice(&output.stdout).unwrap_or_default()
+        };
+        let mut payload = host.payload(&world, Shell("ls"));
+        let before = reply(&payload);
+        let context = |reply: &Value| reply["hookSpecificOutput"]["additionalContext"].clone();
+        let told = match host {
+            ClaudeCode | Paseo | Codex => context(&before),
+            OpenCode => before["report"].clone(),
+            Cursor => before["agent_message"].clone(),
+            Gemini | Dsh => {
+                let event = if host == Gemini { "AfterTool" } else { "PostToolUse" };
+                payload["hook_event_name"] = event.into();
+                let after = reply(&payload);
+                assert_eq!(reply(&payload), Value::Null, "it is told once");
+                context(&after)
+            }
+        };
+        assert_eq!(told, WARNING, "{host:?}");
+        match host {
+            // Each says the same to a call that no rule matches.
+            OpenCode => assert_eq!(before["verdict"], "allow"),
+            Cursor => assert_eq!(before["permission"], "allow"),
+            _ => {
+                assert_eq!(before["systemMessage"], WARNING);
+                assert!(!before.to_string().to_lowercase().contains("decision"), "{before}");
+            }
+        }
+        assert_eq!(world.log()[0]["verdict"], "warn", "{host:?}");
+    }
+}
+
+#[test]
 fn test_and_hook_agree_on_every_host() {
     let world = World::new();
     world.file("~/.agents/policy.toml", POLICY);

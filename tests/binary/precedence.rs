@@ -58,7 +58,7 @@ fn pick(rng: &mut Rng, choices: &[&'static str]) -> &'static str {
 
 fn table(rng: &mut Rng) -> Table {
     let (id, sealed, condition) = (pick(rng, &IDS), rng.u8(..3) == 0, pick(rng, &CONDITIONS));
-    let actions = ["action = 'allow'", "action = 'ask'", "action = 'deny'"];
+    let actions = ["action = 'allow'", "action = 'warn'", "action = 'ask'", "action = 'deny'"];
     if rng.bool() {
         let rewrites = [
             "action = 'rewrite'\nto = 'one'",

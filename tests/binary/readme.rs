@@ -32,7 +32,7 @@ fn the_page_of_built_in_rules_lists_each_one() {
     let page = include_str!("../../docs/rules.md");
     let listed = World::new().command(&["rules"]).output().unwrap().stdout;
     let listed = String::from_utf8(listed).unwrap();
-    let lines = listed.lines().filter(|line| line.contains("built-in:"));
+    let lines = listed.lines().filter(|line| line.starts_with("  "));
     let ids: Vec<_> =
         lines.filter_map(|line| line.split(' ').find(|word| word.contains('.'))).collect();
     assert!(ids.len() > 30, "{listed}");

@@ -134,6 +134,7 @@ impl Invocation<'_, '_> {
             Act::Discards(from) => self.discard_edits(from),
             Act::Cleans(from) => self.discard_files(from),
             Act::Sql(_) | Act::SqlFiles(_) | Act::Wipes(_) => self.database_act(act),
+            Act::SwitchesContext(to) => self.switch_context(to),
             Act::Runs(from) => self.run_wrapped(from),
             Act::Script(_)
                 if let Some(language @ (Language::Python | Language::Node)) =

@@ -17,6 +17,7 @@ mod network;
 mod processes;
 mod search;
 mod select;
+mod site;
 mod sql;
 mod tasks;
 mod transfer;

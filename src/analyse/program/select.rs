@@ -36,7 +36,7 @@ impl Invocation<'_, '_> {
         found.find(|words| !words.is_empty()).unwrap_or_default()
     }
 
-    fn select_one(&mut self, selector: Selector) -> Vec<Word> {
+    pub(super) fn select_one(&mut self, selector: Selector) -> Vec<Word> {
         let run = self.run;
         let count = run.operands.len() - run.subcommands;
         let texts = match selector {

@@ -210,6 +210,8 @@ impl Shell<'_, '_> {
         let text_acts = program::take_text_acts(&mut acts, &run, &entries);
         let run = Rc::new(run);
         let outer = self.world.trace.context.by.replace(Rc::clone(&run));
+        let outer_site = self.world.trace.context.site.clone();
+        Invocation::new(self.world, self.session, &run, &acts, input).note_site();
         self.world.trace.emit(Kind::Run);
         Invocation::new(self.world, self.session, &run, &text_acts, input).note_texts();
         if is_printer(&run.words[0].text) {
@@ -221,7 +223,8 @@ impl Shell<'_, '_> {
             let Completion { surely_succeeds, if_ok } = invocation.perform(output);
             Exit { surely_succeeds, if_ok, ..Exit::default() }
         });
-        self.world.trace.context.by = outer;
+        (self.world.trace.context.by, self.world.trace.context.site) = (outer, outer_site);
+        self.world.note_site();
         exit
     }
 

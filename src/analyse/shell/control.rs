@@ -21,7 +21,10 @@ impl Shell<'_, '_> {
         }
         match self.undecided(node) {
             Some((key, cell)) => self.for_each_value(&key, cell, node, input, output),
-            None => self.decided_node(node, input, output),
+            None => {
+ self.world.note_site();
+ self.decided_node(node, input, output)
+}
         }
     }
 

@@ -25,6 +25,8 @@ pub enum Key {
     Git(GitNote),
     /// `On` once the call has made the database or volume of this name.
     Made(String),
+    /// The Kubernetes context that the call has switched to, on a line after the files that say so.
+    KubeContext,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +103,7 @@ impl Key {
 
     /// Whether a change to it outlives the process that makes it.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_) | Self::Made(_))
+        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_) | Self::Made(_) | Self::KubeContext)
     }
 
     /// Whether a new shell sees it without its being exported.

@@ -4,7 +4,7 @@ use super::locate::target;
 use super::{Certainty, World};
 use crate::analyse::files::Shape;
 use crate::analyse::state::{Delta, Held, Value};
-use crate::model::effect::Kind;
+use crate::model::effect::{Kind, Target};
 use crate::text::marked::MarkedStr;
 
 impl World<'_> {
@@ -14,8 +14,8 @@ impl World<'_> {
         let mut is_sure = reals.is_sure;
         let may_exist = reals.paths.iter().any(|real| self.files().may_be(real, Shape::Folder));
         for real in &reals.paths {
-            self.trace
-                .emit(Kind::Write { target: target(&location, real, false), replaces: false });
+            let target = Target { is_new_folder: true, ..target(&location, real, false) };
+            self.trace.emit(Kind::Write { target, replaces: false });
             let files = self.files();
             let missing = real.ancestors().take_while(|above| !files.must_be(above, Shape::Folder));
             let missing: Vec<_> = missing.take(if with_parents { usize::MAX } else { 1 }).collect();

@@ -12,6 +12,7 @@ mod locate;
 pub mod network;
 mod one_by_one;
 mod read;
+mod site;
 mod transfer;
 mod unseen;
 mod variables;
@@ -48,6 +49,8 @@ pub struct World<'a> {
     /// What the call may have done to git's indexes, and the roots at which it has run `git init`.
     pub staging: Vec<Rc<Staging>>,
     pub new_repositories: Vec<String>,
+    /// The roots of the repositories and worktrees that it has made, or changed branches in.
+    checkouts: Vec<String>,
     pub databases: Databases,
     /// The commits that it has brought into a branch, each after the root of its repository.
     pub merged: Vec<(String, String)>,
@@ -102,6 +105,7 @@ impl<'a> World<'a> {
             withheld: Default::default(),
             staging: Vec::new(),
             new_repositories: Vec::new(),
+            checkouts: Vec::new(),
             databases: Databases::default(),
             merged: Vec::new(),
             environment,
@@ -169,9 +173,10 @@ impl<'a> World<'a> {
             let Some(Provenance::Data { data, context, hint }) = self.provenances.of(mark) else {
                 continue;
             };
-            let by = if to.is_some() { &self.trace.context.by } else { &context.by }.clone();
+            let cause = if to.is_some() { &self.trace.context } else { context };
+            let (by, site) = (cause.by.clone(), cause.site.clone());
             let kind = Kind::Reveal { data: data.clone(), to: to.map(str::to_owned) };
-            self.trace.effects.push(Effect { kind, by, place: context.place });
+            self.trace.effects.push(Effect { kind, by, place: context.place, site });
             if let Some(hint) = hint.clone() {
                 self.reveal(&hint, to);
             }
@@ -188,6 +193,7 @@ impl<'a> World<'a> {
         self.disturb();
         self.unseen.may_have_written_secrets = true;
         self.obscure_environment();
+        self.environment.has_met_unknown_code = true;
         self.trace.emit(Kind::Unknown(foreign.unwrap_or(Unknown::ComputedCode)));
     }
 }

@@ -23,6 +23,8 @@ pub struct Environment {
     latest: (usize, Rc<Vec<Export>>),
     /// Whether it may hold variables that neither the hook's own has, nor the call names.
     is_opaque: bool,
+    /// Such code may have given any variable any value.
+    pub has_met_unknown_code: bool,
 }
 
 impl World<'_> {
@@ -97,6 +99,19 @@ impl World<'_> {
         let value = self.value_of(name);
         let value = self.provenances.resolve(&value).into_owned();
         Some(value).filter(|value| !value.is_empty() && (is_set || value.is_known()))
+    }
+
+    /// The same, but unknown wherever there is doubt, and empty for a variable that is not exported.
+    pub fn exported_value(&self, name: &str) -> Marked {
+        let cell = self.state.get(&Key::variable(name));
+        match cell.map(|cell| (cell.exported, &cell.values[..])) {
+            Some((Exported::Yes, [Value::Text(text)])) => self.provenances.resolve(text).into_owned(),
+            Some((Exported::No, [Value::Text(_)])) => Marked::new(),
+            None | Some((_, [Value::Initial])) if !self.environment.has_met_unknown_code => {
+                self.facts.env(name).unwrap_or_default().into()
+            }
+            _ => Marked::unknown(),
+        }
     }
 
     /// From here on, programs may get variables that the analysis does not see.

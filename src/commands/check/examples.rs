@@ -4,7 +4,7 @@ use crate::data::format::condition::{Condition, HostName};
 use crate::data::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::engine::{Masking, Request};
-use crate::machine::Tree;
+use crate::machine::{Facts, Tree};
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
@@ -113,6 +113,15 @@ impl<'a> ExampleJudge<'a> {
         let mut added = AddedFiles::default();
         for (file, text) in example.files.entries() {
             added.add(self.sample, file, text)?;
+        }
+        if let Some(branch) = example.branch {
+            let commit = self.system.read(&path::join(&self.sample.project, ".git/refs/heads/main"))?;
+            added.add(self.sample, &format!(".git/refs/heads/{branch}"), &commit)?;
+            added.add(self.sample, ".git/HEAD", &format!("ref: refs/heads/{branch}\n"))?;
+        }
+        if let Some(context) = example.kube_context {
+            let config = format!("current-context: {}\n", Json::from_value(context.0).raw());
+            added.add(self.sample, "../.kube/config", &config)?;
         }
         let fresh = (!added.0.is_empty()).then(|| System::isolated(&self.sample.home));
         let system = fresh.as_ref().unwrap_or(&self.system);

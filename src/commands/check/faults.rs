@@ -1,6 +1,6 @@
 //! Finds every fault in the policy files that can apply in a folder.
 
-use super::{examples, team};
+use super::{examples, never, team};
 use crate::data::format::condition::{self, HostName};
 use crate::data::format::parse::closest;
 use crate::data::format::policy::Origin;
@@ -36,6 +36,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         let policy = Policy::load(&Situation { orchestrator, ..alone }, facts);
         report.problems.extend(policy.broken.iter().cloned().chain(policy.contradictions()));
         report.problems.extend(invalid_regexes(&policy));
+        report.problems.extend(never::problems(&policy));
         report.problems.extend(team::problems(&policy));
         report.problems.extend(policy.unknown_placeholders());
         check_seats(&policy, &Tiers::load(facts), &mut report);

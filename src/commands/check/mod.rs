@@ -2,6 +2,7 @@
 
 mod examples;
 mod faults;
+mod never;
 mod team;
 
 use super::{absolute, status, style};

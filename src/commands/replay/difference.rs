@@ -36,10 +36,11 @@ impl<'a> Replay<'a> {
             return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
         };
         // A tool's input is not logged, so what stopped it is gone.
+        let lacks_input = call.input.fields().next().is_none();
         let is_unjudgeable = is_unjudgeable
             || before > Verdict::Allow
                 && matches!(call.action, Action::Mcp(_) | Action::Other)
-                && call.input.fields().next().is_none();
+                && lacks_input;
         let situation =
             Situation { candidate: self.candidate.clone(), ..crate::hosts::situation_of(&call) };
         let policy = (self.policies.entry(situation))
@@ -48,9 +49,9 @@ impl<'a> Replay<'a> {
         let mut request = Request::recalled(call);
         let mut judgement = request.judge(policy, &self.machine);
         // Gates and scopes cannot be judged after the fact, so their verdicts stand.
-        judgement.decision.findings.retain(|finding| !policy.needs_unlogged_context(finding.rule));
-        let stands =
-            |rule| policy.needs_unlogged_context(rule) && judgement.decision.verdict() <= before;
+        let is_blind = |rule: &str| policy.needs_unlogged_context(rule) || lacks_input && policy.needs_input(rule);
+        judgement.decision.findings.retain(|finding| !is_blind(finding.rule));
+        let stands = |rule| is_blind(rule) && judgement.decision.verdict() <= before;
         let is_same =
             is_same(&past, &judgement.decision) || past.rule.as_deref().is_some_and(stands);
         if is_same && !is_unjudgeable {

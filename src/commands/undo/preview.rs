@@ -66,7 +66,7 @@ impl Here {
             Call::new(USUAL.name, String::new(), &self.folder, Action::Read(file.to_owned()));
         Appraiser::new(&self.policy, &read, &self.system).has_path("secret-files", file)
             || Request::recalled(read.clone()).judge(&self.policy, &self.system).decision.verdict()
-                > Verdict::Allow
+                > Verdict::Warn
     }
 }
 

@@ -78,6 +78,17 @@ impl<'a> Document<'a> {
         lines
     }
 
+    /// The same for each table in the table `name`, which have no keys of their own.
+    pub fn gather_named(&mut self, name: &str, nested: &[&str]) {
+        let entry = self.root.get_mut().get_mut(name).map(Spanned::get_mut);
+        let Some(DeValue::Table(tables)) = entry else { return };
+        for (_, value) in tables.iter_mut() {
+            if let DeValue::Table(table) = value.get_mut() {
+                *value.get_mut() = one_table_a_key(std::mem::take(table), nested);
+            }
+        }
+    }
+
     pub fn finish<T: DeserializeOwned>(self) -> Result<T, ParseError> {
         T::deserialize(Deserializer::from(self.root)).map_err(|error| {
             locate(&self.line_ends, &error, with_suggestion(error.message(), &self.own_keys))
@@ -143,7 +154,8 @@ fn locate(line_ends: &[usize], error: &toml::de::Error, message: String) -> Pars
 pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let Some(written) = quoted.next().filter(|_| message.starts_with("unknown ")) else {
-        return message.replace("expected u32", "expected a whole number without quotes");
+        return message
+            .replace("expected u32", "expected a whole number without quotes");
     };
     let mut known: Vec<_> = quoted.collect();
     let is_condition = known.contains(&"unless");

@@ -62,6 +62,11 @@ pub enum Act {
     Server(Selectors),
     Database(Selectors),
     Pattern(Selectors),
+    KubeContext(Selectors),
+    /// The files that name the current context, with colons between them.
+    KubeConfig(Selectors),
+    /// What sends it to a cluster other than its context's.
+    KubeServer(Selectors),
 
     // Text that stays out of the log and of replies.
     Withholds(Selectors),
@@ -95,6 +100,9 @@ pub enum Act {
     Headers(Selectors),
     Uploads(Selectors),
 
+    // Kubernetes.
+    SwitchesContext(Selectors),
+
     // Databases.
     Sql(Selectors),
     SqlFiles(Selectors),
@@ -120,7 +128,7 @@ impl Act {
             | Copies(all) | Moves(all) | Links(all) | Deletes(all) | DeletesTree(all)
             | Discards(all) | Cleans(all) | Connects(all) | Sends(all) | Headers(all)
             | Uploads(all) | Sql(all) | SqlFiles(all) | Runs(all) | Code(all) | Script(all)
-            | Starts(all) | Withholds(all) | Inserts(all) => all,
+            | Starts(all) | Withholds(all) | Inserts(all) | KubeContext(all) | KubeConfig(all) | KubeServer(all) | SwitchesContext(all) => all,
             _ => Selectors::default(),
         }
     }

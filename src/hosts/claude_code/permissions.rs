@@ -29,7 +29,7 @@ fn projected(policy: &Policy) -> Vec<(&'static [&'static str], String)> {
         let list: &[&str] = match rule.item.action {
             Verdict::Deny => &["permissions", "deny"],
             Verdict::Ask => &["permissions", "ask"],
-            Verdict::Allow | Verdict::Rewrite => continue,
+            Verdict::Allow | Verdict::Warn | Verdict::Rewrite => continue,
         };
         let found = entries_for(&rule.item.when).unwrap_or_default();
         entries.extend(found.into_iter().map(|entry| (list, entry)));
@@ -45,7 +45,7 @@ fn entries_for(conditions: &[Condition]) -> Option<Vec<String>> {
     };
     let others: Vec<_> = conditions.iter().filter(|one| !always_holds(one)).collect();
     let (patterns, entry): (_, fn(&str) -> Option<String>) = match others[..] {
-        [Condition::Any(choices)] => {
+        [one] if let Some(choices) = one.choices() => {
             let each = choices.iter().map(|choice| entries_for(choice));
             return each.collect::<Option<Vec<_>>>().map(|all| all.concat());
         }

@@ -43,6 +43,10 @@ impl Protocol for Dsh {
         common::shell_payload("PreToolUse", "bash", command, cwd)
     }
 
+    fn tells_agent_before_a_call(&self) -> bool {
+        false
+    }
+
     fn encode(&self, payload: &Object, reply: &Reply) -> String {
         claude_code::HOST.protocol.encode(payload, reply)
     }

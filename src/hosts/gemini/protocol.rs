@@ -60,6 +60,10 @@ impl Protocol for Gemini {
         common::shell_payload(EVENT, SHELL_TOOL, command, cwd)
     }
 
+    fn tells_agent_before_a_call(&self) -> bool {
+        false
+    }
+
     fn encode(&self, payload: &Object, reply: &Reply) -> String {
         if reply.report.is_empty() {
             return String::new();

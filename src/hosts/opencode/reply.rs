@@ -38,8 +38,8 @@ pub fn encode(payload: &Object, reply: &Reply) -> String {
     }
     let rewrite =
         reply.rewrite.map(|(before, after)| rewrite(payload, before, after)).unwrap_or_default();
-    let ends = reply.ends_agent;
-    serde_json::to_string(&Output { verdict: reply.verdict, report: reply.report, ends, rewrite })
+    let (verdict, ends) = (reply.plugin_verdict(), reply.ends_agent);
+    serde_json::to_string(&Output { verdict, report: reply.report, ends, rewrite })
         .unwrap_or_default()
 }
 

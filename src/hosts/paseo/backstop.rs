@@ -73,7 +73,7 @@ impl Protocol for Paseo {
     }
 
     fn encode(&self, _: &Object, reply: &Reply) -> String {
-        json!({ "verdict": reply.verdict, "report": reply.report }).to_string()
+        json!({ "verdict": reply.plugin_verdict(), "report": reply.report }).to_string()
     }
 }
 

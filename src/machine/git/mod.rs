@@ -181,6 +181,15 @@ pub fn current_branch(facts: &dyn Facts, folder: &str) -> Option<String> {
     symbolic_ref(facts, folder, "HEAD")?.strip_prefix("refs/heads/").map(str::to_owned)
 }
 
+/// The same, with `HEAD` for a detached one. `None` if that cannot be found out.
+pub fn head_name(facts: &dyn Facts, folder: &str) -> Option<String> {
+    match record(facts, folder, "HEAD")?.trim().strip_prefix("ref: refs/heads/") {
+        // A reftable keeps the name where only git can read it.
+        Some(".invalid") => current_branch(facts, folder),
+        name => Some(name.unwrap_or("HEAD").to_owned()),
+    }
+}
+
 /// The branch that `remote` calls its default, if the clone knows it.
 pub fn default_branch(facts: &dyn Facts, folder: &str, remote: &str) -> Option<String> {
     let prefix = format!("refs/remotes/{remote}/");

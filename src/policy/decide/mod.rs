@@ -9,7 +9,7 @@ use super::needs::Need;
 use super::precedence::Ruling;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, rewrite};
-use crate::data::format::condition::Unknown;
+use crate::data::format::condition::{self, Condition, Unknown};
 use crate::data::format::policy::{Ceiling, Override, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::data::format::tiers::Tier;
@@ -24,6 +24,8 @@ use std::collections::BTreeSet;
 
 const UNANSWERED: &str =
     "git gave no answer, or the folder is too large to check, so this cannot be ruled out:";
+const UNSETTLED: &str =
+    "The branch or the Kubernetes context is not known before the call runs, so this cannot be ruled out:";
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
@@ -92,7 +94,9 @@ impl<'a> Judge<'a> {
             let mut finding = self.finding(rule, ruling, effect);
             if self.rests_on_a_guess(rule, effect) {
                 finding.verdict = finding.verdict.min(Verdict::Ask);
-                finding.reason = format!("{UNANSWERED} {}", finding.reason);
+                let is_about_the_site = rule.item.has_condition(Condition::is_about_the_site);
+                let doubt = if is_about_the_site { UNSETTLED } else { UNANSWERED };
+                finding.reason = format!("{doubt} {}", finding.reason);
             }
             let finding = match &effect.kind {
                 Kind::Start(dispatch) if rule.item.ceiling.is_some() => {
@@ -229,7 +233,14 @@ impl<'a> Judge<'a> {
             .and_then(|model| self.tiers().classify(model))
             .map_or(Tier::High, |found| found.tier);
         policy.ruling(rule, caller, |entry| {
-            let is_exception = entry.item.action.is_some_and(|action| action < rule.item.action);
+            let Override { action, ceiling, when, .. } = *entry.item;
+            let is_looser = |than: Verdict| action.is_some_and(|action| action < than);
+            let may_loosen = || {
+                let mut above = policy.overrides_of(rule).filter(|other| other.layer < entry.layer);
+                ceiling.is_some() || above.any(|other| other.item.action.is_some_and(is_looser))
+            };
+            let is_exception = is_looser(rule.item.action)
+                || condition::has(&when, Condition::is_about_the_site) && may_loosen();
             Matcher {
                 layer: entry.layer,
                 origin: entry.item.origin,

@@ -27,6 +27,7 @@ impl Judge<'_> {
         let mut forbidden = Vec::new();
         let mut objections = Vec::new();
         let sieve = Lazy::new(|| sieve::build(self.scene.policy, to.is_some()));
+        let mut warnings: Vec<Finding> = Vec::new();
         let mut considered = 0;
         let mut consider = |file: &str| {
             considered += 1;
@@ -38,7 +39,14 @@ impl Judge<'_> {
             let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
             let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
             let read = Effect { kind, ..effect.clone() };
-            let rulings = self.rulings(&read);
+            let mut rulings = self.rulings(&read);
+            // A warning leaves the file in the search, and is given once.
+            for (rule, ruling) in rulings.extract_if(.., |found| found.1.action == Verdict::Warn) {
+                let is_new = warnings.iter().all(|given| given.origin != rule.item.origin);
+                if is_new && would_print(facts, search, &patterns, file) {
+                    warnings.push(self.finding(rule, ruling, &read));
+                }
+            }
             if !rulings.is_empty() && would_print(facts, search, &patterns, file) {
                 objections.extend(
                     rulings.into_iter().map(|(rule, ruling)| self.finding(rule, ruling, &read)),
@@ -83,6 +91,7 @@ impl Judge<'_> {
             let files = files.filter(|file| !search.skips_hidden || !is_hidden(file));
             files.for_each(|file| consider(&path::join(&root, file)));
         }
+        warnings.into_iter().for_each(|finding| self.add(finding));
         if let Some(root) = unfinished {
             self.unfinished_search(effect, &root);
         }

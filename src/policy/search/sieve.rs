@@ -1,7 +1,7 @@
 //! One regular expression for every path that some rule could forbid reading, so that a large tree
 //! need not be held against the rules file by file. It lets through too much, never too little.
 
-use crate::data::format::condition::{Condition, Patterns, topic};
+use crate::data::format::condition::{Condition, Named, Patterns, topic};
 use crate::data::format::policy::Rule;
 use crate::policy::matching::DEEPEST_LIST;
 use crate::policy::{Placed, Policy};
@@ -37,7 +37,7 @@ impl Needs<'_> {
             | Condition::Overwrites(_)
             | Condition::Deletes(_) => Some(Vec::new()),
             Condition::Reads(patterns) => self.spelled_out(patterns, 0),
-            Condition::Any(choices) => {
+            Condition::Any(choices) | Condition::Meets(Named { choices, .. }) => {
                 let each: Option<Vec<_>> = choices.iter().map(|choice| self.of(choice)).collect();
                 Some(each?.concat())
             }

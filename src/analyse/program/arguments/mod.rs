@@ -260,7 +260,7 @@ pub fn acts_for(run: &mut Run, entries: &Entries) -> Vec<Act> {
         let inherited = above.iter().flatten().flat_map(|entry| entry.acts.iter());
         acts.extend(
             inherited
-                .filter(|act| matches!(act, Act::Chdir(_) | Act::Server(_) | Act::Database(_))),
+                .filter(|act| matches!(act, Act::Chdir(_) | Act::Server(_) | Act::Database(_) | Act::KubeContext(_) | Act::KubeConfig(_) | Act::KubeServer(_))),
         );
         own.iter().for_each(|entry| collect(run, &entry.acts, &mut acts));
     }

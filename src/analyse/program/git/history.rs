@@ -100,7 +100,7 @@ impl Invocation<'_, '_> {
         let Some(under_way) = under_way.filter(|_| self.world.is_local()) else { return };
         self.note(RepositoryNote::Aborted, true);
         if let Some(branch) = under_way.trim().strip_prefix("refs/heads/") {
-            let current = self.about_repository(RepositoryNote::Branch);
+            let current = self.world.branch_to_change();
             self.world.state.set(current, Marked::from(branch));
         }
         // The edits that were put aside for it come back.

@@ -4,6 +4,7 @@ mod alias;
 mod arrivals;
 mod backups;
 mod branches;
+mod checkouts;
 mod contents;
 mod discard;
 mod history;
@@ -19,7 +20,6 @@ use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::data::format::program::Handler;
 use crate::machine::git::{self, Settings};
 use crate::text::marked::Marked;
-use crate::text::path;
 
 impl Invocation<'_, '_> {
     pub(super) fn git_handler(&mut self, handler: Handler) {
@@ -57,6 +57,10 @@ impl Invocation<'_, '_> {
         }
         if matches!(&*run.program, "gh" | "glab") {
             self.follow_pull_request();
+            let checks_out = |command| run.match_command(command).is_some();
+            if !run.rehearsal && ["* {pr,mr} {checkout,co}", "gh co"].into_iter().any(checks_out) {
+                self.check_out(run.values("--branch").last().map(Marked::from));
+            }
         }
         if run.program != "git" || run.rehearsal {
             return;
@@ -70,6 +74,7 @@ impl Invocation<'_, '_> {
         self.follow_index(subcommand);
         self.change_history(subcommand, &operands);
         self.follow_refs(subcommand, &operands);
+        self.follow_checkouts(subcommand, &operands);
         self.bring_settings(subcommand, &operands);
         match (subcommand, &operands[..]) {
             ("archive", [commit, paths @ ..]) => self.pack_commit(commit, paths),
@@ -79,8 +84,7 @@ impl Invocation<'_, '_> {
             ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
             ("apply" | "am", _) => self.apply_patches(),
             ("clone", [url]) => {
-                let name = path::name(url).rsplit(':').next().unwrap_or(url);
-                let folder = Marked::from(name.trim_end_matches(".git"));
+                let folder = checkouts::folder_of_clone(url);
                 self.certainty = self.certainty.min(self.world.make_folder(&folder, true));
             }
             _ => {}
@@ -152,7 +156,7 @@ impl Invocation<'_, '_> {
 
     /// `None` is the branch that was checked out when the call began.
     fn branches_checked_out(&self) -> Vec<Option<String>> {
-        let switched = self.world.state.values(&self.about_repository(RepositoryNote::Branch));
+        let switched = self.world.state.values(&self.world.about_checkout(RepositoryNote::Branch));
         switched.iter().map(|branch| Some(branch.text()?.plain().into())).collect()
     }
 

@@ -6,7 +6,6 @@ use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
-use crate::text::path;
 
 /// The ref of a branch, or else of a detached `HEAD`.
 pub(super) fn head(branch: Option<&str>) -> String {
@@ -36,7 +35,6 @@ impl Invocation<'_, '_> {
             ("update-ref", [name, ..]) if name.starts_with("refs/") => {
                 self.remove_ref(name.trim_start_matches("refs/"))
             }
-            ("checkout" | "switch", _) if !has("--") => self.switch_branch(operands),
             ("merge", [name]) if has("--squash --no-commit") => {
                 let merging = self.about_repository(RepositoryNote::Merging);
                 self.world.state.set(merging, Marked::from(*name));
@@ -56,35 +54,6 @@ impl Invocation<'_, '_> {
         if unstages.contains(&subcommand) || subcommand == "merge" && operands.len() != 1 {
             self.note(RepositoryNote::Merging, false);
         }
-    }
-
-    fn switch_branch(&mut self, operands: &[&str]) {
-        let run = self.run;
-        let created = run.values("--create").next();
-        let name = match (created, operands) {
-            (Some(name), _) => name,
-            (None, [name]) if *name != "." => &run.words[run.operands[run.subcommands]].text,
-            _ => return,
-        };
-        let is_orphan = run.options.iter().any(|option| option.written == "--orphan");
-        if created.is_some() && !is_orphan {
-            self.keep(operands.first().unwrap_or(&"HEAD"), &head(Some(&name.plain())));
-        }
-        let current = self.about_repository(RepositoryNote::Branch);
-        let previous = self.about_repository(RepositoryNote::PreviousBranch);
-        let may_be_file = created.is_none()
-            && run.match_command("git checkout").is_some()
-            && self.world.facts.exists(&path::join(&self.folder(), &name.plain()));
-        let state = &mut self.world.state;
-        let left = state.values(&current).to_vec();
-        if may_be_file {
-            return state.allow(current, vec![name.to_owned().into()]);
-        } else if name == "-" && left != [Value::Initial] {
-            state.set_any_of(current, state.values(&previous).to_vec());
-        } else {
-            state.set(current, name.to_owned());
-        }
-        state.set_any_of(previous, left);
     }
 
     fn merge(&mut self, name: &str) {

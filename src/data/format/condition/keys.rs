@@ -33,7 +33,7 @@ impl Condition {
     }
 
     /// The kinds of effect that it can hold for, unless it can hold for any.
-    fn topics(&self) -> Option<&'static [&'static str]> {
+    pub fn topics(&self) -> Option<&'static [&'static str]> {
         use topic::*;
         Some(match self {
             Self::Reads(_) => &[FILE],
@@ -66,10 +66,7 @@ impl Condition {
 /// The index keys under which effects that can meet all of `conditions` are looked up.
 /// Empty when no single effect can.
 pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
-    let choice = conditions.iter().enumerate().find_map(|(at, condition)| match condition {
-        Condition::Any(choices) => Some((at, choices)),
-        _ => None,
-    });
+    let choice = conditions.iter().enumerate().find_map(|(at, one)| Some((at, one.choices()?)));
     if let Some((at, choices)) = choice {
         let joined =
             |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
@@ -93,6 +90,8 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
         Condition::Flags(_)
         | Condition::OthersSession(_)
         | Condition::Args(_)
+        | Condition::InTask(_)
+        | Condition::KubeContext(_)
         | Condition::Env(_)
         | Condition::Place(_) => Some(vec![topic::RUN.to_owned()]),
         _ => None,

@@ -1,11 +1,14 @@
 //! What a rule or an override can ask about an effect.
 
+pub mod arguments;
 mod host;
 mod keys;
+mod named;
 mod values;
 
 pub use host::HostName;
 pub use keys::{index_keys, topic};
+pub use named::Named;
 pub use values::{Database, Place, PushKind, Recorded, Secret, Unknown};
 
 use super::list::{Keys, List, Table, Text};
@@ -49,6 +52,8 @@ pub enum Condition {
     Args(Patterns),
     /// A variable that the call sets for the command, as `NAME=value`.
     Env(Patterns),
+    /// Whether the command is a step of a named task, such as a script in `package.json`.
+    InTask(bool),
     /// Whether the data goes to the network, and not to the agent.
     Sent(bool),
     /// Whether a delete takes a whole tree.
@@ -93,10 +98,20 @@ pub enum Condition {
     Tier(List<Ceiling>),
     /// A milestone that the session has reached.
     Reached(Patterns),
+    /// A set of conditions that this file defines as `[conditions.<name>]`.
+    Meets(#[cfg_attr(test, schemars(with = "Patterns"))] Named),
     /// At least one of these sets of conditions holds.
     Any(List<Conditions>),
     /// None of these sets of conditions holds.
     Unless(List<Conditions>),
+    /// The git branch that the effect happens on, after any checkout earlier in the call.
+    Branch(Patterns),
+    /// The Kubernetes context that the command would use.
+    KubeContext(Patterns),
+    /// Regular expressions for the tool's arguments, by their names.
+    #[serde(deserialize_with = "arguments::patterns")]
+    #[cfg_attr(test, schemars(with = "serde_json::Map<String, serde_json::Value>"))]
+    Input(Table<Patterns>),
     /// A regular expression that the file's present content matches.
     Contains(Patterns),
     /// Whether the playwright-cli session that the command names is not the caller's own.
@@ -136,8 +151,22 @@ impl Condition {
             | Self::Removes(all)
             | Self::Declared(all)
             | Self::Marked(MarkedFile { text: all, .. }) => Some(all),
+            Self::Input(all) => Some(all.entries().iter().flat_map(|one| one.1.0).copied().collect()),
             _ => None,
         }
+    }
+
+    /// The sets of conditions of which one must hold.
+    pub fn choices(&self) -> Option<List<Conditions>> {
+        match *self {
+            Self::Any(choices) | Self::Meets(Named { choices, .. }) => Some(choices),
+            _ => None,
+        }
+    }
+
+    /// Whether it may hang on something that is only known when the call runs.
+    pub fn is_about_the_site(&self) -> bool {
+        matches!(self, Self::Branch(_) | Self::KubeContext(_))
     }
 
     /// The globs inside a gate's table, which may name a shared list too.
@@ -179,7 +208,10 @@ impl Condition {
             | Declared(all)
             | LosesUntracked(all)
             | LosesIgnored(all)
+            | Branch(all)
+            | KubeContext(all)
             | Cwd(all) => Some(all),
+            Input(_) => self.regexes(),
             _ => None,
         }
     }
@@ -189,8 +221,18 @@ impl Condition {
 pub fn for_each(conditions: &[Condition], visit: &mut impl FnMut(&Condition)) {
     for condition in conditions {
         visit(condition);
-        if let Condition::Any(nested) | Condition::Unless(nested) = condition {
+        if let Condition::Any(nested)
+        | Condition::Unless(nested)
+        | Condition::Meets(Named { choices: nested, .. }) = condition
+        {
             nested.iter().for_each(|inner| for_each(inner, visit));
         }
     }
+}
+
+/// Whether some condition fits, nested ones too.
+pub fn has(conditions: &[Condition], fits: fn(&Condition) -> bool) -> bool {
+    let mut found = false;
+    for_each(conditions, &mut |one| found |= fits(one));
+    found
 }

@@ -1,5 +1,6 @@
 //! The examples that a rule carries.
 
+use super::super::condition::arguments;
 use super::super::list::{Apart, List, Table, Text};
 use super::super::team::Resumed;
 use serde::Deserialize;
@@ -51,6 +52,14 @@ pub struct ExampleCall {
     /// The effort that the dispatch names.
     pub effort: Option<Text>,
     pub tool: Option<Text>,
+    /// The tool's arguments.
+    #[serde(deserialize_with = "arguments::as_json")]
+    #[cfg_attr(test, schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"))]
+    pub input: Option<Text>,
+    /// The git branch that is checked out.
+    pub branch: Option<Text>,
+    /// The current Kubernetes context.
+    pub kube_context: Option<Text>,
     /// The caller's role.
     pub role: Option<Text>,
     /// The caller's id, where two agents of one role take part.

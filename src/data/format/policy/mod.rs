@@ -34,6 +34,9 @@ pub struct PolicyFile {
     /// Named lists of patterns, used in a condition as `list:<name>`.
     #[serde(default)]
     pub lists: Table<Patterns>,
+    /// Named sets of conditions, used in this file as `meets = "<name>"`.
+    #[serde(default, rename = "conditions")]
+    pub named: Table<Conditions>,
     #[serde(default, rename = "rule")]
     pub rules: List<Rule>,
     #[serde(default, rename = "override")]
@@ -96,6 +99,7 @@ impl PolicyFile {
         let role_origins = origins(document.lines_of("role"));
         let version_line = document.line_of("version");
         let briefing_origin = Origin { file, line: document.line_of("briefing") };
+        document.gather_named("conditions", NESTED);
         let parsed: Self = document.finish()?;
         if let Some(version) = parsed.version.filter(|&version| version != 1) {
             let message =
@@ -122,7 +126,23 @@ impl PolicyFile {
             overrides: overrides.map(|(&entry, origin)| Override { origin, ..entry }).collect(),
             ..parsed
         }
+        .with_names_filled_in()?
         .indexed()
+    }
+
+    fn with_names_filled_in(self) -> Result<Self, ParseError> {
+        if !self.conditions().any(|(_, when)| when.use_names()) {
+            return Ok(self);
+        }
+        let fill = |when: &mut Conditions, Origin { line, .. }| {
+            self.named.fill_in(when).map_err(|message| ParseError { line, message })
+        };
+        let (rules, overrides) = (self.rules.to_vec().leak(), self.overrides.to_vec().leak());
+        let milestones = self.milestones.to_vec().leak();
+        rules.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
+        overrides.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
+        milestones.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
+        Ok(Self { rules: List(rules), overrides: List(overrides), milestones: List(milestones), ..self })
     }
 
     pub fn indexed(self) -> Result<Self, ParseError> {

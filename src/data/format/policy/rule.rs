@@ -1,6 +1,6 @@
 //! A rule, and an override of one.
 
-use super::super::condition::{Condition, Conditions, for_each, index_keys, topic};
+use super::super::condition::{Condition, Conditions, has, index_keys, topic};
 use super::super::list::{Keys, List, Text};
 use super::super::team::Owned;
 use super::{Budget, Examples, Per};
@@ -17,6 +17,7 @@ const ONLY_MASKS: &str = "has `mask`, so it needs `action = \"rewrite\"` and no 
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Allow,
+    Warn,
     Rewrite,
     Ask,
     Deny,
@@ -164,16 +165,14 @@ impl Rule {
     }
 
     pub fn has_condition(&self, fits: fn(&Condition) -> bool) -> bool {
-        let mut found = false;
-        for_each(&self.when, &mut |one| found |= fits(one));
-        found
+        has(&self.when, fits)
     }
 
     /// Whether it matches every call of the agents that it concerns.
     pub fn is_only_about_the_caller(&self) -> bool {
-        use Condition::{Any, Depth, Host, Role, Subagent, Tool, Unless};
+        use Condition::{Any, Depth, Host, Meets, Role, Subagent, Tool, Unless};
         !self.has_condition(|one| match one {
-            Host(_) | Subagent(_) | Depth(_) | Role(_) | Any(_) | Unless(_) => false,
+            Host(_) | Subagent(_) | Depth(_) | Role(_) | Any(_) | Meets(_) | Unless(_) => false,
             Tool(tools) => tools.iter().any(|tool| tool.0 != "*"),
             _ => true,
         })
@@ -199,7 +198,7 @@ impl Rule {
     }
 
     /// Where the rule is filed, or why it could never work.
-    pub(super) fn index_keys(&self) -> Result<Vec<String>, &'static str> {
+    pub fn index_keys(&self) -> Result<Vec<String>, &'static str> {
         self.budget_fault().map_or(Ok(()), Err)?;
         let edits_dispatch =
             self.ceiling.is_some() || self.effort.is_some() || self.model.is_some();

@@ -1,0 +1,139 @@
+//! `hx-hook rules <id>`: all about one rule.
+
+use super::{Row, style, wrap};
+use crate::data::format::policy::{Example, Rule, Verdict};
+use crate::hosts;
+use crate::policy::{LayerKind, as_toml};
+use crate::text::one_line;
+use anstream::println;
+use serde_json::{Value, json};
+
+impl Row<'_> {
+    pub(super) fn explain(&self) {
+        let rule = self.rule.item;
+        let action = self.ruling.action;
+        let seal = if self.ruling.sealed { " (sealed)" } else { "" };
+        println!("{} {}{seal}\n", style::verdict_as(action, action), style::bold(one_line(&rule.id)));
+        let sentences = |text: &str| {
+            let words: Vec<_> = text.split_whitespace().collect();
+            Vec::from_iter((!words.is_empty()).then(|| words.join(" ")))
+        };
+        let mut conditions = Vec::new();
+        outline(&json!(rule.when), "", &mut conditions);
+        let limits = json!({ "budget": rule.budget, "times": rule.times });
+        outline(&limits, "", &mut conditions);
+        conditions.extend(rule.owns.map(|_| "another agent holds what the call uses".into()));
+        let mut rewrite = Vec::new();
+        outline(&as_toml::rewrite_keys(rule), "", &mut rewrite);
+        let sections = [
+            ("Reason", sentences(&rule.reason)),
+            ("Instead", sentences(&rule.instead)),
+            ("When", conditions),
+            ("Rewrite", rewrite),
+            ("Matches", rule.examples.matching.iter().map(example).collect()),
+            ("Passes", rule.examples.passing.iter().map(example).collect()),
+            ("Layer", self.standing()),
+            ("Overrides", self.overrides()),
+        ];
+        for (title, lines) in sections {
+            for (at, line) in lines.iter().enumerate() {
+                wrap::print(&format!("{:10}", if at == 0 { title } else { "" }), line);
+            }
+        }
+        if action > Verdict::Allow {
+            self.show_how_to_quiet(rule);
+        }
+    }
+
+    fn standing(&self) -> Vec<String> {
+        let Rule { origin, action, .. } = *self.rule.item;
+        let mut lines = vec![format!("{}, at {}", self.layer, self.brief(&origin.to_string()))];
+        if self.ruling.sealed {
+            lines.push("It is sealed, so no lower layer can loosen it.".into());
+        }
+        if self.waits {
+            lines.push("It waits for `hx-hook trust`.".into());
+        } else if action != self.ruling.action {
+            lines.push(format!("It is written as `{action}`, and an override changes that."));
+        }
+        lines
+    }
+
+    /// A lower layer's override would undo one above it, so the lowest that has a say is named.
+    fn show_how_to_quiet(&self, rule: &Rule) {
+        let overrides = self.policy.overrides_of(self.rule).filter(|entry| {
+            entry.item.always_holds() && entry.item.action.is_some() && self.policy.refusal_of(*entry).is_none()
+        });
+        println!();
+        if let Some(last) = overrides.last() {
+            let place = self.brief(&last.item.origin.to_string());
+            return wrap::print("", &format!("To quiet it, change the override at {place}."));
+        }
+        let layer = &self.policy.layers[self.rule.layer];
+        let trust = if layer.kind == LayerKind::Project { ", and run `hx-hook trust`" } else { "" };
+        let warn = if rule.can(Verdict::Warn) && self.ruling.action > Verdict::Warn {
+            " With \"warn\" in place of \"allow\", the call runs and is still reported."
+        } else {
+            ""
+        };
+        let file = self.brief(&layer.file);
+        wrap::print("", &format!("To quiet it, add this to {file}{trust}. A condition such as `cwd` narrows it.{warn}"));
+        println!("\n  [[override]]\n  rule = {}", as_toml::value(&json!(rule.id)));
+        println!("  action = \"allow\"\n  reason = \"Why the rule does not fit.\"");
+    }
+}
+
+/// One line a key, with nested sets of conditions as lists.
+fn outline(table: &Value, indent: &str, lines: &mut Vec<String>) {
+    for (key, value) in table.as_object().into_iter().flatten() {
+        let inner = format!("{indent}  ");
+        match (key.as_str(), value) {
+            (_, Value::Null) => {}
+            ("any" | "unless", Value::Array(sets)) => {
+                let word = if key == "any" { "" } else { "unless " };
+                lines.push(format!("{indent}{word}one of these holds:"));
+                for set in sets {
+                    let first = lines.len();
+                    outline(set, &inner, lines);
+                    if let Some(line) = lines.get_mut(first) {
+                        line.replace_range(indent.len()..inner.len(), "- ");
+                    }
+                }
+            }
+            ("meets", Value::Object(named)) => {
+                for (at, (name, set)) in named.iter().enumerate() {
+                    let word = if at == 0 { "" } else { "or " };
+                    lines.push(format!("{indent}{word}meets \"{name}\", which is:"));
+                    outline(set, &inner, lines);
+                }
+            }
+            _ => lines.push(format!("{indent}{key} = {}", as_toml::value(value))),
+        }
+    }
+}
+
+/// The call, and whatever about it may decide.
+fn example(example: &Example) -> String {
+    let example = example.described();
+    let call = example.call(hosts::USUAL.name, "/");
+    let action = call.map_or("{ … }".into(), |call| call.action.to_string());
+    let mut details = Vec::new();
+    for (label, value) in [
+        ("tool", example.tool),
+        ("input", example.input),
+        ("branch", example.branch),
+        ("context", example.kube_context),
+        ("role", example.role),
+        ("text", example.text),
+        ("says", example.said.or(example.ends)),
+    ] {
+        details.extend(value.map(|value| format!("{label} {value}")));
+    }
+    let files = example.files.entries().iter();
+    details.extend(files.map(|(file, text)| format!("{file} holds \"{text}\"")));
+    details.extend(example.tokens.map(|tokens| format!("{tokens} tokens used")));
+    details.extend(example.disconnected.then(|| "disconnected".into()));
+    let earlier: u32 = example.after.iter().map(|one| one.described().times.unwrap_or(1)).fold(0, u32::saturating_add);
+    details.extend((earlier > 0).then(|| format!("after {}", style::count(earlier as usize, "call"))));
+    if details.is_empty() { format!("- {action}") } else { format!("- {action} ({})", details.join(", ")) }
+}

@@ -1,0 +1,77 @@
+//! Regular expressions for a tool's arguments.
+
+use super::Matcher;
+use crate::data::format::condition::Patterns;
+use crate::secrets;
+use regex::{Regex, RegexBuilder};
+use serde_json::Value;
+use std::cell::RefCell;
+
+impl Matcher<'_> {
+    /// A rule needs one of the argument's values to match, and an exception all of them.
+    pub(super) fn has_input(self, path: &str, patterns: Patterns) -> bool {
+        let mut values = Vec::new();
+        for (name, json) in self.scene.call.input.fields() {
+            if let Some(rest) = after(name, path) {
+                let Ok(value) = json.decode() else { return !self.is_exception };
+                gather(value, rest, &mut values);
+            }
+        }
+        let compiled = Compiled::default();
+        let fits = |value: &String| {
+            let finds = |pattern: &str, negated: bool| {
+                // One harmless line must not excuse the others.
+                let objects = self.is_exception == negated;
+                compiled.finds(pattern, objects, value).unwrap_or(objects)
+            };
+            self.any_within(patterns, &finds, false, 0)
+        };
+        if self.is_exception { !values.is_empty() && values.iter().all(fits) } else { values.iter().any(fits) }
+    }
+}
+
+/// What is left of a dotted path, if it leads into the field of this name.
+fn after<'p>(name: &str, path: &'p str) -> Option<&'p str> {
+    let rest = path.strip_prefix('*').or_else(|| path.strip_prefix(name))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+}
+
+/// Adds each text, number and truth value at the path or below it. A list stands for its items.
+fn gather(value: Value, path: &str, found: &mut Vec<String>) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) => items.into_iter().for_each(|item| gather(item, path, found)),
+        Value::Object(fields) => {
+            for (name, inner) in fields {
+                if let Some(rest) = if path.is_empty() { Some(path) } else { after(&name, path) } {
+                    gather(inner, rest, found);
+                }
+            }
+        }
+        Value::String(text) if path.is_empty() => found.push(text),
+        // Models often send a table as JSON inside a string, and servers accept that.
+        Value::String(text) => gather(serde_json::from_str(&text).unwrap_or_default(), path, found),
+        other => found.extend(path.is_empty().then(|| other.to_string())),
+    }
+}
+
+/// A list may have very many values, so each pattern is compiled once.
+#[derive(Default)]
+struct Compiled(RefCell<Vec<(String, bool, Option<Regex>)>>);
+
+impl Compiled {
+    /// `None` if the pattern does not compile.
+    fn finds(&self, pattern: &str, by_line: bool, text: &str) -> Option<bool> {
+        if pattern == secrets::CREDENTIAL_PATTERN {
+            return Some(!secrets::values::credentials(text).is_empty());
+        }
+        let mut all = self.0.borrow_mut();
+        let known = all.iter().position(|one| one.0 == pattern && one.1 == by_line);
+        let at = known.unwrap_or_else(|| {
+            let regex = RegexBuilder::new(pattern).multi_line(by_line).crlf(true).build();
+            all.push((pattern.to_owned(), by_line, regex.ok()));
+            all.len() - 1
+        });
+        Some(all[at].2.as_ref()?.is_match(text))
+    }
+}

@@ -1,0 +1,101 @@
+//! The git branch and the Kubernetes context of an effect.
+
+use super::Matcher;
+use crate::data::format::condition::{Patterns, Place};
+use crate::machine::git;
+use crate::model::effect::{Effect, Kind};
+use crate::model::site::UNKNOWN;
+use crate::text::{path, wildcard, yaml};
+use std::io::ErrorKind;
+use yaml_rust2::YamlLoader;
+
+impl Matcher<'_> {
+    /// A rule needs one of the names that are possible, and an exception all of them.
+    pub(super) fn is_among(self, patterns: Patterns, names: Vec<String>) -> bool {
+        let fits = |name: &String| {
+            if name.contains(UNKNOWN) {
+                self.guess()
+            } else {
+                self.any(patterns, &|pattern| wildcard::matches(pattern, name))
+            }
+        };
+        if self.is_exception { !names.is_empty() && names.iter().all(fits) } else { names.iter().any(fits) }
+    }
+
+    /// Outside a repository there is none.
+    pub(super) fn branches(self) -> Vec<String> {
+        let (facts, Effect { kind, site, place, .. }) = (self.scene.facts, self.effect);
+        let folder = site.as_ref().and_then(|site| site.folder.as_ref());
+        let location = match (kind, kind.target()) {
+            (_, Some(target)) => target.resolved(),
+            (Kind::Push(push), _) => match &push.branch {
+                Some(pushed) => return vec![pushed.replace('*', UNKNOWN)],
+                None => &push.folder,
+            },
+            (Kind::Discard(discard), _) => &discard.folder,
+            _ => folder.unwrap_or(&self.scene.call.cwd),
+        };
+        let known = if kind.target().is_some() { path::parent(location) } else { None };
+        if *place != Place::ThisMachine || known.unwrap_or(location).contains(UNKNOWN) {
+            return vec![UNKNOWN.into()];
+        }
+        let location = facts.real_path(location);
+        let checkouts = site.as_ref().map_or(&[][..], |site| &site.checkouts);
+        let (anywhere, mut roots) = (checkouts.iter().find(|one| one.root == UNKNOWN), Vec::new());
+        roots.extend(checkouts.iter().filter(|one| one.root.starts_with('/')));
+        let real_roots: Vec<_> = roots.iter().map(|one| facts.real_path(&one.root)).collect();
+        let mut names = Vec::new();
+        for root in path::ancestors(&location) {
+            let here = roots.iter().zip(&real_roots).filter(|(_, real)| *real == root);
+            let mut branches: Vec<_> = here.flat_map(|(one, _)| &one.branches).collect();
+            if branches.is_empty() {
+                branches.push(&None);
+            }
+            names.extend(branches.iter().copied().flatten().cloned());
+            if !branches.contains(&&None) {
+                break;
+            } else if git::is_root(facts, root) {
+                names.push(git::head_name(facts, root).unwrap_or_else(|| UNKNOWN.into()));
+                break;
+            }
+        }
+        // A checkout in an unknown folder may have been in this one.
+        if anywhere.is_some_and(|one| one.branches != [None]) && !names.is_empty() {
+            names.push(UNKNOWN.into());
+        }
+        names
+    }
+
+    /// A program that talks to no cluster has none.
+    pub(super) fn kube_contexts(self) -> Vec<String> {
+        let Some(kube) = self.effect.site.as_ref().and_then(|site| site.kube.as_ref()) else {
+            return Vec::new();
+        };
+        let current = || {
+            let named = kube.files.iter().find_map(|file| self.current_context(file));
+            named.unwrap_or_else(|| UNKNOWN.into())
+        };
+        kube.contexts.iter().map(|name| name.clone().unwrap_or_else(current)).collect()
+    }
+
+    /// `None` if the file surely names none.
+    fn current_context(self, file: &str) -> Option<String> {
+        let (facts, unknown) = (self.scene.facts, Some(UNKNOWN.into()));
+        let real = facts.real_path(file);
+        let changes_it = |effect: &Effect| match &effect.kind {
+            Kind::Write { target, .. } | Kind::Delete { target, .. } => {
+                !target.is_new_folder && path::below(target.resolved(), &real).is_some()
+            }
+            _ => false,
+        };
+        if file.contains(UNKNOWN) || self.scene.effects.iter().any(changes_it) {
+            return unknown;
+        }
+        let text = match facts.read(file) {
+            Ok(text) => text,
+            Err(error) => return unknown.filter(|_| error.kind() != ErrorKind::NotFound),
+        };
+        let Ok(documents) = YamlLoader::load_from_str(&text) else { return unknown };
+        yaml::scalar(&documents.first()?["current-context"]).filter(|name| !name.is_empty())
+    }
+}

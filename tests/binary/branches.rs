@@ -1,0 +1,128 @@
+//! The condition `branch`. No command here is ever run.
+
+use crate::layers::{ACCOUNT, allow, rule};
+use crate::terminal::shows;
+use crate::world::World;
+use serde_json::json;
+
+impl World {
+    /// Holds each command to the verdict that stands before it.
+    #[track_caller]
+    pub fn judges(&self, table: &str) {
+        let cases = table.lines().filter_map(|line| line.trim().split_once(' '));
+        let wrong = cases.filter_map(|(verdict, command)| {
+            let answer = self.bash(command.trim());
+            (answer.verdict != verdict).then(|| format!("{command}: not {verdict}, but {answer:?}"))
+        });
+        let wrong: Vec<_> = wrong.collect();
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+}
+
+/// The project is on `fix`, and its worktree `../trunk` on `main`.
+fn on_a_branch(policy: &str) -> World {
+    let world = World::new();
+    world.git(&["switch", "-c", "fix"]).unwrap();
+    world.git(&["worktree", "add", "../trunk", "main"]).unwrap();
+    world.file(ACCOUNT, policy);
+    world
+}
+
+#[test]
+fn a_command_is_on_the_branch_that_the_call_has_come_to() {
+    let world = on_a_branch(&rule("own", "deny", "command = 'git commit'\nbranch = 'main'"));
+    world.judges(
+        r#"
+        allow git commit
+        allow git commit && git checkout main
+        deny  git checkout main && git commit
+        deny  git checkout main -- && git commit
+        deny  B=main; git switch $B; git commit
+        deny  (git switch main); git commit
+        deny  bash -c 'git switch main' && sudo git commit
+        deny  test -f x && git switch main; git commit
+        deny  git switch --track origin/main && git commit
+        deny  git branch -m main && git commit
+        deny  git symbolic-ref HEAD refs/heads/main && git commit
+        deny  git rebase fix main && git commit
+        allow git branch -m other main && git commit
+        allow git checkout main -- README.md && git commit
+        allow git switch main && git switch - && git commit
+        deny  cd ../trunk && git commit
+        deny  git -C .. -C trunk/src commit
+        deny  env -C ../trunk git commit
+        deny  cd ../trunk && git checkout gone.js && git commit
+        deny  cd ../trunk && git checkout HEAD && git commit
+        deny  git switch -c other && git -C ../trunk commit
+        allow (cd ../trunk && ls); git commit
+        allow git -C ../trunk status && git commit
+        allow cd ../trunk && git checkout -b other && git commit
+        deny  git worktree add ../new main && cd ../new && git commit
+        allow cd ../trunk && git worktree add -b new .trees/a && cd .trees/a && git commit
+        deny  cd ../trunk && git worktree add -b a .trees/a && git -C .trees/a switch -c b && git commit
+        allow cd ~/Documents && git commit
+        ask   git switch "$(cat name)" && git commit
+        ask   git switch - && git commit
+        ask   gh pr checkout 7 && git commit
+        ask   cd "$(cat name)" && git commit
+        ask   git -C "$(cat name)" switch main && git commit
+        ask   git --git-dir ../x.git commit
+        ask   git clone ../x.git copy && cd copy && git commit
+        ask   ssh localhost git commit
+        "#,
+    );
+    shows(&world.bash("git switch - && git commit").report, &["not known before the call runs"]);
+}
+
+#[test]
+fn a_file_is_on_the_branch_of_its_own_checkout() {
+    let world = on_a_branch(&rule("own", "deny", "writes = '*.js'\nbranch = 'main'"));
+    world.judges(
+        "allow echo 1 > a.js
+        deny  echo 1 > ../trunk/new/a.js
+        deny  git switch main && echo 1 > a.js
+        allow echo 1 > a.js && git switch main
+        allow cd ../trunk && touch ../project/a.js
+        allow touch ~/Documents/a.js",
+    );
+    let write = |file| world.hook(&world.payload("Write", json!({ "file_path": file }))).verdict;
+    assert_eq!([write("a.js"), write("../trunk/a.js")], ["allow", "deny"]);
+}
+
+#[test]
+fn a_push_is_on_the_branch_that_it_goes_to() {
+    on_a_branch(&rule("own", "deny", "pushes = 'plain'\nbranch = 'release'")).judges(
+        "allow git push
+        deny  git push origin HEAD:release
+        deny  git switch release && git push origin HEAD",
+    );
+}
+
+#[test]
+fn an_unknown_branch_makes_no_exception_hold() {
+    let own = |keys: &str| rule("own", "deny", &format!("command = 'one'\n{keys}"));
+    for (policy, unknown) in [
+        (own("unless = { branch = 'fix' }"), "ask"),
+        (own("branch = '!fix'"), "ask"),
+        (own("") + &allow("own", "branch = '!main'"), "deny"),
+    ] {
+        on_a_branch(&policy).judges(&format!(
+            "allow one
+            deny test -f x && git switch main; one
+            {unknown} git switch $(cat name); one"
+        ));
+    }
+    let lifted = "[[override]]\nrule = 'model.cap'\nceiling = 'top'\nbranch = 'fix'\nreason = 'r'";
+    on_a_branch(lifted).judges(
+        "allow claude -p --model fable
+        rewrite git switch $(cat name); claude -p --model fable",
+    );
+}
+
+#[test]
+fn a_detached_checkout_is_on_head() {
+    let world = World::new();
+    world.git(&["switch", "--detach"]).unwrap();
+    let on = |branch| rule(branch, "deny", &format!("command = '{branch}'\nbranch = '{branch}'"));
+    world.file(ACCOUNT, on("main") + &on("HEAD")).judges("allow main\ndeny head");
+}
