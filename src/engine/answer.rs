@@ -100,7 +100,8 @@ impl<'a> Answer<'a> {
 
     fn finished(&self, call: &Call) {
         process::never_refuse();
-        let mut notices = [self.books().hear_event(), saving::after_call(self.system, call)].concat();
+        let mut notices =
+            [self.books().hear_event(), saving::after_call(self.system, call)].concat();
         if !self.host.protocol.tells_agent_before_a_call() {
             notices.extend(warnings::take(self.system, call));
         }
@@ -270,7 +271,9 @@ impl<'a> Answer<'a> {
         let record = Record { saved: saved.files, ..Record::new(&decision) };
         if record.verdict < Verdict::Deny {
             browser::note_opened(self.system, &call, &analysis.effects);
-            if decision.warnings().next().is_some() && !self.host.protocol.tells_agent_before_a_call() {
+            if decision.warnings().next().is_some()
+                && !self.host.protocol.tells_agent_before_a_call()
+            {
                 warnings::keep(self.system, &call, &record.report);
             }
         }

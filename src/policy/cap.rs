@@ -62,7 +62,11 @@ impl Judge<'_> {
         else {
             let instead = format!("Name a model of the {ceiling} tier or lower.");
             return Some(Finding {
-                verdict: if finding.verdict == Verdict::Warn { Verdict::Warn } else { Verdict::Deny },
+                verdict: if finding.verdict == Verdict::Warn {
+                    Verdict::Warn
+                } else {
+                    Verdict::Deny
+                },
                 subject: shown,
                 reason,
                 instead,
@@ -101,7 +105,8 @@ impl Judge<'_> {
             "The model of {} cannot be found out, and may be above the {ceiling} ceiling.",
             finding.subject
         );
-        let verdict = if finding.verdict == Verdict::Rewrite { Verdict::Deny } else { finding.verdict };
+        let verdict =
+            if finding.verdict == Verdict::Rewrite { Verdict::Deny } else { finding.verdict };
         Finding { verdict, reason, instead, ..finding }
     }
 

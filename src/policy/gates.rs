@@ -74,7 +74,9 @@ impl Matcher<'_> {
     /// anything.
     pub(super) fn changes_count(self, patterns: Patterns, target: &Target, way: Ordering) -> bool {
         let (call, facts) = (self.scene.call, self.scene.facts);
-        let Action::Change(changes) = &call.action else { return !self.is_exception && !target.is_new_folder };
+        let Action::Change(changes) = &call.action else {
+            return !self.is_exception && !target.is_new_folder;
+        };
         let before = facts.read(target.resolved()).unwrap_or_default();
         let own =
             changes.iter().filter(|change| path::name(&change.path) == path::name(&target.path));

@@ -62,7 +62,8 @@ impl Policy {
 
     /// Whether the rule with this id, or an override of it, looks at a tool's arguments.
     pub fn needs_input(&self, id: &str) -> bool {
-        let looks = |when: &[Condition]| condition::has(when, |one| matches!(one, Condition::Input(_)));
+        let looks =
+            |when: &[Condition]| condition::has(when, |one| matches!(one, Condition::Input(_)));
         self.rules().any(|rule| *rule.item.id == *id && looks(&rule.item.when))
             || self.overrides().any(|entry| *entry.item.rule == *id && looks(&entry.item.when))
     }

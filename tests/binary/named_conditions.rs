@@ -32,7 +32,8 @@ fn a_name_stands_for_its_table_wherever_a_condition_can() {
 #[test]
 fn no_other_file_changes_what_a_name_means() {
     let world = World::new();
-    let emptied = "[conditions.first]\ncommand = 'none'\n[conditions.secret-file]\nreads = 'none'\n";
+    let emptied =
+        "[conditions.first]\ncommand = 'none'\n[conditions.secret-file]\nreads = 'none'\n";
     let own = rule("own", "deny", "sealed = true\nmeets = 'first'");
     world.file(ACCOUNT, format!("include = 'more.toml'\n{own}{NAMED}"));
     world.file("~/.agents/more.toml", emptied).file(PROJECT, emptied).file(RUNTIME, emptied);
@@ -43,7 +44,10 @@ fn no_other_file_changes_what_a_name_means() {
 fn trust_shows_what_a_name_stands_for() {
     let world = World::new();
     world.file(PROJECT, allow("package.publish", "meets = 'first'") + NAMED);
-    shows(&Terminal::hx_hook(&world, &["trust"]).types("n").ends(), &["first = { command = \"one\""]);
+    shows(
+        &Terminal::hx_hook(&world, &["trust"]).types("n").ends(),
+        &["first = { command = \"one\""],
+    );
 }
 
 #[test]

@@ -10,7 +10,10 @@ fn it_explains_one_rule() {
     let world = World::new();
     world.file(PROJECT, allow("secrets.read", "reads = '.env'"));
     let text = world.prints(&["rules", "secrets.read"], 0);
-    shows(&text, &["deny secrets.read (sealed)", "Reason    This would reveal", "Instead   Use it"]);
+    shows(
+        &text,
+        &["deny secrets.read (sealed)", "Reason    This would reveal", "Instead   Use it"],
+    );
     shows(&text, &["meets \"secret-file\"", "- reveals = \"credential\"", "- cat .env.example"]);
     shows(&text, &["account, at built-in:secrets.toml:", "refused: the rule is sealed"]);
     let json: Value = world.prints(&["rules", "secrets.read", "--json"], 0).parse().unwrap();
@@ -39,7 +42,8 @@ fn an_unknown_id_gets_the_nearest_ones() {
 fn it_fits_80_columns_and_steers_no_terminal() {
     let world = World::new();
     let own = rule("own", "ask", "command = \"a\\u001b[2J\"\ninstead = \"\\u001b[2J\"");
-    world.file(PROJECT, own + &allow("own", "args = 'x'").replace("It fits.", &"Long. ".repeat(30)));
+    world
+        .file(PROJECT, own + &allow("own", "args = 'x'").replace("It fits.", &"Long. ".repeat(30)));
     for arguments in [&["rules"][..], &["rules", "own"], &["rules", "secrets.read"]] {
         let output = world.command(arguments).output().unwrap().stdout;
         let text = String::from_utf8(output).unwrap();

@@ -26,7 +26,11 @@ fn a_rule_needs_one_value_of_each_argument() {
     ] {
         let own = rule("own", "deny", &format!("input = {{ {keys} }}"));
         world.file(ACCOUNT, format!("lists.own = ['one', 'two']\n{own}"));
-        assert_eq!([verdict(&world, matching), verdict(&world, other)], ["deny", "allow"], "{keys}");
+        assert_eq!(
+            [verdict(&world, matching), verdict(&world, other)],
+            ["deny", "allow"],
+            "{keys}"
+        );
     }
 }
 
@@ -34,7 +38,8 @@ fn a_rule_needs_one_value_of_each_argument() {
 fn an_exception_needs_all_of_them() {
     let world = World::new();
     let own = rule("own", "deny", "mcp = 'shop/*'");
-    for policy in [own.clone() + "unless.input.q = '^get'", own + &allow("own", "input.q = '^get'")] {
+    for policy in [own.clone() + "unless.input.q = '^get'", own + &allow("own", "input.q = '^get'")]
+    {
         world.file(ACCOUNT, policy);
         assert_eq!(verdict(&world, json!({ "q": ["get a", "get b"] })), "allow");
         for q in [json!(["get", "put"]), json!("put\nget"), json!([]), Value::Null] {
@@ -63,7 +68,8 @@ fn the_log_leaves_it_out_and_replay_lets_the_verdict_stand() {
     shows(&world.prints(&["replay"], 0), &["0 of 2 calls would change", "1 unjudgeable"]);
 
     let call = json!({ "type": "tool_use", "name": "mcp__shop__find", "input": { "q": "other" } });
-    let row = json!({ "type": "assistant", "cwd": world.project, "message": { "content": [call] } });
+    let row =
+        json!({ "type": "assistant", "cwd": world.project, "message": { "content": [call] } });
     world.file("past.jsonl", row.to_string());
     shows(&world.prints(&["replay", "past.jsonl"], 0), &["1 of 1 call would change"]);
 }

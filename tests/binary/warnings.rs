@@ -74,5 +74,8 @@ fn it_neither_caps_a_model_nor_narrows_a_search() {
 
 #[test]
 fn a_rule_that_masks_cannot_warn() {
-    shows(&World::new().file(ACCOUNT, warn("secrets.mask")).prints(&["check"], 1), &["cannot warn"]);
+    shows(
+        &World::new().file(ACCOUNT, warn("secrets.mask")).prints(&["check"], 1),
+        &["cannot warn"],
+    );
 }

@@ -27,7 +27,9 @@ impl Invocation<'_, '_> {
     fn has_foreign_git_folder(&self) -> bool {
         let run = self.run;
         run.program == "git"
-            && (run.has_flag("--git-dir") || run.has_flag("--work-tree") || run.has_export("GIT_DIR=?*"))
+            && (run.has_flag("--git-dir")
+                || run.has_flag("--work-tree")
+                || run.has_export("GIT_DIR=?*"))
     }
 
     fn kube_use(&mut self) -> Option<KubeUse> {

@@ -22,9 +22,9 @@ impl Shell<'_, '_> {
         match self.undecided(node) {
             Some((key, cell)) => self.for_each_value(&key, cell, node, input, output),
             None => {
- self.world.note_site();
- self.decided_node(node, input, output)
-}
+                self.world.note_site();
+                self.decided_node(node, input, output)
+            }
         }
     }
 

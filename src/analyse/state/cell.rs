@@ -59,6 +59,7 @@ pub enum GitNote {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RepositoryNote {
+    /// `On` for one that the call does not name.
     Branch,
     /// The one that `git checkout -` goes back to.
     PreviousBranch,
@@ -103,7 +104,10 @@ impl Key {
 
     /// Whether a change to it outlives the process that makes it.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::File(..) | Self::Backup(..) | Self::Git(_) | Self::Made(_) | Self::KubeContext)
+        matches!(
+            self,
+            Self::File(..) | Self::Backup(..) | Self::Git(_) | Self::Made(_) | Self::KubeContext
+        )
     }
 
     /// Whether a new shell sees it without its being exported.

@@ -23,8 +23,7 @@ impl World<'_> {
         let kube = kube.map(Rc::new).or_else(outer);
         let checkout = |root: &String| {
             let branches = self.state.values(&note(root, RepositoryNote::Branch));
-            let name = |value: &Value| Some(value.text()?.plain().into_owned());
-            Checkout { root: root.clone(), branches: branches.iter().map(name).collect() }
+            Checkout { root: root.clone(), branches: branches.iter().map(branch_name).collect() }
         };
         let checkouts: Vec<_> = self.checkouts.iter().map(checkout).collect();
         self.state.work += checkouts.len();
@@ -67,4 +66,10 @@ impl World<'_> {
 
 fn note(root: &str, which: RepositoryNote) -> Key {
     Key::Git(GitNote::In(root.into(), which))
+}
+
+/// `-` and `@{-2}` are earlier branches, which only git remembers.
+fn branch_name(value: &Value) -> Option<String> {
+    let name = value.text().filter(|name| name.view() != "-" && !name.starts_with("@{"));
+    (*value != Value::Initial).then(|| name.map_or(UNKNOWN.into(), |name| name.plain().into()))
 }

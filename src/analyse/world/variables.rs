@@ -105,7 +105,9 @@ impl World<'_> {
     pub fn exported_value(&self, name: &str) -> Marked {
         let cell = self.state.get(&Key::variable(name));
         match cell.map(|cell| (cell.exported, &cell.values[..])) {
-            Some((Exported::Yes, [Value::Text(text)])) => self.provenances.resolve(text).into_owned(),
+            Some((Exported::Yes, [Value::Text(text)])) => {
+                self.provenances.resolve(text).into_owned()
+            }
             Some((Exported::No, [Value::Text(_)])) => Marked::new(),
             None | Some((_, [Value::Initial])) if !self.environment.has_met_unknown_code => {
                 self.facts.env(name).unwrap_or_default().into()

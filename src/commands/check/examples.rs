@@ -4,9 +4,9 @@ use crate::data::format::condition::{Condition, HostName};
 use crate::data::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::engine::{Masking, Request};
-use crate::machine::{Facts, Tree};
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
+use crate::machine::{Facts, Tree};
 use crate::model::abilities::Abilities;
 use crate::model::budget::{AgentFate, AgentNews, Subagent};
 use crate::model::call::{Action, Call, Caller};
@@ -115,7 +115,8 @@ impl<'a> ExampleJudge<'a> {
             added.add(self.sample, file, text)?;
         }
         if let Some(branch) = example.branch {
-            let commit = self.system.read(&path::join(&self.sample.project, ".git/refs/heads/main"))?;
+            let commit =
+                self.system.read(&path::join(&self.sample.project, ".git/refs/heads/main"))?;
             added.add(self.sample, &format!(".git/refs/heads/{branch}"), &commit)?;
             added.add(self.sample, ".git/HEAD", &format!("ref: refs/heads/{branch}\n"))?;
         }

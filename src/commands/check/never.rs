@@ -15,12 +15,14 @@ const USE_ANY: &str = "take one out, or list them as `any = [{ … }, { … }]`"
 pub fn problems(policy: &Policy) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut examine = |what: String, origin: Origin, when: Conditions, rule: Option<&Rule>| {
-        let names_programs = |when: &[Condition]| condition::has(when, |one| matches!(one, Condition::Command(_)));
+        let names_programs =
+            |when: &[Condition]| condition::has(when, |one| matches!(one, Condition::Command(_)));
         let mut keys = rule.and_then(|rule| rule.index_keys().ok()).unwrap_or_default();
         keys.retain(|key| key != topic::MASK);
         let scope = Scope {
             keys,
-            names_programs: names_programs(&when) || rule.is_some_and(|it| names_programs(&it.when)),
+            names_programs: names_programs(&when)
+                || rule.is_some_and(|it| names_programs(&it.when)),
         };
         if let Some(fault) = origin.file.starts_with('/').then(|| scope.fault(&when)).flatten() {
             problems.push(Problem { origin, message: format!("{fault} (in {what})") });
@@ -63,18 +65,33 @@ impl Scope {
             return exceptions.iter().find_map(|set| self.fault(set));
         }
         if written(one).1.as_array().is_some_and(Vec::is_empty) {
-            return Some(format!("`{}` is an empty list, and never holds; fill it or take it out", name()));
+            return Some(format!(
+                "`{}` is an empty list, and never holds; fill it or take it out",
+                name()
+            ));
         }
         let is_about_records = way.iter().any(|other| other.topics() == Some(&[topic::RECORD]));
         for other in way {
             let fix = match other {
-                Condition::Mcp(_) | Condition::Tool(_) if self.takes_words_for_arguments(one, other) => USE_INPUT,
+                Condition::Mcp(_) | Condition::Tool(_)
+                    if self.takes_words_for_arguments(one, other) =>
+                {
+                    USE_INPUT
+                }
                 // Beside `records`, the text is the recorded one.
-                _ if is_about_records && [one, other].iter().any(|it| matches!(it, Condition::Contains(_))) => continue,
+                _ if is_about_records
+                    && [one, other].iter().any(|it| matches!(it, Condition::Contains(_))) =>
+                {
+                    continue;
+                }
                 _ if excludes(one, other) => USE_ANY,
                 _ => continue,
             };
-            return Some(format!("`{}` and `{}` never hold together; {fix}", name(), written(other).0));
+            return Some(format!(
+                "`{}` and `{}` never hold together; {fix}",
+                name(),
+                written(other).0
+            ));
         }
         let is_seen = self.keys.is_empty() || self.keys.iter().any(|key| can_hold(one, key));
         (!is_seen).then(|| {
@@ -117,7 +134,10 @@ fn written(condition: &Condition) -> (String, Value) {
 
 fn is_about_a_program(condition: &Condition) -> bool {
     use Condition::*;
-    matches!(condition, Command(_) | Flags(_) | Args(_) | Env(_) | InTask(_) | KubeContext(_) | OthersSession(_))
+    matches!(
+        condition,
+        Command(_) | Flags(_) | Args(_) | Env(_) | InTask(_) | KubeContext(_) | OthersSession(_)
+    )
 }
 
 /// Whether it can hold for an effect that is filed under this key.

@@ -49,7 +49,9 @@ impl<'a> Replay<'a> {
         let mut request = Request::recalled(call);
         let mut judgement = request.judge(policy, &self.machine);
         // Gates and scopes cannot be judged after the fact, so their verdicts stand.
-        let is_blind = |rule: &str| policy.needs_unlogged_context(rule) || lacks_input && policy.needs_input(rule);
+        let is_blind = |rule: &str| {
+            policy.needs_unlogged_context(rule) || lacks_input && policy.needs_input(rule)
+        };
         judgement.decision.findings.retain(|finding| !is_blind(finding.rule));
         let stands = |rule| is_blind(rule) && judgement.decision.verdict() <= before;
         let is_same =

@@ -13,7 +13,11 @@ impl Row<'_> {
         let rule = self.rule.item;
         let action = self.ruling.action;
         let seal = if self.ruling.sealed { " (sealed)" } else { "" };
-        println!("{} {}{seal}\n", style::verdict_as(action, action), style::bold(one_line(&rule.id)));
+        println!(
+            "{} {}{seal}\n",
+            style::verdict_as(action, action),
+            style::bold(one_line(&rule.id))
+        );
         let sentences = |text: &str| {
             let words: Vec<_> = text.split_whitespace().collect();
             Vec::from_iter((!words.is_empty()).then(|| words.join(" ")))
@@ -62,7 +66,9 @@ impl Row<'_> {
     /// A lower layer's override would undo one above it, so the lowest that has a say is named.
     fn show_how_to_quiet(&self, rule: &Rule) {
         let overrides = self.policy.overrides_of(self.rule).filter(|entry| {
-            entry.item.always_holds() && entry.item.action.is_some() && self.policy.refusal_of(*entry).is_none()
+            entry.item.always_holds()
+                && entry.item.action.is_some()
+                && self.policy.refusal_of(*entry).is_none()
         });
         println!();
         if let Some(last) = overrides.last() {
@@ -77,7 +83,12 @@ impl Row<'_> {
             ""
         };
         let file = self.brief(&layer.file);
-        wrap::print("", &format!("To quiet it, add this to {file}{trust}. A condition such as `cwd` narrows it.{warn}"));
+        wrap::print(
+            "",
+            &format!(
+                "To quiet it, add this to {file}{trust}. A condition such as `cwd` narrows it.{warn}"
+            ),
+        );
         println!("\n  [[override]]\n  rule = {}", as_toml::value(&json!(rule.id)));
         println!("  action = \"allow\"\n  reason = \"Why the rule does not fit.\"");
     }
@@ -133,7 +144,16 @@ fn example(example: &Example) -> String {
     details.extend(files.map(|(file, text)| format!("{file} holds \"{text}\"")));
     details.extend(example.tokens.map(|tokens| format!("{tokens} tokens used")));
     details.extend(example.disconnected.then(|| "disconnected".into()));
-    let earlier: u32 = example.after.iter().map(|one| one.described().times.unwrap_or(1)).fold(0, u32::saturating_add);
-    details.extend((earlier > 0).then(|| format!("after {}", style::count(earlier as usize, "call"))));
-    if details.is_empty() { format!("- {action}") } else { format!("- {action} ({})", details.join(", ")) }
+    let earlier: u32 = example
+        .after
+        .iter()
+        .map(|one| one.described().times.unwrap_or(1))
+        .fold(0, u32::saturating_add);
+    details
+        .extend((earlier > 0).then(|| format!("after {}", style::count(earlier as usize, "call"))));
+    if details.is_empty() {
+        format!("- {action}")
+    } else {
+        format!("- {action} ({})", details.join(", "))
+    }
 }

@@ -5,16 +5,16 @@ mod wrap;
 
 use super::{absolute, style};
 use crate::data::format::condition::HostName;
+use crate::data::format::parse::closest;
 use crate::data::format::policy::{Override, Rule};
 use crate::data::format::tiers::Tier;
 use crate::hosts::{self, Host};
+use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::decision::Verdict;
 use crate::policy::precedence::Ruling;
 use crate::policy::{Placed, Policy, as_toml};
 use crate::text::{json_line, one_line, path};
-use crate::machine::Facts;
-use crate::data::format::parse::closest;
 use anstream::{eprintln, println};
 use serde_json::{Value, json};
 use std::process::ExitCode;
@@ -47,7 +47,8 @@ pub fn run(arguments: RulesArgs) -> anyhow::Result<ExitCode> {
         rules.retain(|rule| *rule.item.id == **id);
         anyhow::ensure!(!rules.is_empty(), unknown_rule(&policy, id));
     }
-    let rows: Vec<_> = rules.into_iter().map(|rule| Row::new(&policy, rule, system.home())).collect();
+    let rows: Vec<_> =
+        rules.into_iter().map(|rule| Row::new(&policy, rule, system.home())).collect();
     match (arguments.json, arguments.id) {
         (true, None) => println!("{}", json_line(&rows.iter().map(Row::json).collect())),
         (true, Some(_)) => println!("{}", json_line(&rows[0].json())),

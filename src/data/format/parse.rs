@@ -154,8 +154,7 @@ fn locate(line_ends: &[usize], error: &toml::de::Error, message: String) -> Pars
 pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let Some(written) = quoted.next().filter(|_| message.starts_with("unknown ")) else {
-        return message
-            .replace("expected u32", "expected a whole number without quotes");
+        return message.replace("expected u32", "expected a whole number without quotes");
     };
     let mut known: Vec<_> = quoted.collect();
     let is_condition = known.contains(&"unless");

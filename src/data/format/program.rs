@@ -128,7 +128,8 @@ impl Act {
             | Copies(all) | Moves(all) | Links(all) | Deletes(all) | DeletesTree(all)
             | Discards(all) | Cleans(all) | Connects(all) | Sends(all) | Headers(all)
             | Uploads(all) | Sql(all) | SqlFiles(all) | Runs(all) | Code(all) | Script(all)
-            | Starts(all) | Withholds(all) | Inserts(all) | KubeContext(all) | KubeConfig(all) | KubeServer(all) | SwitchesContext(all) => all,
+            | Starts(all) | Withholds(all) | Inserts(all) | KubeContext(all) | KubeConfig(all)
+            | KubeServer(all) | SwitchesContext(all) => all,
             _ => Selectors::default(),
         }
     }

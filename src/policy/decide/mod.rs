@@ -24,8 +24,7 @@ use std::collections::BTreeSet;
 
 const UNANSWERED: &str =
     "git gave no answer, or the folder is too large to check, so this cannot be ruled out:";
-const UNSETTLED: &str =
-    "The branch or the Kubernetes context is not known before the call runs, so this cannot be ruled out:";
+const UNSETTLED: &str = "The branch or the Kubernetes context is not known before the call runs, so this cannot be ruled out:";
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,

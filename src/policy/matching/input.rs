@@ -26,7 +26,11 @@ impl Matcher<'_> {
             };
             self.any_within(patterns, &finds, false, 0)
         };
-        if self.is_exception { !values.is_empty() && values.iter().all(fits) } else { values.iter().any(fits) }
+        if self.is_exception {
+            !values.is_empty() && values.iter().all(fits)
+        } else {
+            values.iter().any(fits)
+        }
     }
 }
 

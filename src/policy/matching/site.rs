@@ -2,9 +2,9 @@
 
 use super::Matcher;
 use crate::data::format::condition::{Patterns, Place};
-use crate::machine::git;
+use crate::machine::{Facts, git};
 use crate::model::effect::{Effect, Kind};
-use crate::model::site::UNKNOWN;
+use crate::model::site::{Checkout, UNKNOWN};
 use crate::text::{path, wildcard, yaml};
 use std::io::ErrorKind;
 use yaml_rust2::YamlLoader;
@@ -19,7 +19,11 @@ impl Matcher<'_> {
                 self.any(patterns, &|pattern| wildcard::matches(pattern, name))
             }
         };
-        if self.is_exception { !names.is_empty() && names.iter().all(fits) } else { names.iter().any(fits) }
+        if self.is_exception {
+            !names.is_empty() && names.iter().all(fits)
+        } else {
+            names.iter().any(fits)
+        }
     }
 
     /// Outside a repository there is none.
@@ -39,28 +43,11 @@ impl Matcher<'_> {
         if *place != Place::ThisMachine || known.unwrap_or(location).contains(UNKNOWN) {
             return vec![UNKNOWN.into()];
         }
-        let location = facts.real_path(location);
         let checkouts = site.as_ref().map_or(&[][..], |site| &site.checkouts);
-        let (anywhere, mut roots) = (checkouts.iter().find(|one| one.root == UNKNOWN), Vec::new());
-        roots.extend(checkouts.iter().filter(|one| one.root.starts_with('/')));
-        let real_roots: Vec<_> = roots.iter().map(|one| facts.real_path(&one.root)).collect();
-        let mut names = Vec::new();
-        for root in path::ancestors(&location) {
-            let here = roots.iter().zip(&real_roots).filter(|(_, real)| *real == root);
-            let mut branches: Vec<_> = here.flat_map(|(one, _)| &one.branches).collect();
-            if branches.is_empty() {
-                branches.push(&None);
-            }
-            names.extend(branches.iter().copied().flatten().cloned());
-            if !branches.contains(&&None) {
-                break;
-            } else if git::is_root(facts, root) {
-                names.push(git::head_name(facts, root).unwrap_or_else(|| UNKNOWN.into()));
-                break;
-            }
-        }
+        let mut names = branches_at(facts, &facts.real_path(location), checkouts);
         // A checkout in an unknown folder may have been in this one.
-        if anywhere.is_some_and(|one| one.branches != [None]) && !names.is_empty() {
+        let is_anywhere = |one: &Checkout| one.root == UNKNOWN && one.branches != [None];
+        if !names.is_empty() && checkouts.iter().any(is_anywhere) {
             names.push(UNKNOWN.into());
         }
         names
@@ -98,4 +85,25 @@ impl Matcher<'_> {
         let Ok(documents) = YamlLoader::load_from_str(&text) else { return unknown };
         yaml::scalar(&documents.first()?["current-context"]).filter(|name| !name.is_empty())
     }
+}
+
+/// Those of the nearest checkout above a real path, whether it is on disk or the call makes it.
+fn branches_at(facts: &dyn Facts, location: &str, checkouts: &[Checkout]) -> Vec<String> {
+    let real_roots: Vec<_> = checkouts.iter().map(|one| facts.real_path(&one.root)).collect();
+    let mut names = Vec::new();
+    for root in path::ancestors(location) {
+        let here = checkouts
+            .iter()
+            .zip(&real_roots)
+            .filter(|(one, real)| one.root.starts_with('/') && *real == root);
+        let branches: Vec<_> = here.flat_map(|(one, _)| &one.branches).collect();
+        names.extend(branches.iter().copied().flatten().cloned());
+        if !branches.is_empty() && !branches.contains(&&None) {
+            break;
+        } else if git::is_root(facts, root) {
+            names.push(git::head_name(facts, root).unwrap_or_else(|| UNKNOWN.into()));
+            break;
+        }
+    }
+    names
 }

@@ -60,7 +60,12 @@ impl Judge<'_> {
         let detector = Detector::new(facts, if is_elsewhere { root } else { &call.cwd });
         let entry = |path, what, text, subject| {
             let kind = Kind::Entry(Box::new(HistoryEntry { path, what, text, subject }));
-            let entry = Effect { kind, by: effect.by.clone(), place: effect.place, site: effect.site.clone() };
+            let entry = Effect {
+                kind,
+                by: effect.by.clone(),
+                place: effect.place,
+                site: effect.site.clone(),
+            };
             // Asking git costs time, so it is only asked about what a rule objects to.
             (!self.rulings(&entry).is_empty()).then_some(entry)
         };

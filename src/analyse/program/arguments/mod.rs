@@ -258,10 +258,17 @@ pub fn acts_for(run: &mut Run, entries: &Entries) -> Vec<Act> {
     let mut acts = Vec::new();
     if let Some((own, above)) = entries.split_last() {
         let inherited = above.iter().flatten().flat_map(|entry| entry.acts.iter());
-        acts.extend(
-            inherited
-                .filter(|act| matches!(act, Act::Chdir(_) | Act::Server(_) | Act::Database(_) | Act::KubeContext(_) | Act::KubeConfig(_) | Act::KubeServer(_))),
-        );
+        acts.extend(inherited.filter(|act| {
+            matches!(
+                act,
+                Act::Chdir(_)
+                    | Act::Server(_)
+                    | Act::Database(_)
+                    | Act::KubeContext(_)
+                    | Act::KubeConfig(_)
+                    | Act::KubeServer(_)
+            )
+        }));
         own.iter().for_each(|entry| collect(run, &entry.acts, &mut acts));
     }
     // Stable and by kind only, so that a case's setting stays after the entry's.

@@ -16,16 +16,18 @@ impl Invocation<'_, '_> {
         let (folder, branch) = match (subcommand, operands) {
             ("checkout" | "switch", _) => return self.switch_branch(operands),
             ("branch", [from @ .., _]) if run.has_flag("--move") || run.has_flag("-M") => {
-                let is_other = |name: &&str| !self.current_branches().contains(&Some((*name).into()));
+                let is_other =
+                    |name: &&str| !self.current_branches().contains(&Some((*name).into()));
                 if from.iter().any(is_other) {
                     return;
                 }
                 (None, operand(from.len()))
             }
-            ("rebase", [_, _]) if run.options.is_empty() => (None, operand(1)),
-            ("rebase", [_, _, _]) if run.has_flag("--onto") => (None, operand(2)),
+            ("rebase", [_, _]) => (None, operand(1)),
             ("stash", [_, ..]) if is("git stash branch") => (None, operand(0)),
-            ("symbolic-ref", ["HEAD", name]) => (None, name.strip_prefix("refs/heads/").map(Marked::from)),
+            ("symbolic-ref", ["HEAD", name]) => {
+                (None, name.strip_prefix("refs/heads/").map(Marked::from))
+            }
             ("worktree", [folder, ..]) if is("git worktree add") => {
                 let named = option("-b").or_else(|| is_detached.then(|| "HEAD".into()));
                 (operand(0), named.or(operand(1)).or_else(|| Some(path::name(folder).into())))
@@ -40,7 +42,7 @@ impl Invocation<'_, '_> {
         let root = self.world.absolute(&folder).normalised().plain().into_owned();
         if !crate::machine::git::is_root(self.world.facts, &root) {
             let key = self.world.follow_checkout(root);
-            self.world.state.set(key, branch.unwrap_or_else(Marked::unknown));
+            self.world.state.set(key, branch.map_or(Value::On, Value::from));
         }
     }
 
@@ -58,7 +60,9 @@ impl Invocation<'_, '_> {
                 return self.check_out(Some(name));
             }
             _ if names_files && dashes.is_some_and(|at| at + 1 < run.words.len()) => return,
-            (None, [name]) if !matches!(*name, "." | "HEAD" | "@") && !run.has_flag("--patch") => *name,
+            (None, [name]) if !matches!(*name, "." | "HEAD" | "@") && !run.has_flag("--patch") => {
+                *name
+            }
             _ => return,
         };
         let written = self.likely(&run.words[run.operands[run.subcommands]].text);
@@ -68,8 +72,6 @@ impl Invocation<'_, '_> {
             self.world.state.allow(current, vec![written.into()]);
         } else if matches!(name, "-" | "@{-1}") && self.world.state.get(&previous).is_some() {
             self.change_branch(self.world.state.values(&previous).to_vec());
-        } else if name == "-" || name.starts_with("@{") {
-            self.check_out(None);
         } else if run.has_flag("--track") {
             self.check_out(written.split_once('/').map(|(_, local)| local.to_owned()));
         } else {
@@ -87,7 +89,7 @@ impl Invocation<'_, '_> {
 
     /// `None` is a branch that is only known when the call runs.
     pub(super) fn check_out(&mut self, branch: Option<Marked>) {
-        self.change_branch(vec![branch.unwrap_or_else(Marked::unknown).into()]);
+        self.change_branch(vec![branch.map_or(Value::On, Value::from)]);
     }
 
     fn change_branch(&mut self, to: Vec<Value>) {

@@ -19,7 +19,9 @@ fn flatten(path: &str, value: &Value, found: &mut Vec<(Text, Patterns)>) -> bool
         Value::Object(fields) => {
             let dot = if path.is_empty() { "" } else { "." };
             return !fields.is_empty()
-                && fields.iter().all(|(name, one)| flatten(&[path, dot, name].concat(), one, found));
+                && fields
+                    .iter()
+                    .all(|(name, one)| flatten(&[path, dot, name].concat(), one, found));
         }
         Value::Array(items) => items,
         one => std::slice::from_ref(one),

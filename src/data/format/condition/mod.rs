@@ -151,7 +151,9 @@ impl Condition {
             | Self::Removes(all)
             | Self::Declared(all)
             | Self::Marked(MarkedFile { text: all, .. }) => Some(all),
-            Self::Input(all) => Some(all.entries().iter().flat_map(|one| one.1.0).copied().collect()),
+            Self::Input(all) => {
+                Some(all.entries().iter().flat_map(|one| one.1.0).copied().collect())
+            }
             _ => None,
         }
     }

@@ -45,7 +45,8 @@ impl Table<Conditions> {
                     *nested = List(sets);
                 }
                 Condition::Meets(Named { names, choices }) => {
-                    *choices = names.iter().map(|name| self.definition(name)).collect::<Result<_, _>>()?;
+                    *choices =
+                        names.iter().map(|name| self.definition(name)).collect::<Result<_, _>>()?;
                 }
                 _ => {}
             }
@@ -64,7 +65,9 @@ impl Table<Conditions> {
             Some(&set) => return Ok(set),
             None => match closest(name, self.entries().iter().map(|(known, _)| known.0)) {
                 Some(likely) => format!("unknown condition `{name}`; did you mean `{likely}`?"),
-                None => format!("unknown condition `{name}`; define [conditions.{name}] in this file"),
+                None => {
+                    format!("unknown condition `{name}`; define [conditions.{name}] in this file")
+                }
             },
         })
     }

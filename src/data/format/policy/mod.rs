@@ -142,7 +142,12 @@ impl PolicyFile {
         rules.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
         overrides.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
         milestones.iter_mut().try_for_each(|one| fill(&mut one.when, one.origin))?;
-        Ok(Self { rules: List(rules), overrides: List(overrides), milestones: List(milestones), ..self })
+        Ok(Self {
+            rules: List(rules),
+            overrides: List(overrides),
+            milestones: List(milestones),
+            ..self
+        })
     }
 
     pub fn indexed(self) -> Result<Self, ParseError> {
