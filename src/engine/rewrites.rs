@@ -39,6 +39,11 @@ pub fn judge_until_settled(
             decision.findings.iter().any(|done| done.rule == finding.rule && is_users_splice(done))
         };
         latest.findings.retain(|finding| !(is_users_splice(finding) && has_applied(finding)));
+        let is_repeated = |finding: &Finding| {
+            finding.verdict == Verdict::Warn
+                && decision.warnings().any(|it| it.rule == finding.rule)
+        };
+        latest.findings.retain(|finding| !is_repeated(finding));
         let action = decision.rewritten.as_ref().unwrap_or(&call.action);
         let rewritten = rewrite::apply(action, &mut latest.findings);
         if round == MOST_REWRITES {

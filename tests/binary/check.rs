@@ -41,6 +41,7 @@ fn a_fault_shows_its_place_its_text_and_the_fix() {
         ("\ninclude = 'gone.toml'".into(), ["gone.toml: No such file", "2 | include"]),
         ("version = '1'".into(), ["a whole number without quotes", "1 | version"]),
         ("include = “a.toml”".into(), ["curly quotes", "1 | include"]),
+        ("```toml\nversion = 1\n```".into(), ["a block in Markdown", "1 | ```toml"]),
         ("version = 2".into(), ["reads version 1", "1 | version = 2"]),
         (deny("command = 'x'\nexamples.match = 'y z'"), ["`y z` should match", "6 | examples"]),
         (deny("command = 'x'\nexamples.pass = 'x 1'"), ["`x 1` should pass", "6 | examples"]),

@@ -64,11 +64,8 @@ impl Scope {
             }
             return exceptions.iter().find_map(|set| self.fault(set));
         }
-        if written(one).1.as_array().is_some_and(Vec::is_empty) {
-            return Some(format!(
-                "`{}` is an empty list, and never holds; fill it or take it out",
-                name()
-            ));
+        if is_empty(one) {
+            return Some(format!("`{}` is empty, and never holds; fill it or take it out", name()));
         }
         let is_about_records = way.iter().any(|other| other.topics() == Some(&[topic::RECORD]));
         for other in way {
@@ -130,6 +127,15 @@ fn written(condition: &Condition) -> (String, Value) {
     let table = json!(condition);
     let entry = table.as_object().and_then(|table| table.iter().next());
     entry.map(|(key, value)| (key.clone(), value.clone())).unwrap_or_default()
+}
+
+/// An empty text matches any as a regular expression, and may be a role or an operand.
+fn is_empty(condition: &Condition) -> bool {
+    use Condition::{Args, Ends, Starts};
+    let may_be_blank =
+        condition.regexes().is_some() || matches!(condition, Starts(_) | Ends(_) | Args(_));
+    let is_blank = |item: &Value| !may_be_blank && item.as_str() == Some("");
+    written(condition).1.as_array().is_some_and(|items| items.iter().all(is_blank))
 }
 
 fn is_about_a_program(condition: &Condition) -> bool {

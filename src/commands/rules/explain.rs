@@ -63,7 +63,7 @@ impl Row<'_> {
         lines
     }
 
-    /// A lower layer's override would undo one above it, so the lowest that has a say is named.
+    /// A new override would lose to a stricter one that always holds, so that one is named instead.
     fn show_how_to_quiet(&self, rule: &Rule) {
         let overrides = self.policy.overrides_of(self.rule).filter(|entry| {
             entry.item.always_holds()
@@ -94,15 +94,21 @@ impl Row<'_> {
     }
 }
 
-/// One line a key, with nested sets of conditions as lists.
+/// One line a key, with nested sets of conditions as lists and the exceptions last.
 fn outline(table: &Value, indent: &str, lines: &mut Vec<String>) {
-    for (key, value) in table.as_object().into_iter().flatten() {
+    let keys = || table.as_object().into_iter().flatten();
+    let exceptions = keys().filter(|(key, _)| *key == "unless");
+    for (key, value) in keys().filter(|(key, _)| *key != "unless").chain(exceptions) {
         let inner = format!("{indent}  ");
         match (key.as_str(), value) {
             (_, Value::Null) => {}
             ("any" | "unless", Value::Array(sets)) => {
-                let word = if key == "any" { "" } else { "unless " };
-                lines.push(format!("{indent}{word}one of these holds:"));
+                let title = match sets.len() {
+                    _ if key == "any" => "one of these:",
+                    1 => "unless:",
+                    _ => "unless one of these:",
+                };
+                lines.push([indent, title].concat());
                 for set in sets {
                     let first = lines.len();
                     outline(set, &inner, lines);

@@ -101,6 +101,8 @@ fn with_pasted_sign(mut error: ParseError, text: &str) -> ParseError {
     let line = text.lines().nth(error.line - 1).unwrap_or_default();
     if line.contains(['\u{a0}', '“', '”', '‘', '’']) {
         error.message += "; retype the line's no-break spaces or curly quotes";
+    } else if line.starts_with("```") {
+        error.message += "; delete the lines with ```, which only mark a block in Markdown";
     }
     error
 }

@@ -213,6 +213,7 @@ pub enum Handler {
     GitDropStash,
     GitDeleteBranch,
     GitRemoveWorktree,
+    GitCheckOutPullRequest,
     GitResetToPullRequest,
 }
 

@@ -43,6 +43,9 @@ impl Invocation<'_, '_> {
             (Handler::GitDropStash, _) => self.drop_stash(),
             (Handler::GitDeleteBranch, names) => self.delete_branches(names),
             (Handler::GitResetToPullRequest, _) => self.reset_to_pull_request(&operands),
+            (Handler::GitCheckOutPullRequest, _) => {
+                self.check_out(self.run.values("--branch").last().map(Marked::from))
+            }
             (Handler::GitRemoveWorktree, _) => self.discard_worktree(),
             _ => {}
         }
@@ -57,10 +60,6 @@ impl Invocation<'_, '_> {
         }
         if matches!(&*run.program, "gh" | "glab") {
             self.follow_pull_request();
-            let checks_out = |command| run.match_command(command).is_some();
-            if !run.rehearsal && ["* {pr,mr} {checkout,co}", "gh co"].into_iter().any(checks_out) {
-                self.check_out(run.values("--branch").last().map(Marked::from));
-            }
         }
         if run.program != "git" || run.rehearsal {
             return;
