@@ -65,13 +65,13 @@ impl Row<'_> {
 
     /// A new override would lose to a stricter one that always holds, so that one is named instead.
     fn show_how_to_quiet(&self, rule: &Rule) {
-        let overrides = self.policy.overrides_of(self.rule).filter(|entry| {
+        let mut overrides = self.policy.overrides_of(self.rule).filter(|entry| {
             entry.item.always_holds()
                 && entry.item.action.is_some()
                 && self.policy.refusal_of(*entry).is_none()
         });
         println!();
-        if let Some(last) = overrides.last() {
+        if let Some(last) = overrides.next_back() {
             let place = self.brief(&last.item.origin.to_string());
             return wrap::print("", &format!("To quiet it, change the override at {place}."));
         }
