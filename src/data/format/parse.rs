@@ -78,6 +78,17 @@ impl<'a> Document<'a> {
         lines
     }
 
+    /// The same for each table in the table `name`, which have no keys of their own.
+    pub fn gather_named(&mut self, name: &str, nested: &[&str]) {
+        let entry = self.root.get_mut().get_mut(name).map(Spanned::get_mut);
+        let Some(DeValue::Table(tables)) = entry else { return };
+        for (_, value) in tables.iter_mut() {
+            if let DeValue::Table(table) = value.get_mut() {
+                *value.get_mut() = one_table_a_key(std::mem::take(table), nested);
+            }
+        }
+    }
+
     pub fn finish<T: DeserializeOwned>(self) -> Result<T, ParseError> {
         T::deserialize(Deserializer::from(self.root)).map_err(|error| {
             locate(&self.line_ends, &error, with_suggestion(error.message(), &self.own_keys))
@@ -90,6 +101,8 @@ fn with_pasted_sign(mut error: ParseError, text: &str) -> ParseError {
     let line = text.lines().nth(error.line - 1).unwrap_or_default();
     if line.contains(['\u{a0}', '“', '”', '‘', '’']) {
         error.message += "; retype the line's no-break spaces or curly quotes";
+    } else if line.starts_with("```") {
+        error.message += "; delete the lines with ```, which only mark a block in Markdown";
     }
     error
 }
