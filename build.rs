@@ -1,7 +1,7 @@
 //! Turns the built-in data in `policies/` into static tables, so that a hook call parses none,
 //! and tunes the link.
 
-#[allow(dead_code, reason = "the build uses only the parsing half")]
+#[allow(dead_code, unused_imports, reason = "the build uses only the parsing half")]
 #[path = "src/data/format/mod.rs"]
 mod format;
 
@@ -13,12 +13,15 @@ use format::program::ProgramTable;
 use format::secrets::SecretTable;
 use format::tiers::TiersFile;
 use format::tool::ToolTable;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::{env, error::Error, fmt::Debug, fs, path::Path};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=policies");
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rustc-env=HX_HOOK_SOURCES={}", hash_of("src")? ^ hash_of("policies")?);
     tune_link()?;
 
     let files = parse_folder("rules", |text, name| {
@@ -73,6 +76,15 @@ fn tune_link() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// By this a build tells its own caches from those of another.
+fn hash_of(path: impl AsRef<Path>) -> Result<u64> {
+    let Ok(entries) = fs::read_dir(&path) else {
+        let content = (path.as_ref(), fs::read(&path).unwrap_or_default());
+        return Ok(BuildHasherDefault::<DefaultHasher>::new().hash_one(content));
+    };
+    entries.into_iter().try_fold(0, |sum, entry| Ok(sum ^ hash_of(entry?.path())?))
 }
 
 fn parse_folder<T>(

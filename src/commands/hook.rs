@@ -16,7 +16,7 @@ pub fn run(name: HostName) -> ! {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         fail(Fault::Panic(place), &System::new())
     }));
-    let system = System::new();
+    let system = System::with_caches();
     last_words::prepare(system.state());
     let bytes = process::read_input().unwrap_or_else(|fault| fail(fault, &system));
     if bytes.len() > PAYLOAD_LIMIT {

@@ -7,6 +7,7 @@ pub mod git;
 pub mod process;
 pub mod sample;
 pub mod snapshot;
+pub mod stamp;
 pub mod system;
 pub mod tree;
 
@@ -59,6 +60,16 @@ pub trait Facts: Tree {
     fn now(&self) -> u64;
     /// What git prints, or `None` if it fails or takes too long.
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String>;
+
+    /// Whether what took long to work out may be kept in the state folder. Only a hook does so.
+    fn keeps_caches(&self) -> bool {
+        false
+    }
+
+    /// The result of `work`, which a machine that holds still may remember under this key.
+    fn remembered(&self, _key: &str, work: &dyn Fn() -> String) -> String {
+        work()
+    }
 
     fn read(&self, path: &str) -> io::Result<String> {
         let bytes = self.head(path, FILE_LIMIT + 1)?;

@@ -7,16 +7,19 @@ use std::collections::HashMap;
 
 /// When this many names are remembered, all are forgotten, which bounds the memory.
 const MOST_NAMES: usize = 100_000;
+const MOST_RESULTS: usize = 1024;
 
 pub struct Snapshot<'a> {
     pub system: &'a System,
     listings: RefCell<HashMap<String, Vec<(String, FileKind)>>>,
     names: Cell<usize>,
+    results: RefCell<HashMap<String, String>>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn new(system: &'a System) -> Self {
-        Self { system, listings: RefCell::default(), names: Cell::default() }
+        let (listings, names, results) = Default::default();
+        Self { system, listings, names, results }
     }
 }
 
@@ -83,5 +86,16 @@ impl Facts for Snapshot<'_> {
 
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
         self.system.git(folder, arguments)
+    }
+
+    fn remembered(&self, key: &str, work: &dyn Fn() -> String) -> String {
+        if let Some(result) = self.results.borrow().get(key) {
+            return result.clone();
+        }
+        let (result, mut results) = (work(), self.results.borrow_mut());
+        if results.len() == MOST_RESULTS {
+            results.clear();
+        }
+        results.entry(key.to_owned()).or_insert(result).clone()
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// A hook must answer at once, so a walk gives up after this many entries.
 pub const MOST_ENTRIES: usize = 20_000;
 /// A walk that must see everything goes on for this long.
-const LONGEST_WALK: Duration = Duration::from_millis(700);
+pub const LONGEST_WALK: Duration = Duration::from_millis(900);
 /// A glob is expanded to no more paths than this.
 const MOST_MATCHES: usize = 100_000;
 /// A folder named `target` is build output if one of these is in it or beside it.
@@ -33,26 +33,25 @@ pub struct Visited<'a> {
 /// Visits what is under `root`, nearest first, and enters the folders for which `visit` says so.
 /// Returns whether it saw everything.
 pub fn walk(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool) -> bool {
-    walk_for(Duration::ZERO, tree, root, &mut visit)
+    walk_for(None, tree, root, &mut visit)
 }
 
 /// The same, but past the usual number of entries, for as long as a hook can afford.
 pub fn walk_far(tree: &dyn Tree, root: &str, mut visit: impl FnMut(Visited) -> bool) -> bool {
-    walk_for(LONGEST_WALK, tree, root, &mut visit)
+    walk_for(Some(LONGEST_WALK), tree, root, &mut visit)
 }
 
 fn walk_for(
-    extra_time: Duration,
+    time: Option<Duration>,
     tree: &dyn Tree,
     root: &str,
     visit: &mut dyn FnMut(Visited) -> bool,
 ) -> bool {
-    let mut overtime = None;
+    let started = Instant::now();
     let mut waiting = VecDeque::from([(root.to_owned(), 1)]);
     let mut seen = 0;
     while let Some((folder, depth)) = waiting.pop_front() {
-        if seen > MOST_ENTRIES && overtime.get_or_insert_with(Instant::now).elapsed() >= extra_time
-        {
+        if time.map_or(seen > MOST_ENTRIES, |time| started.elapsed() > time) {
             return false;
         }
         for (name, kind) in tree.list(&folder) {

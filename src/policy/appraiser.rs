@@ -22,8 +22,7 @@ impl<'a> Appraiser<'a> {
     }
 
     fn matcher(&self) -> Matcher<'_> {
-        let origin = RULES.rules[0].origin;
-        Matcher { scene: &self.scene, effect: &self.effect, layer: 0, origin, is_exception: false }
+        Matcher::built_in(&self.scene, &self.effect)
     }
 
     pub fn fits(&self, patterns: Patterns, path: &str) -> bool {

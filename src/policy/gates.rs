@@ -9,10 +9,10 @@ use crate::data::format::team::{MarkedFile, Milestone};
 use crate::machine::tree;
 use crate::model::call::{Action, Heard, edit};
 use crate::model::effect::Target;
+use crate::text::expression::compiled;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{path, wildcard, yaml};
 use crate::{secrets, store};
-use regex::RegexBuilder;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -42,8 +42,8 @@ impl Matcher<'_> {
                     vec![String::new(); secrets::values::credentials(text).len()]
                 });
             }
-            match RegexBuilder::new(pattern).multi_line(true).crlf(true).build() {
-                Ok(regex) if regex.capture_names().any(|name| name == Some(EACH)) => {
+            match compiled(pattern) {
+                Some(regex) if regex.capture_names().any(|name| name == Some(EACH)) => {
                     holds(&|text, most| {
                         let each =
                             regex.captures_iter(text).take(most).map(|found| found.name(EACH));
@@ -51,10 +51,10 @@ impl Matcher<'_> {
                             .collect()
                     })
                 }
-                Ok(regex) => holds(&|text, most| {
+                Some(regex) => holds(&|text, most| {
                     vec![String::new(); regex.find_iter(text).take(most).count()]
                 }),
-                Err(_) => !self.is_exception,
+                None => !self.is_exception,
             }
         })
     }

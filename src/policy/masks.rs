@@ -10,8 +10,9 @@ use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
+use crate::text::{clues, expression::compiled};
 use crate::text::{loopback, path};
-use regex::RegexBuilder;
+use once_cell::unsync::Lazy;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -67,6 +68,7 @@ impl Policy {
         facts: &dyn Facts,
     ) -> Result<Vec<Hit>, InvalidMask> {
         let mut hits = Vec::new();
+        let folded = Lazy::new(|| clues::folded(text));
         for rule in self.mask_rules() {
             let id = rule.item.id.0;
             for pattern in rule.item.mask.iter() {
@@ -76,8 +78,10 @@ impl Policy {
                     });
                     continue;
                 }
-                let shape = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
-                for groups in shape.map_err(|_| InvalidMask(id))?.captures_iter(text) {
+                if !clues::may_match(pattern, &folded) {
+                    continue;
+                }
+                for groups in compiled(pattern).ok_or(InvalidMask(id))?.captures_iter(text) {
                     let group = groups.name("secret").or(groups.get(0));
                     let range = group.map(|found| found.range()).unwrap_or_default();
                     if !range.is_empty() && !text[range.start..].starts_with(PLACEHOLDER_START) {

@@ -1,11 +1,13 @@
 //! Whether an effect meets a rule's conditions.
 
 mod assignments;
+mod content;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
 use super::tiers::Tiers;
 use super::{Policy, browser, paths, placeholders, shown};
+use crate::data::built_in::RULES;
 use crate::data::format::condition::{Condition, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
@@ -36,6 +38,7 @@ pub struct Scene<'a> {
     /// The names of the masked secrets whose placeholders are in the call.
     pub placeholders: OnceCell<Vec<String>>,
     pub tiers: OnceCell<Tiers>,
+    last_content: RefCell<Option<std::rc::Rc<content::Content>>>,
     /// The rules whose evidence does not parse, each with that file and its line.
     pub unparsed_evidence: RefCell<Vec<(Origin, String, usize)>>,
 }
@@ -71,6 +74,7 @@ impl<'a> Scene<'a> {
             guessing,
             placeholders,
             tiers,
+            last_content: RefCell::default(),
             unparsed_evidence,
         }
     }
@@ -96,7 +100,12 @@ pub struct Matcher<'a> {
     pub is_exception: bool,
 }
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
+    /// It sees the built-in lists.
+    pub fn built_in(scene: &'a Scene<'a>, effect: &'a Effect) -> Self {
+        Self { scene, effect, layer: 0, origin: RULES.rules[0].origin, is_exception: false }
+    }
+
     pub fn all(self, conditions: &[Condition]) -> bool {
         conditions.iter().all(|condition| self.holds(condition))
     }
@@ -272,9 +281,9 @@ impl Matcher<'_> {
                     .and(kind.target())
                     .is_some_and(|target| shown::is_only_plain_settings(facts, target))
             }
-            (Condition::Contains(patterns), _) => local_file()
-                .and_then(|file| facts.read(file).ok())
-                .is_some_and(|text| self.finds(patterns, &text)),
+            (Condition::Contains(patterns), _) => {
+                self.content().is_some_and(|content| self.finds(patterns, &content.text))
+            }
             (Condition::Committed(wanted), _) => {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }

@@ -25,6 +25,7 @@ pub(crate) mod rewrite;
 mod scopes;
 mod search;
 pub mod seat;
+mod shelf;
 mod shown;
 mod team;
 pub mod tiers;
@@ -59,6 +60,8 @@ pub struct Layer {
     pub file: String,
     /// The layer's own file, then what it includes. The account's end with the built-in rules.
     pub files: Vec<PolicyFile>,
+    /// In a hook, rules of those files that are parsed only when a call concerns them.
+    pub shelves: Vec<shelf::Shelf>,
     /// The paths that those were read from, broken ones included.
     pub paths: Vec<String>,
     /// For a project that loosens or rewrites: what `trust` records.

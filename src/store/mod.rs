@@ -5,6 +5,7 @@ pub mod approval;
 pub mod asks;
 pub mod browser;
 pub mod budget;
+pub mod cache;
 pub mod consent;
 pub mod delivery;
 pub mod log;

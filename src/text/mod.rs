@@ -1,11 +1,14 @@
 //! Other people's text: as they save it, and made safe to show or to put into a command.
 
+pub mod clues;
 pub mod dotenv;
 pub mod escapes;
+pub mod expression;
 pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;
+pub mod packed;
 pub mod path;
 pub mod wildcard;
 pub mod yaml;

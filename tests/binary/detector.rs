@@ -110,6 +110,24 @@ fn a_leak_is_masked_and_nothing_around_it() {
 }
 
 #[test]
+fn an_issuers_token_is_masked_even_if_chance_makes_it_read_like_words() {
+    with_no_project(|detector| {
+        let is_masked = |token: &str| detector.find(&format!("see {token} here")).len() == 1;
+        let github = |body: &str| ["gh", "p_", body].concat();
+        assert!(is_masked(&github("75kygIuyzVJfZBUVOyHjbM8x8H0XXXXhiv6g")));
+        assert!(is_masked(&github("7ONDagsh5fietsf7sOKEASidlkh2LMsBAmJQ")));
+        assert!(!is_masked(&github("FAKEgIuyzVJfZBUVOyHjbM8x8H0q2Lwhiv6g")));
+        assert!(!is_masked(&github("75kygIuyzVJfZBUVOyHjbM8xXXXXXXXXiv6g")));
+        let mut random = Rng::with_seed(2);
+        for template in ["ghp_‹a36›", "AKIA‹u16›", "sk_live_‹a24›", "glpat-‹w20›", "hf_‹a34›"]
+        {
+            let tokens = (0..10_000).map(|_| filled(template, &mut random));
+            assert_eq!(Vec::from_iter(tokens.filter(|token| !is_masked(token))), [""; 0]);
+        }
+    });
+}
+
+#[test]
 fn whatever_is_masked_stays_out_of_the_log() {
     let (world, mut secrets) = (World::new(), Vec::new());
     with_no_project(|detector| {

@@ -18,6 +18,7 @@ pub struct System {
     binary: OnceCell<String>,
     /// Off for a sample world, which must not depend on who runs it.
     sees_environment: bool,
+    keeps_caches: bool,
     git: git::Git,
     links: links::Links,
 }
@@ -34,6 +35,10 @@ impl System {
         Self { sees_environment: true, ..system }
     }
 
+    pub fn with_caches() -> Self {
+        Self { keeps_caches: true, ..Self::new() }
+    }
+
     /// A machine with this home and no environment.
     pub fn isolated(home: &str) -> Self {
         let home = path::normalise(home);
@@ -42,6 +47,7 @@ impl System {
             home,
             binary: OnceCell::new(),
             sees_environment: false,
+            keeps_caches: false,
             git: git::Git::default(),
             links: links::Links::default(),
         }
@@ -133,6 +139,10 @@ impl Facts for System {
 
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
         self.git.ask(&self.home, folder, arguments)
+    }
+
+    fn keeps_caches(&self) -> bool {
+        self.keeps_caches
     }
 }
 

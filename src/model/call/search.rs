@@ -1,7 +1,7 @@
 //! A search of files' contents, and which files it looks at.
 
 use super::{Route, is_default};
-use crate::text::{path, wildcard};
+use crate::text::{clues, path, wildcard};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -30,18 +30,24 @@ pub struct Search {
 }
 
 impl Search {
+    /// False if it surely prints no line of the text. That seldom needs a compiled pattern.
+    pub fn may_print(&self, text: &str) -> bool {
+        let folded = clues::folded(text);
+        let may_match = |pattern: &String| clues::may_match(&translated(pattern), &folded);
+        (self.patterns.is_empty() || self.patterns.iter().any(may_match))
+            && self.compiled().is_none_or(|all| all.iter().any(|pattern| pattern.is_match(text)))
+    }
+
     /// `None` for a pattern that cannot be compiled here, which may match anything.
     pub fn compiled(&self) -> Option<Vec<Regex>> {
         let build = |pattern: &String| {
-            RegexBuilder::new(
-                &pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|"),
-            )
-            .case_insensitive(self.ignore_case)
-            .multi_line(true)
-            .crlf(true)
-            .size_limit(LARGEST_REGEX)
-            .build()
-            .ok()
+            RegexBuilder::new(&translated(pattern))
+                .case_insensitive(self.ignore_case)
+                .multi_line(true)
+                .crlf(true)
+                .size_limit(LARGEST_REGEX)
+                .build()
+                .ok()
         };
         self.patterns.iter().map(build).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     }
@@ -63,6 +69,10 @@ impl Search {
     pub fn names_files(&self) -> bool {
         self.globs.iter().any(|glob| !glob.starts_with('!'))
     }
+}
+
+fn translated(pattern: &str) -> String {
+    pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|")
 }
 
 fn fits(glob: &str, file: &str) -> bool {

@@ -2,7 +2,7 @@
 //! So is a call that empties several, or puts their committed versions over them.
 
 use super::Judge;
-use crate::data::format::condition::{Patterns, Place, topic};
+use crate::data::format::condition::{Patterns, Place};
 use crate::data::format::list::{List, Text};
 use crate::machine::git;
 use crate::model::call::Action;
@@ -96,7 +96,7 @@ impl Judge<'_> {
             return matches!(self.scene.call.action, Action::Shell(_));
         };
         let fits = |command: &str| run.match_command(command).is_some();
-        self.delete_matcher(effect).is_some_and(|matcher| matcher.any(EMPTYING, &fits))
+        Matcher::built_in(self.scene, effect).any(EMPTYING, &fits)
     }
 
     fn held_work(&self, effect: &Effect, target: &Target) -> bool {
@@ -118,17 +118,13 @@ impl Judge<'_> {
         self.effect(&Effect { kind, ..effect.clone() });
     }
 
-    pub(super) fn delete_matcher<'m>(&'m self, effect: &'m Effect) -> Option<Matcher<'m>> {
-        Some(self.matcher(self.scene.policy.rules_under(topic::DELETE).next()?, effect))
-    }
-
     fn is_named(&self, names: Patterns, effect: &Effect, file: &Target) -> bool {
         let fits = |pattern: &str| wildcard::matches_path(pattern, path::name(file.resolved()));
-        self.delete_matcher(effect).is_some_and(|matcher| matcher.any(names, &fits))
+        Matcher::built_in(self.scene, effect).any(names, &fits)
     }
 
     fn is_unsaved(&self, effect: &Effect, target: &Target) -> bool {
-        let Some(matcher) = self.delete_matcher(effect) else { return false };
+        let matcher = Matcher::built_in(self.scene, effect);
         let file = target.resolved();
         if matcher.is_disposable(file) {
             // A folder of sources may have the name of build output, as `src/target` does.

@@ -7,6 +7,7 @@ use super::budget::Spending;
 use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
+use super::shelf::Gate;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, rewrite};
 use crate::data::format::condition::Unknown;
@@ -186,10 +187,12 @@ impl<'a> Judge<'a> {
             .as_ref()
             .filter(|_| matches!(effect.kind, Kind::Run))
             .map(|run| &*run.program);
-        let candidates = program
-            .into_iter()
-            .chain([effect.kind.topic()])
-            .flat_map(|key| policy.rules_under(key));
+        let mut opens = |gate: &Gate, layer, origin| {
+            gate.opens_for(Matcher { layer, origin, ..Matcher::built_in(self.scene, effect) })
+        };
+        let keys = program.into_iter().chain([effect.kind.topic()]);
+        let candidates = keys
+            .flat_map(|key| policy.rules_under(key).chain(policy.shelved_under(key, &mut opens)));
         let caps_only = self.scene.call.tool == BACKSTOP_TOOL;
         let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());
         let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));

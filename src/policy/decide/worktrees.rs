@@ -5,6 +5,7 @@ use crate::data::format::condition::{Patterns, Place};
 use crate::data::format::list::{List, Text};
 use crate::machine::git;
 use crate::model::effect::{Discard, Discarded, Effect, Kind};
+use crate::policy::matching::Matcher;
 use crate::text::path;
 
 const TEMPORARY: Patterns = List(&[Text("$TEMP/**")]);
@@ -20,7 +21,7 @@ impl Judge<'_> {
             let listed = || git::worktrees(self.scene.facts, &self.scene.call.cwd);
             for root in worktrees.get_or_insert_with(listed) {
                 if path::below(target.resolved(), root).is_some()
-                    && let Some(matcher) = self.delete_matcher(effect)
+                    && let matcher = Matcher::built_in(self.scene, effect)
                     && matcher.is_disposable(root)
                     && !matcher.path(TEMPORARY, target)
                 {

@@ -1,90 +1,53 @@
 //! A recursive search is judged as a read of each file that it would really print from.
 
+mod listings;
+mod reach;
 mod sieve;
 
 use super::decide::Judge;
 use super::rewrite;
 use crate::data::format::team::ROLE_PREFIX;
-use crate::machine::{Facts, FileKind, git, tree};
+use crate::machine::{Facts, git, tree};
 use crate::model::call::{Route, Search};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::effect::{Data, Effect, Kind, Target};
-use crate::text::path;
-use once_cell::unsync::Lazy;
-use regex::Regex;
-use std::collections::BTreeSet;
+use crate::text::{packed::Row, path};
+use sieve::Sieve;
+use std::time::Instant;
 
 /// With more forbidden files than this, the search is stopped and not narrowed.
 const MOST_LEFT_OUT: usize = 16;
-/// Past this many files it pays to build the sieve.
-const MOST_UNSIFTED: usize = 1_000;
 
 impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
         let facts = self.scene.facts;
-        let patterns = Lazy::new(|| search.compiled());
         let filter = search.is_line_filter.then(|| search.clone().into());
-        let mut forbidden = Vec::new();
-        let mut objections = Vec::new();
-        let sieve = Lazy::new(|| sieve::build(self.scene.policy, to.is_some()));
-        let mut considered = 0;
-        let mut consider = |file: &str| {
-            considered += 1;
-            let is_harmless = considered > MOST_UNSIFTED
-                && sieve.as_ref().is_some_and(|sieve| !sieve.is_match(file.as_bytes()));
-            if is_harmless || forbidden.len() > MOST_LEFT_OUT || !search.includes(file) {
-                return;
+        let sieve = Sieve::new(self.scene.policy, to.is_some());
+        let reach = reach::of(search, follows_links(effect), &sieve, facts);
+        let mut files = Row(&reach);
+        let mut unfinished = files.next().filter(|root| !root.is_empty());
+        let (mut forbidden, mut objections, started) = (Vec::new(), Vec::new(), Instant::now());
+        for file in files {
+            if forbidden.len() > MOST_LEFT_OUT {
+                break;
+            }
+            if started.elapsed() > tree::LONGEST_WALK {
+                unfinished = search.roots.first().map(String::as_str);
+                break;
             }
             let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
             let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
             let read = Effect { kind, ..effect.clone() };
             let rulings = self.rulings(&read);
-            if !rulings.is_empty() && would_print(facts, search, &patterns, file) {
+            if !rulings.is_empty() && would_print(facts, search, file) {
                 objections.extend(
                     rulings.into_iter().map(|(rule, ruling)| self.finding(rule, ruling, &read)),
                 );
                 forbidden.push(read);
             }
-        };
-        let mut unfinished = None;
-        let follows_links = follows_links(effect);
-        let mut roots = search.roots.clone();
-        let mut linked = BTreeSet::new();
-        while let Some(root) = roots.pop() {
-            if !facts.is_folder(&root) {
-                consider(&root);
-                continue;
-            }
-            let is_complete = tree::walk_far(facts, &root, |entry| {
-                let name = path::name(entry.path);
-                let is_skipped = search.skips_hidden && name.starts_with('.');
-                if entry.kind == FileKind::File && (!is_skipped || search.names_files()) {
-                    consider(entry.path);
-                }
-                let is_searched = || !is_skipped && name != ".git" && !search.excludes(entry.path);
-                if entry.kind == FileKind::Symlink && follows_links && is_searched() {
-                    let real = facts.real_path(entry.path);
-                    let is_new = path::below(&root, &real).is_none() && linked.insert(real.clone());
-                    roots.extend(is_new.then_some(real));
-                }
-                entry.kind == FileKind::Folder && is_searched()
-            });
-            if is_complete {
-                continue;
-            }
-            // git lists what is not ignored faster than a walk can find it.
-            let is_listed = search.skips_ignored && !search.names_files() && !follows_links;
-            let Some(files) = is_listed.then(|| git::unignored(facts, &root)).flatten() else {
-                unfinished = Some(root);
-                break;
-            };
-            let is_hidden = |file: &str| file.starts_with('.') || file.contains("/.");
-            let files = files.split_terminator('\0');
-            let files = files.filter(|file| !search.skips_hidden || !is_hidden(file));
-            files.for_each(|file| consider(&path::join(&root, file)));
         }
         if let Some(root) = unfinished {
-            self.unfinished_search(effect, &root);
+            self.unfinished_search(effect, root);
         }
         // What a role may not read is the very thing that it is searching for.
         let may_narrow =
@@ -148,16 +111,9 @@ fn name_glob(file: &str) -> String {
         .collect()
 }
 
-fn would_print(
-    facts: &dyn Facts,
-    search: &Search,
-    patterns: &Option<Vec<Regex>>,
-    file: &str,
-) -> bool {
+fn would_print(facts: &dyn Facts, search: &Search, file: &str) -> bool {
     let has_match = match facts.read(file) {
-        Ok(text) => {
-            patterns.as_ref().is_none_or(|all| all.iter().any(|pattern| pattern.is_match(&text)))
-        }
+        Ok(text) => search.may_print(&text),
         Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
     };
     let is_skipped = || {

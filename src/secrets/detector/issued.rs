@@ -50,7 +50,7 @@ fn token(text: &str, start: usize, issuer: &Issuer, rest: &str) -> Option<Found>
     let body = rest.up_to(length_within(JUDGED));
     let fits = body.len() >= issuer.least.into()
         && issuer.most.is_none_or(|most| body.len() <= most.into());
-    if !fits || !looks::is_random(body) || looks::is_dummy(body) {
+    if !fits || !looks::is_issued(body, issuer.most == Some(issuer.least)) {
         return None;
     }
     let body_start = text.len() - rest.len();

@@ -34,6 +34,18 @@ pub fn is_random(value: &str) -> bool {
 
 /// Whether many of its neighbours would not stand together in a word.
 pub fn is_jumbled(value: &str) -> bool {
+    has_odd_pairs(value, 4, 45)
+}
+
+/// What follows an issuer's prefix is a token unless it plainly reads as words or as made up. By
+/// the bar for other values, one in some thousands would pass by chance.
+pub fn is_issued(body: &str, has_exact_length: bool) -> bool {
+    let is_drawn =
+        if has_exact_length { has_odd_pairs(body, 2, 20) } else { has_odd_pairs(body, 4, 30) };
+    (is_drawn || is_random(body)) && !is_counted(body) && !says_it_is_made_up(body, true)
+}
+
+fn has_odd_pairs(value: &str, least: usize, percent: usize) -> bool {
     let (mut pairs, mut odd) = (0, 0);
     let is_joint =
         |byte| matches!(byte, b'_' | b'-' | b'.' | b'/' | b':' | b'=' | b',' | b' ' | 128..);
@@ -50,26 +62,43 @@ pub fn is_jumbled(value: &str) -> bool {
         odd += usize::from(!is_usual);
     }
     // A time such as `2024-01-02T03:04:05+01:00` has no letters to speak of.
-    odd >= 4 && odd * 100 >= pairs * 45 && value.bytes().filter(u8::is_ascii_alphabetic).count() > 2
+    odd >= least
+        && odd * 100 >= pairs * percent
+        && value.bytes().filter(u8::is_ascii_alphabetic).count() > 2
 }
 
 /// It says that it is made up, or half of it counts up or repeats one character.
 pub fn is_dummy(value: &str) -> bool {
-    let value = head(value, JUDGED / 2);
+    is_counted(value) || says_it_is_made_up(value, false)
+}
+
+fn is_counted(value: &str) -> bool {
+    let lower = head(value, JUDGED / 2).to_ascii_lowercase();
     let counts_on = |&&[a, b, c, d]: &&[u8; 4]| {
         let step = b.wrapping_sub(a);
         step <= 1 && c.wrapping_sub(b) == step && d.wrapping_sub(c) == step
     };
+    lower.as_bytes().array_windows().filter(counts_on).count() * 5 >= lower.len() * 2
+}
+
+/// Random letters spell a short word now and then, but seldom in one case, and more seldom still
+/// where `is_strict` wants it: twice, beside another word, or at an end of a part of the value.
+fn says_it_is_made_up(value: &str, is_strict: bool) -> bool {
+    let value = head(value, JUDGED / 2);
     let lower = value.to_ascii_lowercase();
-    let says = |word: &str| {
-        // Random letters would spell a short word now and then, but seldom in one case.
-        lower.contains(word)
-            && (word.len() > 4
-                || value.contains(word)
-                || value.contains(&word.to_ascii_uppercase()))
-    };
-    lower.as_bytes().array_windows().filter(counts_on).count() * 5 >= value.len() * 2
-        || SECRETS.values.dummies.iter().any(says)
+    let mut said = 0;
+    for word in SECRETS.values.dummies.iter().filter(|word| lower.contains(word)) {
+        for (at, _) in lower.match_indices(word) {
+            let (before, after) = (&value[..at], &value[at + word.len()..]);
+            let written = &value[at..at + word.len()];
+            let is_apart = !before.ends_with(char::is_alphanumeric)
+                || !after.starts_with(char::is_alphanumeric);
+            let is_in_one_case = written == word || written == word.to_ascii_uppercase();
+            let is_plain = is_in_one_case && (!is_strict || is_apart || !is_jumbled(value));
+            said += if word.len() > 4 || is_plain { 2 } else { usize::from(is_in_one_case) };
+        }
+    }
+    said > 1
 }
 
 pub fn is_public(value: &str) -> bool {

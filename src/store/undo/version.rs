@@ -8,8 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
 pub const SECOND: u64 = 1_000_000_000;
-/// File times come from a clock that lags by up to this much.
-pub const CLOCK_TICK: u64 = SECOND / 50;
+pub const CLOCK_TICK: u64 = crate::machine::stamp::CLOCK_TICK.as_nanos() as u64;
 const KIND_BITS: u32 = 0o170_000;
 const LINK: u32 = 0o120_000;
 const FILE: u32 = 0o100_000;

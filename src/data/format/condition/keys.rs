@@ -2,7 +2,7 @@
 
 use super::super::index::spellings;
 use super::super::list::Text;
-use super::{Condition, Conditions};
+use super::Condition;
 
 /// Index keys for the kinds of effect. No program's name starts with a space.
 pub mod topic {
@@ -66,14 +66,8 @@ impl Condition {
 /// The index keys under which effects that can meet all of `conditions` are looked up.
 /// Empty when no single effect can.
 pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
-    let choice = conditions.iter().enumerate().find_map(|(at, condition)| match condition {
-        Condition::Any(choices) => Some((at, choices)),
-        _ => None,
-    });
-    if let Some((at, choices)) = choice {
-        let joined =
-            |choice: &Conditions| [&conditions[..at], &conditions[at + 1..], choice].concat();
-        return choices.iter().flat_map(|choice| index_keys(&joined(choice))).collect();
+    if conditions.iter().any(|condition| matches!(condition, Condition::Any(_))) {
+        return choices(conditions).iter().flat_map(|choice| index_keys(choice)).collect();
     }
     // `contains` looks at what is recorded only in a rule that asks about that.
     let is_about_records = conditions.iter().any(|one| one.topics() == Some(&[topic::RECORD]));
@@ -108,4 +102,15 @@ fn program_keys(command: &Text) -> Vec<String> {
     } else {
         vec![topic::RUN.to_owned()]
     }
+}
+
+/// The ways to meet the conditions: one for each choice of their first `any`.
+pub fn choices(conditions: &[Condition]) -> Vec<Vec<Condition>> {
+    for (at, condition) in conditions.iter().enumerate() {
+        if let Condition::Any(choices) = condition {
+            let (before, after) = (&conditions[..at], &conditions[at + 1..]);
+            return choices.iter().map(|choice| [before, after, choice].concat()).collect();
+        }
+    }
+    vec![conditions.to_vec()]
 }

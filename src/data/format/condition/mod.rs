@@ -5,7 +5,7 @@ mod keys;
 mod values;
 
 pub use host::HostName;
-pub use keys::{index_keys, topic};
+pub use keys::{choices, index_keys, topic};
 pub use values::{Database, Place, PushKind, Recorded, Secret, Unknown};
 
 use super::list::{Keys, List, Table, Text};

@@ -1,0 +1,95 @@
+//! A hook's copy of the policy files, from which it parses only the rules that concern the call.
+//!
+//! A rule that does no more than object is *shelved*: its text is kept behind a *gate*, which is
+//! those of its conditions that can be tested without parsing it. The rest of a file is its *head*,
+//! and is parsed as usual. Each list below is a [`Row`].
+//!
+//! ```text
+//! policy  = layer…                      one for each file that may start a layer
+//! layer   = pin, repository, file…      empty if there is no such file
+//! file    = name, stamp, head, sections, rules
+//! section = index key, gate…
+//! gate    = number of its rule, clues, (kind of condition, patterns)…
+//! rules   = excerpt…                    the head is an excerpt too
+//! excerpt = (first line, text)…
+//! ```
+
+mod excerpt;
+mod fetch;
+mod gate;
+mod stock;
+
+pub(super) use fetch::fetch;
+pub(super) use gate::Gate;
+pub(super) use stock::stock;
+
+use super::{Placed, Policy};
+use crate::data::format::list::Text;
+use crate::data::format::policy::{Origin, Rule};
+use crate::text::packed::Row;
+use std::cell::OnceCell;
+
+/// The shelved rules of one file.
+#[derive(Clone, Debug)]
+pub struct Shelf {
+    file: Text,
+    sections: Vec<Section>,
+    texts: Row<'static>,
+    parsed: OnceCell<Vec<(&'static str, OnceCell<&'static Rule>)>>,
+}
+
+#[derive(Clone, Debug)]
+struct Section {
+    key: &'static str,
+    packed: Row<'static>,
+    gates: OnceCell<Vec<Gate>>,
+}
+
+impl Shelf {
+    fn new(file: Text, sections: &'static str, texts: &'static str) -> Self {
+        let section = |packed| {
+            let mut packed = Row(packed);
+            Section { key: packed.next().unwrap_or_default(), packed, gates: OnceCell::new() }
+        };
+        let sections = Row(sections).map(section).collect();
+        Self { file, sections, texts: Row(texts), parsed: OnceCell::new() }
+    }
+
+    fn gates(&self, key: &str) -> &[Gate] {
+        let section = self.sections.iter().find(|section| section.key == key);
+        section.map_or(&[], |one| one.gates.get_or_init(|| one.packed.map(Gate::unpack).collect()))
+    }
+
+    fn rule(&self, number: usize) -> &'static Rule {
+        let all =
+            self.parsed.get_or_init(|| self.texts.map(|text| (text, OnceCell::new())).collect());
+        let (text, rule) = &all[number];
+        rule.get_or_init(|| {
+            &excerpt::parse(text, self.file).expect("it parsed when it was shelved").rules.0[0]
+        })
+    }
+}
+
+impl Policy {
+    /// The shelved rules under an index key, of which `opens` lets a gate pass.
+    /// It is given the rule's layer and file too, for looking up lists.
+    pub(super) fn shelved_under(
+        &self,
+        key: &str,
+        opens: &mut dyn FnMut(&Gate, usize, Origin) -> bool,
+    ) -> Vec<Placed<Rule>> {
+        let mut rules = Vec::new();
+        for (layer, shelves) in self.layers.iter().map(|layer| &layer.shelves).enumerate() {
+            for shelf in shelves {
+                let (origin, mut last) = (Origin { file: shelf.file, line: 0 }, None);
+                for gate in shelf.gates(key) {
+                    if last != Some(gate.rule) && opens(gate, layer, origin) {
+                        last = Some(gate.rule);
+                        rules.push(Placed { layer, item: shelf.rule(gate.rule) });
+                    }
+                }
+            }
+        }
+        rules
+    }
+}
