@@ -1,43 +1,90 @@
-//! Times hx-hook as a host pays for it, one whole process a call, beside a peer and an empty program.
-//! The peer is ptuf before a call, and redacted-cli after it.
+//! Times hx-hook as a host pays for it, one whole process an event, beside its peers and an empty program.
 //!
-//! `cargo bench --bench hook -- [FILTER] [--rounds N] [--binary PATH] [--ptuf PATH] [--redacted PATH]`
+//! `cargo bench --bench hook -- --help` lists the options.
 
+mod calls;
 mod cases;
-#[allow(dead_code, reason = "it is shared with the other benchmark")]
 mod contenders;
+mod full_log;
+mod hook;
 mod peak_memory;
+mod project;
+mod sections;
+mod session;
 mod stage;
+mod text;
+mod timing;
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+use tempfile::TempDir;
 
-use cases::{Case, Verdict};
+use calls::Half;
 use contenders::Contender;
-use stage::Stage;
+use sections::Bench;
+use stage::{Policy, Stage};
+use timing::Limits;
 
-const WARM_UP_ROUNDS: usize = 10;
-/// A slow case gets fewer rounds.
-const LONGEST_CASE: Duration = Duration::from_secs(10);
+const POLICIES: [Policy; 7] = [
+    Policy::BuiltIn,
+    Policy::Preset("layered-harness"),
+    Policy::Preset("specialist-team"),
+    Policy::Preset("orchestrated-plan"),
+    Policy::Preset("test-first"),
+    Policy::SmallTeam,
+    Policy::LargeTeam,
+];
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Section {
+    /// The hook before each call of the mix, beside ptuf
+    Mix,
+    /// All hooks around each call of the mix, beside ptuf, doover and redacted-cli together
+    Job,
+    /// Single calls and outputs, with peak memory
+    Cases,
+    /// `replay` of a full log
+    Replay,
+}
 
 #[derive(Parser)]
-#[command(about = "Time hx-hook beside a peer and an empty static program")]
+#[command(about = "Time hx-hook beside its peers and an empty static program")]
 struct Options {
-    /// Run only the cases whose name contains this
-    filter: Option<String>,
-    /// How many times each program runs each case
-    #[arg(long, default_value = "500")]
-    rounds: NonZeroUsize,
-    /// The hx-hook to time [default: a fresh release build]
+    /// The sections to run
+    #[arg(default_values = ["mix", "job", "cases", "replay"])]
+    sections: Vec<Section>,
+    /// Run only the tables of the mix and the job, the cases and the policies whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// The calls of the mix to use. Tune on the first half, and publish the second
+    #[arg(long, default_value = "first")]
+    half: Half,
+    /// List each call of the mix, the slowest against the peer first
     #[arg(long)]
-    binary: Option<PathBuf>,
+    each: bool,
+    #[command(flatten)]
+    limits: Limits,
+    /// The time that doover may take for one snapshot; its own default is 5000
+    #[arg(long, default_value = "250")]
+    doover_ms: u32,
+    /// The size of the log that is replayed
+    #[arg(long, default_value = "64")]
+    log_mib: usize,
+    /// Write projects, homes and payloads to this new folder and stop; with --binary, a log too
+    #[arg(long, value_name = "FOLDER")]
+    stage: Option<PathBuf>,
+    /// The hx-hook to time; repeat it to compare several [default: a fresh release build]
+    #[arg(long)]
+    binary: Vec<PathBuf>,
     /// The ptuf to time [default: a pinned copy, installed under target/]
     #[arg(long)]
     ptuf: Option<PathBuf>,
+    /// The doover to time [default: a pinned copy, installed under target/]
+    #[arg(long)]
+    doover: Option<PathBuf>,
     /// The redacted-cli to time [default: a pinned copy, installed under target/]
     #[arg(long)]
     redacted: Option<PathBuf>,
@@ -48,84 +95,46 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    if !options.bench {
-        return Ok(());
+    let given = options.binary.iter().map(|binary| Contender::hx_hook(Some(binary.clone())));
+    let ours = given.collect::<Result<Vec<_>>>()?;
+    match &options.stage {
+        Some(folder) => export(folder, &options, ours.first()),
+        None if !ours.is_empty() => measure(&options, ours),
+        None if options.bench => measure(&options, vec![Contender::hx_hook(None)?]),
+        None => Ok(()),
     }
-    let filter = options.filter.unwrap_or_default();
-    let cases: Vec<Case> =
-        cases::all().into_iter().filter(|case| case.name.contains(&filter)).collect();
-    ensure!(!cases.is_empty(), "no case has {filter:?} in its name");
-    let (ours, empty) = (Contender::hx_hook(options.binary)?, Contender::empty_program()?);
-    let (before, after) = (Contender::ptuf(options.ptuf)?, Contender::redacted(options.redacted)?);
+}
 
-    println!(
-        "Medians of up to {} interleaved rounds; memory is the peak resident set.\n",
-        options.rounds
-    );
-    println!(
-        "| Case | Verdict (hx-hook, peer) | hx-hook ms | Peer ms | Empty ms \
-         | Peer ÷ hx-hook | hx-hook ÷ empty | hx-hook MB | Peer MB | Empty MB |"
-    );
-    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for case in &cases {
-        let peer = if case.output.is_some() { &after } else { &before };
-        let row = measure(case, [&ours, peer, &empty], options.rounds.get());
-        println!("{}", row.with_context(|| format!("case {:?}", case.name))?);
-    }
+fn export(folder: &Path, options: &Options, ours: Option<&Contender>) -> Result<()> {
+    fs::create_dir(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let (stage, calls) = (Stage { root: folder.canonicalize()? }, calls::mix(options.half)?);
+    stage.export(&calls, &cases::all(), &POLICIES)?;
+    ours.map(|ours| full_log::write(ours, &stage, &calls, options.log_mib)).transpose()?;
     Ok(())
 }
 
-/// One row of the table.
-fn measure(case: &Case, [ours, peer, empty]: [&Contender; 3], rounds: usize) -> Result<String> {
-    let stages = [Stage::new(ours, case)?, Stage::new(peer, case)?, Stage::new(empty, case)?];
-    let [our_stage, peer_stage, _] = &stages;
-    let (verdict, reply) = our_stage.verdict()?;
-    ensure!(verdict == case.verdict, "expected {:?}, but hx-hook replied {reply:?}", case.verdict);
-    // A hook that fails also denies, and would be timed doing less work.
-    ensure!(
-        verdict == Verdict::Allow || reply.contains(case.rule),
-        "not by {}: {reply}",
-        case.rule
-    );
-    let is_clean_output = case.output.is_some() && verdict == Verdict::Allow;
-    ensure!(is_clean_output || our_stage.has_log()?, "hx-hook wrote no log");
-    let (peer_verdict, _) = peer_stage.verdict()?;
+fn measure(options: &Options, ours: Vec<Contender>) -> Result<()> {
+    // All are found first, since running a hook changes the current folder.
+    let ptuf = Contender::ptuf(options.ptuf.clone())?;
+    let doover = Contender::doover(options.doover.clone())?;
+    let redacted = Contender::redacted(options.redacted.clone())?;
+    let empty = Contender::empty_program()?;
 
-    let [ours, peer, empty] = median_times(&stages, rounds)?.map(|time| time.as_secs_f64() * 1e3);
-    let memory = stages.iter().map(peak_megabytes).collect::<Result<Vec<_>>>()?.join(" | ");
-    let verdicts = format!("{verdict:?}, {peer_verdict:?}").to_lowercase();
-    Ok(format!(
-        "| {} | {verdicts} | {ours:.3} | {peer:.3} | {empty:.3} | {:.2} | {:.2} | {memory} |",
-        case.name,
-        peer / ours,
-        ours / empty,
-    ))
-}
-
-/// Each round runs every program once, so that noise falls on all alike, and in a new order, so
-/// that none always finds the caches as the same neighbour left them.
-fn median_times(stages: &[Stage; 3], rounds: usize) -> Result<[Duration; 3]> {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut order = [0, 1, 2];
-    let mut times = [const { Vec::new() }; 3];
-    let started = Instant::now();
-    for round in 0..WARM_UP_ROUNDS + rounds {
-        if started.elapsed() > LONGEST_CASE && round > 3 * WARM_UP_ROUNDS {
-            break;
-        }
-        random.shuffle(&mut order);
-        for index in order {
-            let time = stages[index].time()?;
-            times[index].extend((round >= WARM_UP_ROUNDS).then_some(time));
-        }
-    }
-    Ok(times.map(|mut times| {
-        times.sort_unstable();
-        times[times.len() / 2]
-    }))
-}
-
-fn peak_megabytes(stage: &Stage) -> Result<String> {
-    let bytes = peak_memory::of(stage.command()?)?;
-    Ok(bytes.map_or("n/a".to_owned(), |bytes| format!("{:.1}", bytes as f64 / 1e6)))
+    let names = Vec::from_iter(ours.iter().map(|ours| ours.program.to_string_lossy()));
+    println!("hx-hook is {}. Half: {:?}. Times are in ms.", names.join(" / "), options.half);
+    let folder = TempDir::new()?;
+    let bench = Bench {
+        stage: Stage { root: folder.path().canonicalize()? },
+        ours,
+        calls: calls::mix(options.half)?,
+        limits: options.limits,
+        lists_calls: options.each,
+        filter: options.only.clone().unwrap_or_default(),
+    };
+    options.sections.iter().try_for_each(|section| match section {
+        Section::Mix => bench.mix(&ptuf, &empty),
+        Section::Job => bench.job([&ptuf, &doover, &redacted], options.doover_ms),
+        Section::Cases => bench.cases(&cases::all(), [&ptuf, &redacted, &empty]),
+        Section::Replay => bench.replay(&POLICIES, options.log_mib),
+    })
 }

@@ -1,119 +1,88 @@
-//! One program set up for one case, in a throw-away home that holds a git project.
+//! The folder that holds the projects and the homes.
 
-use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use serde_json::Value;
-use tempfile::TempDir;
+use anyhow::Result;
 
-use crate::cases::{Case, SECRET, Verdict};
-use crate::contenders::{Contender, output_of};
+use crate::calls::Call;
+use crate::cases::Case;
+use crate::project::{self, Size, append};
+use crate::session::Session;
 
-/// The exit status by which a hook may deny without a reply.
-const BLOCKING_STATUS: i32 = 2;
+const SERVICES: [&str; 10] = [
+    "billing", "catalog", "identity", "ledger", "mailer", "reviews", "search", "shipping", "stock",
+    "support",
+];
+
+#[derive(Clone, Copy)]
+pub enum Policy {
+    BuiltIn,
+    Preset(&'static str),
+    /// A preset and 30 rules.
+    SmallTeam,
+    /// A preset and 300 rules.
+    LargeTeam,
+}
+
+impl Policy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BuiltIn => "built-in",
+            Self::Preset(name) => name,
+            Self::SmallTeam => "30-rules",
+            Self::LargeTeam => "300-rules",
+        }
+    }
+
+    pub fn write_into(self, home: &Path) -> Result<()> {
+        let (preset, services) = match self {
+            Self::BuiltIn => return Ok(fs::create_dir_all(home)?),
+            Self::Preset(name) => (name, &[][..]),
+            Self::SmallTeam => ("specialist-team", &SERVICES[..1]),
+            Self::LargeTeam => ("specialist-team", &SERVICES[..]),
+        };
+        let rules = |service: &&str| include_str!("data/rules.toml").replace("SERVICE", service);
+        let rules = String::from_iter(services.iter().map(rules));
+        let text = format!("version = 1\ninclude = [\"preset:{preset}\"]\n{rules}");
+        append(&home.join(".agents/policy.toml"), &text)
+    }
+}
 
 pub struct Stage {
-    home: TempDir,
-    arguments: &'static [&'static str],
+    pub root: PathBuf,
 }
 
 impl Stage {
-    pub fn new(contender: &Contender, case: &Case) -> Result<Self> {
-        let stage = Self { home: TempDir::new()?, arguments: contender.arguments };
-        // How a file came into the page cache changes its start-up time, so all are copied alike.
-        fs::copy(&contender.program, stage.path("hook"))?;
-        stage.create_project()?;
-        let payload = case.payload(stage.home.path(), &stage.path("project"));
-        fs::write(stage.path("payload.json"), format!("{payload}\n"))?;
-        if let Some(policy) = &case.policy {
-            fs::create_dir(stage.path(".agents"))?;
-            fs::write(stage.path(".agents/policy.toml"), policy)?;
+    /// It is made on first use, and shared by all programs.
+    pub fn project(&self, size: Size) -> Result<PathBuf> {
+        let root = self.root.join(format!("{size:?}").to_lowercase());
+        if !root.exists() {
+            project::create(&root, size)?;
         }
-        Ok(stage)
+        Ok(root)
     }
 
-    pub fn command(&self) -> Result<Command> {
-        // No agent ends here, so earlier dispatches would fill the session's slots.
-        let tallies = fs::read_dir(self.path(".local/state/hx-hook/team/budgets"));
-        tallies.into_iter().flatten().try_for_each(|tally| fs::remove_file(tally?.path()))?;
-        let mut command = self.in_project(self.path("hook"))?;
-        command.args(self.arguments).stdin(fs::File::open(self.path("payload.json"))?);
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(command)
-    }
-
-    pub fn time(&self) -> Result<Duration> {
-        let mut command = self.command()?;
-        let start = Instant::now();
-        let status = command.status()?;
-        let elapsed = start.elapsed();
-        ensure_answered(status)?;
-        Ok(elapsed)
-    }
-
-    /// What Claude Code would make of the reply, and the reply itself.
-    pub fn verdict(&self) -> Result<(Verdict, String)> {
-        let output = self.command()?.stdout(Stdio::piped()).output()?;
-        ensure_answered(output.status)?;
-        let text = String::from_utf8(output.stdout)?;
-        let reply: Value = if text.trim().is_empty() { Value::Null } else { text.parse()? };
-        let answer = &reply["hookSpecificOutput"];
-        let verdict = match answer["permissionDecision"].as_str() {
-            _ if output.status.code() == Some(BLOCKING_STATUS) => Verdict::Deny,
-            Some("deny") => Verdict::Deny,
-            Some("ask") => Verdict::Ask,
-            _ if answer["updatedInput"].is_object() => Verdict::Rewrite,
-            _ if !answer["updatedToolOutput"].is_null() => Verdict::Rewrite,
-            None | Some("allow") => Verdict::Allow,
-            Some(other) => bail!("unknown decision {other:?}"),
-        };
-        Ok((verdict, text))
-    }
-
-    pub fn has_log(&self) -> Result<bool> {
-        holds_data(self.path(".local/state/hx-hook"))
-    }
-
-    /// One commit, an env file, and an uncommitted change for `git reset --hard` to threaten.
-    fn create_project(&self) -> Result<()> {
-        let readme = self.path("project/README.md");
-        fs::create_dir(self.path("project"))?;
-        fs::write(&readme, "committed\n")?;
-        for arguments in ["init --initial-branch=main", "add README.md", "commit --message=Start"] {
-            let mut git = self.in_project("git".into())?;
-            git.args(["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]);
-            output_of(git.args(arguments.split(' ')))?;
+    /// Writes a home for each policy and a file for each event, for other tools to use.
+    pub fn export(&self, calls: &[Call], cases: &[Case], policies: &[Policy]) -> Result<()> {
+        for policy in policies {
+            policy.write_into(&self.root.join("homes").join(policy.name()))?;
         }
-        fs::write(self.path("project/.env"), format!("PORT=3000\nSHOP_API_KEY={SECRET}\n"))?;
-        Ok(fs::write(&readme, "changed since\n")?)
+        let payloads = self.root.join("payloads");
+        for (size, folder) in [(Size::Small, "small"), (Size::Large, "large")] {
+            let events = Session { project: &self.project(size)?, number: 0 }.events(calls)?;
+            for (number, event) in events.iter().enumerate() {
+                let tool =
+                    event.call.map_or(String::new(), |call| format!("-{}", calls[call].tool));
+                let file = format!("{folder}/{number:03}-{}{tool}.json", event.name);
+                append(&payloads.join(file), &format!("{}\n", event.payload))?;
+            }
+        }
+        for case in cases {
+            let name = case.name.replace(',', "").replace(' ', "-");
+            let file = format!("cases/{}/{name}.json", case.policy.name());
+            append(&payloads.join(file), &format!("{}\n", case.event(self)?.payload))?;
+        }
+        Ok(())
     }
-
-    fn in_project(&self, program: PathBuf) -> Result<Command> {
-        // `Command::current_dir` can make the standard library fork, which costs more than
-        // `posix_spawn` and would be added to every contender's time.
-        env::set_current_dir(self.path("project"))?;
-        let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.home.path()).env("PATH", "/usr/bin:/bin");
-        command.env("CLAUDE_PROJECT_DIR", self.path("project"));
-        Ok(command)
-    }
-
-    fn path(&self, relative: &str) -> PathBuf {
-        self.home.path().join(relative)
-    }
-}
-
-fn ensure_answered(status: ExitStatus) -> Result<()> {
-    ensure!(matches!(status.code(), Some(0 | BLOCKING_STATUS)), "a hook ended with {status}");
-    Ok(())
-}
-
-fn holds_data(path: PathBuf) -> Result<bool> {
-    if !path.is_dir() {
-        return Ok(path.metadata().is_ok_and(|file| file.len() > 0));
-    }
-    fs::read_dir(path)?.try_fold(false, |found, entry| Ok(found || holds_data(entry?.path())?))
 }
