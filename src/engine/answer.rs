@@ -277,7 +277,8 @@ impl<'a> Answer<'a> {
         }
         let fingerprint = fingerprint.filter(|_| decision.code.is_some() || approved.is_some());
         let record = Record { rule: record.rule.or(lifted), fingerprint, approved, ..record };
-        let record = record.with_call(call, &analysis.effects, self.system);
+        let record =
+            record.with_shown_call(call, saved.shown_command, &analysis.effects, self.system);
         record.append(self.system.state());
         if record.verdict == Verdict::Ask
             && let Some((asker, AskNews::Proposed(id))) =

@@ -2,8 +2,11 @@
 
 pub mod ancestors;
 pub mod appended;
+pub mod cache;
 pub mod front_matter;
 pub mod git;
+pub mod listings;
+pub mod own_files;
 pub mod process;
 pub mod sample;
 pub mod snapshot;

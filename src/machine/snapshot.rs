@@ -3,29 +3,32 @@
 use super::system::System;
 use super::{Facts, FileKind, Tree};
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
 /// When this many names are remembered, all are forgotten, which bounds the memory.
 const MOST_NAMES: usize = 100_000;
-const MOST_RESULTS: usize = 1024;
+const MOST_RESULTS: usize = 10_000;
 
 pub struct Snapshot<'a> {
     pub system: &'a System,
     listings: RefCell<HashMap<String, Vec<(String, FileKind)>>>,
     names: Cell<usize>,
     results: RefCell<HashMap<String, String>>,
+    kinds: RefCell<HashMap<String, Option<FileKind>>>,
+    real_paths: RefCell<HashMap<String, String>>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn new(system: &'a System) -> Self {
-        let (listings, names, results) = Default::default();
-        Self { system, listings, names, results }
+        let (listings, names, results, kinds, real_paths) = Default::default();
+        Self { system, listings, names, results, kinds, real_paths }
     }
 }
 
 impl Tree for Snapshot<'_> {
     fn kind(&self, path: &str) -> Option<FileKind> {
-        self.system.kind(path)
+        recalled(&self.kinds, path, &|| self.system.kind(path))
     }
 
     fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
@@ -65,7 +68,7 @@ impl Facts for Snapshot<'_> {
     }
 
     fn real_path(&self, path: &str) -> String {
-        self.system.real_path(path)
+        recalled(&self.real_paths, path, &|| self.system.real_path(path))
     }
 
     fn link_target(&self, path: &str) -> Option<String> {
@@ -89,13 +92,17 @@ impl Facts for Snapshot<'_> {
     }
 
     fn remembered(&self, key: &str, work: &dyn Fn() -> String) -> String {
-        if let Some(result) = self.results.borrow().get(key) {
-            return result.clone();
-        }
-        let (result, mut results) = (work(), self.results.borrow_mut());
-        if results.len() == MOST_RESULTS {
-            results.clear();
-        }
-        results.entry(key.to_owned()).or_insert(result).clone()
+        recalled(&self.results, key, work)
     }
+}
+
+fn recalled<T: Clone>(all: &RefCell<HashMap<String, T>>, key: &str, work: &dyn Fn() -> T) -> T {
+    if let Some(result) = all.borrow().get(key) {
+        return result.clone();
+    }
+    let (result, mut all) = (work(), all.borrow_mut());
+    if all.len() == MOST_RESULTS {
+        all.clear();
+    }
+    all.entry(key.to_owned()).or_insert(result).clone()
 }

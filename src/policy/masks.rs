@@ -10,9 +10,9 @@ use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
-use crate::text::{clues, expression::compiled};
+use crate::text::clues::{self, Clues};
+use crate::text::expression::compiled;
 use crate::text::{loopback, path};
-use once_cell::unsync::Lazy;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -68,7 +68,6 @@ impl Policy {
         facts: &dyn Facts,
     ) -> Result<Vec<Hit>, InvalidMask> {
         let mut hits = Vec::new();
-        let folded = Lazy::new(|| clues::folded(text));
         for rule in self.mask_rules() {
             let id = rule.item.id.0;
             for pattern in rule.item.mask.iter() {
@@ -78,7 +77,7 @@ impl Policy {
                     });
                     continue;
                 }
-                if !clues::may_match(pattern, &folded) {
+                if !Clues(clues::of(pattern)).may_be_in(text) {
                     continue;
                 }
                 for groups in compiled(pattern).ok_or(InvalidMask(id))?.captures_iter(text) {

@@ -310,22 +310,28 @@ impl<'a> Matcher<'a> {
         negated: bool,
         depth: usize,
     ) -> bool {
-        let one = |pattern: &str, negated| match pattern.strip_prefix("list:") {
-            Some(name) => {
-                self.scene.policy.list(name, self.layer, self.origin).is_some_and(|list| {
+        let one = |pattern: &str, negated| match pattern.as_bytes() {
+            [b'l', b'i', b's', b't', b':', ..] => {
+                let list =
+                    self.scene.policy.list(&pattern["list:".len()..], self.layer, self.origin);
+                list.is_some_and(|list| {
                     depth < DEEPEST_LIST && self.any_within(list, matches, negated, depth + 1)
                 })
             }
-            None => matches(pattern, negated),
+            _ => matches(pattern, negated),
         };
-        let mut wanted = patterns.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
-        let is_wanted = wanted.peek().is_none() && !patterns.is_empty()
-            || wanted.any(|pattern| one(pattern, negated));
-        is_wanted
-            && !patterns
-                .iter()
-                .filter_map(|pattern| pattern.strip_prefix('!'))
-                .any(|pattern| one(pattern, !negated))
+        let (mut names_any, mut excludes, mut is_wanted) = (false, false, false);
+        for pattern in patterns.0 {
+            if let [b'!', ..] = pattern.0.as_bytes() {
+                excludes = true;
+            } else {
+                names_any = true;
+                is_wanted = is_wanted || one(pattern.0, negated);
+            }
+        }
+        let mut unwanted = patterns.iter().filter_map(|pattern| pattern.strip_prefix("!"));
+        (is_wanted || excludes && !names_any)
+            && !(excludes && unwanted.any(|pattern| one(pattern, !negated)))
     }
 
     /// An exception that names one branch of a push must not cover the others.

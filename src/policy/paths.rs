@@ -19,11 +19,14 @@ pub struct Subject<'a> {
     path: &'a str,
     name: &'a str,
     /// The folders along it, without a leading dot.
-    folders: Vec<&'a str>,
+    folders: OnceCell<Vec<&'a str>>,
     in_home: Option<&'a str>,
     /// Another user's home that the path is, or is in.
     other_home: Option<&'a str>,
-    projects: Vec<&'a str>,
+    /// Whether it may be a hidden entry of a home, or in one.
+    may_be_hidden: bool,
+    /// The projects' real paths, where those may matter too.
+    real_projects: &'a [String],
 }
 
 impl<'a> Anchors<'a> {
@@ -36,33 +39,31 @@ impl<'a> Anchors<'a> {
     }
 
     pub fn subject(&'a self, path: &'a str, came_through_link: bool) -> Subject<'a> {
-        let mut projects: Vec<_> = self.policy.projects.iter().map(String::as_str).collect();
-        if came_through_link || !projects.iter().any(|root| below(root, path).is_some()) {
-            let real = self
-                .real_projects
-                .get_or_init(|| projects.iter().map(|root| self.facts.real_path(root)).collect());
-            projects.extend(real.iter().map(String::as_str));
-        }
+        let projects = &self.policy.projects;
+        let is_elsewhere = !projects.iter().any(|root| below(root, path).is_some());
+        let resolved = || projects.iter().map(|root| self.facts.real_path(root)).collect();
+        let real_projects = if came_through_link || is_elsewhere {
+            &self.real_projects.get_or_init(resolved)[..]
+        } else {
+            &[]
+        };
         let in_home = below(self.facts.home(), path).or_else(|| below(self.real_home(), path));
-        let mut folders = Vec::with_capacity(16);
-        let names =
-            std::iter::successors(path::split_first(path), |(_, rest)| path::split_first(rest));
-        folders.extend(names.map(|(name, _)| name.trim_start_matches('.')));
         let other_home = home_around(path).filter(|_| in_home.is_none());
         Subject {
             anchors: self,
             path,
             name: path::name(path),
-            folders,
+            folders: OnceCell::new(),
             in_home,
             other_home,
-            projects,
+            may_be_hidden: path.contains("/."),
+            real_projects,
         }
     }
 }
 
 fn home_around(path: &str) -> Option<&str> {
-    let depth = match path.split('/').nth(1)? {
+    let depth = match path::split_first(path.get(1..)?).map_or(&path[1..], |(top, _)| top) {
         "root" => 1,
         "home" | "Users" => 2,
         _ => return None,
@@ -71,8 +72,41 @@ fn home_around(path: &str) -> Option<&str> {
 }
 
 impl Subject<'_> {
+    fn projects(&self) -> impl Iterator<Item = &String> {
+        self.anchors.policy.projects.iter().chain(self.real_projects)
+    }
+
+    fn folders(&self) -> &[&str] {
+        let names = || self.path.split('/').map(|name| name.trim_start_matches('.')).collect();
+        self.folders.get_or_init(names)
+    }
+
+    /// Most patterns are about a hidden folder of the home, which most paths have no part of.
+    fn is_far_from(&self, pattern: &[u8]) -> bool {
+        let ([b'~', b'/', b'.', rest @ ..]
+        | [b'$', b'H', b'O', b'M', b'E', b'S', b'/', b'.', rest @ ..]) = pattern
+        else {
+            return false;
+        };
+        if self.may_be_hidden || pattern.ends_with(self.name.as_bytes()) {
+            return false;
+        }
+        for name in self.folders() {
+            if rest.len() > name.len()
+                && rest[name.len()] == b'/'
+                && rest.starts_with(name.as_bytes())
+            {
+                return false;
+            }
+        }
+        true
+    }
+
     /// With `reaches_inside`, a folder also matches the patterns of what it holds.
     pub fn matches(&self, pattern: &str, reaches_inside: bool) -> bool {
+        if !reaches_inside && self.is_far_from(pattern.as_bytes()) {
+            return false;
+        }
         let facts = self.anchors.facts;
         let under = |base: &str, rest| {
             self.matches_under(base, below(base, self.path), rest, reaches_inside)
@@ -91,8 +125,7 @@ impl Subject<'_> {
             "" => self.matches_under("/", self.path.strip_prefix('/'), rest, reaches_inside),
             "**" => {
                 let inside = self
-                    .projects
-                    .iter()
+                    .projects()
                     .filter_map(|root| below(root, self.path))
                     .min_by_key(|inside| inside.len());
                 matches_relative(pattern, inside.unwrap_or(&self.path[1..]))
@@ -109,12 +142,12 @@ impl Subject<'_> {
             // A home or a project that lies in a temp folder is not scratch space.
             "$TEMP" => {
                 let is_kept = self.in_home.is_some() && facts.home() != "/"
-                    || self.projects.iter().any(|root| below(root, self.path).is_some());
+                    || self.projects().any(|root| below(root, self.path).is_some());
                 path::below_temp(self.path)
                     .is_some_and(|inside| !is_kept && matches_relative(rest, inside))
             }
-            "$PROJECT" | "." => self.projects.iter().any(|root| under(root, rest)),
-            _ => self.projects.iter().any(|root| under(root, pattern)),
+            "$PROJECT" | "." => self.projects().any(|root| under(root, rest)),
+            _ => self.projects().any(|root| under(root, pattern)),
         }
     }
 
@@ -130,9 +163,10 @@ impl Subject<'_> {
         }
         // Each look costs a system call, so the path must at least resemble the pattern.
         let hidden_folder = pattern.strip_prefix('.').and_then(path::split_first);
-        let may_be_linked =
-            !self.name.is_empty() && pattern.ends_with(self.name) && !pattern.contains(SPECIAL)
-                || hidden_folder.is_some_and(|(name, _)| self.folders.contains(&name));
+        let may_be_linked = !self.name.is_empty()
+            && pattern.ends_with(self.name)
+            && !wildcard::has_special(pattern)
+            || hidden_folder.is_some_and(|(name, _)| self.folders().contains(&name));
         if !reaches_inside && !may_be_linked {
             return false;
         }

@@ -51,7 +51,7 @@ fn is_stock_login(value: &str) -> bool {
         Some((login.split_once(':')?, address))
     };
     parts().is_some_and(|((user, password), address)| {
-        let is_everyday = SECRETS.values.everyday.0.split(' ').any(|word| word == password);
+        let is_everyday = SECRETS.values.everyday.iter().any(|word| word == password);
         (is_everyday || password == user)
             && is_ordinary(user)
             && is_ordinary(address)

@@ -42,9 +42,16 @@ pub fn folded(text: &str) -> String {
     if lower.is_ascii() { lower } else { lower.replace("\u{17f}", "s").replace("\u{212a}", "k") }
 }
 
-/// False only if the expression is valid, and surely does not match.
-pub fn may_match(pattern: &str, folded: &str) -> bool {
-    of(pattern).is_none_or(|words| words.iter().any(|word| folded.contains(word)))
+/// With no words, any text may match.
+pub struct Clues(pub Option<Vec<String>>);
+
+impl Clues {
+    pub fn may_be_in(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|words| {
+            let folded = folded(text);
+            words.iter().any(|word| folded.contains(word))
+        })
+    }
 }
 
 #[test]
@@ -61,7 +68,7 @@ fn no_match_and_no_invalid_expression_is_ruled_out() {
         let regex = regex::Regex::new(&pattern);
         for _ in 0..20 {
             let text = text("a A k K \u{212a} s \u{17f} é É .", 6);
-            if !may_match(&pattern, &folded(&text)) {
+            if !Clues(of(&pattern)).may_be_in(&text) {
                 assert!(
                     regex.as_ref().is_ok_and(|regex| !regex.is_match(&text)),
                     "{pattern} {text}"

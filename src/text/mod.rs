@@ -45,6 +45,11 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// At most `limit` bytes of it, and an ellipsis if there were more.
+pub fn cut(text: &str, limit: usize) -> String {
+    [&text[..text.floor_char_boundary(limit)], if text.len() > limit { "…" } else { "" }].concat()
+}
+
 /// JSON that is as safe to show as [`one_line`].
 pub fn json_line(value: &serde_json::Value) -> String {
     let mut line = String::new();

@@ -11,10 +11,10 @@ const TEMP_FOLDERS: [&str; 7] = [
 ];
 
 pub fn join(folder: &str, path: &str) -> String {
-    if path.starts_with('/') {
+    if let [b'/', ..] = path.as_bytes() {
         path.to_owned()
     } else {
-        [folder.trim_end_matches('/'), "/", path].concat()
+        [without_last_slashes(folder), "/", path].concat()
     }
 }
 
@@ -44,8 +44,13 @@ pub(super) fn normalise_where(path: &str, is_one_folder: &dyn Fn(&str) -> bool) 
 }
 
 pub fn name(path: &str) -> &str {
-    let path = path.trim_end_matches('/');
+    let path = without_last_slashes(path);
     last_slash(path).map_or(path, |at| &path[at + 1..])
+}
+
+/// Few paths have any, and `trim_end_matches` takes long to find that out.
+fn without_last_slashes(path: &str) -> &str {
+    if let [.., b'/'] = path.as_bytes() { path.trim_end_matches('/') } else { path }
 }
 
 /// Names are so short that this beats `rfind`.
@@ -65,8 +70,12 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 
 /// The part of `path` below `folder`: empty for the folder itself.
 pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    let rest = path.strip_prefix(without_last_slashes(folder))?;
+    match rest.as_bytes() {
+        [] => Some(rest),
+        [b'/', ..] => Some(&rest[1..]),
+        _ => None,
+    }
 }
 
 /// `folder` and each one above it, short of the home and whatever holds the home.
@@ -84,6 +93,10 @@ pub fn expand_home(home: &str, path: &str) -> String {
 
 /// Like `split_once('/')`, which takes longer to start than to search a short name.
 pub fn split_first(path: &str) -> Option<(&str, &str)> {
-    let at = path.bytes().position(|byte| byte == b'/')?;
-    Some((&path[..at], &path[at + 1..]))
+    let (bytes, mut at) = (path.as_bytes(), 0);
+    while at < bytes.len() && bytes[at] != b'/' {
+        at += 1;
+    }
+    let (first, rest) = path.split_at(at);
+    Some((first, rest.split_at_checked(1)?.1))
 }

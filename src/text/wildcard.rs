@@ -6,54 +6,96 @@ pub const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// For names and arguments, where `*` also matches a slash.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    fn without_slashes(text: &str) -> Cow<'_, str> {
-        if text.contains('/') { text.replace('/', "\u{1}").into() } else { text.into() }
-    }
-    !differs_at_an_end(pattern, text) && glob(&without_slashes(pattern), &without_slashes(text))
+    !differs_at_an_end(pattern, text) && glob(pattern, text, 1)
 }
 
 /// For paths, where `*` stays within a folder and `**` does not.
 pub fn matches_path(pattern: &str, path: &str) -> bool {
-    !differs_at_an_end(pattern, path) && glob(pattern, path)
+    !differs_at_an_end(pattern, path) && glob(pattern, path, b'/')
 }
 
-fn glob(pattern: &str, text: &str) -> bool {
-    fn lowercase(text: &str) -> Cow<'_, str> {
-        let has_upper = text.bytes().any(|byte| byte.is_ascii_uppercase());
-        if has_upper { text.to_ascii_lowercase().into() } else { text.into() }
+/// Each slash is matched as the byte `slash`.
+fn glob(pattern: &str, text: &str, slash: u8) -> bool {
+    fn folded(text: &str, slash: u8) -> Cow<'_, [u8]> {
+        let mut bytes = Cow::from(text.as_bytes());
+        for (at, &byte) in text.as_bytes().iter().enumerate() {
+            let fold = if byte == b'/' { slash } else { byte.to_ascii_lowercase() };
+            if fold != byte {
+                bytes.to_mut()[at] = fold;
+            }
+        }
+        bytes
     }
-    if !pattern.contains(SPECIAL) {
+    if !has_special(pattern) {
         return pattern.eq_ignore_ascii_case(text);
     }
-    fast_glob::glob_match(&*lowercase(pattern), &*lowercase(text))
+    fast_glob::glob_match(&*folded(pattern, slash), &*folded(text, slash))
 }
 
-/// Most pairs differ at their start or in their last letter, which saves the real match.
+pub fn has_special(pattern: &str) -> bool {
+    pattern.as_bytes().iter().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\'))
+}
+
+/// Most pairs differ at their start or their end, which saves the real match.
 fn differs_at_an_end(pattern: &str, text: &str) -> bool {
-    let last =
-        pattern.bytes().next_back().filter(|last| last.is_ascii_alphanumeric() || *last == b'.');
-    let ends_otherwise =
-        |last: u8| !text.bytes().next_back().is_some_and(|own| own.eq_ignore_ascii_case(&last));
-    last.is_some_and(ends_otherwise) || starts_otherwise(pattern.as_bytes(), text.as_bytes())
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    ends_otherwise(pattern, text) || starts_otherwise(pattern, text)
+}
+
+fn is_plain(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'.' | b'-' | b'_')
 }
 
 /// Whether the pattern can match neither the text nor a start of it.
 pub fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
-    let is_plain =
-        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b'/');
-    for (at, (&wanted, found)) in pattern.iter().zip(text).enumerate() {
-        if wanted == b'{' {
-            let starts_choice = |pair: &[u8]| {
-                matches!(pair[0], b'{' | b',')
-                    && (!is_plain(pair[1]) || pair[1].eq_ignore_ascii_case(found))
-            };
-            return !pattern[at..].windows(2).any(starts_choice);
+    let mut at = 0;
+    while at < pattern.len() && at < text.len() && pattern[at] != b'{' {
+        if !is_plain(pattern[at]) && pattern[at] != b'/' {
+            return false;
         }
-        if !is_plain(wanted) || !wanted.eq_ignore_ascii_case(found) {
-            return is_plain(wanted);
+        if !pattern[at].eq_ignore_ascii_case(&text[at]) {
+            return true;
+        }
+        at += 1;
+    }
+    if at == pattern.len() || at == text.len() {
+        return false;
+    }
+    // Each choice of the group starts after one of these signs.
+    for sign in at..pattern.len() {
+        if matches!(pattern[sign], b'{' | b',') {
+            let (mut own, mut other) = (sign + 1, at);
+            while own < pattern.len() && other < text.len() && is_plain(pattern[own]) {
+                if !pattern[own].eq_ignore_ascii_case(&text[other]) {
+                    break;
+                }
+                (own, other) = (own + 1, other + 1);
+            }
+            if own == pattern.len() || other == text.len() || !is_plain(pattern[own]) {
+                return false;
+            }
         }
     }
-    false
+    true
+}
+
+fn ends_otherwise(pattern: &[u8], text: &[u8]) -> bool {
+    let differs_before = |mut own: usize| {
+        let mut other = text.len();
+        while own > 0 && is_plain(pattern[own - 1]) {
+            if other == 0 || !pattern[own - 1].eq_ignore_ascii_case(&text[other - 1]) {
+                return true;
+            }
+            (own, other) = (own - 1, other - 1);
+        }
+        false
+    };
+    match pattern {
+        [.., before, b'}'] if *before != b'\\' && pattern.contains(&b'{') => {
+            (0..pattern.len()).all(|at| !matches!(pattern[at], b',' | b'}') || differs_before(at))
+        }
+        _ => differs_before(pattern.len()),
+    }
 }
 
 #[test]
@@ -77,10 +119,13 @@ fn the_shortcut_turns_down_no_real_match() {
             "{,/a}",
             "{a{.,b},*}",
             "\\a",
+            "{ab,ba}",
+            "{a,*b}",
+            ",",
         ]);
         let path = text(&["a", "b", "A", "/", "."]);
-        assert_eq!(matches_path(&pattern, &path), glob(&pattern, &path), "{pattern} {path}");
-        matched += usize::from(glob(&pattern, &path));
+        assert_eq!(matches_path(&pattern, &path), glob(&pattern, &path, b'/'), "{pattern} {path}");
+        matched += usize::from(glob(&pattern, &path, b'/'));
     }
     assert!(matched > 1000);
 }

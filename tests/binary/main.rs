@@ -7,6 +7,7 @@ mod approval;
 mod briefing;
 mod browser;
 mod budgets;
+mod caches;
 mod cap;
 mod check;
 mod claude_code;

@@ -60,7 +60,11 @@ impl<'a> Replay<'a> {
         let verdict = if is_same { before } else { now.verdict };
         let now = Record { time: past.time, rule: now.rule.or(past.rule), verdict, ..now };
         // A transcript's calls have not been redacted yet.
-        let now = now.with_call(request.call, &judgement.analysis.effects, &self.machine);
+        let now = if past.redacted {
+            Record { call: Some(request.call), redacted: true, ..now }
+        } else {
+            now.with_call(request.call, &judgement.analysis.effects, &self.machine)
+        };
         Some(Difference { before, now, is_unjudgeable })
     }
 }

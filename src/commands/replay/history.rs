@@ -1,4 +1,4 @@
-//! Past calls, from the log's files or from a host's transcripts, one line at a time.
+//! Past calls, from the log's files or from a host's transcripts.
 
 use crate::commands::log::is_about_output;
 use crate::hosts::{Host, TranscriptRow};
@@ -7,8 +7,13 @@ use crate::model::decision::Decision;
 use crate::model::fault::PAYLOAD_LIMIT;
 use crate::store::log::Record;
 use crate::text::without_bom;
-use std::io::{self, BufRead, Read};
+use anyhow::Context;
+use indicatif::ProgressBar;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+
+const BATCH_BYTES: usize = 256 << 10;
 
 /// The file itself, or the `.jsonl` files anywhere in a folder.
 pub fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
@@ -28,11 +33,46 @@ pub fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Puts the next line into `line`, cut at the payload limit, and returns its whole length.
-pub fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
-    line.clear();
-    let length = reader.by_ref().take(PAYLOAD_LIMIT as u64).read_until(b'\n', line)?;
-    Ok(length + if line.ends_with(b"\n") { 0 } else { reader.skip_until(b'\n')? })
+pub fn cannot_read(file: &Path) -> String {
+    format!("cannot read {}", file.display())
+}
+
+/// The lines of several files, one file after another.
+pub struct Lines<'a> {
+    files: &'a [PathBuf],
+    open: Option<BufReader<File>>,
+    progress: &'a ProgressBar,
+}
+
+impl<'a> Lines<'a> {
+    pub fn of(files: &'a [PathBuf], progress: &'a ProgressBar) -> Self {
+        Self { files, open: None, progress }
+    }
+
+    /// Some whole lines. One that is over the payload limit is cut there.
+    pub fn next_batch(&mut self) -> anyhow::Result<Option<Vec<u8>>> {
+        let Some(file) = self.files.first() else { return Ok(None) };
+        let batch = self.read(file).with_context(|| cannot_read(file))?;
+        if batch.is_empty() {
+            (self.files, self.open) = (&self.files[1..], None);
+        }
+        self.progress.inc(batch.len() as u64);
+        Ok(Some(batch))
+    }
+
+    fn read(&mut self, file: &Path) -> io::Result<Vec<u8>> {
+        let reader = match &mut self.open {
+            Some(reader) => reader,
+            None => self.open.insert(BufReader::new(File::open(file)?)),
+        };
+        let mut batch = Vec::with_capacity(BATCH_BYTES + BATCH_BYTES / 8);
+        reader.take(BATCH_BYTES as u64).read_to_end(&mut batch)?;
+        reader.take(PAYLOAD_LIMIT as u64).read_until(b'\n', &mut batch)?;
+        if !batch.ends_with(b"\n") {
+            reader.skip_until(b'\n')?;
+        }
+        Ok(batch)
+    }
 }
 
 /// `None` for a line that cannot be read. A transcript's calls count as allowed.

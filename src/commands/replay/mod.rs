@@ -1,5 +1,6 @@
 //! `hx-hook replay`: lists the past calls whose verdicts would change.
 
+mod crew;
 mod difference;
 mod history;
 
@@ -12,8 +13,10 @@ use crate::policy::{Policy, Situation};
 use crate::store::log::files;
 use crate::text::json_line;
 use anyhow::{Context, bail};
+use crew::{Judged, NextBatch};
+use history::cannot_read;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use std::io::{self, BufReader, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -22,7 +25,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 const UNJUDGEABLE_SHOWN: usize = 10;
 /// Less than this is replayed before a bar could be read.
 const LONG_RUN_BYTES: u64 = 2 << 20;
-const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args)]
 pub struct ReplayArgs {
@@ -59,23 +61,29 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
     let files = arguments.files(&system)?;
     let since = crate::store::log::timestamp(arguments.since.unwrap_or(UNIX_EPOCH));
     let progress = progress_bar(&files)?;
-    let (mut replay, mut counts) = (Replay::new(&system, candidate), Counts::default());
-    let mut line = Vec::new();
-    for file in &files {
-        let opened = std::fs::File::open(file).with_context(|| cannot_read(file))?;
-        let mut reader = BufReader::with_capacity(BUFFER_BYTES, progress.wrap_read(opened));
-        while history::next_line(&mut reader, &mut line).with_context(|| cannot_read(file))? > 0 {
-            let records = history::records(&line, &system);
-            counts.unreadable += usize::from(records.is_none());
-            let records = records.into_iter().flatten();
-            for record in records.filter(|one| arguments.since.is_none() || one.time >= since) {
-                counts.calls += 1;
-                if let Some(difference) = replay.difference(record) {
-                    progress.suspend(|| arguments.report(&difference, &mut counts))?;
+    let (mut lines, mut counts) = (history::Lines::of(&files, &progress), Counts::default());
+    let judge = |next: NextBatch| {
+        let system = System::new();
+        let mut replay = Replay::new(&system, candidate.clone());
+        let mut judged = Judged::default();
+        while let Some(batch) = next(std::mem::take(&mut judged)) {
+            for line in batch.split_inclusive(|&byte| byte == b'\n') {
+                let records = history::records(line, &system);
+                judged.unreadable += usize::from(records.is_none());
+                let records = records.into_iter().flatten();
+                for record in records.filter(|one| arguments.since.is_none() || one.time >= since) {
+                    judged.calls += 1;
+                    judged.differences.extend(replay.difference(record));
                 }
             }
         }
-    }
+    };
+    crew::work(&mut || lines.next_batch(), &judge, &mut |judged| {
+        counts.calls += judged.calls;
+        counts.unreadable += judged.unreadable;
+        let mut all = judged.differences.iter();
+        Ok(all.try_for_each(|one| progress.suspend(|| arguments.report(one, &mut counts)))?)
+    })?;
     progress.finish_and_clear();
     if arguments.json {
         writeln!(io::stderr(), "{counts}")?;
@@ -83,10 +91,6 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
         writeln!(io::stdout(), "{counts}")?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn cannot_read(file: &std::path::Path) -> String {
-    format!("cannot read {}", file.display())
 }
 
 /// A missing or broken candidate would give a long and misleading list.

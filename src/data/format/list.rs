@@ -148,7 +148,13 @@ impl<T> Table<T> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'static T> {
-        self.entries().iter().find(|(name, _)| name.0 == key).map(|(_, value)| value)
+        // Most names differ in length, and a small build would call a function to see that.
+        for (name, value) in self.entries() {
+            if name.0.len() == key.len() && name.0 == key {
+                return Some(value);
+            }
+        }
+        None
     }
 }
 

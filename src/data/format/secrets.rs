@@ -110,20 +110,32 @@ impl<'de> Deserialize<'de> for Issuers {
     }
 }
 
-/// Every spelling of some patterns, with blanks between. As one text they lie on one page.
+/// Every spelling of some patterns, each behind a character that gives its length. As one text they lie on one page.
 #[derive(Clone, Copy, Debug)]
 pub struct Alternatives(pub Text);
 
 impl Alternatives {
     pub fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.0.split_ascii_whitespace()
+        let mut rest = self.0.0;
+        std::iter::from_fn(move || {
+            let (one, after) = rest.split_at(1 + usize::from(*rest.as_bytes().first()?));
+            rest = after;
+            Some(one.split_at(1).1)
+        })
     }
 }
 
 impl<'de> Deserialize<'de> for Alternatives {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         let patterns = List::<Text>::deserialize(source)?;
-        let all: Vec<_> = patterns.iter().flat_map(|pattern| spellings(pattern)).collect();
-        Ok(Self(all.join(" ").into()))
+        let mut all = String::new();
+        for spelling in patterns.iter().flat_map(|pattern| spellings(pattern)) {
+            for one in spelling.split_ascii_whitespace() {
+                let length = i8::try_from(one.len()).map_err(D::Error::custom)?;
+                all.push(char::from(length.cast_unsigned()));
+                all += one;
+            }
+        }
+        Ok(Self(all.into()))
     }
 }

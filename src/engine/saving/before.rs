@@ -9,12 +9,13 @@ use crate::analyse::Analysis;
 use crate::machine::git;
 use crate::model::call::Action;
 use crate::model::decision::{Finding, Verdict};
-use crate::secrets::redact;
+use crate::secrets::redact::Redactor;
+use crate::store::log::shown_command;
 use crate::store::undo::{
     Author, CLOCK_TICK, Displacement, Due, Fate, Incident, Sharing, Span, Status, Tracker,
     Unsavable, Watched, session_key,
 };
-use crate::text::path;
+use crate::text::{cut, path};
 use once_cell::unsync::Lazy;
 use std::time::Instant;
 
@@ -48,7 +49,9 @@ impl Saver<'_> {
         if doomed.files.is_empty() && !doomed.runs_unknown && doomed.unlisted.is_none() {
             return saved;
         }
-        let incident = Incident::new(Some(self.cause(self.described(analysis))));
+        saved.shown_command = self.shown_command(analysis);
+        let shown = saved.shown_command.as_ref().unwrap_or(&self.call.tool);
+        let incident = Incident::new(Some(self.cause(cut(shown, LONGEST_CALL))));
         let round = Round {
             saver: self,
             doomed: &doomed,
@@ -106,14 +109,11 @@ impl Saver<'_> {
         saved
     }
 
-    fn described(&self, analysis: &Analysis) -> String {
-        match &self.call.action {
-            Action::Shell(command) | Action::Powershell(command) => {
-                redact::Redactor::new(&self.call.cwd, &analysis.effects, self.system)
-                    .command(command, LONGEST_CALL)
-            }
-            _ => self.call.tool.clone(),
-        }
+    fn shown_command(&self, analysis: &Analysis) -> Option<String> {
+        let (Action::Shell(command) | Action::Powershell(command)) = &self.call.action else {
+            return None;
+        };
+        Some(shown_command(command, &Redactor::new(&self.call.cwd, &analysis.effects, self.system)))
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Saved {
     pub objection: Option<Finding>,
     /// How many files that it destroys have been saved.
     pub files: usize,
+    /// The call's command as the log shows it, if that was needed here.
+    pub shown_command: Option<String>,
 }
 
 impl<'a> Saver<'a> {

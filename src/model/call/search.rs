@@ -1,7 +1,8 @@
 //! A search of files' contents, and which files it looks at.
 
 use super::{Route, is_default};
-use crate::text::{clues, path, wildcard};
+use crate::text::clues::{self, Clues};
+use crate::text::{path, wildcard};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -30,12 +31,11 @@ pub struct Search {
 }
 
 impl Search {
-    /// False if it surely prints no line of the text. That seldom needs a compiled pattern.
-    pub fn may_print(&self, text: &str) -> bool {
-        let folded = clues::folded(text);
-        let may_match = |pattern: &String| clues::may_match(&translated(pattern), &folded);
-        (self.patterns.is_empty() || self.patterns.iter().any(may_match))
-            && self.compiled().is_none_or(|all| all.iter().any(|pattern| pattern.is_match(text)))
+    pub fn clues(&self) -> Clues {
+        let each = self.patterns.iter().map(|pattern| clues::of(&translated(pattern)));
+        Clues(
+            each.collect::<Option<Vec<_>>>().map(|all| all.concat()).filter(|all| !all.is_empty()),
+        )
     }
 
     /// `None` for a pattern that cannot be compiled here, which may match anything.

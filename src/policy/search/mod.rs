@@ -1,10 +1,10 @@
 //! A recursive search is judged as a read of each file that it would really print from.
 
-mod listings;
 mod reach;
 mod sieve;
 
 use super::decide::Judge;
+use super::matching::Matcher;
 use super::rewrite;
 use crate::data::format::team::ROLE_PREFIX;
 use crate::machine::{Facts, git, tree};
@@ -12,6 +12,7 @@ use crate::model::call::{Route, Search};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::text::{packed::Row, path};
+use once_cell::unsync::Lazy;
 use sieve::Sieve;
 use std::time::Instant;
 
@@ -22,7 +23,8 @@ impl Judge<'_> {
     pub(super) fn search(&mut self, effect: &Effect, search: &Search, to: &Option<String>) {
         let facts = self.scene.facts;
         let filter = search.is_line_filter.then(|| search.clone().into());
-        let sieve = Sieve::new(self.scene.policy, to.is_some());
+        let (words, patterns) = (Lazy::new(|| search.clues()), Lazy::new(|| search.compiled()));
+        let sieve = Sieve::new(Matcher::built_in(self.scene, effect));
         let reach = reach::of(search, follows_links(effect), &sieve, facts);
         let mut files = Row(&reach);
         let mut unfinished = files.next().filter(|root| !root.is_empty());
@@ -35,11 +37,22 @@ impl Judge<'_> {
                 unfinished = search.roots.first().map(String::as_str);
                 break;
             }
+            let text = match facts.read(file) {
+                Ok(text) if words.may_be_in(&text) => Some(text),
+                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => None,
+                _ => continue,
+            };
             let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
             let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
             let read = Effect { kind, ..effect.clone() };
             let rulings = self.rulings(&read);
-            if !rulings.is_empty() && would_print(facts, search, file) {
+            let has_a_match = |text: String| {
+                patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(&text)))
+            };
+            if !rulings.is_empty()
+                && text.is_none_or(has_a_match)
+                && !is_skipped(facts, search, file)
+            {
                 objections.extend(
                     rulings.into_iter().map(|(rule, ruling)| self.finding(rule, ruling, &read)),
                 );
@@ -111,15 +124,8 @@ fn name_glob(file: &str) -> String {
         .collect()
 }
 
-fn would_print(facts: &dyn Facts, search: &Search, file: &str) -> bool {
-    let has_match = match facts.read(file) {
-        Ok(text) => search.may_print(&text),
-        Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
-    };
-    let is_skipped = || {
-        search.skips_ignored
-            && !search.names_files()
-            && git::state_of(facts, file) == Some(Some(git::FileStatus::Ignored))
-    };
-    has_match && !is_skipped()
+fn is_skipped(facts: &dyn Facts, search: &Search, file: &str) -> bool {
+    search.skips_ignored
+        && !search.names_files()
+        && git::state_of(facts, file) == Some(Some(git::FileStatus::Ignored))
 }

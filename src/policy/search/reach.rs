@@ -1,7 +1,7 @@
 //! The files that a search looks at, of those that a rule might forbid.
 
-use super::listings::Listings;
 use super::sieve::Sieve;
+use crate::machine::listings::Listings;
 use crate::machine::{Facts, FileKind, git, tree};
 use crate::model::call::Search;
 use crate::text::{packed, path};
@@ -30,12 +30,16 @@ fn walk(
     found: &mut dyn FnMut(&str),
 ) -> Option<String> {
     let (mut roots, mut linked) = (search.roots.clone(), BTreeSet::new());
+    let sift = |folder: &str, entries: &mut Vec<(String, FileKind)>| {
+        let names = sieve.names_in(folder);
+        entries.retain(|(name, kind)| *kind != FileKind::File || Sieve::fits(&names, name));
+    };
     while let Some(root) = roots.pop() {
         if !facts.is_folder(&root) {
             found(&root);
             continue;
         }
-        let listings = Listings::open(&root, sieve, facts);
+        let listings = Listings::open(&root, &sieve.key, &sift, facts);
         let is_complete = tree::walk_far(&listings, &root, |entry| {
             let name = path::name(entry.path);
             let is_skipped = search.skips_hidden && name.starts_with('.');

@@ -3,10 +3,10 @@
 
 use crate::data::format::condition::{Condition, Patterns, topic};
 use crate::data::format::index::spellings;
-use crate::data::format::policy::{Origin, Rule};
-use crate::policy::matching::DEEPEST_LIST;
-use crate::policy::{Placed, Policy};
-use crate::text::wildcard::{self, SPECIAL};
+use crate::data::format::policy::Rule;
+use crate::policy::Placed;
+use crate::policy::matching::{DEEPEST_LIST, Matcher};
+use crate::text::wildcard;
 use std::cell::OnceCell;
 
 /// Each further `{a,b}` doubles the spellings of a pattern.
@@ -25,23 +25,28 @@ struct Mesh {
 }
 
 impl Sieve {
-    pub fn new(policy: &Policy, is_sent: bool) -> Self {
-        let mut key = String::new();
+    /// `search` sees the built-in lists, and the search as its effect.
+    pub fn new(search: Matcher) -> Self {
+        let (policy, mut key) = (search.scene.policy, String::new());
         let mut add = |globs: Vec<&str>| globs.iter().for_each(|glob| key.extend([glob, "\0"]));
         let unclear = policy.shelved_under(topic::FILE, &mut |gate, layer, origin| {
-            Needs { policy, layer, origin, is_sent }.of(&gate.conditions).map(&mut add).is_none()
+            needs(Matcher { layer, origin, ..search }, &gate.conditions).map(&mut add).is_none()
         });
         for Placed { layer, item } in policy.rules_under(topic::FILE).chain(unclear) {
             let Rule { origin, when, .. } = *item;
-            add(Needs { policy, layer, origin, is_sent }.of(&when).unwrap_or_else(|| vec!["*"]));
+            add(needs(Matcher { layer, origin, ..search }, &when).unwrap_or_else(|| vec!["*"]));
         }
         Self { key, meshes: OnceCell::new() }
     }
 
     /// The patterns for the names of the files in this folder.
     pub fn names_in(&self, folder: &str) -> Vec<&str> {
-        let meshes =
-            self.meshes.get_or_init(|| self.key.split_terminator('\0').flat_map(meshes).collect());
+        let meshes = self.meshes.get_or_init(|| {
+            let mut globs: Vec<_> = self.key.split_terminator('\0').collect();
+            globs.sort_unstable();
+            globs.dedup();
+            globs.into_iter().flat_map(meshes).collect()
+        });
         let above: Vec<_> = folder.split('/').collect();
         let applies = |mesh: &&Mesh| {
             mesh.folder.as_ref().is_none_or(|own| above.iter().any(|name| Self::fits(&[own], name)))
@@ -76,7 +81,9 @@ fn meshes(glob: &str) -> Vec<Mesh> {
             && glob.split('/').all(|name| name.contains('[') == name.contains(']'));
         let mut names = glob.rsplit('/').map(|name| if name.is_empty() { "**" } else { name });
         let name = names.next().filter(|_| is_plain)?.replace("**", "*");
-        let folder = names.find(|folder| *folder != "**").filter(|_| name.contains(SPECIAL));
+        let folder = names
+            .find(|folder| !folder.trim_matches('*').is_empty())
+            .filter(|_| wildcard::has_special(&name));
         Some(Mesh { name, folder: folder.map(str::to_owned) })
     };
     let mut all = Vec::new();
@@ -91,43 +98,35 @@ fn meshes(glob: &str) -> Vec<Mesh> {
     all
 }
 
-struct Needs<'a> {
-    policy: &'a Policy,
-    layer: usize,
-    origin: Origin,
-    is_sent: bool,
+/// The patterns of which a file must match one to meet the conditions.
+fn needs(search: Matcher, conditions: &[Condition]) -> Option<Vec<&'static str>> {
+    use Condition::*;
+    conditions.iter().find_map(|condition| match *condition {
+        // These are the same for each file of the search.
+        Host(_) | Subagent(_) | Role(_) | Tool(_) | Mcp(_) | Place(_) | Command(_) | Flags(_)
+        | Sent(_) | Hosts(_) | Variables(_) | Reveals(_) | Writes(_) | Overwrites(_)
+        | Deletes(_) => (!search.all(&[*condition])).then(Vec::new),
+        Reads(patterns) => spelled_out(search, patterns, 0),
+        Any(choices) => {
+            let each: Option<Vec<_>> = choices.iter().map(|choice| needs(search, choice)).collect();
+            Some(each?.concat())
+        }
+        _ => None,
+    })
 }
 
-impl Needs<'_> {
-    /// The patterns of which a file must match one to meet the conditions.
-    fn of(&self, conditions: &[Condition]) -> Option<Vec<&'static str>> {
-        conditions.iter().find_map(|condition| match *condition {
-            Condition::Sent(wanted) if wanted != self.is_sent => Some(Vec::new()),
-            Condition::Hosts(_) if !self.is_sent => Some(Vec::new()),
-            Condition::Variables(_)
-            | Condition::Reveals(_)
-            | Condition::Writes(_)
-            | Condition::Overwrites(_)
-            | Condition::Deletes(_) => Some(Vec::new()),
-            Condition::Reads(patterns) => self.spelled_out(patterns, 0),
-            Condition::Any(choices) => {
-                let each: Option<Vec<_>> = choices.iter().map(|choice| self.of(choice)).collect();
-                Some(each?.concat())
+fn spelled_out(search: Matcher, patterns: Patterns, depth: usize) -> Option<Vec<&'static str>> {
+    let (mut all, mut names_any) = (Vec::new(), patterns.is_empty());
+    for pattern in patterns.0.iter().filter(|pattern| !pattern.starts_with("!")) {
+        names_any = true;
+        match pattern.0.strip_prefix("list:") {
+            Some(name) if depth < DEEPEST_LIST => {
+                let list = search.scene.policy.list(name, search.layer, search.origin)?;
+                all.extend(spelled_out(search, list, depth + 1)?);
             }
-            _ => None,
-        })
+            Some(_) => return None,
+            None => all.push(pattern.0),
+        }
     }
-
-    fn spelled_out(&self, patterns: Patterns, depth: usize) -> Option<Vec<&'static str>> {
-        let wanted = patterns.iter().map(|pattern| pattern.0).filter(|one| !one.starts_with('!'));
-        let spell = |pattern: &'static str| match pattern.strip_prefix("list:") {
-            Some(name) => {
-                let list = self.policy.list(name, self.layer, self.origin)?;
-                self.spelled_out(Some(list).filter(|_| depth < DEEPEST_LIST)?, depth + 1)
-            }
-            None => Some(vec![pattern]),
-        };
-        let each: Vec<_> = wanted.map(spell).collect::<Option<_>>()?;
-        (!each.is_empty() || patterns.is_empty()).then(|| each.concat())
-    }
+    names_any.then_some(all)
 }

@@ -1,18 +1,17 @@
 //! Gathers the secret values of the environment and of the project's env files. None is stored.
 
 use super::cuts::{Cuts, parts};
+use super::env_files::{env_files, is_listed};
 use super::hints::Hints;
 use super::looks::{self, LONG};
 use super::needles::{Form, KnownForm, Needles};
 use super::runs::{NAME, head};
 use super::{DEEPEST, SHORTEST, Search, base64, named, views};
-use crate::data::built_in::{RULES, SECRETS};
-use crate::machine::{Facts, FileKind, git};
+use crate::machine::{Facts, git};
 use crate::secrets::names::{self, Label};
-use crate::text::{dotenv, path, wildcard};
+use crate::text::{dotenv, path};
 
 const BLANKS: &str = " \t\r\n";
-const MOST_FOLDERS: usize = 64;
 const MOST_LOGINS: usize = 32;
 /// A longer value is looked for in parts.
 const LONGEST_NEEDLE: usize = 1024;
@@ -79,57 +78,6 @@ pub fn load(facts: &dyn Facts, cwd: &str, hints: &Hints) -> Needles {
         gathered.entry(&name, &value, false);
     }
     Needles::new(gathered.needles)
-}
-
-/// Whether a pattern that follows `sign` in a built-in list matches.
-fn is_listed(list: &str, sign: &str, name: &str) -> bool {
-    let patterns = RULES.lists.get(list).into_iter().flat_map(|patterns| patterns.iter());
-    patterns
-        .filter_map(|pattern| pattern.strip_prefix(sign))
-        .any(|pattern| wildcard::matches(pattern, name))
-}
-
-/// Adds the env files from `cwd` up to the root and in its usual packages. Returns whether `.git` is a
-/// file, as it is in a linked worktree.
-fn env_files(facts: &dyn Facts, root: &str, cwd: &str, files: &mut Vec<String>) -> bool {
-    let mut is_linked = false;
-    let mut look_into = |folder: &str| {
-        let entries = facts.list(folder);
-        for (name, kind) in &entries {
-            let is_likely = name.starts_in(".") || name.ends_with("env");
-            if is_likely && *kind != FileKind::Folder {
-                is_linked |= name == ".git";
-                if is_listed("env-files", "", name) || is_listed("more-env-files", "", name) {
-                    files.push(path::join(folder, name));
-                }
-            }
-        }
-        entries
-    };
-    let mut packages = Vec::new();
-    for folder in path::ancestors(cwd).take_while(|folder| folder.len() >= root.len()) {
-        for (name, _) in look_into(folder).iter().filter(|(_, kind)| *kind == FileKind::Folder) {
-            let Some(rest) = SECRETS.scan.packages.iter().find_map(|usual| {
-                usual.strip_prefix(name.as_str()).filter(|rest| matches!(*rest, "" | "/*"))
-            }) else {
-                continue;
-            };
-            let package = path::join(folder, name);
-            if rest.is_empty() {
-                packages.push(package);
-            } else {
-                let inside =
-                    facts.list(&package).into_iter().filter(|(_, kind)| *kind == FileKind::Folder);
-                inside.for_each(|(name, _)| packages.push(path::join(&package, &name)));
-            }
-        }
-    }
-    for package in
-        packages.iter().filter(|package| path::below(package, cwd).is_none()).take(MOST_FOLDERS)
-    {
-        look_into(package);
-    }
-    is_linked
 }
 
 impl Gathered<'_> {

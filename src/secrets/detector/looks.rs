@@ -129,13 +129,13 @@ pub fn is_everyday(value: &str, project: &str) -> bool {
             .collect()
     };
     let (spelled, project) = (letters(value), letters(project));
+    let everyday = || SECRETS.values.everyday.iter().map(|word| word.as_bytes()).chain([&*project]);
     // The lengths that whole words add up to.
     let mut reached = [false; JUDGED + 1];
     reached[0] = true;
     for at in 0..spelled.len() {
         if reached[at] {
-            for word in parts(&SECRETS.values.everyday.0, " ").map(str::as_bytes).chain([&*project])
-            {
+            for word in everyday() {
                 if spelled[at..].starts_with(word) {
                     reached[at + word.len()] = true;
                 }

@@ -5,6 +5,7 @@
 mod base64;
 mod committed;
 mod cuts;
+mod env_files;
 mod hints;
 mod issued;
 mod known;

@@ -63,6 +63,10 @@ pub fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_millis(time).to_string()
 }
 
+pub fn shown_command(command: &str, redactor: &Redactor) -> String {
+    redactor.command(command, LONGEST_COMMAND)
+}
+
 impl Record {
     pub fn new(decision: &Decision) -> Self {
         let deciding = decision.deciding();
@@ -87,7 +91,18 @@ impl Record {
     }
 
     /// Adds the call, without its secrets and without the text that it types or writes.
-    pub fn with_call(mut self, mut call: Call, effects: &[Effect], facts: &dyn Facts) -> Self {
+    pub fn with_call(self, call: Call, effects: &[Effect], facts: &dyn Facts) -> Self {
+        self.with_shown_call(call, None, effects, facts)
+    }
+
+    /// `shown` is its [`shown_command`], if that has been worked out already.
+    pub fn with_shown_call(
+        mut self,
+        mut call: Call,
+        shown: Option<String>,
+        effects: &[Effect],
+        facts: &dyn Facts,
+    ) -> Self {
         let redactor = Redactor::new(&call.cwd, effects, facts);
         let mut clean = |text: &mut String, shown: String| {
             self.redacted |= shown != *text;
@@ -95,7 +110,7 @@ impl Record {
         };
         let texts: Vec<&mut String> = match &mut call.action {
             Action::Shell(command) | Action::Powershell(command) => {
-                clean(command, redactor.command(command, LONGEST_COMMAND));
+                clean(command, shown.unwrap_or_else(|| shown_command(command, &redactor)));
                 Vec::new()
             }
             Action::Fetch(text) | Action::Mcp(text) => vec![text],

@@ -151,7 +151,10 @@ pub fn has_zsh_redirections(code: &MarkedStr) -> bool {
 }
 
 fn parse_guarded(source: &str) -> Result<Vec<rable::Node>, SyntaxError> {
-    if nests_too_deep(source) || [b"{}", b"()"].iter().any(|pair| opens_too_many(source, pair)) {
+    let has_long_line = || source.lines().any(|line| line.len() > MOST_OPEN_BRACKETS);
+    if nests_too_deep(source)
+        || has_long_line() && [b"{}", b"()"].iter().any(|pair| opens_too_many(source, pair))
+    {
         return Err(SyntaxError::TooDeep);
     }
     parse_raw(source).map_err(|error| match error.message() {
@@ -198,17 +201,19 @@ fn parse_raw(source: &str) -> Result<Vec<rable::Node>, RableError> {
 /// The parser's time is cubic in the depth of `$(`, so that is bounded before it starts.
 fn nests_too_deep(source: &str) -> bool {
     let (mut open, mut depth) = (Vec::new(), 0);
-    for (at, parenthesis) in source.match_indices(['(', ')']) {
-        if parenthesis == "(" {
-            let substitutes = source[..at].ends_with(['$', '<', '>']);
+    let mut before = b' ';
+    for &byte in source.as_bytes() {
+        if byte == b'(' {
+            let substitutes = matches!(before, b'$' | b'<' | b'>');
             open.push(substitutes);
             depth += usize::from(substitutes);
-        } else {
+        } else if byte == b')' {
             depth -= usize::from(open.pop() == Some(true));
         }
         if depth > NESTING_LIMIT {
             return true;
         }
+        before = byte;
     }
     false
 }

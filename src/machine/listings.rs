@@ -1,27 +1,33 @@
-//! The folders below a search's root, each with only the files that pass the sieve.
+//! The folders below a root, each with only the entries that matter to the reader.
 //!
-//! A hook keeps these lists, and reads a folder again only if its stamp has changed. So a search
-//! costs one system call for each folder, however many files there are.
+//! A hook keeps these lists, and reads a folder again only if its stamp has changed. So it pays
+//! one system call for each folder, however many files there are.
 
-use super::sieve::Sieve;
-use crate::machine::stamp::Stamper;
-use crate::machine::{Facts, FileKind, Tree};
-use crate::store::cache::CacheEntry;
+use super::cache::CacheEntry;
+use super::stamp::Stamper;
+use super::{Facts, FileKind, Tree};
 use crate::text::packed::{self, Row};
 use crate::text::path;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 
 /// Writing the lists pays once about this many entries had to be read.
-const FEWEST_KEPT: usize = 100;
+const FEWEST_KEPT: usize = 50;
 /// Opening a folder costs as much as reading this many entries.
 const COST_OF_A_FOLDER: usize = 10;
-const KINDS: [(FileKind, &str); 3] =
-    [(FileKind::Folder, "d"), (FileKind::File, "f"), (FileKind::Symlink, "l")];
+const KINDS: [(FileKind, &str); 4] = [
+    (FileKind::Folder, "d"),
+    (FileKind::File, "f"),
+    (FileKind::Symlink, "l"),
+    (FileKind::Special, "s"),
+];
+
+/// Takes out of a folder's entries those that do not matter.
+pub type Sift<'a> = &'a dyn Fn(&str, &mut Vec<(String, FileKind)>);
 
 pub struct Listings<'a> {
     root: &'a str,
-    sieve: &'a Sieve,
+    sift: Sift<'a>,
     facts: &'a dyn Facts,
     cache: Option<(CacheEntry, Stamper)>,
     /// Rows of a folder, its stamp and its entries, in the order of the last walk.
@@ -35,13 +41,14 @@ pub struct Listings<'a> {
 }
 
 impl<'a> Listings<'a> {
-    pub fn open(root: &'a str, sieve: &'a Sieve, facts: &'a dyn Facts) -> Self {
-        let entry = CacheEntry::new(facts, &[root, "\0", &sieve.key].concat());
+    /// `key` stands for all that `sift` goes by.
+    pub fn open(root: &'a str, key: &str, sift: Sift<'a>, facts: &'a dyn Facts) -> Self {
+        let entry = CacheEntry::new(facts, &[root, "\0", key].concat());
         let cache = entry.and_then(|entry| Some((entry, Stamper::open(root)?)));
         let kept = cache.as_ref().and_then(|(entry, _)| entry.read(facts));
         let kept = Row(kept.unwrap_or_default().leak());
         let (by_folder, walked, cost) = Default::default();
-        Self { root, sieve, facts, cache, kept, ahead: Cell::new(kept), by_folder, walked, cost }
+        Self { root, sift, facts, cache, kept, ahead: Cell::new(kept), by_folder, walked, cost }
     }
 
     pub fn keep(self) {
@@ -65,9 +72,9 @@ impl<'a> Listings<'a> {
     }
 
     fn read(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let (mut entries, names) = (self.facts.list(folder), self.sieve.names_in(folder));
+        let mut entries = self.facts.list(folder);
         self.cost.set(self.cost.get() + COST_OF_A_FOLDER + entries.len());
-        entries.retain(|(name, kind)| *kind != FileKind::File || Sieve::fits(&names, name));
+        (self.sift)(folder, &mut entries);
         entries
     }
 }

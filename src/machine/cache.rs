@@ -1,7 +1,7 @@
 //! What took long to work out, and can be worked out again. Whoever reads an entry must check that
 //! it still holds. One that is damaged, or from another build, counts as missing.
 
-use crate::machine::Facts;
+use super::{Facts, own_files};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
 use std::time::Duration;
@@ -38,10 +38,10 @@ impl CacheEntry {
     pub fn write(&self, facts: &dyn Facts, mut text: String) {
         // Renaming over a file would make some file systems write the new one out at once.
         if std::fs::remove_file(self.file()).is_err() && facts.exists(&self.folder) {
-            super::forget_older(&self.folder, OLDEST);
+            own_files::forget_older(&self.folder, OLDEST);
         }
         text += &sum([&self.name, &text]);
-        let _ = super::record(&self.file(), &text);
+        let _ = own_files::record(&self.file(), &text);
     }
 }
 

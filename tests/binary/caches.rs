@@ -1,0 +1,236 @@
+//! What a hook keeps between calls never changes a verdict.
+
+use crate::world::World;
+use fastrand::Rng;
+use hx_hook::data::format::condition::HostName;
+use hx_hook::machine::system::System;
+use hx_hook::policy::{Policy, Situation};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const POLICY: &str = r#"# A comment before all else.
+include = ["more.toml", "preset:layered-harness"]
+
+[lists]
+vaults = ["vault/**"]
+
+[[rule]]
+id = "my.deploy"
+action = "deny"
+command = "fly deploy"
+reason = """
+[not a table]
+Deploys go through CI."""
+
+[[rule]]
+id = "my.vault"
+action = "ask"
+reads = "list:vaults"
+unless = { reads = "*.md" }
+reason = "Private."
+[rule.examples]
+match = [{ read = "vault/a" }]
+
+[[override]]
+rule = "my.two"
+action = "ask"
+command = "kubectl"
+reason = "Only asks."
+
+[[rule]]
+id = "my.two"
+action = "deny"
+reason = "Either."
+[[rule.any]]
+command = "kubectl delete"
+[[rule.any]]
+writes = "infra/**"
+
+[[rule]]
+id = "my.marked"
+action = "deny"
+reads = "*.txt"
+contains = ['(?i)top +secret', 'id-\d{4}']
+reason = "Marked."
+
+[[rule]]
+id = "my.pnpm"
+action = "rewrite"
+command = "npm install"
+to = "pnpm install"
+reason = "pnpm only."
+
+[[rule]]
+id = "my.mcp"
+action = "ask"
+mcp = "db/drop_*"
+reason = "It drops."
+"#;
+const MORE: &str = "[[rule]]\r\nid = \"my.more\"\r\naction = \"deny\"\r\nhosts = \"prod.example.com\"\r\nreason = \"Live.\"\r\n";
+
+/// Nothing is kept of a file that has only just changed.
+fn settle() {
+    std::thread::sleep(Duration::from_millis(40));
+}
+
+fn entries(world: &World) -> Vec<PathBuf> {
+    let found = fs::read_dir(format!("{}/.local/state/hx-hook/cache", world.home));
+    found.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn rule(id: &str, action: &str, command: &str) -> String {
+    format!(
+        "[[rule]]\nid = \"{id}\"\naction = \"{action}\"\ncommand = \"{command}\"\nreason = \"No.\"\n"
+    )
+}
+
+fn with_policy() -> World {
+    let world = World::new();
+    world.file("~/.agents/policy.toml", POLICY).file("~/.agents/more.toml", MORE);
+    let own = rule("my.deploy", "ask", "fly deploy") + &rule("own.make", "ask", "make release");
+    world.file(".agents/policy.toml", own);
+    world.file("vault/a", "a").file("vault/a.md", "a").file("plain.txt", "id-12 on top");
+    world.file("loud.txt", "TOP  \u{17f}ECRET").file("id.txt", "id-1234");
+    world
+}
+
+fn replies(world: &World, before_each: impl Fn()) -> Vec<(&'static str, String)> {
+    let commands = "fly deploy,fly status,cat vault/a,cat vault/a.md,kubectl delete pod a,\
+        echo a > infra/a,cat plain.txt,cat loud.txt,cat id.txt,npm install,make release,\
+        curl https://prod.example.com,grep -r id- .";
+    let shell = commands.split(',').map(|it| world.payload("Bash", json!({ "command": it })));
+    let tools = ["mcp__db__drop_table", "mcp__db__list"].map(|it| world.payload(it, json!({})));
+    let reply = |payload: Value| {
+        before_each();
+        let answer = world.hook(&payload);
+        (answer.verdict, answer.report)
+    };
+    shell.chain(tools).map(reply).collect()
+}
+
+#[test]
+fn a_kept_policy_gives_the_replies_of_the_files_themselves() {
+    let world = with_policy();
+    settle();
+    let fresh =
+        replies(&world, || entries(&world).iter().for_each(|it| fs::remove_file(it).unwrap()));
+    assert!(!entries(&world).is_empty());
+    assert_eq!(replies(&world, || {}), fresh);
+    let verdicts: Vec<_> = fresh.iter().map(|(verdict, _)| *verdict).collect();
+    let expected =
+        "deny allow ask allow ask deny allow deny deny rewrite ask deny rewrite ask allow";
+    assert_eq!(verdicts.join(" "), expected);
+}
+
+#[test]
+fn a_damaged_entry_only_costs_time() {
+    let world = with_policy();
+    settle();
+    let whole = replies(&world, || {});
+    let random = std::cell::RefCell::new(Rng::with_seed(1));
+    let damage = || {
+        for entry in entries(&world) {
+            let (mut bytes, mut random) = (fs::read(&entry).unwrap(), random.borrow_mut());
+            let at = random.usize(..bytes.len().max(1));
+            match random.u8(..3) {
+                0 => bytes.truncate(at),
+                1 if !bytes.is_empty() => bytes[at] ^= 1,
+                _ => bytes = String::from_utf8_lossy(&bytes).replace("deploy", "depluy").into(),
+            }
+            fs::write(entry, bytes).unwrap();
+        }
+    };
+    assert_eq!(replies(&world, damage), whole);
+}
+
+#[test]
+fn each_change_to_the_files_counts_at_once() {
+    let world = World::new();
+    let (account, included) = ("~/.agents/policy.toml", "~/.agents/more.toml");
+    let kept = |verdict: &str| {
+        assert_eq!(world.bash("fly deploy").verdict, verdict, "just after the change");
+        settle();
+        (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
+    };
+    world
+        .file(account, "include = \"more.toml\"\n")
+        .file(included, rule("a", "deny", "fly status"));
+    kept("allow");
+    // Size and time stay as they were.
+    let file = format!("{}/.agents/more.toml", world.home);
+    let time = fs::metadata(&file).unwrap().modified().unwrap();
+    world.file(included, rule("a", "deny", "fly deploy"));
+    fs::File::options().write(true).open(&file).unwrap().set_modified(time).unwrap();
+    kept("deny");
+    world.file("~/other.toml", rule("a", "ask", "fly deploy"));
+    settle();
+    fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink("../other.toml", &file).unwrap();
+    kept("ask");
+    world.file(".agents/policy.toml", rule("b", "deny", "fly"));
+    kept("deny");
+    fs::remove_file(format!("{}/.agents/policy.toml", world.project)).unwrap();
+    kept("ask");
+    world.file(
+        ".agents/policy.toml",
+        "[[override]]\nrule = \"a\"\naction = \"allow\"\nreason = \"Ours.\"\n",
+    );
+    kept("ask");
+    let situation = Situation::in_folder(HostName::ClaudeCode, &world.project);
+    let system = System::isolated(&world.home);
+    let pin = Policy::load(&situation, &system).layers[1].pin.clone().unwrap();
+    world.file(&format!("~/.local/state/hx-hook/trusted/{pin}"), "");
+    kept("allow");
+}
+
+#[test]
+fn an_agent_cannot_write_to_them() {
+    let world = World::new();
+    assert_eq!(world.bash("echo a > ~/.local/state/hx-hook/cache/a").verdict, "deny");
+}
+
+#[test]
+fn a_search_sees_each_change_deep_in_a_large_tree() {
+    let (world, mut random) = (World::new(), Rng::with_seed(1));
+    let folder = |at: usize| format!("lib/{}/{}/{at}", at % 3, at % 7);
+    (0..60).for_each(|at| drop(world.file(&format!("{}/a.js", folder(at)), "a")));
+    let search = || world.bash("grep -r NEEDLE lib").verdict;
+    settle();
+    assert_eq!(search(), "allow");
+    assert!(!entries(&world).is_empty());
+    for round in 0..12 {
+        let name = ["id_rsa", "new/credentials.json", "deep/er/.netrc"][round % 3];
+        let file = format!("{}/{name}", folder(random.usize(..60)));
+        world.file(&file, "NEEDLE");
+        if round % 2 == 0 {
+            settle();
+        }
+        assert_eq!([search(), search()], ["rewrite"; 2], "{file}");
+        world.file(&file, "other");
+        assert_eq!(search(), "allow", "{file}");
+        fs::remove_file(format!("{}/{file}", world.project)).unwrap();
+        settle();
+        assert_eq!(search(), "allow");
+    }
+    let own = "[[rule]]\nid = \"a\"\naction = \"deny\"\nreads = \"**/17/*.js\"\nreason = \"No.\"\n";
+    world.file("~/.agents/policy.toml", own).file(&format!("{}/a.js", folder(17)), "NEEDLE");
+    assert_eq!(search(), "rewrite");
+}
+
+#[test]
+fn a_new_env_file_is_known_at_once() {
+    let world = World::new();
+    (0..8).for_each(|at| drop(world.file(&format!("packages/p{at}/index.js"), "a")));
+    let value = "Wq7Lw2Rv9Xc4Tn8B";
+    let logged = || {
+        world.bash(&format!("frob {value}"));
+        world.log().pop().unwrap()["action"]["shell"].as_str().unwrap().contains(value)
+    };
+    settle();
+    assert!(logged() && logged());
+    assert!(!entries(&world).is_empty());
+    world.file("packages/p5/.env", format!("API_KEY={value}\n"));
+    assert!(!logged());
+}
