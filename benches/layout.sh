@@ -1,52 +1,119 @@
 #!/usr/bin/env bash
 # Rewrites link/hot.ld from the functions that ordinary calls run. Needs Linux, valgrind and jq.
+# With --check it changes nothing, and fails if too much of what they run lies elsewhere.
 # usage: benches/layout.sh [UNSTRIPPED_BINARY]
+#        benches/layout.sh --check BINARY
+# shellcheck disable=SC2016 # What looks like a variable is jq's, or data for the hook.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-binary=${1:-$root/target/$(rustc --print host-tuple)/release/hx-hook}
+most_percent_elsewhere=5
+checks=
+if [ "${1:-}" = --check ]; then
+  checks=yes
+  shift
+fi
+binary=$(realpath -m "${1:-$root/target/$(rustc --print host-tuple)/release/hx-hook}")
 if [ $# -eq 0 ]; then
   (cd "$root" && CARGO_PROFILE_RELEASE_STRIP=false cargo build --release)
 fi
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
-git init --quiet "$home/project"
-echo text >"$home/project/README.md"
-echo API_KEY=q7Lw2Rv9Xc4Tn8Bd3Hs6Zk1M >"$home/project/.env"
+project=$home/project
+git init --quiet "$project"
+mkdir -p "$project"/{packages/{a,b,c},src/{a,b,c}}
+echo text >"$project/README.md"
+echo API_KEY=q7Lw2Rv9Xc4Tn8Bd3Hs6Zk1M >"$project/.env"
+echo '{"scripts": {"test": "tsc --noEmit && vitest run"}}' >"$project/package.json"
+printf 'OUT = build\ntest:\n\tpytest -q $(OUT)\n' >"$project/Makefile"
 
-# Prints the functions that one call runs, with any further fields of its payload. The call is judged, never run.
-profile() {
-  jq -n --arg cwd "$home/project" --arg tool "$1" --rawfile text "$root/docs/masking.md" "{session_id: \"s\",
-    cwd: \$cwd, model: \"claude-opus-5\", hook_event_name: \"PreToolUse\", tool_name: \$tool, tool_input: $2} + ${3:-null}" |
-    env -i HOME="$home" "$(command -v valgrind)" --quiet --tool=callgrind --demangle=no \
-      --compress-strings=no --callgrind-out-file="$home/profile" "$binary" hook claude-code >/dev/null
-  sed -n "s/^fn=//p" "$home/profile" | sed "s/'[0-9]*$//" | sort -u
+# Sends one call to the hook, with any further fields of its payload. The call is judged, never run.
+send() {
+  jq -n --arg cwd "$project" --arg tool "$1" --rawfile text "$root/docs/masking.md" \
+    --rawfile python "$root/benches/hook/data/report.py" "{session_id: \"s\", tool_use_id: \"t\",
+    cwd: \$cwd, model: \"claude-opus-5\", hook_event_name: \"PreToolUse\", tool_name: \$tool, tool_input: $2} + $3" |
+    env -i HOME="$home" "${@:4}" "$binary" hook claude-code >/dev/null
 }
 
-# The first call makes the log's folder, which later ones need not do.
-profile Glob '{}' >/dev/null
+# Prints the functions that the call runs or, for a check, the addresses of its instructions.
+profile() {
+  # The first time fills the caches.
+  send "$1" "$2" null
+  send "$1" "$2" "${3:-null}" "$(command -v valgrind)" --quiet --tool=callgrind --demangle=no \
+    --compress-strings=no --compress-pos=no --dump-instr=yes --callgrind-out-file="$home/profile"
+  if [ "$checks" ]; then
+    sed -n 's/^\(0x[0-9a-f]*\) .*/\1/p' "$home/profile"
+  else
+    sed -n "s/^fn=//p" "$home/profile" | sed "s/'[0-9]*$//" | sort -u
+  fi
+}
+
+# The most common come first.
+sleep 0.1
 {
-  profile Bash '{command: "git status --short && cargo test 2>&1 | tail -n 20"}'
-  # shellcheck disable=SC2016 # It is jq's variable.
+  profile Read '{file_path: "README.md"}'
+  profile Read '{file_path: "README.md"}' \
+    '{hook_event_name: "PostToolUse", tool_response: {type: "text", file: {content: $text[:1500]}}}'
+  profile Edit '{file_path: "README.md", new_string: "a"}'
+  echo more >>"$project/README.md"
+  profile Edit '{file_path: "README.md", new_string: "a"}' '{hook_event_name: "PostToolUse", tool_response: {}}'
+  profile Bash '{command: "git status --short && cargo test --workspace 2>&1 | tail -n 20"}'
   profile Bash '{command: "git status --short && cargo test 2>&1 | tail -n 20"}' \
     '{hook_event_name: "PostToolUse", tool_response: {stdout: $text[:1500], stderr: ""}}'
+  mkdir "$home/.agents"
+  cat >"$home/.agents/policy.toml" <<'END'
+include = "preset:layered-harness"
+rule = [{ id = "a", action = "deny", command = "git b", reads = ["a"], reason = "a" }]
+END
+  cat >"$project/rules.toml" <<'END'
+[[rule]]
+id = "b"
+action = "deny"
+reads = "*.md"
+contains = "mark"
+reason = "b"
+
+[[rule]]
+id = "c"
+action = "ask"
+any = [{ command = "git tag" }, { env = "A=b" }]
+reason = "c"
+END
+  mv "$home/.agents/policy.toml" "$home/with-a-head.toml"
+  echo 'include = ["preset:layered-harness", "../project/rules.toml"]' >"$home/.agents/policy.toml"
+  sleep 0.1
   profile Read '{file_path: "README.md"}'
-  profile Edit '{file_path: "README.md", new_string: "a"}'
-  profile Edit '{file_path: "README.md", new_string: "a"}' '{hook_event_name: "PostToolUse", tool_response: {}}'
-  profile Bash '{command: "cat > a.md <<\"END\"\na\nEND"}'
+  profile Bash '{command: "git status --short && cargo test --workspace 2>&1 | tail -n 20"}'
+  rm "$home/.agents/policy.toml"
+  profile Bash '{command: "cd src && cat ../README.md | sed -n \"1,5p\"; ls *.md >/dev/null || echo $(pwd)"}'
+  profile Bash '{command: "npm test && make test"}'
+  profile Grep '{pattern: "Total", output_mode: "content"}'
+  profile Bash '{command: "for f in a b; do grep -rn \"$f\" src; done; find . -name \"*.md\""}'
+  profile Write '{file_path: "new.md", content: $text}'
+  profile Bash '{command: ("cat > a.py <<\"END\"\n" + $python + "END\npython3 a.py")}'
   profile Bash '{command: "git push --force origin main"}'
   profile Agent '{prompt: "a", subagent_type: "general-purpose", model: "fable"}'
-  # shellcheck disable=SC2016 # It is data for the hook.
-  profile Bash '{command: "cd . && for f in a b; do grep -n \"$f\" README.md || echo $(pwd); done; ls *.md"}'
-  mkdir "$home/.agents"
-  printf '[[rule]]\nid = "a"\naction = "deny"\ncommand = "a b"\nreads = ["a"]\nreason = "a"\n' >"$home/.agents/policy.toml"
+  mv "$home/with-a-head.toml" "$home/.agents/policy.toml"
+  sleep 0.1
   profile Bash '{command: "ls"}'
 } >"$home/functions"
+
+if [ "$checks" ]; then
+  read -r start size < <(readelf -SW "$binary" | sed -n 's/.* \.text\.hot *PROGBITS *\([^ ]*\) [^ ]* \([^ ]*\).*/\1 \2/p')
+  sort -u "$home/functions" | xargs printf '%d\n' | awk -v start=$((16#$start)) -v size=$((16#$size)) \
+    -v most=$most_percent_elsewhere '
+    $1 < start || $1 >= start + size { elsewhere++ }
+    END {
+      printf "%.1f%% of what ordinary calls run is outside link/hot.ld.\n", 100 * elsewhere / NR
+      if (100 * elsewhere > most * NR) { print "Run benches/layout.sh, and commit the result."; exit 1 }
+    }'
+  exit
+fi
 
 # A Rust function has a section of its own; the C library has one for each file.
 nm -A "$(cc -print-file-name=libc.a)" 2>/dev/null >"$home/libc"
 nm "$binary" >"$home/symbols"
 {
-  echo "/* Written by benches/layout.sh. A stale line is harmless. */"
+  echo "/* Written by benches/layout.sh. A stale line only costs time. */"
   echo "SECTIONS { .text.hot : {"
   echo "*crt1.o(.text) *crtbeginT.o(.text) *(.text.main)"
   # The C library picks a version of these for the processor at start-up.

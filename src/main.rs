@@ -28,3 +28,12 @@ unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
     }
     commands::run((0..count as usize).map(argument))
 }
+
+/// Takes the place of the C library's function, which asks `/proc` for the program's folder at each
+/// start. That costs 3% of a call, and only serves libraries that are loaded from that folder.
+#[cfg(all(target_env = "gnu", not(test)))]
+#[unsafe(no_mangle)]
+extern "C" fn _dl_get_origin() -> *const c_char {
+    // The C library's own word for "unknown".
+    std::ptr::without_provenance(usize::MAX)
+}

@@ -45,6 +45,7 @@ impl CacheEntry {
     }
 }
 
-fn sum(texts: [&str; 2]) -> String {
+/// It tells damage and change, but no forgery.
+pub fn sum(texts: [&str; 2]) -> String {
     format!("{:0SUM_LENGTH$x}", FixedState::default().hash_one(texts))
 }

@@ -92,7 +92,8 @@ impl Tree for Listings<'_> {
         };
         if let Some(row) = kept
             && let mut parts = Row(row)
-            && parts.nth(1).and_then(|kept| kept.parse().ok()) == Some(stamp)
+            && parts.next().is_some()
+            && parts.number() == stamp
         {
             self.walked.borrow_mut().push(row);
             let entry = |text: &str| {
@@ -103,7 +104,7 @@ impl Tree for Listings<'_> {
         }
         let cost = self.cost.get() + COST_OF_A_FOLDER;
         let entries = self.read(folder);
-        let mut row = packed::pack(&[below, &stamp.to_string()]);
+        let mut row = packed::pack(&[below]) + &packed::number(stamp);
         for (name, kind) in &entries {
             if let Some((_, letter)) = KINDS.iter().find(|(own, _)| own == kind) {
                 packed::push(&mut row, &[letter, &**name].concat());

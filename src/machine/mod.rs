@@ -6,6 +6,7 @@ pub mod cache;
 pub mod front_matter;
 pub mod git;
 pub mod listings;
+pub mod memo;
 pub mod own_files;
 pub mod process;
 pub mod sample;
@@ -15,7 +16,7 @@ pub mod system;
 pub mod tree;
 
 use crate::model::fault::FILE_LIMIT;
-use crate::text::without_bom;
+use crate::text::{BYTE_ORDER_MARK, without_bom};
 use std::io;
 use std::time::SystemTime;
 
@@ -69,9 +70,9 @@ pub trait Facts: Tree {
         false
     }
 
-    /// The result of `work`, which a machine that holds still may remember under this key.
-    fn remembered(&self, _key: &str, work: &dyn Fn() -> String) -> String {
-        work()
+    /// `None` where the files change between look-ups, as in a sample.
+    fn memo(&self) -> Option<&memo::Memo> {
+        None
     }
 
     fn read(&self, path: &str) -> io::Result<String> {
@@ -80,7 +81,8 @@ pub trait Facts: Tree {
             let message = format!("it is over the limit of {} MiB", FILE_LIMIT >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
-        Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
+        let text = crate::text::lossy(bytes);
+        Ok(if text.starts_with(BYTE_ORDER_MARK) { without_bom(&text).to_owned() } else { text })
     }
 
     /// A host's own folder: what `variable` names, or else `usual` in the home.

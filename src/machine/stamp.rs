@@ -28,7 +28,7 @@ impl Stamper {
     /// Of what was opened, or of a path below it. There is none for what has only just changed,
     /// since a second change within one tick of the clock would not show.
     #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
-    pub fn stamp(&self, below: &str) -> Option<u64> {
+    pub fn stamp(&self, below: &str) -> Option<usize> {
         let found = match below {
             "" => self.found,
             _ => fs::statat(&self.file, &*for_system(below), AtFlags::empty()).ok()?,
@@ -38,11 +38,11 @@ impl Stamper {
         let identity = (found.st_ino as u64 ^ (found.st_dev as u64).rotate_left(32))
             .wrapping_mul(0x9e37_79b9_7f4a_7c15);
         (found.st_dev == self.found.st_dev && changed + tick < self.opened)
-            .then_some(identity ^ changed.as_nanos() as u64)
+            .then_some((identity ^ changed.as_nanos() as u64) as usize)
     }
 }
 
-pub fn of_file(path: &str) -> Option<u64> {
+pub fn of_file(path: &str) -> Option<usize> {
     Stamper::open(path)?.stamp("")
 }
 

@@ -10,7 +10,7 @@ use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
-use crate::text::clues::{self, Clues};
+use crate::text::clues;
 use crate::text::expression::compiled;
 use crate::text::{loopback, path};
 use std::ops::Range;
@@ -77,7 +77,7 @@ impl Policy {
                     });
                     continue;
                 }
-                if !Clues(clues::of(pattern)).may_be_in(text) {
+                if !clues::may_match(pattern, text) {
                     continue;
                 }
                 for groups in compiled(pattern).ok_or(InvalidMask(id))?.captures_iter(text) {

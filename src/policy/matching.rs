@@ -1,7 +1,6 @@
 //! Whether an effect meets a rule's conditions.
 
 mod assignments;
-mod content;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
@@ -38,7 +37,6 @@ pub struct Scene<'a> {
     /// The names of the masked secrets whose placeholders are in the call.
     pub placeholders: OnceCell<Vec<String>>,
     pub tiers: OnceCell<Tiers>,
-    last_content: RefCell<Option<std::rc::Rc<content::Content>>>,
     /// The rules whose evidence does not parse, each with that file and its line.
     pub unparsed_evidence: RefCell<Vec<(Origin, String, usize)>>,
 }
@@ -74,7 +72,6 @@ impl<'a> Scene<'a> {
             guessing,
             placeholders,
             tiers,
-            last_content: RefCell::default(),
             unparsed_evidence,
         }
     }
@@ -107,7 +104,9 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn all(self, conditions: &[Condition]) -> bool {
-        conditions.iter().all(|condition| self.holds(condition))
+        // Few calls hold a placeholder, and that is quicker to see than what comes before it.
+        conditions.last().is_none_or(|last| !last.is_about_placeholders() || self.holds(last))
+            && conditions.iter().all(|condition| self.holds(condition))
     }
 
     fn holds(self, condition: &Condition) -> bool {
@@ -281,9 +280,9 @@ impl<'a> Matcher<'a> {
                     .and(kind.target())
                     .is_some_and(|target| shown::is_only_plain_settings(facts, target))
             }
-            (Condition::Contains(patterns), _) => {
-                self.content().is_some_and(|content| self.finds(patterns, &content.text))
-            }
+            (Condition::Contains(patterns), _) => self
+                .content()
+                .is_some_and(|it| it.text.as_ref().is_ok_and(|text| self.finds(patterns, text))),
             (Condition::Committed(wanted), _) => {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }

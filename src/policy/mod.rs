@@ -7,6 +7,7 @@ mod broken;
 mod browser;
 mod budget;
 mod cap;
+mod content;
 mod decide;
 pub(crate) mod example;
 mod gates;

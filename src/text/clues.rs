@@ -37,21 +37,28 @@ fn shortest(words: &[String]) -> usize {
 
 /// The text in which to look for the words.
 pub fn folded(text: &str) -> String {
-    let lower = text.to_ascii_lowercase();
+    // Eight letters at a time, which a build for size does not do by itself.
+    const EACH: u64 = u64::from_ne_bytes([1; 8]);
+    let mut bytes = text.as_bytes().to_vec();
+    let (chunks, rest) = bytes.as_chunks_mut::<8>();
+    for chunk in chunks {
+        let all = u64::from_ne_bytes(*chunk);
+        let from = |first: u8| (all & (EACH * 0x7f)) + EACH * u64::from(0x80 - first);
+        let capitals = from(b'A') & !from(b'Z' + 1) & !all & (EACH * 0x80);
+        *chunk = (all | capitals >> 2).to_ne_bytes();
+    }
+    rest.make_ascii_lowercase();
+    let lower = super::lossy(bytes);
     // Where case is ignored, the long s and the Kelvin sign stand for letters.
     if lower.is_ascii() { lower } else { lower.replace("\u{17f}", "s").replace("\u{212a}", "k") }
 }
 
-/// With no words, any text may match.
-pub struct Clues(pub Option<Vec<String>>);
-
-impl Clues {
-    pub fn may_be_in(&self, text: &str) -> bool {
-        self.0.as_ref().is_none_or(|words| {
-            let folded = folded(text);
-            words.iter().any(|word| folded.contains(word))
-        })
-    }
+/// False only if the expression is valid, and surely does not match.
+pub fn may_match(pattern: &str, text: &str) -> bool {
+    of(pattern).is_none_or(|words| {
+        let folded = folded(text);
+        words.iter().any(|word| folded.contains(word))
+    })
 }
 
 #[test]
@@ -68,7 +75,7 @@ fn no_match_and_no_invalid_expression_is_ruled_out() {
         let regex = regex::Regex::new(&pattern);
         for _ in 0..20 {
             let text = text("a A k K \u{212a} s \u{17f} é É .", 6);
-            if !Clues(of(&pattern)).may_be_in(&text) {
+            if !may_match(&pattern, &text) {
                 assert!(
                     regex.as_ref().is_ok_and(|regex| !regex.is_match(&text)),
                     "{pattern} {text}"
@@ -78,4 +85,10 @@ fn no_match_and_no_invalid_expression_is_ruled_out() {
         }
     }
     assert!(ruled_out > 5000);
+}
+
+#[test]
+fn only_capitals_are_folded() {
+    let text: String = ('\0'..'\u{17f}').collect();
+    assert_eq!(folded(&text), text.to_ascii_lowercase());
 }

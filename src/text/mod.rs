@@ -17,6 +17,11 @@ const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz123456789";
 const DIGEST_LENGTH: usize = 32;
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// `String::from_utf8_lossy`, which is ten times as slow on valid text.
+pub fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into())
+}
+
 pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches(BYTE_ORDER_MARK)
 }

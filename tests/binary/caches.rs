@@ -195,7 +195,9 @@ fn an_agent_cannot_write_to_them() {
 fn a_search_sees_each_change_deep_in_a_large_tree() {
     let (world, mut random) = (World::new(), Rng::with_seed(1));
     let folder = |at: usize| format!("lib/{}/{}/{at}", at % 3, at % 7);
-    (0..60).for_each(|at| drop(world.file(&format!("{}/a.js", folder(at)), "a")));
+    for at in 0..60 {
+        world.file(&format!("{}/a.js", folder(at)), "a");
+    }
     let search = || world.bash("grep -r NEEDLE lib").verdict;
     settle();
     assert_eq!(search(), "allow");
@@ -222,7 +224,9 @@ fn a_search_sees_each_change_deep_in_a_large_tree() {
 #[test]
 fn a_new_env_file_is_known_at_once() {
     let world = World::new();
-    (0..8).for_each(|at| drop(world.file(&format!("packages/p{at}/index.js"), "a")));
+    for at in 0..8 {
+        world.file(&format!("packages/p{at}/index.js"), "a");
+    }
     let value = "Wq7Lw2Rv9Xc4Tn8B";
     let logged = || {
         world.bash(&format!("frob {value}"));

@@ -27,10 +27,10 @@ pub struct Difference {
 
 impl<'a> Replay<'a> {
     pub fn new(system: &'a System, candidate: Option<String>) -> Self {
-        Self { machine: Snapshot::new(system), candidate, policies: BTreeMap::new() }
+        Self { machine: Snapshot { system }, candidate, policies: BTreeMap::new() }
     }
 
-    pub fn difference(&mut self, mut past: Record) -> Option<Difference> {
+    pub fn difference(&mut self, mut past: Record, is_logged: bool) -> Option<Difference> {
         let (before, is_unjudgeable) = (past.verdict, past.redacted);
         let Some(call) = past.call.take() else {
             return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
@@ -60,8 +60,8 @@ impl<'a> Replay<'a> {
         let verdict = if is_same { before } else { now.verdict };
         let now = Record { time: past.time, rule: now.rule.or(past.rule), verdict, ..now };
         // A transcript's calls have not been redacted yet.
-        let now = if past.redacted {
-            Record { call: Some(request.call), redacted: true, ..now }
+        let now = if is_logged {
+            Record { call: Some(request.call), redacted: past.redacted, ..now }
         } else {
             now.with_call(request.call, &judgement.analysis.effects, &self.machine)
         };

@@ -76,13 +76,14 @@ impl<'a> Lines<'a> {
 }
 
 /// `None` for a line that cannot be read. A transcript's calls count as allowed.
-pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<Record>> {
+/// Each record comes with whether it is from the log.
+pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<(Record, bool)>> {
     let line = without_bom(str::from_utf8(line).ok()?).trim();
     for transcripts in Host::all().filter_map(|host| host.transcripts) {
         let TranscriptRow { time, calls } = (transcripts.row)(line, facts).ok()?;
         if !calls.is_empty() {
             let allowed = Record { time, ..Record::new(&Decision::default()) };
-            let record = |call| Record { call: Some(call), ..allowed.clone() };
+            let record = |call| (Record { call: Some(call), ..allowed.clone() }, false);
             return Some(calls.into_iter().map(record).collect());
         }
     }
@@ -90,7 +91,7 @@ pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<Record>> {
         && let Ok(record) = serde_json::from_str::<Record>(line)
     {
         let is_call = record.answered.is_none() && !is_about_output(&record);
-        return Some(Vec::from_iter(is_call.then_some(record)));
+        return Some(Vec::from_iter(is_call.then_some((record, true))));
     }
     (line.is_empty() || line.starts_with('{') && line.ends_with('}')).then(Vec::new)
 }

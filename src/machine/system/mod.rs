@@ -3,6 +3,7 @@
 mod git;
 mod links;
 
+use super::memo::Memo;
 use super::{Facts, FileKind, Tree};
 use crate::text::file_name::{for_system, from_system};
 use crate::text::path;
@@ -19,6 +20,7 @@ pub struct System {
     /// Off for a sample world, which must not depend on who runs it.
     sees_environment: bool,
     keeps_caches: bool,
+    memo: Option<Memo>,
     git: git::Git,
     links: links::Links,
 }
@@ -32,7 +34,7 @@ impl System {
         {
             system.state = path::normalise(&path::join(&base, "hx-hook"));
         }
-        Self { sees_environment: true, ..system }
+        Self { sees_environment: true, memo: Some(Memo::default()), ..system }
     }
 
     pub fn with_caches() -> Self {
@@ -48,6 +50,7 @@ impl System {
             binary: OnceCell::new(),
             sees_environment: false,
             keeps_caches: false,
+            memo: None,
             git: git::Git::default(),
             links: links::Links::default(),
         }
@@ -124,8 +127,15 @@ impl Facts for System {
         if !found.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let mut bytes = Vec::with_capacity(limit.min(found.len() as usize) + 1);
-        file.take(limit as u64).read_to_end(&mut bytes)?;
+        // With a byte to spare, one system call reads the file and shows that it has ended.
+        let mut bytes = Vec::with_capacity(limit.min((found.len() as usize).saturating_add(1)));
+        if limit > 0 {
+            rustix::io::read(&file, rustix::buffer::spare_capacity(&mut bytes))?;
+            bytes.truncate(limit);
+        }
+        if bytes.len() as u64 != found.len() {
+            file.take((limit - bytes.len()) as u64).read_to_end(&mut bytes)?;
+        }
         Ok(bytes)
     }
 
@@ -143,6 +153,10 @@ impl Facts for System {
 
     fn keeps_caches(&self) -> bool {
         self.keeps_caches
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        self.memo.as_ref()
     }
 }
 

@@ -1,7 +1,7 @@
 //! A search of files' contents, and which files it looks at.
 
 use super::{Route, is_default};
-use crate::text::clues::{self, Clues};
+use crate::text::clues;
 use crate::text::{path, wildcard};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -31,11 +31,10 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn clues(&self) -> Clues {
+    /// Words of which a file must hold one for a line of it to be printed.
+    pub fn clues(&self) -> Option<Vec<String>> {
         let each = self.patterns.iter().map(|pattern| clues::of(&translated(pattern)));
-        Clues(
-            each.collect::<Option<Vec<_>>>().map(|all| all.concat()).filter(|all| !all.is_empty()),
-        )
+        Some(each.collect::<Option<Vec<_>>>()?.concat()).filter(|all| !all.is_empty())
     }
 
     /// `None` for a pattern that cannot be compiled here, which may match anything.

@@ -191,8 +191,9 @@ impl<'a> Judge<'a> {
             gate.opens_for(Matcher { layer, origin, ..Matcher::built_in(self.scene, effect) })
         };
         let keys = program.into_iter().chain([effect.kind.topic()]);
-        let candidates = keys
-            .flat_map(|key| policy.rules_under(key).chain(policy.shelved_under(key, &mut opens)));
+        let candidates = keys.flat_map(|key| {
+            policy.rules_under(key).chain(policy.shelved_under(key, self.scene.facts, &mut opens))
+        });
         let caps_only = self.scene.call.tool == BACKSTOP_TOOL;
         let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());
         let matching = candidates.filter(|&rule| self.matcher(rule, effect).all(&rule.item.when));

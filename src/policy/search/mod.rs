@@ -3,6 +3,7 @@
 mod reach;
 mod sieve;
 
+use super::content::Content;
 use super::decide::Judge;
 use super::matching::Matcher;
 use super::rewrite;
@@ -37,17 +38,19 @@ impl Judge<'_> {
                 unfinished = search.roots.first().map(String::as_str);
                 break;
             }
-            let text = match facts.read(file) {
-                Ok(text) if words.may_be_in(&text) => Some(text),
-                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => None,
+            let content = Content::of(facts, file);
+            let has_a_clue = |words: &Vec<String>| content.has_one_of(words.iter().map(|it| &**it));
+            let text = match &content.text {
+                Ok(text) if words.as_ref().is_none_or(has_a_clue) => Some(text),
+                Err(std::io::ErrorKind::FileTooLarge) => None,
                 _ => continue,
             };
             let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
             let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
             let read = Effect { kind, ..effect.clone() };
             let rulings = self.rulings(&read);
-            let has_a_match = |text: String| {
-                patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(&text)))
+            let has_a_match = |text: &String| {
+                patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(text)))
             };
             if !rulings.is_empty()
                 && text.is_none_or(has_a_match)

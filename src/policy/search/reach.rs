@@ -2,23 +2,25 @@
 
 use super::sieve::Sieve;
 use crate::machine::listings::Listings;
+use crate::machine::memo::remembered;
 use crate::machine::{Facts, FileKind, git, tree};
 use crate::model::call::Search;
 use crate::text::{packed, path};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// A packed row: a root that could not be walked in time, or else an empty text, and then the files.
-pub fn of(search: &Search, follows_links: bool, sieve: &Sieve, facts: &dyn Facts) -> String {
+pub fn of(search: &Search, follows_links: bool, sieve: &Sieve, facts: &dyn Facts) -> Rc<String> {
     let flags = [follows_links, search.skips_hidden, search.skips_ignored].map(|it| it.to_string());
     let key = [&flags[..], &search.roots, &search.globs].map(packed::pack);
-    facts.remembered(&(packed::pack(&key) + &sieve.key), &|| {
+    remembered(facts.memo(), ["reach", &(packed::pack(&key) + &sieve.key)], || {
         let mut files = String::new();
         let unfinished = walk(search, follows_links, sieve, facts, &mut |file| {
             if search.includes(file) {
                 packed::push(&mut files, file);
             }
         });
-        packed::pack(&[unfinished.unwrap_or_default()]) + &files
+        (packed::pack(&[unfinished.unwrap_or_default()]) + &files, files.len())
     })
 }
 

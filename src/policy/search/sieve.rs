@@ -29,9 +29,10 @@ impl Sieve {
     pub fn new(search: Matcher) -> Self {
         let (policy, mut key) = (search.scene.policy, String::new());
         let mut add = |globs: Vec<&str>| globs.iter().for_each(|glob| key.extend([glob, "\0"]));
-        let unclear = policy.shelved_under(topic::FILE, &mut |gate, layer, origin| {
-            needs(Matcher { layer, origin, ..search }, &gate.conditions).map(&mut add).is_none()
-        });
+        let unclear =
+            policy.shelved_under(topic::FILE, search.scene.facts, &mut |gate, layer, origin| {
+                needs(Matcher { layer, origin, ..search }, &gate.conditions).map(&mut add).is_none()
+            });
         for Placed { layer, item } in policy.rules_under(topic::FILE).chain(unclear) {
             let Rule { origin, when, .. } = *item;
             add(needs(Matcher { layer, origin, ..search }, &when).unwrap_or_else(|| vec!["*"]));

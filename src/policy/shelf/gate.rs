@@ -8,11 +8,11 @@ use crate::text::clues;
 use crate::text::packed::{self, Row};
 
 /// The conditions that a gate can hold. A rule's others are tested once it is parsed.
-const KINDS: [fn(Patterns) -> Condition; 15] = {
+const KINDS: [fn(Patterns) -> Condition; 16] = {
     use Condition::*;
     [
-        Role, Tool, Mcp, Skill, Cwd, Command, Flags, Args, Variables, Hosts, Starts, Reads, Writes,
-        Deletes, Overwrites,
+        Role, Tool, Mcp, Skill, Cwd, Command, Flags, Args, Env, Variables, Hosts, Starts, Reads,
+        Writes, Deletes, Overwrites,
     ]
 };
 
@@ -30,11 +30,12 @@ impl Gate {
             Condition::Contains(patterns) => clues_of(*patterns),
             _ => None,
         });
-        let mut row = packed::pack(&[rule.to_string(), packed::pack(&words.unwrap_or_default())]);
+        let mut row =
+            packed::number(rule) + &packed::pack(&[packed::pack(&words.unwrap_or_default())]);
         for (condition, patterns) in conditions.iter().filter_map(|it| Some((it, it.patterns()?))) {
             if let Some(kind) = KINDS.iter().position(|make| make(patterns) == *condition) {
                 let texts: Vec<_> = patterns.iter().map(|pattern| pattern.to_string()).collect();
-                row += &packed::pack(&[kind.to_string(), packed::pack(&texts)]);
+                row += &(packed::number(kind) + &packed::pack(&[packed::pack(&texts)]));
             }
         }
         row
@@ -42,23 +43,19 @@ impl Gate {
 
     pub(super) fn unpack(packed: &'static str) -> Self {
         let mut row = Row(packed);
-        let number = |text: &str| text.parse().expect("it was packed as a number");
-        let (rule, clues) = (row.next().map_or(0, number), Row(row.next().unwrap_or_default()));
-        let mut conditions = Vec::with_capacity(row.count() / 2);
-        while let (Some(kind), Some(texts)) = (row.next(), row.next()) {
-            let mut patterns = Vec::with_capacity(Row(texts).count());
-            patterns.extend(Row(texts).map(Text));
-            conditions.push(KINDS[number(kind)](List(patterns.leak())));
+        let (rule, clues) = (row.number(), Row(row.next().unwrap_or_default()));
+        let mut conditions = Vec::with_capacity(2);
+        while let (kind, Some(texts)) = (row.number(), row.next()) {
+            conditions.push(KINDS[kind](Row(texts).map(Text).collect()));
         }
         Self { rule, conditions: List(conditions.leak()), clues }
     }
 
     pub fn opens_for(&self, matcher: Matcher) -> bool {
-        let has_a_clue = |folded: &str| { self.clues }.any(|word| folded.contains(word));
         matcher.all(&self.conditions)
             && (self.clues.0.is_empty()
                 || matches!(matcher.effect.kind, Kind::Entry(_))
-                || matcher.content().is_some_and(|content| has_a_clue(content.folded())))
+                || matcher.content().is_some_and(|content| content.has_one_of(self.clues)))
     }
 }
 

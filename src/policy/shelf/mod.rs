@@ -1,6 +1,6 @@
 //! A hook's copy of the policy files, from which it parses only the rules that concern the call.
 //!
-//! A rule that does no more than object is *shelved*: its text is kept behind a *gate*, which is
+//! A rule that does no more than object is *shelved*: it is left in its file, behind a *gate*, which is
 //! those of its conditions that can be tested without parsing it. The rest of a file is its *head*,
 //! and is parsed as usual. Each list below is a [`Row`].
 //!
@@ -10,8 +10,8 @@
 //! file    = name, stamp, head, sections, rules
 //! section = index key, gate…
 //! gate    = number of its rule, clues, (kind of condition, patterns)…
-//! rules   = excerpt…                    the head is an excerpt too
-//! excerpt = (first line, text)…
+//! rules   = (first line, lines, sum)…
+//! head    = (first line, text)…
 //! ```
 
 mod excerpt;
@@ -23,18 +23,30 @@ pub(super) use fetch::fetch;
 pub(super) use gate::Gate;
 pub(super) use stock::stock;
 
+use super::content::Content;
 use super::{Placed, Policy};
 use crate::data::format::list::Text;
-use crate::data::format::policy::{Origin, Rule};
+use crate::data::format::policy::{Origin, Rule, Verdict};
+use crate::machine::{Facts, cache::sum};
+use crate::model::fault::FAULT_RULE;
 use crate::text::packed::Row;
 use std::cell::OnceCell;
+
+/// Stands in for a rule whose file was saved in the very moment of the call.
+static CHANGED: Rule = Rule {
+    id: Text(FAULT_RULE),
+    action: Verdict::Deny,
+    reason: Text("A policy file changed while this call was judged."),
+    instead: Text("Try it again."),
+    ..Rule::BLANK
+};
 
 /// The shelved rules of one file.
 #[derive(Clone, Debug)]
 pub struct Shelf {
     file: Text,
     sections: Vec<Section>,
-    texts: Row<'static>,
+    places: Row<'static>,
     parsed: OnceCell<Vec<(&'static str, OnceCell<&'static Rule>)>>,
 }
 
@@ -46,13 +58,13 @@ struct Section {
 }
 
 impl Shelf {
-    fn new(file: Text, sections: &'static str, texts: &'static str) -> Self {
+    fn new(file: Text, sections: &'static str, places: &'static str) -> Self {
         let section = |packed| {
             let mut packed = Row(packed);
             Section { key: packed.next().unwrap_or_default(), packed, gates: OnceCell::new() }
         };
         let sections = Row(sections).map(section).collect();
-        Self { file, sections, texts: Row(texts), parsed: OnceCell::new() }
+        Self { file, sections, places: Row(places), parsed: OnceCell::new() }
     }
 
     fn gates(&self, key: &str) -> &[Gate] {
@@ -60,13 +72,18 @@ impl Shelf {
         section.map_or(&[], |one| one.gates.get_or_init(|| one.packed.map(Gate::unpack).collect()))
     }
 
-    fn rule(&self, number: usize) -> &'static Rule {
-        let all =
-            self.parsed.get_or_init(|| self.texts.map(|text| (text, OnceCell::new())).collect());
-        let (text, rule) = &all[number];
-        rule.get_or_init(|| {
-            &excerpt::parse(text, self.file).expect("it parsed when it was shelved").rules.0[0]
-        })
+    fn rule(&self, number: usize, facts: &dyn Facts) -> &'static Rule {
+        let unparsed = || self.places.map(|place| (place, OnceCell::new())).collect();
+        let (place, rule) = &self.parsed.get_or_init(unparsed)[number];
+        let parse = || {
+            let (mut place, content) = (Row(place), Content::of(facts, &self.file));
+            let (first, count, stored) = (place.number(), place.number(), place.next()?);
+            let lines: Vec<_> = content.text.as_ref().ok()?.split_inclusive('\n').collect();
+            let own = Some(first..first + count).filter(|own| own.end <= lines.len())?;
+            let text = Some(excerpt::pack(&lines, &[own])).filter(|it| sum([it, ""]) == stored)?;
+            excerpt::parse(&text, self.file)?.rules.0.first()
+        };
+        rule.get_or_init(|| parse().unwrap_or(&CHANGED))
     }
 }
 
@@ -76,6 +93,7 @@ impl Policy {
     pub(super) fn shelved_under(
         &self,
         key: &str,
+        facts: &dyn Facts,
         opens: &mut dyn FnMut(&Gate, usize, Origin) -> bool,
     ) -> Vec<Placed<Rule>> {
         let mut rules = Vec::new();
@@ -85,7 +103,7 @@ impl Policy {
                 for gate in shelf.gates(key) {
                     if last != Some(gate.rule) && opens(gate, layer, origin) {
                         last = Some(gate.rule);
-                        rules.push(Placed { layer, item: shelf.rule(gate.rule) });
+                        rules.push(Placed { layer, item: shelf.rule(gate.rule, facts) });
                     }
                 }
             }

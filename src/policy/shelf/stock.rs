@@ -4,10 +4,10 @@ use super::{Gate, excerpt};
 use crate::data::format::condition::{self, Condition};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{PolicyFile, Rule};
-use crate::machine::{Facts, stamp};
+use crate::machine::{Facts, cache::sum, stamp};
 use crate::policy::load::{Sources, repository_of};
 use crate::policy::{Layer, Policy};
-use crate::text::packed::{pack, push};
+use crate::text::packed::{number, pack, push};
 
 /// Shelving more could cost a call its deadline.
 const LONGEST_TEXT: usize = 1 << 20;
@@ -88,7 +88,7 @@ fn shelve(
                 push(&mut sections[at].1, &Gate::pack(rules.len(), &choice));
             }
         }
-        rules.push(packed);
+        rules.push(number(start) + &number(own.len()) + &pack(&[sum([&packed, ""])]));
         head.push(kept_from..start);
         kept_from = own.end;
     }

@@ -19,13 +19,14 @@ mod records;
 mod runs;
 mod views;
 
-use crate::machine::Facts;
+use crate::machine::{Facts, memo::remembered};
 use committed::Committed;
 use hints::Hints;
 use needles::Needles;
 use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// How a placeholder starts. A secret's name and `]` follow.
 pub const PLACEHOLDER_START: &str = "[hx-hook: secret ";
@@ -43,7 +44,7 @@ pub struct Detector<'a> {
     /// The folder that the call runs in.
     pub cwd: &'a str,
     hints: OnceCell<Box<Hints>>,
-    known: OnceCell<Needles>,
+    known: OnceCell<Rc<Needles>>,
     committed: Committed,
 }
 
@@ -149,7 +150,9 @@ impl<'a> Detector<'a> {
             return Vec::new();
         }
         let hints = &**self.hints.get_or_init(Hints::new);
-        let known = self.known.get_or_init(|| known::load(self.facts, self.cwd, hints));
+        let load = || (known::load(self.facts, self.cwd, hints), 0);
+        let known =
+            &**self.known.get_or_init(|| remembered(self.facts.memo(), ["known", self.cwd], load));
         let known = Some(known).filter(|known| !known.is_empty());
         let search = Search { known, shapes: Some(hints), depth: 0 };
         let mut found = merged(text, search.run(text));

@@ -8,8 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 
 /// Empty if there is no such file.
 pub fn read(file: &str) -> String {
-    let bytes = fs::read(file).unwrap_or_default();
-    String::from_utf8(bytes).unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into())
+    crate::text::lossy(fs::read(file).unwrap_or_default())
 }
 
 /// A line that a full disk or a killed process has torn is skipped.
