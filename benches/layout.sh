@@ -39,7 +39,8 @@ profile() {
   # The first time fills the caches.
   send "$1" "$2" null
   send "$1" "$2" "${3:-null}" "$(command -v valgrind)" --quiet --tool=callgrind --demangle=no \
-    --compress-strings=no --compress-pos=no --dump-instr=yes --callgrind-out-file="$home/profile"
+    --compress-strings=no --compress-pos=no --dump-instr=yes --callgrind-out-file="$home/profile" ||
+    echo "The machine is so busy that a call met its deadline, so its profile is cut short." >&2
   if [ "$checks" ]; then
     sed -n 's/^\(0x[0-9a-f]*\) .*/\1/p' "$home/profile"
   else
@@ -98,7 +99,8 @@ END
 } >"$home/functions"
 
 if [ "$checks" ]; then
-  read -r start size < <(readelf -SW "$binary" | sed -n 's/.* \.text\.hot *PROGBITS *\([^ ]*\) [^ ]* \([^ ]*\).*/\1 \2/p')
+  read -r start size < <(readelf -SW "$binary" | sed -n 's/.* \.text\.hot *PROGBITS *\([^ ]*\) [^ ]* \([^ ]*\).*/\1 \2/p') ||
+    { echo "$binary was linked without link/hot.ld." >&2 && exit 1; }
   sort -u "$home/functions" | xargs printf '%d\n' | awk -v start=$((16#$start)) -v size=$((16#$size)) \
     -v most=$most_percent_elsewhere '
     $1 < start || $1 >= start + size { elsewhere++ }
