@@ -2,16 +2,21 @@
 
 pub mod ancestors;
 pub mod appended;
+pub mod cache;
 pub mod front_matter;
 pub mod git;
+pub mod listings;
+pub mod memo;
+pub mod own_files;
 pub mod process;
 pub mod sample;
 pub mod snapshot;
+pub mod stamp;
 pub mod system;
 pub mod tree;
 
 use crate::model::fault::FILE_LIMIT;
-use crate::text::without_bom;
+use crate::text::{BYTE_ORDER_MARK, without_bom};
 use std::io;
 use std::time::SystemTime;
 
@@ -60,13 +65,24 @@ pub trait Facts: Tree {
     /// What git prints, or `None` if it fails or takes too long.
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String>;
 
+    /// Whether what took long to work out may be kept in the state folder. Only a hook does so.
+    fn keeps_caches(&self) -> bool {
+        false
+    }
+
+    /// `None` where the files change between look-ups, as in a sample.
+    fn memo(&self) -> Option<&memo::Memo> {
+        None
+    }
+
     fn read(&self, path: &str) -> io::Result<String> {
         let bytes = self.head(path, FILE_LIMIT + 1)?;
         if bytes.len() > FILE_LIMIT {
             let message = format!("it is over the limit of {} MiB", FILE_LIMIT >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
-        Ok(without_bom(&String::from_utf8_lossy(&bytes)).to_owned())
+        let text = crate::text::lossy(bytes);
+        Ok(if text.starts_with(BYTE_ORDER_MARK) { without_bom(&text).to_owned() } else { text })
     }
 
     /// A host's own folder: what `variable` names, or else `usual` in the home.

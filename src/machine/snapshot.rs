@@ -1,42 +1,27 @@
-//! The machine with its folders remembered, since thousands of calls look at the same few.
+//! The machine with its look-ups remembered, since thousands of calls look at the same few files.
 
+use super::memo::{Memo, remembered};
 use super::system::System;
 use super::{Facts, FileKind, Tree};
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 
-/// When this many names are remembered, all are forgotten, which bounds the memory.
-const MOST_NAMES: usize = 100_000;
+const BYTES_AN_ENTRY: usize = 64;
 
 pub struct Snapshot<'a> {
     pub system: &'a System,
-    listings: RefCell<HashMap<String, Vec<(String, FileKind)>>>,
-    names: Cell<usize>,
-}
-
-impl<'a> Snapshot<'a> {
-    pub fn new(system: &'a System) -> Self {
-        Self { system, listings: RefCell::default(), names: Cell::default() }
-    }
 }
 
 impl Tree for Snapshot<'_> {
     fn kind(&self, path: &str) -> Option<FileKind> {
-        self.system.kind(path)
+        *remembered(self.memo(), ["kind", path], || (self.system.kind(path), 0))
     }
 
     fn list(&self, folder: &str) -> Vec<(String, FileKind)> {
-        let mut listings = self.listings.borrow_mut();
-        if self.names.get() > MOST_NAMES {
-            listings.clear();
-            self.names.take();
-        }
-        let look_up = || {
+        let entries = remembered(self.memo(), ["list", folder], || {
             let entries = self.system.list(folder);
-            self.names.set(self.names.get() + 1 + entries.len());
-            entries
-        };
-        listings.entry(folder.to_owned()).or_insert_with(look_up).clone()
+            let bytes = entries.len() * BYTES_AN_ENTRY;
+            (entries, bytes)
+        });
+        entries.to_vec()
     }
 }
 
@@ -62,7 +47,8 @@ impl Facts for Snapshot<'_> {
     }
 
     fn real_path(&self, path: &str) -> String {
-        self.system.real_path(path)
+        remembered(self.memo(), ["real", path], || (self.system.real_path(path), path.len()))
+            .to_string()
     }
 
     fn link_target(&self, path: &str) -> Option<String> {
@@ -83,5 +69,9 @@ impl Facts for Snapshot<'_> {
 
     fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {
         self.system.git(folder, arguments)
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        self.system.memo()
     }
 }

@@ -1,11 +1,11 @@
 //! Finds and reads the layers' files.
 
-use super::{Layer, LayerKind, Policy, Problem};
+use super::{Layer, LayerKind, Policy, Problem, shelf};
 use crate::data::built_in::{PRESETS, RULES};
 use crate::data::format::condition::HostName;
 use crate::data::format::parse;
 use crate::data::format::policy::{Origin, PolicyFile, Rule};
-use crate::machine::{Facts, git};
+use crate::machine::{Facts, cache::CacheEntry, git};
 use crate::store;
 use crate::text::{self, path};
 use std::io::ErrorKind;
@@ -58,24 +58,59 @@ impl Situation {
         roots.dedup();
         roots.into_iter().filter(is_project).map(str::to_owned).collect()
     }
+
+    /// The files that may start a layer, highest first.
+    fn starts(&self, projects: &[String], home: &str) -> Vec<(LayerKind, String)> {
+        let in_folder = |folder, host: HostName| [home, folder, host.name(), ".toml"].concat();
+        let account = self.candidate.clone().unwrap_or_else(|| account_file(home));
+        let mut starts = vec![(LayerKind::Account, account)];
+        if let Some(host) = self.orchestrator {
+            starts.push((LayerKind::Orchestrator, in_folder("/.agents/orchestrators/", host)));
+        }
+        starts.extend(projects.iter().map(|root| (LayerKind::Project, project_file(root))));
+        starts.push((LayerKind::Runtime, in_folder("/.agents/adapters/", self.host)));
+        starts
+    }
+}
+
+/// The files of a layer: each name with its text.
+pub(super) type Sources = Vec<(String, String)>;
+
+impl Layer {
+    /// `None` if there is nothing in it.
+    pub(super) fn new(
+        kind: LayerKind,
+        file: &str,
+        mut files: Vec<PolicyFile>,
+        pin: Option<String>,
+        facts: &dyn Facts,
+    ) -> Option<Self> {
+        files.extend((kind == LayerKind::Account).then_some(RULES));
+        let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&store::trust_record(facts, pin)));
+        let (file, shelves, paths) = (file.to_owned(), Vec::new(), Vec::new());
+        (!files.is_empty()).then_some(Self { kind, file, files, shelves, paths, pin, trusted })
+    }
 }
 
 impl Policy {
     pub fn load(situation: &Situation, facts: &dyn Facts) -> Self {
-        let home = facts.home();
-        let mut policy =
-            Self { layers: Vec::new(), broken: Vec::new(), projects: situation.projects(facts) };
-        let account = situation.candidate.clone().unwrap_or_else(|| account_file(home));
-        policy.add(LayerKind::Account, &account, facts);
-        if let Some(orchestrator) = situation.orchestrator {
-            let file = [home, "/.agents/orchestrators/", orchestrator.name(), ".toml"].concat();
-            policy.add(LayerKind::Orchestrator, &file, facts);
+        let projects = situation.projects(facts);
+        let starts = situation.starts(&projects, facts.home());
+        let key = starts.iter().fold(facts.home().to_owned(), |key, (_, file)| key + "\0" + file);
+        let cache = CacheEntry::new(facts, &key);
+        let stored = cache.as_ref().and_then(|cache| cache.read(facts));
+        if let Some(layers) = stored.and_then(|stored| shelf::fetch(stored.leak(), &starts, facts))
+        {
+            return Self { layers, broken: Vec::new(), projects };
         }
-        for root in policy.projects.clone() {
-            policy.add(LayerKind::Project, &project_file(&root), facts);
+        let mut policy = Self { layers: Vec::new(), broken: Vec::new(), projects };
+        let sources: Vec<_> =
+            starts.iter().map(|(kind, file)| policy.add(*kind, file, facts)).collect();
+        if let Some(cache) = cache
+            && let Some(stock) = shelf::stock(&policy, &sources, facts)
+        {
+            cache.write(facts, stock);
         }
-        let runtime = [home, "/.agents/adapters/", situation.host.name(), ".toml"].concat();
-        policy.add(LayerKind::Runtime, &runtime, facts);
         policy
     }
 
@@ -95,11 +130,11 @@ impl Policy {
         wider
     }
 
-    fn add(&mut self, kind: LayerKind, file: &str, facts: &dyn Facts) {
+    fn add(&mut self, kind: LayerKind, file: &str, facts: &dyn Facts) -> Sources {
         let mut reader =
             Reader { facts, files: Vec::new(), seen: Vec::new(), broken: &mut self.broken };
         reader.read(file, None);
-        let Reader { mut files, seen, .. } = reader;
+        let Reader { files, seen, .. } = reader;
         let own = files.len();
         if kind != LayerKind::Account && files.iter().any(|file| file.undo.is_some()) {
             let (file, text) =
@@ -114,22 +149,18 @@ impl Policy {
                         .into(),
             });
         }
-        if kind == LayerKind::Account {
-            files.push(RULES);
-        } else if files.is_empty() {
-            return;
-        }
         let waits = || files.iter().any(needs_trust) || super::briefing::rewords_a_preset(&files);
-        let pin = (kind == LayerKind::Project && waits()).then(|| {
+        let pin = (kind == LayerKind::Project && own > 0 && waits()).then(|| {
             let repository = repository_of(facts, file);
             text::digest([&*repository].into_iter().chain(seen.iter().map(|(_, text)| &**text)))
         });
-        let trusted = pin.as_ref().is_none_or(|pin| facts.exists(&store::trust_record(facts, pin)));
-        let paths = seen.into_iter().map(|(name, _)| name).filter(|name| name.starts_with('/'));
-        let paths = paths.collect();
-        self.layers.push(Layer { kind, file: file.to_owned(), files, paths, pin, trusted });
-        let problems = self.invalid_patterns(own);
-        self.broken.extend(problems);
+        if let Some(layer) = Layer::new(kind, file, files, pin, facts) {
+            let paths = seen.iter().map(|(name, _)| name).filter(|name| name.starts_with('/'));
+            self.layers.push(Layer { paths: paths.cloned().collect(), ..layer });
+            let problems = self.invalid_patterns(own);
+            self.broken.extend(problems);
+        }
+        seen
     }
 }
 
@@ -141,18 +172,21 @@ fn needs_trust(file: &PolicyFile) -> bool {
 }
 
 /// The same for all worktrees of a repository, so that they share its trust and no other does.
-fn repository_of(facts: &dyn Facts, project_file: &str) -> String {
+pub(super) fn repository_of(facts: &dyn Facts, project_file: &str) -> String {
     let root = project_root(project_file).unwrap_or("/");
     let link = facts.read(&path::join(root, ".git")).unwrap_or_default();
     let shared = link.strip_prefix("gitdir: ").and_then(|folder| folder.rsplit_once("/worktrees/"));
     facts.real_path(&path::join(root, shared.map_or(".git", |(folder, _)| folder)))
 }
 
+pub(super) fn is_absent(error: &std::io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 struct Reader<'a> {
     facts: &'a dyn Facts,
     files: Vec<PolicyFile>,
-    /// Each name with its text.
-    seen: Vec<(String, String)>,
+    seen: Sources,
     broken: &'a mut Vec<Problem>,
 }
 
@@ -162,9 +196,7 @@ impl Reader<'_> {
         let text = match self.facts.read(file) {
             Ok(text) => text,
             Err(error) => {
-                let is_absent =
-                    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
-                if !is_absent || included_at.is_some() {
+                if !is_absent(&error) || included_at.is_some() {
                     let origin = included_at.unwrap_or(Origin { file: name(), line: 1 });
                     self.broken
                         .push(Problem { origin, message: format!("cannot read {file}: {error}") });

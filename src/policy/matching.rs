@@ -8,6 +8,7 @@ use super::loss::{self, Loss};
 use super::needs::Need;
 use super::tiers::Tiers;
 use super::{Policy, browser, paths, placeholders, shown};
+use crate::data::built_in::RULES;
 use crate::data::format::condition::{Condition, Named, Patterns, Place, PushKind, Unknown};
 use crate::data::format::policy::Origin;
 use crate::data::format::team::Resumed;
@@ -98,9 +99,16 @@ pub struct Matcher<'a> {
     pub is_exception: bool,
 }
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
+    /// It sees the built-in lists.
+    pub fn built_in(scene: &'a Scene<'a>, effect: &'a Effect) -> Self {
+        Self { scene, effect, layer: 0, origin: RULES.rules[0].origin, is_exception: false }
+    }
+
     pub fn all(self, conditions: &[Condition]) -> bool {
-        conditions.iter().all(|condition| self.holds(condition))
+        // Few calls hold a placeholder, and that is quicker to see than what comes before it.
+        conditions.last().is_none_or(|last| !last.is_about_placeholders() || self.holds(last))
+            && conditions.iter().all(|condition| self.holds(condition))
     }
 
     fn holds(self, condition: &Condition) -> bool {
@@ -284,9 +292,9 @@ impl Matcher<'_> {
                     .and(kind.target())
                     .is_some_and(|target| shown::is_only_plain_settings(facts, target))
             }
-            (Condition::Contains(patterns), _) => local_file()
-                .and_then(|file| facts.read(file).ok())
-                .is_some_and(|text| self.finds(patterns, &text)),
+            (Condition::Contains(patterns), _) => self
+                .content()
+                .is_some_and(|it| it.text.as_ref().is_ok_and(|text| self.finds(patterns, text))),
             (Condition::Committed(wanted), _) => {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }
@@ -313,22 +321,28 @@ impl Matcher<'_> {
         negated: bool,
         depth: usize,
     ) -> bool {
-        let one = |pattern: &str, negated| match pattern.strip_prefix("list:") {
-            Some(name) => {
-                self.scene.policy.list(name, self.layer, self.origin).is_some_and(|list| {
+        let one = |pattern: &str, negated| match pattern.as_bytes() {
+            [b'l', b'i', b's', b't', b':', ..] => {
+                let list =
+                    self.scene.policy.list(&pattern["list:".len()..], self.layer, self.origin);
+                list.is_some_and(|list| {
                     depth < DEEPEST_LIST && self.any_within(list, matches, negated, depth + 1)
                 })
             }
-            None => matches(pattern, negated),
+            _ => matches(pattern, negated),
         };
-        let mut wanted = patterns.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
-        let is_wanted = wanted.peek().is_none() && !patterns.is_empty()
-            || wanted.any(|pattern| one(pattern, negated));
-        is_wanted
-            && !patterns
-                .iter()
-                .filter_map(|pattern| pattern.strip_prefix('!'))
-                .any(|pattern| one(pattern, !negated))
+        let (mut names_any, mut excludes, mut is_wanted) = (false, false, false);
+        for pattern in patterns.0 {
+            if let [b'!', ..] = pattern.0.as_bytes() {
+                excludes = true;
+            } else {
+                names_any = true;
+                is_wanted = is_wanted || one(pattern.0, negated);
+            }
+        }
+        let mut unwanted = patterns.iter().filter_map(|pattern| pattern.strip_prefix("!"));
+        (is_wanted || excludes && !names_any)
+            && !(excludes && unwanted.any(|pattern| one(pattern, !negated)))
     }
 
     /// An exception that names one branch of a push must not cover the others.

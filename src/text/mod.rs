@@ -1,11 +1,14 @@
 //! Other people's text: as they save it, and made safe to show or to put into a command.
 
+pub mod clues;
 pub mod dotenv;
 pub mod escapes;
+pub mod expression;
 pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;
+pub mod packed;
 pub mod path;
 pub mod wildcard;
 pub mod yaml;
@@ -13,6 +16,11 @@ pub mod yaml;
 const ALPHABET: &[u8; 32] = b"abcdefghjkmnpqrstuvwxyz123456789";
 const DIGEST_LENGTH: usize = 32;
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// `String::from_utf8_lossy`, which is ten times as slow on valid text.
+pub fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into())
+}
 
 pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches(BYTE_ORDER_MARK)
@@ -40,6 +48,11 @@ pub fn one_line(text: &str) -> String {
         }
     }
     line
+}
+
+/// At most `limit` bytes of it, and an ellipsis if there were more.
+pub fn cut(text: &str, limit: usize) -> String {
+    [&text[..text.floor_char_boundary(limit)], if text.len() > limit { "…" } else { "" }].concat()
 }
 
 /// JSON that is as safe to show as [`one_line`].

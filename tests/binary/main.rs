@@ -8,6 +8,7 @@ mod branches;
 mod briefing;
 mod browser;
 mod budgets;
+mod caches;
 mod cap;
 mod check;
 mod claude_code;

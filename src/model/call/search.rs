@@ -1,6 +1,7 @@
 //! A search of files' contents, and which files it looks at.
 
 use super::{Route, is_default};
+use crate::text::clues;
 use crate::text::{path, wildcard};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -30,18 +31,22 @@ pub struct Search {
 }
 
 impl Search {
+    /// Words of which a file must hold one for a line of it to be printed.
+    pub fn clues(&self) -> Option<Vec<String>> {
+        let each = self.patterns.iter().map(|pattern| clues::of(&translated(pattern)));
+        Some(each.collect::<Option<Vec<_>>>()?.concat()).filter(|all| !all.is_empty())
+    }
+
     /// `None` for a pattern that cannot be compiled here, which may match anything.
     pub fn compiled(&self) -> Option<Vec<Regex>> {
         let build = |pattern: &String| {
-            RegexBuilder::new(
-                &pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|"),
-            )
-            .case_insensitive(self.ignore_case)
-            .multi_line(true)
-            .crlf(true)
-            .size_limit(LARGEST_REGEX)
-            .build()
-            .ok()
+            RegexBuilder::new(&translated(pattern))
+                .case_insensitive(self.ignore_case)
+                .multi_line(true)
+                .crlf(true)
+                .size_limit(LARGEST_REGEX)
+                .build()
+                .ok()
         };
         self.patterns.iter().map(build).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     }
@@ -63,6 +68,10 @@ impl Search {
     pub fn names_files(&self) -> bool {
         self.globs.iter().any(|glob| !glob.starts_with('!'))
     }
+}
+
+fn translated(pattern: &str) -> String {
+    pattern.replace(r"\<", r"\b").replace(r"\>", r"\b").replace('\n', "|")
 }
 
 fn fits(glob: &str, file: &str) -> bool {

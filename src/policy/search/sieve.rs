@@ -1,88 +1,133 @@
-//! One regular expression for every path that some rule could forbid reading, so that a large tree
-//! need not be held against the rules file by file. It lets through too much, never too little.
+//! Tells by its name that no rule forbids reading a file, so that a tree need not be held against
+//! the rules file by file. It lets through too much, never too little.
 
 use crate::data::format::condition::{Condition, Named, Patterns, topic};
+use crate::data::format::index::spellings;
 use crate::data::format::policy::Rule;
-use crate::policy::matching::DEEPEST_LIST;
-use crate::policy::{Placed, Policy};
-use regex::bytes::{Regex, RegexBuilder};
+use crate::policy::Placed;
+use crate::policy::matching::{DEEPEST_LIST, Matcher};
+use crate::text::wildcard;
+use std::cell::OnceCell;
 
-/// `None` if any file may be forbidden.
-pub fn build(policy: &Policy, is_sent: bool) -> Option<Regex> {
-    let mut globs = Vec::new();
-    for rule in policy.rules_under(topic::FILE) {
-        globs.extend(Needs { policy, rule, is_sent }.of(&rule.item.when)?);
+/// Each further `{a,b}` doubles the spellings of a pattern.
+const MOST_GROUPS: usize = 4;
+
+pub struct Sieve {
+    /// The patterns of all that may be forbidden, each before a NUL.
+    pub key: String,
+    meshes: OnceCell<Vec<Mesh>>,
+}
+
+/// The file's name must match, and so must the name of some folder above it.
+struct Mesh {
+    name: String,
+    folder: Option<String>,
+}
+
+impl Sieve {
+    /// `search` sees the built-in lists, and the search as its effect.
+    pub fn new(search: Matcher) -> Self {
+        let (policy, mut key) = (search.scene.policy, String::new());
+        let mut add = |globs: Vec<&str>| globs.iter().for_each(|glob| key.extend([glob, "\0"]));
+        let unclear =
+            policy.shelved_under(topic::FILE, search.scene.facts, &mut |gate, layer, origin| {
+                needs(Matcher { layer, origin, ..search }, &gate.conditions).map(&mut add).is_none()
+            });
+        for Placed { layer, item } in policy.rules_under(topic::FILE).chain(unclear) {
+            let Rule { origin, when, .. } = *item;
+            add(needs(Matcher { layer, origin, ..search }, &when).unwrap_or_else(|| vec!["*"]));
+        }
+        Self { key, meshes: OnceCell::new() }
     }
-    let choices: Option<Vec<_>> = globs.into_iter().map(as_regex).collect();
-    let whole = format!("/(?:{})(?:/|$)", choices?.join("|"));
-    let mut builder = RegexBuilder::new(&whole);
-    builder.unicode(false).case_insensitive(true).dot_matches_new_line(true).build().ok()
-}
 
-struct Needs<'a> {
-    policy: &'a Policy,
-    rule: Placed<Rule>,
-    is_sent: bool,
-}
+    /// The patterns for the names of the files in this folder.
+    pub fn names_in(&self, folder: &str) -> Vec<&str> {
+        let meshes = self.meshes.get_or_init(|| {
+            let mut globs: Vec<_> = self.key.split_terminator('\0').collect();
+            globs.sort_unstable();
+            globs.dedup();
+            globs.into_iter().flat_map(meshes).collect()
+        });
+        let above: Vec<_> = folder.split('/').collect();
+        let applies = |mesh: &&Mesh| {
+            mesh.folder.as_ref().is_none_or(|own| above.iter().any(|name| Self::fits(&[own], name)))
+        };
+        meshes.iter().filter(applies).map(|mesh| &*mesh.name).collect()
+    }
 
-impl Needs<'_> {
-    /// The patterns of which a file must match one to meet the conditions.
-    fn of(&self, conditions: &[Condition]) -> Option<Vec<&'static str>> {
-        conditions.iter().find_map(|condition| match *condition {
-            Condition::Sent(wanted) if wanted != self.is_sent => Some(Vec::new()),
-            Condition::Hosts(_) if !self.is_sent => Some(Vec::new()),
-            Condition::Variables(_)
-            | Condition::Reveals(_)
-            | Condition::Writes(_)
-            | Condition::Overwrites(_)
-            | Condition::Deletes(_) => Some(Vec::new()),
-            Condition::Reads(patterns) => self.spelled_out(patterns, 0),
-            Condition::Any(choices) | Condition::Meets(Named { choices, .. }) => {
-                let each: Option<Vec<_>> = choices.iter().map(|choice| self.of(choice)).collect();
-                Some(each?.concat())
-            }
-            _ => None,
+    /// A protected file may be a link into a folder of dotfiles, where names have no leading dot.
+    pub fn fits(patterns: &[&str], name: &str) -> bool {
+        patterns.iter().any(|pattern| {
+            wildcard::matches_path(pattern, name)
+                || matches!(pattern.as_bytes(), [b'.', ..])
+                    && wildcard::matches_path(&pattern[1..], name)
         })
     }
-
-    fn spelled_out(&self, patterns: Patterns, depth: usize) -> Option<Vec<&'static str>> {
-        let wanted = patterns.iter().map(|pattern| pattern.0).filter(|one| !one.starts_with('!'));
-        let spell = |pattern: &'static str| match pattern.strip_prefix("list:") {
-            Some(name) => {
-                let list = self.policy.list(name, self.rule.layer, self.rule.item.origin)?;
-                self.spelled_out(Some(list).filter(|_| depth < DEEPEST_LIST)?, depth + 1)
-            }
-            None => Some(vec![pattern]),
-        };
-        let each: Vec<_> = wanted.map(spell).collect::<Option<_>>()?;
-        (!each.is_empty() || patterns.is_empty()).then(|| each.concat())
-    }
 }
 
-/// It leaves out the pattern's anchor, and so matches at any depth.
-fn as_regex(glob: &str) -> Option<String> {
+fn meshes(glob: &str) -> Vec<Mesh> {
+    let any_file = || vec![Mesh { name: "*".into(), folder: None }];
     let glob = match glob.split_once('/') {
-        Some(("$STATE", _)) => "hx-hook",
+        Some(("$STATE", _)) => "hx-hook/**",
         Some(("" | "~" | "$HOMES" | "." | "$PROJECT" | "$TEMP", rest)) => rest,
-        _ if glob.starts_with(['$', '~']) => return None,
+        _ if glob.starts_with(['$', '~']) => return any_file(),
         _ => glob,
     };
-    let glob = glob.trim_end_matches("/**").trim_end_matches('/').replace("**/", "\0");
-    let (mut regex, mut open) = (String::new(), 0);
-    let mut chars = glob.chars().peekable();
-    while let Some(c) = chars.next() {
-        open += i32::from(c == '{') - i32::from(c == '}');
-        match c {
-            '\0' => regex += "(?:.*/)?",
-            '*' if chars.next_if_eq(&'*').is_some() => regex += ".*",
-            '*' | '?' => regex += "[^/]*",
-            '[' => regex += chars.find(|&c| c == ']').map(|_| "[^/]+")?,
-            '{' => regex += "(?:",
-            ',' if open > 0 => regex += "|",
-            '}' => regex += ")",
-            '\\' => return None,
-            _ => regex += &regex::escape(c.encode_utf8(&mut [0; 4])),
+    if glob.matches('{').count() > MOST_GROUPS {
+        return any_file();
+    }
+    let mesh = |glob: &String| {
+        // Groups that nest, classes and escapes may hold a slash that parts no names.
+        let is_plain = !glob.contains(['{', '}', '\\'])
+            && glob.split('/').all(|name| name.contains('[') == name.contains(']'));
+        let mut names = glob.rsplit('/').map(|name| if name.is_empty() { "**" } else { name });
+        let name = names.next().filter(|_| is_plain)?.replace("**", "*");
+        let folder = names
+            .find(|folder| !folder.trim_matches('*').is_empty())
+            .filter(|_| wildcard::has_special(&name));
+        Some(Mesh { name, folder: folder.map(str::to_owned) })
+    };
+    let mut all = Vec::new();
+    for glob in spellings(glob) {
+        // `folder/**` matches a file of that name too.
+        let own = glob.strip_suffix("/**").or(glob.strip_suffix('/')).map(str::to_owned);
+        for one in own.iter().chain([&glob]) {
+            let Some(mesh) = mesh(one) else { return any_file() };
+            all.push(mesh);
         }
     }
-    (!regex.is_empty()).then_some(regex)
+    all
+}
+
+/// The patterns of which a file must match one to meet the conditions.
+fn needs(search: Matcher, conditions: &[Condition]) -> Option<Vec<&'static str>> {
+    use Condition::*;
+    conditions.iter().find_map(|condition| match *condition {
+        // These are the same for each file of the search.
+        Host(_) | Subagent(_) | Role(_) | Tool(_) | Mcp(_) | Place(_) | Command(_) | Flags(_)
+        | Sent(_) | Hosts(_) | Variables(_) | Reveals(_) | Writes(_) | Overwrites(_)
+        | Deletes(_) => (!search.all(&[*condition])).then(Vec::new),
+        Reads(patterns) => spelled_out(search, patterns, 0),
+        Any(choices) | Meets(Named { choices, .. }) => {
+            let each: Option<Vec<_>> = choices.iter().map(|choice| needs(search, choice)).collect();
+            Some(each?.concat())
+        }
+        _ => None,
+    })
+}
+
+fn spelled_out(search: Matcher, patterns: Patterns, depth: usize) -> Option<Vec<&'static str>> {
+    let (mut all, mut names_any) = (Vec::new(), patterns.is_empty());
+    for pattern in patterns.0.iter().filter(|pattern| !pattern.starts_with("!")) {
+        names_any = true;
+        match pattern.0.strip_prefix("list:") {
+            Some(name) if depth < DEEPEST_LIST => {
+                let list = search.scene.policy.list(name, search.layer, search.origin)?;
+                all.extend(spelled_out(search, list, depth + 1)?);
+            }
+            Some(_) => return None,
+            None => all.push(pattern.0),
+        }
+    }
+    names_any.then_some(all)
 }

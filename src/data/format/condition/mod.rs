@@ -7,7 +7,7 @@ mod named;
 mod values;
 
 pub use host::HostName;
-pub use keys::{index_keys, topic};
+pub use keys::{choices, index_keys, topic};
 pub use named::Named;
 pub use values::{Database, Place, PushKind, Recorded, Secret, Unknown};
 

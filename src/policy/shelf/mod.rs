@@ -1,0 +1,116 @@
+//! A hook's copy of the policy files, from which it parses only the rules that concern the call.
+//!
+//! A rule that does no more than object is *shelved*: it is left in its file, behind a *gate*, which is
+//! those of its conditions that can be tested without parsing it. The rest of a file is its *head*,
+//! and is parsed as usual. Each list below is a [`Row`].
+//!
+//! ```text
+//! policy  = layer…                      one for each file that may start a layer
+//! layer   = pin, repository, file…      empty if there is no such file
+//! file    = name, stamp, head, sections, rules
+//! section = index key, gate…
+//! gate    = number of its rule, clues, (kind of condition, patterns)…
+//! rules   = (sum of its text, (first line, end)…)…
+//! head    = (first line, text)…
+//! ```
+
+mod excerpt;
+mod fetch;
+mod gate;
+mod stock;
+
+pub(super) use fetch::fetch;
+pub(super) use gate::Gate;
+pub(super) use stock::stock;
+
+use super::content::Content;
+use super::{Placed, Policy};
+use crate::data::format::list::Text;
+use crate::data::format::policy::{Origin, Rule, Verdict};
+use crate::machine::{Facts, cache::sum};
+use crate::model::fault::FAULT_RULE;
+use crate::text::packed::Row;
+use std::cell::OnceCell;
+
+/// Stands in for a rule whose file was saved in the very moment of the call.
+static CHANGED: Rule = Rule {
+    id: Text(FAULT_RULE),
+    action: Verdict::Deny,
+    reason: Text("A policy file changed while this call was judged."),
+    instead: Text("Try it again."),
+    ..Rule::BLANK
+};
+
+/// The shelved rules of one file.
+#[derive(Clone, Debug)]
+pub struct Shelf {
+    file: Text,
+    sections: Vec<Section>,
+    places: Row<'static>,
+    parsed: OnceCell<Vec<(&'static str, OnceCell<&'static Rule>)>>,
+}
+
+#[derive(Clone, Debug)]
+struct Section {
+    key: &'static str,
+    packed: Row<'static>,
+    gates: OnceCell<Vec<Gate>>,
+}
+
+impl Shelf {
+    fn new(file: Text, sections: &'static str, places: &'static str) -> Self {
+        let section = |packed| {
+            let mut packed = Row(packed);
+            Section { key: packed.next().unwrap_or_default(), packed, gates: OnceCell::new() }
+        };
+        let sections = Row(sections).map(section).collect();
+        Self { file, sections, places: Row(places), parsed: OnceCell::new() }
+    }
+
+    fn gates(&self, key: &str) -> &[Gate] {
+        let section = self.sections.iter().find(|section| section.key == key);
+        section.map_or(&[], |one| one.gates.get_or_init(|| one.packed.map(Gate::unpack).collect()))
+    }
+
+    fn rule(&self, number: usize, facts: &dyn Facts) -> &'static Rule {
+        let unparsed = || self.places.map(|place| (place, OnceCell::new())).collect();
+        let (place, rule) = &self.parsed.get_or_init(unparsed)[number];
+        let parse = || {
+            let (mut place, content) = (Row(place), Content::of(facts, &self.file));
+            let lines: Vec<_> = content.text.as_ref().ok()?.split_inclusive('\n').collect();
+            let (stored, mut ranges) = (place.next()?, Vec::new());
+            while !place.0.is_empty() {
+                ranges
+                    .push(Some(place.number()..place.number()).filter(|it| it.end <= lines.len())?);
+            }
+            let text = Some(excerpt::pack(&lines, &ranges)).filter(|it| sum([it, ""]) == stored)?;
+            excerpt::parse(&text, self.file)?.rules.0.first()
+        };
+        rule.get_or_init(|| parse().unwrap_or(&CHANGED))
+    }
+}
+
+impl Policy {
+    /// The shelved rules under an index key, of which `opens` lets a gate pass.
+    /// It is given the rule's layer and file too, for looking up lists.
+    pub(super) fn shelved_under(
+        &self,
+        key: &str,
+        facts: &dyn Facts,
+        opens: &mut dyn FnMut(&Gate, usize, Origin) -> bool,
+    ) -> Vec<Placed<Rule>> {
+        let mut rules = Vec::new();
+        for (layer, shelves) in self.layers.iter().map(|layer| &layer.shelves).enumerate() {
+            for shelf in shelves {
+                let (origin, mut last) = (Origin { file: shelf.file, line: 0 }, None);
+                for gate in shelf.gates(key) {
+                    if last != Some(gate.rule) && opens(gate, layer, origin) {
+                        last = Some(gate.rule);
+                        rules.push(Placed { layer, item: shelf.rule(gate.rule, facts) });
+                    }
+                }
+            }
+        }
+        rules
+    }
+}
