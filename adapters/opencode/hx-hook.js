@@ -193,9 +193,8 @@ class Sessions {
 
   /** @param {string} id A child, or a session that has started one, which has stopped working. */
   async reportIdle(id) {
-    const ancestors = await this.ancestors(id);
     await this.noteTokens(id);
-    consult({ type: "session.idle", properties: { sessionID: id }, cwd: this.cwd, ancestors, tokens: this.#tokens.get(id) });
+    consult({ type: "session.idle", properties: { sessionID: id }, ...(await this.facts(id)) });
   }
 }
 

@@ -1,6 +1,6 @@
 //! `hx-hook install` and `uninstall`.
 
-use super::{chosen, no_host_found};
+use super::{chosen, no_host_found, screen};
 use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
@@ -36,7 +36,7 @@ pub fn install(args: InstallArgs) -> Result<ExitCode> {
         let mut checkup = Checkup::default();
         host.examine_others(&machine, &mut checkup);
         for (problem, fix) in checkup.faults() {
-            writeln!(anstream::stderr(), "warning: {}; {}", one_line(problem), one_line(fix))?;
+            warn(&one_line(&format!("{problem}; {fix}")))?;
         }
     }
     Ok(status)
@@ -47,6 +47,10 @@ pub fn uninstall(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let wording = Wording { changed: "uninstalled", unchanged: "not installed" };
     args.carry_out(&args.chosen(|_| true)?, wording, |host| host.uninstall(&machine))
+}
+
+fn warn(text: &str) -> std::io::Result<()> {
+    writeln!(anstream::stderr(), "{}", screen::row("warning:", &screen::with_short_home(text)))
 }
 
 struct Wording {
@@ -91,11 +95,11 @@ impl InstallArgs {
                 plan.show(&mut out)?;
                 writeln!(out, "{}: would be {changed}", host.name())?;
             } else {
-                plan.apply(&mut out)?;
+                screen::relay(|out| plan.apply(out))?;
                 writeln!(out, "{}: {changed}", host.name())?;
             }
             for warning in plan.warnings() {
-                writeln!(anstream::stderr(), "warning: {warning}")?;
+                warn(&warning)?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct KeysArgs {
+    /// The env file
     #[arg(default_value = ".env")]
     file: String,
 }

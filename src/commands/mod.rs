@@ -1,6 +1,7 @@
 //! The commands that people run.
 
 mod approve;
+mod busy;
 mod check;
 mod doctor;
 pub mod hook;
@@ -12,6 +13,7 @@ mod person;
 mod replay;
 mod rules;
 mod scopes;
+mod screen;
 mod style;
 mod sync;
 mod test;
@@ -69,11 +71,20 @@ enum Command {
     /// List the names in an env file, without their values
     Keys(keys::KeysArgs),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a folder
-    Man { folder: std::path::PathBuf },
+    Man {
+        /// Where to put them, such as ~/.local/share/man/man1
+        folder: std::path::PathBuf,
+    },
     /// Answer one payload on stdin; this is what hosts call
-    Hook { host: HostName },
+    Hook {
+        /// The host that sends it
+        host: HostName,
+    },
 }
 
 impl ValueEnum for HostName {
@@ -113,7 +124,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             let label = style::verdict_as(Verdict::Deny, "hx-hook:");
-            eprintln!("{label} {}", one_line(&format!("{error:#}")));
+            eprintln!("{}", screen::row(&label, &one_line(&format!("{error:#}"))));
             2
         }
     }

@@ -1,6 +1,6 @@
 //! `hx-hook scopes`: lists and releases what agents hold.
 
-use super::style;
+use super::{screen, style};
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::decision::TeamUpdate;
@@ -51,12 +51,9 @@ pub fn run(ScopesArgs { release, json }: ScopesArgs) -> anyhow::Result<ExitCode>
         ]
         .join(" ");
         let left = style::dim(format!("{} min left", (scope.until - now).div_ceil(60)));
-        println!(
-            "{}  {}  {left}  {}",
-            style::bold(one_line(&scope.id)),
-            one_line(&holder),
-            one_line(&scope.paths.join(", "))
-        );
+        let (holder, paths) = (one_line(&holder), one_line(&scope.paths.join(", ")));
+        let id = style::bold(one_line(&scope.id)) + " ";
+        screen::say_row(&id, &format!("{holder}  {left}  {paths}"));
     }
     Ok(ExitCode::SUCCESS)
 }

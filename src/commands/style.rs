@@ -38,6 +38,21 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// In at most six columns: `9,412`, `94.1k` or `941M`.
+pub fn number(count: u64) -> String {
+    if count < 10_000 {
+        return indicatif::HumanCount(count).to_string();
+    }
+    let (mut tenths, mut units) = (count / 100, "kMGTPE");
+    while tenths >= 10_000 {
+        (tenths, units) = (tenths / 1000, &units[1..]);
+    }
+    match tenths {
+        0..1000 => format!("{}.{}{units:.1}", tenths / 10, tenths % 10),
+        _ => format!("{}{units:.1}", tenths / 10),
+    }
+}
+
 /// The largest unit alone, as `3h`.
 pub fn roughly(time: Duration) -> String {
     let whole = humantime::format_duration(Duration::from_secs(time.as_secs())).to_string();

@@ -1,6 +1,6 @@
 //! `hx-hook sync`.
 
-use super::{absolute, check, status, style};
+use super::{absolute, check, screen, status, style};
 use crate::hosts;
 use crate::machine::Facts;
 use crate::machine::system::System;
@@ -63,10 +63,13 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
         update.show(&mut anstream::stdout())?;
     } else if arguments.check {
         for path in &stale {
-            println!("out of date: {}", one_line(&path.to_string_lossy()));
+            println!(
+                "out of date: {}",
+                screen::with_short_home(&one_line(&path.to_string_lossy()))
+            );
         }
     } else {
-        show_notes(&update.apply(&mut anstream::stdout())?);
+        show_notes(&screen::relay(|out| update.apply(out))?);
     }
     let code = if stale.is_empty() {
         outcome(true, "everything is up to date")
@@ -85,7 +88,7 @@ pub fn run(arguments: SyncArgs) -> anyhow::Result<ExitCode> {
 
 fn show_notes(notes: &[String]) {
     for note in notes {
-        println!("{} {}", style::verdict_as(Verdict::Ask, "note:"), one_line(note));
+        check::show_note(note);
     }
 }
 

@@ -1,6 +1,6 @@
 //! `hx-hook test`: judges one call and explains.
 
-use super::{absolute, status, style, test_output};
+use super::{absolute, screen, status, style, test_output};
 use crate::data::format::condition::HostName;
 use crate::engine::{self, Judgement, Masking, Request};
 use crate::hosts::{self, Event, Host};
@@ -193,11 +193,8 @@ fn print_json(judgement: &Judgement) {
 fn explain(judgement: &Judgement) {
     let decision = &judgement.decision;
     let report = Some(decision.report()).filter(|report| !report.is_empty());
-    println!(
-        "{} {}",
-        style::verdict(decision.verdict()),
-        report.as_deref().unwrap_or("no rule objects")
-    );
+    let verdict = style::verdict(decision.verdict());
+    screen::say_row(&verdict, report.as_deref().unwrap_or("no rule objects"));
     let rules = decision.findings.iter().map(|finding| {
         let place =
             (finding.origin.line > 0).then(|| style::dim(format!("  {}", shown(finding.origin))));
@@ -215,8 +212,6 @@ fn explain(judgement: &Judgement) {
         ("notes", decision.notes.iter().map(shown).collect()),
     ];
     for (title, lines) in sections {
-        for (at, line) in lines.iter().enumerate() {
-            println!("{} {line}", style::dim(format!("{:7}", if at == 0 { title } else { "" })));
-        }
+        screen::say_rows(title, &lines);
     }
 }

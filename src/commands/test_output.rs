@@ -1,6 +1,6 @@
 //! `hx-hook test` on the event after a call: shows what would be masked.
 
-use super::style;
+use super::{screen, style};
 use crate::engine::Masking;
 use crate::model::decision::Verdict;
 use crate::model::output::Reading;
@@ -39,8 +39,8 @@ pub fn show(masking: Option<&Masking>, as_json: bool) -> Verdict {
             Shown { verdict, report: report.unwrap_or_default(), rule, masked, lines: &lines };
         println!("{}", json_line(&json!(fields)));
     } else {
-        println!("{} {}", style::verdict(verdict), report.unwrap_or("nothing would be masked"));
-        lines.iter().for_each(|line| println!("        {}", one_line(line)));
+        screen::say_row(&style::verdict(verdict), report.unwrap_or("nothing would be masked"));
+        lines.iter().for_each(|line| screen::say(&format!("        {}", one_line(line))));
     }
     verdict
 }

@@ -1,7 +1,7 @@
 //! `hx-hook trust`: a person lets a project's file loosen and rewrite.
 
 use super::person::Person;
-use super::{absolute, check, rules, status, style};
+use super::{absolute, check, rules, screen, status, style};
 use crate::machine::system::System;
 use crate::policy::{Layer, LayerKind, Policy, Situation, as_toml};
 use crate::text::one_line;
@@ -30,9 +30,9 @@ pub fn review(person: &Person, situation: &Situation, system: &System) -> anyhow
         println!("This project has no .agents/policy.toml, so there is nothing to trust.");
     }
     for (at, layer) in projects {
-        let file = one_line(&layer.file);
+        let file = screen::with_short_home(&one_line(&layer.file));
         match &layer.pin {
-            None => println!("{file} only tightens, which needs no trust."),
+            None => screen::say(&format!("{file} only tightens, which needs no trust.")),
             Some(_) if layer.trusted => println!("{file} is already trusted."),
             Some(pin) => {
                 show(&policy, at, layer);
@@ -57,7 +57,7 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
     }
     for rule in policy.rules().filter(|rule| rule.layer == at && rule.item.waits_for_trust()) {
         println!("  rewrite by {}", style::bold(one_line(&rule.item.id)));
-        println!("        {}", one_line(&as_toml::rewrite(rule.item)));
+        screen::say(&format!("        {}", one_line(&as_toml::rewrite(rule.item))));
         println!("        {}", style::dim(one_line(&rule.item.origin.to_string())));
     }
     let passages = layer.files.iter().flat_map(|file| file.passages());
@@ -68,7 +68,7 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
         }
         let reader = passage.role.map_or("top-level", |role| role.name.0);
         println!("  tell the {} agent", style::bold(one_line(reader)));
-        text.lines().for_each(|line| println!("        {}", one_line(line)));
+        text.lines().for_each(|line| screen::say(&format!("        {}", one_line(line))));
     }
     for names in layer.files.iter().map(|file| file.dispatch) {
         for (tool, model) in names.models.entries() {
@@ -83,6 +83,6 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
     }
     for (name, patterns) in layer.files.iter().flat_map(|file| file.lists.entries()) {
         let patterns = as_toml::value(&serde_json::json!(patterns));
-        println!("  define {}", one_line(&format!("list:{name} = {patterns}")));
+        screen::say(&one_line(&format!("  define list:{name} = {patterns}")));
     }
 }

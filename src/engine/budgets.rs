@@ -8,6 +8,7 @@ use crate::model::call::{Action, Call};
 use crate::model::decision::{Decision, Finding, TeamUpdate, Verdict};
 use crate::policy::Policy;
 use crate::store::budget::{self, meters};
+use crate::store::log::Record;
 use crate::store::team;
 use crate::text::json::Object;
 use std::io;
@@ -50,6 +51,11 @@ impl<'a> Bookkeeper<'a> {
         let Some(news) = self.host.news(self.payload, self.facts) else { return Vec::new() };
         process::never_refuse();
         let _ = budget::hear(self.facts, &news);
+        for fate in &news.fates {
+            if let AgentFate::Ended(Subagent { agent: Some(id), .. }) = fate {
+                let _ = self.log_tokens(&news.session, id);
+            }
+        }
         let mut notices = Vec::new();
         let (true, [AgentFate::Ended(ended), ..]) = (news.reaches_parent, &news.fates[..]) else {
             return notices;
@@ -82,20 +88,50 @@ impl<'a> Bookkeeper<'a> {
         if !policy.counts_tokens_of(call) {
             return Ok(());
         }
+        let read = |meter: &mut Meter| self.host.read_usage(self.payload, meter, self.facts);
+        self.read_meter(&call.session, &call.caller.agent, &read)
+    }
+
+    /// Stores the agent's meter, if `read` changes it.
+    fn read_meter(
+        &self,
+        session: &str,
+        agent: &Option<String>,
+        read: &dyn Fn(&mut Meter),
+    ) -> io::Result<()> {
         // A first reading may be long, so it is made before the lock is taken.
-        let before = meters::of_agent(self.facts, &call.session, &call.caller.agent);
-        let mut read = before.clone();
-        self.host.read_usage(self.payload, &mut read, self.facts);
-        if read == before {
+        let before = meters::of_agent(self.facts, session, agent);
+        let mut after = before.clone();
+        read(&mut after);
+        if after == before {
             return Ok(());
         }
-        meters::change(self.facts, &call.session, &before.agent, &mut |meter| {
-            if *meter == before {
-                meter.clone_from(&read);
-            } else {
-                self.host.read_usage(self.payload, meter, self.facts);
-            }
+        meters::change(self.facts, session, agent, &mut |meter| {
+            if *meter == before { meter.clone_from(&after) } else { read(meter) }
         })
+    }
+
+    /// An end may be told twice, and an agent may be woken to end again, so the meter keeps what
+    /// has been logged.
+    fn log_tokens(&self, session: &str, id: &str) -> io::Result<()> {
+        let Some(mut end) = self.host.end_of(self.payload, id, self.facts) else { return Ok(()) };
+        let (agent, mut tokens) = (Some(id.to_owned()), 0);
+        let read = |meter: &mut Meter| self.host.read_last_usage(self.payload, meter, self.facts);
+        self.read_meter(session, &agent, &read)?;
+        let known = meters::of_agent(self.facts, session, &agent);
+        if known.tokens > known.logged {
+            meters::change(self.facts, session, &agent, &mut |meter| {
+                tokens = meter.tokens.saturating_sub(meter.logged);
+                meter.logged = meter.tokens;
+            })?;
+        }
+        if tokens > 0 {
+            (end.action, end.caller.model) =
+                (Action::End(String::new()), known.model.or(end.caller.model));
+            let record = Record { tokens, call: Some(*end), ..Record::new(&Decision::default()) };
+            record.append(self.facts.state());
+        }
+        Ok(())
     }
 
     /// Before a call is charged, frees what has ended without an event.

@@ -2,6 +2,7 @@
 
 use crate::machine::Facts;
 use crate::model::budget::{AgentFate, AgentNews, Charge, Meter};
+use crate::model::call::Call;
 use crate::text::json::Object;
 
 pub trait Followed: Sync {
@@ -22,6 +23,16 @@ pub trait Followed: Sync {
 
     /// Adds what the event's agent has used since the meter was last read.
     fn read_usage(&self, _payload: &Object, _meter: &mut Meter, _facts: &dyn Facts) {}
+
+    /// The end of this sub-agent, which the event tells of. `None` if it hides what the agent used.
+    fn end_of(&self, _payload: &Object, _agent: &str, _facts: &dyn Facts) -> Option<Box<Call>> {
+        None
+    }
+
+    /// Adds what the meter's agent has used, on the event of [`Self::end_of`].
+    fn read_last_usage(&self, payload: &Object, meter: &mut Meter, facts: &dyn Facts) {
+        self.read_usage(payload, meter, facts);
+    }
 
     /// Whether it obeys [`super::Reply::ends_agent`].
     fn can_end_agents(&self) -> bool {

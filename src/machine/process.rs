@@ -1,4 +1,4 @@
-//! The process itself: its standard streams, its deadline and its last words.
+//! The process itself: its standard streams, its deadline, its last words and its time zone.
 //! All of the crate's `unsafe` code is here.
 #![allow(unsafe_code)]
 
@@ -161,6 +161,18 @@ pub fn read_input() -> Result<Vec<u8>, Fault> {
 pub fn create_privately() {
     // SAFETY: it has no preconditions.
     unsafe { libc::umask(0o077) };
+}
+
+/// How many seconds the local time was ahead of UTC, this many seconds after 1970.
+// The types are narrower on 32-bit systems.
+#[allow(clippy::unnecessary_cast)]
+pub fn utc_offset(seconds: i64) -> i64 {
+    // SAFETY: both pointers are valid, and zeros are a valid `tm`, which a failure leaves as UTC.
+    unsafe {
+        let mut local: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&(seconds as _), &mut local);
+        local.tm_gmtoff as i64
+    }
 }
 
 /// Ends at once: nothing is buffered, and freeing memory would only cost time.

@@ -103,6 +103,10 @@ pub struct Meter {
     /// `None` for the top-level agent.
     pub agent: Option<String>,
     pub tokens: u64,
+    /// How many of them the log has.
+    pub logged: u64,
+    /// Of the latest response, where the host's transcript tells.
+    pub model: Option<String>,
     /// How many times `tokens` has grown.
     pub responses: u64,
     /// How many bytes of its transcript have been counted.

@@ -27,10 +27,19 @@ pub enum Trial {
     Dispatch,
 }
 
+#[derive(PartialEq)]
 pub enum Remark {
     Fine(String),
     Note(String),
-    Fault { problem: String, fix: String },
+    /// One note about several things.
+    NoteOnEach {
+        text: String,
+        things: Vec<String>,
+    },
+    Fault {
+        problem: String,
+        fix: String,
+    },
 }
 
 impl Checkup {
@@ -76,6 +85,19 @@ impl Checkup {
     /// Worth knowing, but no reason to fail.
     pub fn note(&mut self, text: impl Into<String>) {
         self.remarks.push(Remark::Note(text.into()));
+    }
+
+    /// Joins the note with the same text, if there is one.
+    pub fn note_on(&mut self, thing: String, text: String) {
+        for remark in &mut self.remarks {
+            if let Remark::NoteOnEach { text: known, things } = remark
+                && *known == text
+            {
+                let is_new = !things.contains(&thing);
+                return things.extend(is_new.then_some(thing));
+            }
+        }
+        self.remarks.push(Remark::NoteOnEach { text, things: vec![thing] });
     }
 
     pub fn fault(&mut self, problem: impl Into<String>, fix: impl Into<String>) {

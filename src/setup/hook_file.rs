@@ -101,10 +101,11 @@ impl Hook<'_> {
                 "remove that hook, or write its rewrite as an hx-hook rule",
             );
         } else {
-            checkup.note(format!(
-                "the hook `{shown}` in {file} sees the same calls; it can undo a model cap only \
-                 if it returns `{field}`"
-            ));
+            let text = format!(
+                "other hooks see the same calls, and can undo a model cap only if they return \
+                 `{field}`"
+            );
+            checkup.note_on(format!("`{shown}` in {file}"), text);
         }
     }
 

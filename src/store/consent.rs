@@ -1,7 +1,7 @@
 //! Turning a refusal's code into an approval.
 
 use super::approval::{self, Approval, CODE_LENGTH};
-use super::log::{Record, files};
+use super::log::{Record, eventful_records};
 use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::decision::Verdict;
@@ -77,14 +77,16 @@ impl Refusal {
 
 /// The last day's refusals and caps, oldest first.
 pub fn refusals(facts: &dyn Facts) -> impl Iterator<Item = Refusal> + use<> {
-    files::records(facts.state(), SystemTime::now() - REMEMBERED).filter_map(|mut record| {
-        let is_well_formed = |print: &String| print.len() > CODE_LENGTH && print.is_ascii();
-        let fingerprint = record
-            .fingerprint
-            .take()
-            .filter(|print| record.verdict > Verdict::Allow && is_well_formed(print))?;
-        Some(Refusal { fingerprint, call: record.call.take()?, record })
-    })
+    eventful_records(facts.state(), SystemTime::now() - REMEMBERED).into_iter().filter_map(
+        |mut record| {
+            let is_well_formed = |print: &String| print.len() > CODE_LENGTH && print.is_ascii();
+            let fingerprint = record
+                .fingerprint
+                .take()
+                .filter(|print| record.verdict > Verdict::Allow && is_well_formed(print))?;
+            Some(Refusal { fingerprint, call: record.call.take()?, record })
+        },
+    )
 }
 
 /// The latest refusal with this code. Several sessions may share one, and `session` comes first.

@@ -131,3 +131,9 @@ impl<'de> Visitor<'de> for Fields<'_> {
         Ok(Object(fields))
     }
 }
+
+/// How `text` is spelled inside a JSON string that we have written.
+pub fn inside_quotes(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}

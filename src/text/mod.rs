@@ -44,8 +44,13 @@ pub fn one_line(text: &str) -> String {
 
 /// JSON that is as safe to show as [`one_line`].
 pub fn json_line(value: &serde_json::Value) -> String {
-    let mut line = String::new();
-    for c in value.to_string().chars() {
+    safe_json(&value.to_string())
+}
+
+/// The same for JSON that is already written on one line.
+pub fn safe_json(json: &str) -> String {
+    let mut line = String::with_capacity(json.len());
+    for c in json.chars() {
         if steers_a_terminal(c) {
             line += &format!("\\u{:04x}", u32::from(c));
         } else {

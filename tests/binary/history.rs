@@ -64,7 +64,8 @@ fn the_summary_counts_stops_and_caps() {
     let world = world();
     let summary: Value = world.prints(&["log", "--summary", "--json"], 0).parse().unwrap();
     assert_eq!(summary["stops"], json!({ "git.force-push": 1, "package.publish": 1 }));
-    shows(&world.prints(&["log", "--summary"], 0), &["5 calls", "2 allow", "1 dispatches capped"]);
+    assert_eq!([&summary["calls"], &summary["dispatches_capped"]], [5, 1]);
+    assert_eq!(summary["verdicts"], json!({ "allow": 2, "rewrite": 1, "ask": 1, "deny": 1 }));
 }
 
 #[test]

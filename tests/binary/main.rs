@@ -34,6 +34,7 @@ mod layers;
 mod layout;
 mod log_file;
 mod long_code;
+mod look_back;
 mod losses;
 mod masking;
 mod nested_models;

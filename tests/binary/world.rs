@@ -43,6 +43,7 @@ impl World {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hx-hook"));
         command.env_clear().env("HOME", &self.home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command.env("TZ", "UTC");
         command.current_dir(&self.project).args(arguments);
         command
     }

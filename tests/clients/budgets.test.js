@@ -24,6 +24,8 @@ function withPolicy(t, host, policy) {
 const waitUntil = (condition) => `for i in $(seq 300); do ${condition} && break; sleep 0.2; done`;
 const denials = (run, script) => run.model.toolResultsOf(script).filter((result) => result.includes("hx-hook: deny"));
 
+const summaryOf = (sandbox) => JSON.parse(sandbox.hxHook("log", "--summary", "--json"));
+
 const CLAUDE = {
   name: "Claude Code",
   host: "claude-code",
@@ -70,6 +72,15 @@ for (const { name, host, shell, start, run } of [CLAUDE, NEW, OLD]) {
       assert.deepEqual(["early", "late", "unknown", "last"].map((script) => result.model.requestCountOf(script) > 0), [true, true, false, true]);
     });
 
+    test("the summary has each child's tokens once, under its model", async (t) => {
+      const sandbox = withPolicy(t, host, "");
+      const { model } = await run(sandbox, { main: [start("short"), start("long")], long: [shell("true"), shell("true")] });
+      assert.deepEqual([model.requestCountOf("short"), model.requestCountOf("long")], [1, 3]);
+      const { calls, tokens } = summaryOf(sandbox);
+      assert.deepEqual([calls, Object.values(tokens)], [4, [44]]);
+      assert.ok(Object.keys(tokens)[0].endsWith(model.modelsOf("long")[0].split("#")[0]), Object.keys(tokens)[0]);
+    });
+
     test("a runaway child is told to hand back, is then ended, and its parent is told why", async (t) => {
       const sandbox = withPolicy(t, host, RUNAWAY + atOnce(1));
       // Claude Code writes its transcript a moment late, and no real model answers at once.
@@ -80,6 +91,7 @@ for (const { name, host, shell, start, run } of [CLAUDE, NEW, OLD]) {
       assert.ok(result.model.requestCountOf("runaway") < 10, `it made ${result.model.requestCountOf("runaway")} requests`);
       assert.match(result.model.bodies.at(-1), /was ended by my\.runaway, as it carried on past its token budget/);
       assert.equal(result.model.requestCountOf("next"), 1);
+      assert.ok(Object.values(summaryOf(sandbox).tokens)[0] >= 30 + 11, "an ended child's tokens are logged too");
     });
   });
 }
@@ -144,6 +156,7 @@ describe("Codex", () => {
     const [sandbox, result] = await run(t, RUNAWAY, { main: [start("runaway"), wait], runaway });
     assert.deepEqual([sandbox.has("step-1"), sandbox.has("step-5")], [true, false]);
     assert.match(denials(result, "runaway")[0], /33 of 30 tokens.*hand back what you have/);
+    assert.deepEqual(summaryOf(sandbox).tokens, { "gpt-6.2-sol": 11 * result.model.requestCountOf("runaway") });
   });
 
   test("a child holds its slot until it fails", async (t) => {

@@ -117,7 +117,7 @@ for (const version of [V2, V1]) {
       assert.deepEqual(model.modelsOf("child"), ["claude-opus-5"]);
       assert.match(model.toolResultsOf("leaf")[0], SECRETS_REPORT);
 
-      const [root, child, leaf, ...more] = sandbox.log();
+      const [root, child, leaf, ...more] = sandbox.log().filter(({ tokens }) => !tokens);
       assert.deepEqual(more, []);
       assert.deepEqual(root.caller, { model: "mock/claude-fable-5", depth: 0 });
       const { agent, ...caller } = leaf.caller;

@@ -4,7 +4,7 @@ mod lasting_override;
 
 use super::approve::lasting_override::LastingOverride;
 use super::person::Person;
-use super::{log, status, style, trust};
+use super::{log, screen, status, style, trust};
 use crate::machine::system::System;
 use crate::store::approval::Approval;
 use crate::store::consent::{self, Refusal};
@@ -32,10 +32,12 @@ pub fn run(ApproveArgs { code }: ApproveArgs) -> anyhow::Result<ExitCode> {
     let lasting = LastingOverride::for_refusal(&refusal, &system);
     println!("\n  y  once, within ten minutes");
     if lasts {
-        println!("  s  lift {} for the rest of that session", one_line(refusal.rule()));
+        let rule = one_line(refusal.rule());
+        screen::say_row("  s ", &format!("lift {rule} for the rest of that session"));
     }
     if let Some(lasting) = &lasting {
-        println!("  o  always: add an override for this call to {}", one_line(&lasting.file));
+        let file = screen::with_short_home(&one_line(&lasting.file));
+        screen::say_row("  o ", &format!("always: add an override for this call to {file}"));
     }
     let approval = match (&*person.ask("Approve? [N]")?.to_lowercase(), lasting) {
         ("y" | "yes", _) => Approval::Once,
@@ -43,7 +45,7 @@ pub fn run(ApproveArgs { code }: ApproveArgs) -> anyhow::Result<ExitCode> {
         ("o", Some(lasting)) => return write(&person, &lasting, &refusal, &system),
         _ => return Ok(declined()),
     };
-    println!("{}", one_line(&refusal.grant(&system, approval)?));
+    screen::say(&one_line(&refusal.grant(&system, approval)?));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -63,14 +65,15 @@ fn list(system: &System) {
     for refusal in refusals.into_iter().rev() {
         let code = style::bold(one_line(refusal.code()));
         let record = crate::store::log::Record { call: Some(refusal.call), ..refusal.record };
-        println!("{code} {}", log::line(&record));
+        let label = format!("{code} {} {}", log::time(&record), style::verdict(record.verdict));
+        screen::say_row(&label, &log::subject(&record));
     }
 }
 
 fn show(Refusal { call, record, .. }: &Refusal) {
     let role = call.caller.role().unwrap_or("a sub-agent");
     let mut rows = vec![
-        ("when", record.time.clone()),
+        ("when", log::local_time(record)),
         ("agent", format!("{role} on {}, session {}", call.host.name(), call.session)),
         ("folder", call.cwd.clone()),
         ("tool", call.tool.clone()),
@@ -84,7 +87,7 @@ fn show(Refusal { call, record, .. }: &Refusal) {
         ));
     }
     for (title, text) in rows {
-        println!("{} {}", style::dim(format!("{title:7}")), one_line(&text));
+        screen::say_rows(title, &[one_line(&text)]);
     }
 }
 

@@ -4,7 +4,8 @@ mod examples;
 mod faults;
 mod team;
 
-use super::{absolute, status, style};
+use super::busy::Busy;
+use super::{absolute, screen, status, style};
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::model::decision::Verdict;
@@ -19,11 +20,13 @@ const LONGEST_LINE: usize = 600;
 
 pub fn run() -> anyhow::Result<ExitCode> {
     let system = System::new();
+    let busy = Busy::with("Judging the rules' examples");
     let report = faults::check(&absolute(None)?, &system)
         .context("cannot set up the sample project, which needs git and a temp folder")?;
+    drop(busy);
     report.problems.iter().for_each(|problem| show(problem, &system));
     for note in &report.notes {
-        println!("{} {}", style::verdict_as(Verdict::Ask, "note:"), text::one_line(note));
+        show_note(note);
     }
     let outcome = match report.problems.len() {
         0 => style::verdict_as(Verdict::Allow, "ok:"),
@@ -33,14 +36,19 @@ pub fn run() -> anyhow::Result<ExitCode> {
     Ok(status(report.problems.is_empty()))
 }
 
+pub fn show_note(note: &str) {
+    let label = style::verdict_as(Verdict::Ask, "note:");
+    screen::say_row(&label, &screen::with_short_home(&text::one_line(note)));
+}
+
 pub fn show(problem: &Problem, facts: &dyn Facts) {
     let shown = |text: &str| text::one_line(&redact::excerpt(text, LONGEST_LINE));
     let offending = offending_line(problem, facts);
     let line = offending.as_ref().map_or(problem.origin.line, |(line, _)| *line);
-    let place = style::bold(format!("{}:{line}:", text::one_line(&problem.origin.file)));
-    println!("{place} {}", shown(&problem.message));
+    let file = screen::with_short_home(&text::one_line(&problem.origin.file));
+    screen::say(&format!("{} {}", style::bold(format!("{file}:{line}:")), shown(&problem.message)));
     if let Some((_, text)) = offending {
-        println!("{} {}", style::dim(format!("{line:>5} |")), shown(&text.replace('\t', " ")));
+        screen::say_row(&style::dim(format!("{line:>5} |")), &shown(&text.replace('\t', " ")));
     }
 }
 

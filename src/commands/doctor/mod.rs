@@ -1,45 +1,47 @@
 //! `hx-hook doctor`: proves, host by host, that the hook runs.
 
 mod probe;
+mod report;
 mod team;
 mod undo;
 
+use super::busy::Busy;
 use super::{absolute, chosen, no_host_found, style};
 use crate::data::format::condition::HostName;
 use crate::hosts;
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::setup::HostSetup;
-use crate::setup::checkup::{Checkup, Remark};
+use crate::setup::checkup::Checkup;
 use crate::setup::machine::Machine;
 use crate::setup::sync::override_lines;
-use crate::store::log::{Record, files};
-use crate::text::one_line;
-use anstyle::AnsiColor;
+use crate::store::log::Record;
+use crate::store::log::part::Part;
 use anyhow::{Result, ensure};
-use std::io::Write;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 #[derive(Debug, clap::Args)]
 pub struct DoctorArgs {
     /// The hosts to examine [default: every host found on this machine]
     #[arg(value_name = "HOST")]
     hosts: Vec<HostName>,
+    /// List all that a note is about, not only the first few
+    #[arg(long)]
+    all: bool,
 }
 
 pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let hosts = chosen(&args.hosts, |host| host.is_present(&machine));
     ensure!(!hosts.is_empty(), no_host_found("doctor"));
-    let mut out = anstream::stdout();
+    let busy = Busy::with("Trying the hook");
     let mut is_healthy = true;
     let of_hosts = hosts.into_iter().map(|host| (host.name(), examine(host, &machine)));
     let of_the_rest = std::iter::once_with(|| ("undo", undo::examine())).chain(seals()?);
     for (title, checkup) in of_hosts.chain(of_the_rest) {
-        writeln!(out, "{title}")?;
         is_healthy &= checkup.faults().next().is_none();
-        checkup.remarks.iter().try_for_each(|remark| print(remark, &mut out))?;
+        busy.aside(&|| report::print(title, &checkup.remarks, args.all));
     }
     Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -95,27 +97,12 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
 }
 
 fn last_fired(host: &str) -> Option<Duration> {
-    let field = format!(r#""host":"{host}""#);
-    let time = files::list(System::new().state()).iter().rev().find_map(|file| {
-        let bytes = std::fs::read(file).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        let mut lines = text.lines().rev().filter(|line| line.contains(&field));
-        lines.find_map(|line| Some(serde_json::from_str::<Record>(line).ok()?.time))
-    })?;
-    Some(humantime::parse_rfc3339(&time).ok()?.elapsed().unwrap_or_default())
-}
-
-fn print(remark: &Remark, out: &mut impl Write) -> std::io::Result<()> {
-    let mut line = |colour: AnsiColor, label: &str, text: &str| {
-        let style = colour.on_default().bold();
-        writeln!(out, "  {style}{label:5}{style:#} {}", one_line(text))
+    let (field, mut last) = (format!(r#""host":"{host}""#), None);
+    let mut is_found = |line: &str| {
+        last = line.contains(&field).then(|| serde_json::from_str::<Record>(line).ok()).flatten();
+        last.is_some()
     };
-    match remark {
-        Remark::Fine(text) => line(AnsiColor::Green, "ok", text),
-        Remark::Note(text) => line(AnsiColor::Yellow, "note", text),
-        Remark::Fault { problem, fix } => {
-            line(AnsiColor::Red, "fault", problem)?;
-            line(AnsiColor::Cyan, "fix", fix)
-        }
-    }
+    let parts = Part::since(System::new().state(), UNIX_EPOCH);
+    parts.iter().rev().find(|part| part.backwards(&mut is_found))?;
+    Some(humantime::parse_rfc3339(&last?.time).ok()?.elapsed().unwrap_or_default())
 }

@@ -1,6 +1,5 @@
 //! Past calls, from the log's files or from a host's transcripts, one line at a time.
 
-use crate::commands::log::is_about_output;
 use crate::hosts::{Host, TranscriptRow};
 use crate::machine::Facts;
 use crate::model::decision::Decision;
@@ -49,8 +48,7 @@ pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<Record>> {
     if line.contains("\"verdict\"")
         && let Ok(record) = serde_json::from_str::<Record>(line)
     {
-        let is_call = record.answered.is_none() && !is_about_output(&record);
-        return Some(Vec::from_iter(is_call.then_some(record)));
+        return Some(Vec::from_iter(Some(record).filter(Record::is_call)));
     }
     (line.is_empty() || line.starts_with('{') && line.ends_with('}')).then(Vec::new)
 }

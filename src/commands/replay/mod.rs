@@ -4,7 +4,7 @@ mod difference;
 mod history;
 
 use super::replay::difference::{Difference, Replay};
-use super::{absolute, log, style};
+use super::{absolute, log, screen, style};
 use crate::hosts::{self, Host};
 use crate::machine::Facts;
 use crate::machine::system::System;
@@ -34,7 +34,7 @@ pub struct ReplayArgs {
     /// Judge by this file in place of ~/.agents/policy.toml
     #[arg(long, value_name = "FILE")]
     policy: Option<String>,
-    /// Only calls this recent, as 2h or 7d, or from this day in UTC, as 2030-01-31
+    /// Only calls this recent, as 2h or 7d, or from this day, as 2030-01-31
     #[arg(long, value_parser = log::parse_since)]
     since: Option<SystemTime>,
     /// List every call that redaction made unjudgeable
@@ -80,7 +80,7 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
     if arguments.json {
         writeln!(io::stderr(), "{counts}")?;
     } else {
-        writeln!(io::stdout(), "{counts}")?;
+        writeln!(io::stdout(), "{}", screen::paragraph(&counts.to_string()))?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -147,7 +147,8 @@ impl ReplayArgs {
             return Ok(());
         };
         let (time, before, subject) = (log::time(now), style::verdict(before), log::subject(now));
-        writeln!(anstream::stdout(), "{time} {before} → {after} {subject}")
+        let row = screen::row(&time, &format!("{before} → {after} {subject}"));
+        writeln!(anstream::stdout(), "{row}")
     }
 }
 

@@ -1,10 +1,12 @@
 //! Restores files, after saving what they replace.
 
 use super::{Here, PATIENCE};
-use crate::commands::style;
+use crate::commands::busy::Busy;
+use crate::commands::{screen, style};
 use crate::hosts::signs;
-use crate::machine::Facts;
-use crate::model::decision::Verdict;
+use crate::machine::{Facts, process};
+use crate::model::decision::{Decision, Verdict};
+use crate::store::log::Record;
 use crate::store::undo::{
     self, Cause, Fate, FileVersion, Incident, Purge, Sharing, Status, Tracker, Unsavable, footprint,
 };
@@ -23,6 +25,7 @@ impl Here {
     /// Returns whether every file is back.
     pub(super) fn bring_back(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<bool> {
         let (state, deadline) = (self.system.state(), Instant::now() + PATIENCE);
+        let busy = Busy::with("Restoring");
         let _turn = undo::lock(&(undo::folder(state) + "/restoring"), Sharing::Alone, deadline)
             .context("cannot lock the store")?;
         self.make_room(files)?;
@@ -68,20 +71,18 @@ impl Here {
                 Ok(()) if restored >= MOST_NAMED => restored += 1,
                 Ok(()) => {
                     restored += 1;
-                    println!(
-                        "{} {}",
-                        style::verdict_as(Verdict::Allow, "restored"),
-                        self.name(file)
-                    );
+                    let label = style::verdict_as(Verdict::Allow, "restored");
+                    busy.aside(&|| println!("{label} {}", self.name(file)));
                 }
-                Err(error) => eprintln!(
-                    "{}  {}: {}",
-                    style::verdict_as(Verdict::Deny, "refused"),
-                    self.name(file),
-                    one_line(&error.to_string())
-                ),
+                Err(error) => {
+                    let label = style::verdict_as(Verdict::Deny, "refused") + " ";
+                    let text = format!("{}: {}", self.name(file), one_line(&error.to_string()));
+                    busy.aside(&|| eprintln!("{}", screen::row(&label, &text)));
+                }
             }
         }
+        drop(busy);
+        self.log(restored);
         if restored > MOST_NAMED {
             println!("         and {} more", restored - MOST_NAMED);
         }
@@ -95,6 +96,16 @@ impl Here {
             );
         }
         Ok(restored == files.len())
+    }
+
+    fn log(&self, restored: usize) {
+        if restored > 0 {
+            // Not earlier, since the restored files' folders are made as the user's own are.
+            process::create_privately();
+            let (blank, restored_in) =
+                (Record::new(&Decision::default()), Some(self.folder.clone()));
+            Record { restored, restored_in, ..blank }.append(self.system.state());
+        }
     }
 
     fn make_room(&self, files: &BTreeMap<&str, &FileVersion>) -> Result<(), Unsavable> {

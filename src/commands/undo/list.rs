@@ -1,6 +1,8 @@
 //! The lists of calls and of a file's versions.
 
-use super::{Here, ago};
+use super::{Here, READING, ago};
+use crate::commands::busy::Busy;
+use crate::commands::screen::cut;
 use crate::commands::style;
 use crate::machine::Facts;
 use crate::model::decision::Verdict;
@@ -8,7 +10,7 @@ use crate::store::log::timestamp;
 use crate::store::undo::{
     self, Displaced, Fate, Incident, Register, Sharing, Tracker, Unsavable, Wanted,
 };
-use crate::text::{json_line, one_line, path};
+use crate::text::{json, json_line, one_line, path};
 use anyhow::Result;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -59,6 +61,7 @@ impl Here {
 
     /// Those of this project or below this folder, with the files that are not as they were saved.
     fn incidents(&self) -> Vec<Incident> {
+        let _busy = Busy::with(READING);
         let project = self
             .policy
             .projects
@@ -80,14 +83,19 @@ impl Here {
                 register.root == project
             }
         };
-        let own: BTreeSet<_> = undo::incidents(registers.iter().filter(is_own))
-            .into_iter()
-            .map(|one| one.id)
-            .collect();
-        let (mut incidents, mut seen) = (undo::incidents(&registers), BTreeSet::new());
-        for Incident { id, files, .. } in &mut incidents {
+        let mut own = BTreeSet::new();
+        for register in registers.iter().filter(is_own) {
+            own.extend(register.history().lines().filter_map(undo::id_in).map(str::to_owned));
+        }
+        let clue = json::inside_quotes(&project);
+        let may_matter = |line: &str| {
+            undo::id_in(line).is_some_and(|id| own.contains(id)) || line.contains(&clue)
+        };
+        let (mut incidents, mut seen) = (undo::incidents(&registers, &may_matter), BTreeSet::new());
+        for Incident { id, files, split_from, .. } in &mut incidents {
+            let is_own = own.contains(split_from.as_ref().unwrap_or(id));
             files.retain(|Displaced { path, fate, version, .. }| {
-                (own.contains(id) || is_inside(path))
+                (is_own || is_inside(path))
                     && *fate != Fate::Committed
                     && seen.insert((path.clone(), version.content.clone()))
                     && !version.is_at(path)
@@ -207,16 +215,9 @@ fn fitted(names: &[String], width: usize) -> String {
         more => format!("{} and {more} more", names[..count].join(", ")),
     };
     let mut lines = (2..=names.len().min(width)).rev().map(line);
-    lines.find(|line| line.chars().count() <= width).unwrap_or_else(|| line(1))
+    lines.find(|line| console::measure_text_width(line) <= width).unwrap_or_else(|| line(1))
 }
 
 fn on_one_line(call: &str) -> String {
     one_line(&call.replace('\n', " "))
-}
-
-fn cut(text: &str, width: usize) -> String {
-    if text.chars().count() <= width {
-        return text.to_owned();
-    }
-    text.chars().take(width.saturating_sub(1)).chain(['…']).collect()
 }

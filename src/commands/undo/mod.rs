@@ -4,6 +4,7 @@ mod bring_back;
 mod list;
 mod preview;
 
+use super::busy::Busy;
 use super::person::Person;
 use super::{absolute, status, style};
 use crate::engine::shortest;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 
 /// How long a command waits for hooks that are saving.
 const PATIENCE: Duration = Duration::from_secs(30);
+const READING: &str = "Reading what is saved";
 
 #[derive(clap::Args)]
 pub struct UndoArgs {
@@ -66,12 +68,15 @@ pub fn run(arguments: UndoArgs) -> Result<ExitCode> {
         return here.forget(&targets);
     }
     ensure!(arguments.list || !arguments.json, "--json goes with a list; add --list");
+    let busy = Busy::with(READING);
     let wanted = here.wanted(&targets)?;
     if arguments.list {
+        drop(busy);
         wanted.iter().try_for_each(|one| here.list_versions(one, arguments.json))?;
         return Ok(ExitCode::SUCCESS);
     }
     let files: BTreeMap<&str, &FileVersion> = wanted.iter().flat_map(Wanted::differing).collect();
+    drop(busy);
     if files.is_empty() {
         let is_folder = wanted.iter().all(|one| one.extent == Extent::Folder);
         println!(
@@ -129,12 +134,14 @@ impl Here {
         let paths: Vec<_> =
             targets.iter().flat_map(|target| undo::spellings(&self.system, target)).collect();
         let purge = Purge { paths: &paths, ..Purge::default() };
+        let busy = Busy::with("Dropping the copies");
         let dropped = undo::purge(
             self.system.state(),
             self.policy.undo(),
             &purge,
             Instant::now() + PATIENCE * 10,
         )?;
+        drop(busy);
         ensure!(
             dropped > 0,
             "nothing is saved there; --forget takes paths, which `hx-hook undo` lists"

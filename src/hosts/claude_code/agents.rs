@@ -1,13 +1,14 @@
 //! How Claude Code's sub-agents end, and what they use. `SubagentStop` only comes after a normal
 //! end, so every other sign of an end counts too.
 
+use super::protocol::in_project;
 use super::{ClaudeCode, lineage};
 use crate::data::format::condition::HostName;
 use crate::hosts::common;
 use crate::hosts::followed::{Followed, sum};
 use crate::machine::{Facts, appended};
 use crate::model::budget::{AgentFate, AgentNews, Charge, Meter, Stage, Subagent};
-use crate::model::call::Action;
+use crate::model::call::{Action, Call, Caller};
 use crate::text::json::{Json, Object};
 use serde_json::Value;
 
@@ -61,17 +62,22 @@ impl Followed for ClaudeCode {
         fates
     }
 
-    /// Each block of a response has a row of its own, which repeats the response's usage.
     fn read_usage(&self, payload: &Object, meter: &mut Meter, facts: &dyn Facts) {
-        let Some(file) = transcript(payload, facts) else { return };
-        meter.offset = appended::lines_after(&file, meter.offset, &mut |line| {
-            let Some((id, tokens)) = response(line) else { return };
-            if id != meter.latest {
-                (meter.latest, meter.before_latest) = (id, meter.tokens);
-                meter.responses += 1;
-            }
-            meter.tokens = meter.tokens.max(meter.before_latest.saturating_add(tokens));
-        });
+        count(transcript(payload, facts), meter);
+    }
+
+    /// The event may be its parent's, whose role and model the payload then has.
+    fn end_of(&self, payload: &Object, agent: &str, facts: &dyn Facts) -> Option<Box<Call>> {
+        let mut end = in_project(common::end(HostName::ClaudeCode, payload, facts), facts);
+        if payload.text("agent_id").as_deref() != Some(agent) {
+            let role = lineage::record(payload, agent, facts).and_then(|it| it.text("agentType"));
+            end.caller = Caller { agent: Some(agent.to_owned()), role, ..Caller::default() };
+        }
+        Some(end)
+    }
+
+    fn read_last_usage(&self, payload: &Object, meter: &mut Meter, facts: &dyn Facts) {
+        count(transcript_of(payload, meter.agent.clone(), facts), meter);
     }
 
     fn can_end_agents(&self) -> bool {
@@ -122,8 +128,12 @@ fn running(payload: &Object) -> Option<Vec<String>> {
 
 /// That of the agent which the event comes from.
 fn transcript(payload: &Object, facts: &dyn Facts) -> Option<String> {
+    transcript_of(payload, payload.text("agent_id"), facts)
+}
+
+fn transcript_of(payload: &Object, agent: Option<String>, facts: &dyn Facts) -> Option<String> {
     let session = payload.text("transcript_path")?;
-    let Some(agent) = payload.text("agent_id") else { return Some(session) };
+    let Some(agent) = agent else { return Some(session) };
     let folder = [session.strip_suffix(".jsonl")?, "/subagents"].concat();
     let existing = |folder: &str| {
         Some(format!("{folder}/agent-{agent}.jsonl")).filter(|file| facts.exists(file))
@@ -134,8 +144,27 @@ fn transcript(payload: &Object, facts: &dyn Facts) -> Option<String> {
     })
 }
 
-fn response(line: &str) -> Option<(String, u64)> {
+/// Each block of a response has a row of its own, which repeats the response's usage.
+fn count(transcript: Option<String>, meter: &mut Meter) {
+    let Some(file) = transcript else { return };
+    meter.offset = appended::lines_after(&file, meter.offset, &mut |line| {
+        let Some((id, tokens, model)) = response(line) else { return };
+        if id != meter.latest {
+            (meter.latest, meter.before_latest) = (id, meter.tokens);
+            meter.responses += 1;
+        }
+        // The client writes its own errors as responses of a made-up model, with no tokens.
+        if tokens > 0 {
+            meter.model = model;
+        }
+        meter.tokens = meter.tokens.max(meter.before_latest.saturating_add(tokens));
+    });
+}
+
+/// Its id, its tokens and its model.
+fn response(line: &str) -> Option<(String, u64, Option<String>)> {
     let row = line.contains("\"usage\"").then(|| Json::new(line.to_owned()).object().ok())??;
     let message = row.require_object("message").ok()?;
-    Some((message.text("id")?, sum(&message.require_object("usage").ok()?, &TOKENS)))
+    let tokens = sum(&message.require_object("usage").ok()?, &TOKENS);
+    Some((message.text("id")?, tokens, message.text("model")))
 }

@@ -164,7 +164,7 @@ pub fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     Ok(call)
 }
 
-fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
+pub fn in_project(mut call: Box<Call>, facts: &dyn Facts) -> Box<Call> {
     common::start_in(&mut call, facts.env(PROJECT));
     call
 }

@@ -1,9 +1,12 @@
 //! How Codex's sub-agents end, and what they use. Each has a transcript of its own.
 
 use super::Codex;
+use crate::data::format::condition::HostName;
+use crate::hosts::common;
 use crate::hosts::followed::Followed;
 use crate::machine::{Facts, appended};
 use crate::model::budget::{AgentFate, AgentNews, Charge, Meter, Subagent};
+use crate::model::call::Call;
 use crate::text::json::Object;
 use crate::text::path;
 use serde_json::Value;
@@ -52,6 +55,10 @@ impl Followed for Codex {
                     meter.rise_to(total.unwrap_or_default());
                 }
             });
+    }
+
+    fn end_of(&self, payload: &Object, _: &str, facts: &dyn Facts) -> Option<Box<Call>> {
+        Some(common::end(HostName::Codex, payload, facts))
     }
 
     fn knows_agents_by_role(&self) -> bool {

@@ -2,11 +2,12 @@
 //! child it started.
 
 use super::OpenCode;
-use super::event::{child_in_result, is_dispatch, root_session};
+use super::event::{child_in_result, end_of_idle, is_dispatch, root_session};
 use super::protocol::Version;
 use crate::hosts::followed::{Followed, sum};
 use crate::machine::Facts;
 use crate::model::budget::{AgentFate, AgentNews, Meter, Subagent};
+use crate::model::call::Call;
 use crate::text::json::Object;
 
 impl Followed for OpenCode {
@@ -44,6 +45,11 @@ impl Followed for OpenCode {
                 sum(&tokens.require_object("cache").unwrap_or_default(), &["read", "write"]);
             meter.rise_to(sum(&tokens, &["input", "output", "reasoning"]).saturating_add(cached));
         }
+    }
+
+    /// Only a child's going idle has its own tokens.
+    fn end_of(&self, payload: &Object, _: &str, _: &dyn Facts) -> Option<Box<Call>> {
+        end_of_idle(payload)
     }
 
     fn can_end_agents(&self) -> bool {

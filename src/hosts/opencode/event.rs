@@ -177,6 +177,12 @@ fn idle(payload: &Object) -> Option<Event> {
         .then(|| ended(payload, session, Caller { agent: Some(agent), ..Caller::default() }, None))
 }
 
+/// With the role and the model of the session that has gone idle.
+pub fn end_of_idle(payload: &Object) -> Option<Box<Call>> {
+    payload.text("type")?;
+    Some(call(payload, &payload.require_object("properties").ok()?, String::new()))
+}
+
 fn ended(payload: &Object, session: String, caller: Caller, last_words: Option<String>) -> Event {
     let (cwd, action) =
         (cwd_or_own(payload.text("cwd")), Action::End(last_words.unwrap_or_default()));

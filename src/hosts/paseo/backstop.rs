@@ -12,7 +12,7 @@ use crate::model::abilities::Abilities;
 use crate::model::call::{Action, BACKSTOP_TOOL, Call, Dispatch};
 use crate::model::fault::Fault;
 use crate::store::approval;
-use crate::store::log::files;
+use crate::store::log::eventful_records;
 use crate::text::json::Object;
 use serde_json::Value;
 use serde_json::json;
@@ -83,6 +83,7 @@ fn was_approved(parent: &Agent, model: &str, facts: &dyn Facts) -> bool {
         parent.session.as_ref() == Some(&call.session) && call.action.to_string().contains(model)
     };
     facts.exists(&approval::folder(facts))
-        && files::records(facts.state(), SystemTime::now() - APPROVAL_TO_START)
+        && eventful_records(facts.state(), SystemTime::now() - APPROVAL_TO_START)
+            .into_iter()
             .any(|record| record.approved.is_some() && record.call.is_some_and(is_this_one))
 }

@@ -1,9 +1,8 @@
 //! The log's files: one a day, split when large, and pruned by age and by total size.
 
-use super::Record;
 use crate::store::is_older;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -52,12 +51,16 @@ pub(super) fn open(state: &str, day: &str) -> Option<(RollingFileAppender, Strin
 pub(super) fn drop_torn_line(file: &str) -> io::Result<()> {
     let file = File::options().read(true).write(true).open(file)?;
     let length = file.metadata()?.len();
+    match end_of_whole_lines(&file, length)? {
+        end if end == length => Ok(()),
+        end => file.set_len(end),
+    }
+}
+
+pub(super) fn end_of_whole_lines(file: &File, length: u64) -> io::Result<u64> {
     let mut tail = vec![0; length.min(LONGEST_LINE as u64) as usize];
     file.read_exact_at(&mut tail, length.saturating_sub(LONGEST_LINE as u64))?;
-    match tail.iter().rev().take_while(|&&byte| byte != b'\n').count() {
-        0 => Ok(()),
-        torn => file.set_len(length - torn as u64),
-    }
+    Ok(length - tail.iter().rev().take_while(|&&byte| byte != b'\n').count() as u64)
 }
 
 fn prune(state: &str) {
@@ -81,17 +84,9 @@ pub fn list(state: &str) -> Vec<PathBuf> {
     files
 }
 
-/// Every record since a time, oldest first. A line that a full disk has torn is skipped.
-pub fn records(state: &str, since: SystemTime) -> impl Iterator<Item = Record> + use<> {
-    let since = super::timestamp(since);
-    let first_day = since[.."YYYY-MM-DD".len()].to_owned();
-    let files = list(state).into_iter().filter(move |file| {
-        file.file_name().is_some_and(|name| *name.to_string_lossy() >= *first_day)
-    });
-    let lines = files
-        .filter_map(|file| File::open(file).ok())
-        .flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
-    lines
-        .filter_map(|line| serde_json::from_slice::<Record>(&line).ok())
-        .filter(move |record| record.time >= since)
+/// Those that may hold lines since this time.
+pub fn list_since(state: &str, since: SystemTime) -> Vec<PathBuf> {
+    let (mut files, first_day) = (list(state), format!("{:.10}", super::timestamp(since)));
+    files.retain(|file| file.file_name().is_some_and(|name| *name.to_string_lossy() >= *first_day));
+    files
 }

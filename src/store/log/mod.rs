@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod last_words;
+pub(crate) mod part;
 mod subscriber;
 pub(crate) mod tail;
 
@@ -11,6 +12,7 @@ use crate::machine::Facts;
 use crate::model::call::{Action, Call, is_default};
 use crate::model::decision::{Decision, Verdict};
 use crate::model::effect::Effect;
+use crate::model::fault::WITHHELD;
 use crate::secrets::redact::{self, Redactor};
 use serde::{Deserialize, Serialize};
 use std::time::SystemTime;
@@ -51,6 +53,14 @@ pub struct Record {
     /// Set on a line about a call's output, which is not a new call: the names of its secrets.
     #[serde(default, skip_serializing_if = "is_default")]
     pub masked: Option<Vec<String>>,
+    /// Set on the line of an `undo`, which has no call: how many files it restored, and where it ran.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restored: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restored_in: Option<String>,
+    /// Set on a line about a sub-agent that has ended: what it has used since its last such line.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tokens: u64,
     /// Whether something was taken out of the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redacted: bool,
@@ -61,6 +71,27 @@ pub struct Record {
 /// A time as [`Record::time`] has it. Such texts sort as their times do.
 pub fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_millis(time).to_string()
+}
+
+/// The time of a line that has nothing to tell after its `allow`. Most lines are such, and decoding
+/// them is most of the work of reading the log.
+pub fn time_of_quiet_call(line: &str) -> Option<&str> {
+    let fields = line.strip_suffix(r#","verdict":"allow"}"#)?.strip_prefix(r#"{"time":""#)?;
+    Some(fields.split_once('"')?.0)
+}
+
+/// The records of all other lines since a time, oldest first. A torn line is skipped.
+pub fn eventful_records(state: &str, since: SystemTime) -> Vec<Record> {
+    let (earliest, mut records) = (timestamp(since), Vec::new());
+    for part in part::Part::since(state, since) {
+        let _ = part.forwards(0, &mut |line| {
+            let record =
+                time_of_quiet_call(line).is_none().then(|| serde_json::from_str(line).ok());
+            records.extend(record.flatten().filter(|one: &Record| one.time >= earliest));
+            Ok(())
+        });
+    }
+    records
 }
 
 impl Record {
@@ -81,9 +112,22 @@ impl Record {
             answered: None,
             saved: 0,
             masked: None,
+            restored: 0,
+            restored_in: None,
+            tokens: 0,
             redacted: false,
             notes: decision.notes.iter().take(MOST_ITEMS).cloned().collect(),
         }
+    }
+
+    /// As opposed to a line about what came of a call, an agent or an `undo`.
+    pub fn is_call(&self) -> bool {
+        self.answered.is_none() && !self.is_about_output() && self.restored == 0 && self.tokens == 0
+    }
+
+    /// Such a line follows the call's own. One written in a crash is known only by its report.
+    pub fn is_about_output(&self) -> bool {
+        self.masked.is_some() || self.report.starts_with(WITHHELD)
     }
 
     /// Adds the call, without its secrets and without the text that it types or writes.

@@ -1,37 +1,33 @@
 //! Reads the log as it grows.
 
-use super::{Record, files};
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use super::files;
+use super::part::Part;
+use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::time::UNIX_EPOCH;
 
 /// How far each file has been read. A full file is renamed, so files are known by their inodes.
 #[derive(Default)]
-pub struct Tail(BTreeMap<u64, u64>);
+pub struct Tail(Vec<(u64, u64)>);
 
 impl Tail {
-    /// Visits each record that has been completed since the last time.
-    pub fn read(
-        &mut self,
-        state: &str,
-        mut visit: impl FnMut(Record) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut line = Vec::new();
-        for mut file in files::list(state).iter().filter_map(|file| File::open(file).ok()) {
-            let found = file.metadata()?;
-            let offset = self.0.entry(found.ino()).or_default();
+    /// Takes every whole line as read. Returns the log's files, each with where its new lines start.
+    pub fn advance(&mut self, state: &str) -> io::Result<Vec<(Part, u64)>> {
+        let mut parts = Vec::new();
+        for mut part in Part::since(state, UNIX_EPOCH) {
+            let inode = part.file.metadata()?.ino();
+            let at = self.0.iter().position(|known| known.0 == inode).unwrap_or_else(|| {
+                self.0.push((inode, 0));
+                self.0.len() - 1
+            });
             // A new file can take over the inode of a pruned one.
-            *offset =
-                file.seek(SeekFrom::Start(if *offset > found.len() { 0 } else { *offset }))?;
-            let mut reader = BufReader::new(file);
-            while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-                *offset += line.len() as u64;
-                serde_json::from_slice(&line).map_or(Ok(()), &mut visit)?;
-                line.clear();
+            let start = Some(self.0[at].1).filter(|&read| read <= part.end).unwrap_or(0);
+            if start < part.end {
+                part.end = files::end_of_whole_lines(&part.file, part.end).unwrap_or(start);
             }
-            line.clear();
+            self.0[at].1 = part.end;
+            parts.push((part, start));
         }
-        Ok(())
+        Ok(parts)
     }
 }

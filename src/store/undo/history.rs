@@ -16,6 +16,9 @@ pub struct Incident {
     /// `None` if no call is known to have done it.
     pub cause: Option<Cause>,
     pub files: Vec<Displaced>,
+    /// The id of the incident under which its file was written down, if that is another.
+    #[serde(skip)]
+    pub split_from: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,16 +67,31 @@ impl Incident {
     pub fn new(cause: Option<Cause>) -> Self {
         let time = now();
         let id = short_id([&*time.to_string(), &std::process::id().to_string()]);
-        Self { id, time, cause, files: Vec::new() }
+        Self { id, time, cause, files: Vec::new(), split_from: None }
     }
 }
 
-/// Those of all the registers, newest first.
-pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<Incident> {
+/// The id that a line of a history starts with.
+pub fn id_in(line: &str) -> Option<&str> {
+    line.strip_prefix("{\"id\":\"")?.get(..ID_LENGTH)
+}
+
+pub(super) fn may_be_an_id(name: &str) -> bool {
+    name.len() == ID_LENGTH
+}
+
+impl Register {
+    pub fn history(&self) -> String {
+        lines::read(&self.file(super::register::HISTORY))
+    }
+}
+
+/// Those of all the registers, newest first. Only the lines that `may_matter` are decoded.
+pub fn incidents(registers: &[Register], may_matter: &dyn Fn(&str) -> bool) -> Vec<Incident> {
     let mut by_id = BTreeMap::<String, Incident>::new();
     for register in registers {
         for mut part in
-            lines::parse::<Incident>(lines::read(&register.file(super::register::HISTORY)).lines())
+            lines::parse::<Incident>(register.history().lines().filter(|line| may_matter(line)))
         {
             let files = std::mem::take(&mut part.files);
             by_id.entry(part.id.clone()).or_insert(part).files.extend(files);
@@ -93,6 +111,7 @@ pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<I
                     time: other.version.seen,
                     cause: None,
                     files: vec![other.clone()],
+                    split_from: Some(incident.id.clone()),
                 });
             }
             other.path == found.path

@@ -14,7 +14,7 @@ mod version;
 
 pub use clean::{Purge, is_clean_up_due, purge};
 pub use copies::{Copies, footprint, size_of_store};
-pub use history::{Cause, Displaced, Fate, Incident, incidents};
+pub use history::{Cause, Displaced, Fate, Incident, id_in, incidents};
 pub use register::{Author, Due, FoundAs, Register, Span, Watched};
 pub use restore::{Extent, Wanted, restore, spellings, wanted};
 pub use tracker::{Displacement, Tracker};

@@ -181,6 +181,19 @@ impl Register {
         self.sample(usize::MAX).0
     }
 
+    /// Those whose lines `may_matter`. No other line is decoded.
+    pub(super) fn watched_among(
+        &self,
+        may_matter: &dyn Fn(&str) -> bool,
+    ) -> BTreeMap<String, Watched> {
+        let (index, mut all) = (lines::read(&self.file(INDEX)), BTreeMap::new());
+        let texts = index.lines().chain(self.recent_text().lines());
+        for one in lines::parse::<Watched>(texts.filter(|line| may_matter(line))) {
+            all.insert(one.path.clone(), one);
+        }
+        all
+    }
+
     /// The files that this call was about to write.
     pub fn due_from(&self, call: &str) -> Vec<Watched> {
         let mentions = if self.recent_text().contains(call) { self.recent() } else { Vec::new() };

@@ -1,13 +1,13 @@
 //! Picks the versions that `undo` is asked for, and puts them back.
 
 use super::copies::{copy_file, open_content, pour};
-use super::history::{Incident, incidents};
+use super::history::{Incident, id_in, incidents, may_be_an_id};
 use super::key;
 use super::register::Register;
 use super::version::{FileVersion, Status, link_above};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
-use crate::text::path;
+use crate::text::{json, path};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
@@ -40,8 +40,23 @@ pub enum Extent {
 
 /// `path` is absolute. Its last part may be an incident's id.
 pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
+    let (places, name) = (spellings(facts, path), path::name(path));
+    let mut clues = Vec::from(places.each_ref().map(|place| json::inside_quotes(place)));
+    clues.dedup();
+    let may_matter =
+        |line: &str| id_in(line) == Some(name) || clues.iter().any(|it| line.contains(it));
+    let found = wanted_among(facts, path, &may_matter);
+    // The id of an incident that is split from another is in no line.
+    if found.files.is_empty() && may_be_an_id(name) {
+        wanted_among(facts, path, &|_| true)
+    } else {
+        found
+    }
+}
+
+fn wanted_among(facts: &dyn Facts, path: &str, may_matter: &dyn Fn(&str) -> bool) -> Wanted {
     let registers = Register::all(facts.state());
-    let mut incidents = incidents(&registers);
+    let mut incidents = incidents(&registers, may_matter);
     let kept = |incident: Incident| {
         let files = incident.files.into_iter();
         files.map(move |file| {
@@ -55,7 +70,7 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
         let files = kept(incidents.swap_remove(at)).map(|(file, kept)| (file, vec![kept]));
         return Wanted { files: files.collect(), extent: Extent::Incident };
     }
-    let present = registers.iter().flat_map(Register::watched);
+    let present = registers.iter().flat_map(|register| register.watched_among(may_matter));
     let present = present.filter_map(|(file, one)| {
         Some((file, Kept { version: one.version?, incident: None, call: None, is_moved: false }))
     });

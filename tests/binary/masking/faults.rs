@@ -38,7 +38,7 @@ fn at_the_deadline() {
     let payload = read_of(world.file(ACCOUNT, SLOW_RULE), &random(4 << 20));
     assert_withheld(&payload, &world.after("claude-code", &payload), "limit of 3 seconds");
     assert!(world.stdout_of(&["log"]).contains("(output withheld)"));
-    assert!(world.stdout_of(&["log", "--summary"]).contains(" 0 calls"));
+    assert!(world.stdout_of(&["log", "--summary", "--json"]).contains(r#""calls":0,"#));
 }
 
 #[test]

@@ -1,0 +1,92 @@
+//! Lays the totals out in 80 columns.
+
+use super::chart::Chart;
+use super::totals::{ByDay, Share, Totals, ranked};
+use crate::commands::log::clock::Day;
+use crate::commands::{screen, style};
+use crate::text::one_line;
+
+const NAME_COLUMNS: usize = 25;
+/// The heading, and the rows that are always there.
+const FIXED_LINES: usize = 8;
+/// The models get this many lines even if the rules could use them.
+const LINES_FOR_MODELS: usize = 3;
+
+pub fn lines(totals: &Totals, days: usize, most_lines: usize) -> Vec<String> {
+    let mut table = Table { chart: Chart::of(days), lines: Vec::new() };
+    let (today, first) = (totals.today, Day(totals.today.0 + 1 - days as i64));
+    let period =
+        if days > 1 { format!("{} to {}", first.date(), today.date()) } else { today.date() };
+    let total = |share: &Share| share.counts.total();
+    let (rules, models) = (ranked(&totals.rules, total), ranked(&totals.models, total));
+    let ends = ends(["denied", "approved", "declined", "open"].map(String::from));
+    let heading = format!(
+        "  total  {}{}",
+        table.chart.heading(today),
+        if rules.is_empty() { "" } else { &ends }
+    );
+    table
+        .lines
+        .push(style::bold(screen::cell(&period, NAME_COLUMNS)) + &style::dim(heading.trim_end()));
+
+    let room = most_lines.saturating_sub(FIXED_LINES);
+    let for_rules = room.saturating_sub(models.len().min(LINES_FOR_MODELS)).min(rules.len());
+    table.add("Calls", &totals.calls, "");
+    table.add_shares("Stops", &rules, for_rules, "rule", &ends_of);
+    table.add("Files saved", &totals.saved, "");
+    table.add("Files restored", &totals.restored, "");
+    let unmasked = format!("{} more could not be", style::number(totals.unmasked));
+    table.add("Secrets masked", &totals.masked, if totals.unmasked > 0 { &unmasked } else { "" });
+    table.add("Dispatches capped", &totals.capped, "");
+    table.add_shares("Sub-agents' tokens", &models, room - for_rules, "model", &|_| String::new());
+    table.lines
+}
+
+struct Table {
+    chart: Chart,
+    lines: Vec<String>,
+}
+
+impl Table {
+    fn add(&mut self, name: &str, counts: &ByDay, remark: &str) {
+        let (name, chart) = (screen::cell(&one_line(name), NAME_COLUMNS), self.chart.draw(counts));
+        let line = format!("{name}{:>7}  {chart}{remark}", style::number(counts.total()));
+        self.lines.push(line.trim_end().to_owned());
+    }
+
+    /// Their sum, and below it each of them. Those that have no room share the last line.
+    fn add_shares(
+        &mut self,
+        title: &str,
+        shares: &[&Share],
+        room: usize,
+        noun: &str,
+        remark: &dyn Fn(&Share) -> String,
+    ) {
+        let sum = |name: String, shares: &[&Share]| {
+            let mut sum = Share { name, ..Share::default() };
+            shares.iter().for_each(|share| sum.take_in(share));
+            sum
+        };
+        let all = sum(title.into(), shares);
+        self.add(title, &all.counts, &if shares.is_empty() { String::new() } else { remark(&all) });
+        let (named, rest) = shares.split_at(if shares.len() <= room {
+            shares.len()
+        } else {
+            room.saturating_sub(1)
+        });
+        let others = sum(style::count(rest.len(), &format!("other {noun}")), rest);
+        for share in named.iter().copied().chain((!rest.is_empty()).then_some(&others)) {
+            self.add(&format!("  {}", share.name), &share.counts, &remark(share));
+        }
+    }
+}
+
+fn ends_of(rule: &Share) -> String {
+    let shown = |count| if count == 0 { "·".into() } else { style::number(count) };
+    ends([rule.denied, rule.approved(), rule.declined, rule.open()].map(shown))
+}
+
+fn ends([denied, approved, declined, open]: [String; 4]) -> String {
+    format!("{denied:>6}{approved:>9}{declined:>9}{open:>6}")
+}
