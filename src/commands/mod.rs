@@ -58,7 +58,7 @@ enum Command {
     Rules(rules::RulesArgs),
     /// List what calls have deleted or replaced here, or bring it back
     Undo(undo::UndoArgs),
-    /// Show past calls and their verdicts
+    /// Show past calls and their verdicts, or sum up the week
     Log(log::LogArgs),
     /// Judge past calls again, and list the verdicts that change
     Replay(replay::ReplayArgs),

@@ -44,11 +44,14 @@ pub fn one_line(text: &str) -> String {
 
 /// JSON that is as safe to show as [`one_line`].
 pub fn json_line(value: &serde_json::Value) -> String {
-    safe_json(&value.to_string())
+    safe_json(value.to_string())
 }
 
 /// The same for JSON that is already written on one line.
-pub fn safe_json(json: &str) -> String {
+pub fn safe_json(json: String) -> String {
+    if json.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return json;
+    }
     let mut line = String::with_capacity(json.len());
     for c in json.chars() {
         if steers_a_terminal(c) {

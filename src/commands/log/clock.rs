@@ -80,7 +80,7 @@ pub fn parse_since(text: &str) -> anyhow::Result<SystemTime> {
     let time = humantime::parse_rfc3339_weak(text)
         .or_else(|_| humantime::parse_rfc3339_weak(&format!("{text}T00:00:00")))
         .map_err(|_| {
-            anyhow::anyhow!("write an age such as 2h or 7d, or a day such as 2030-01-31")
+            anyhow::anyhow!("\n  write an age such as 2h or 7d, or a day such as 2030-01-31")
         })?;
     let is_utc = text.ends_with('Z') || text.ends_with("+00:00");
     Ok(if is_utc { time } else { when_the_clock_shows(seconds_of(time)) })

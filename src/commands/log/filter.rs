@@ -13,7 +13,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 #[derive(clap::Args)]
 pub struct FilterArgs {
-    /// Only this project's calls, by its name or folder [default: this one]
+    /// Only the calls of the project here, or of the one with this name or folder
     #[arg(long, num_args = 0..=1, default_missing_value = ".")]
     project: Option<String>,
     /// Only these verdicts: allow, rewrite, ask or deny, with commas between

@@ -43,7 +43,7 @@ impl<'a> Listing<'a> {
 
     pub fn add(&mut self, record: &Record) -> io::Result<()> {
         let text = match screen::width() {
-            _ if self.as_json => safe_json(&serde_json::to_string(record)?),
+            _ if self.as_json => safe_json(serde_json::to_string(record)?),
             Some(width) => self.for_a_terminal(record, width),
             None => self.for_a_pipe(record),
         };

@@ -67,7 +67,12 @@ pub fn run(mut arguments: LogArgs) -> anyhow::Result<ExitCode> {
         Some(count) => {
             last(count, &parts, &mut filter).iter().rev().try_for_each(|one| listing.add(one))?
         }
-        None => parts.iter().try_for_each(|part| listing.add_from(part, 0, &mut filter))?,
+        None => {
+            // Elsewhere the lines show the progress, and a sign would mix with them.
+            let is_to_a_file = std::path::Path::new("/dev/stdout").is_file();
+            let _busy = is_to_a_file.then(|| Busy::with(READING));
+            parts.iter().try_for_each(|part| listing.add_from(part, 0, &mut filter))?
+        }
     }
     listing.flush()?;
     if listing.is_empty() && !json && !follow && screen::width().is_some() {

@@ -119,10 +119,14 @@ impl Wanted {
 impl FileVersion {
     /// Whether the file is this version now.
     pub fn is_at(&self, file: &str) -> bool {
+        // This spares looking at each folder above it.
+        if Status::at(file).ok().flatten().is_none_or(|found| found.size != self.status.size) {
+            return false;
+        }
         let Ok(Some(status)) = Status::in_place_of(self, file) else { return false };
         let digest = || pour(open_content(file, &status).ok()?, io::sink(), None).ok();
         self.is_proven_by(&status)
-            || (status.mode, status.size) == (self.status.mode, self.status.size)
+            || status.mode == self.status.mode
                 && digest().is_some_and(|digest| digest == self.content)
     }
 
