@@ -16,7 +16,7 @@ use crate::setup::checkup::Checkup;
 use crate::setup::machine::Machine;
 use crate::setup::sync::override_lines;
 use crate::store::log::Record;
-use crate::store::log::part::Part;
+use crate::store::log::part::LogPart;
 use anyhow::{Result, ensure};
 use std::process::ExitCode;
 use std::time::{Duration, UNIX_EPOCH};
@@ -102,7 +102,7 @@ fn last_fired(host: &str) -> Option<Duration> {
         last = line.contains(&field).then(|| serde_json::from_str::<Record>(line).ok()).flatten();
         last.is_some()
     };
-    let parts = Part::since(System::new().state(), UNIX_EPOCH);
+    let parts = LogPart::since(System::new().state(), UNIX_EPOCH);
     parts.iter().rev().find(|part| part.backwards(&mut is_found))?;
     Some(humantime::parse_rfc3339(&last?.time).ok()?.elapsed().unwrap_or_default())
 }

@@ -9,7 +9,7 @@ use crate::engine::shortest;
 use crate::machine::Facts;
 use crate::model::call::Action;
 use crate::store::log::Record;
-use crate::store::log::part::Part;
+use crate::store::log::part::LogPart;
 use crate::text::{one_line, safe_json};
 use std::io::{self, Write};
 
@@ -18,7 +18,7 @@ const SESSION_LETTERS: usize = 13;
 const ROLE_COLUMNS: usize = 10;
 const BUFFER_BYTES: usize = 32 << 10;
 
-pub struct Listing<'a> {
+pub struct Printer<'a> {
     as_json: bool,
     projects: Projects<'a>,
     /// The one that the terminal's last line stands under.
@@ -26,7 +26,7 @@ pub struct Listing<'a> {
     unprinted: String,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> Printer<'a> {
     pub fn new(as_json: bool, facts: &'a dyn Facts) -> Self {
         let (heading, unprinted) = Default::default();
         Self { as_json, projects: Projects::new(facts), heading, unprinted }
@@ -37,7 +37,7 @@ impl<'a> Listing<'a> {
         self.heading.is_empty()
     }
 
-    pub fn add_from(&mut self, part: &Part, start: u64, filter: &mut Filter) -> io::Result<()> {
+    pub fn add_from(&mut self, part: &LogPart, start: u64, filter: &mut Filter) -> io::Result<()> {
         part.forwards(start, &mut |line| filter.record(line).map_or(Ok(()), |one| self.add(&one)))
     }
 

@@ -15,10 +15,10 @@ use super::screen;
 use crate::machine::Facts;
 use crate::machine::system::System;
 use crate::store::log::Record;
-use crate::store::log::part::Part;
+use crate::store::log::part::LogPart;
 use crate::store::log::tail::Tail;
 use filter::{Filter, FilterArgs};
-use listing::Listing;
+use listing::Printer;
 use std::process::ExitCode;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -53,7 +53,7 @@ pub fn run(mut arguments: LogArgs) -> anyhow::Result<ExitCode> {
     }
     let mut filter = Filter::new(&arguments.filter, &system)?;
     let since = arguments.filter.since;
-    let mut parts = Part::since(system.state(), since.unwrap_or(UNIX_EPOCH));
+    let mut parts = LogPart::since(system.state(), since.unwrap_or(UNIX_EPOCH));
     if arguments.summary {
         summary::print(&parts, &mut filter, json, &system)?;
         return Ok(ExitCode::SUCCESS);
@@ -62,7 +62,7 @@ pub fn run(mut arguments: LogArgs) -> anyhow::Result<ExitCode> {
     if follow {
         parts = tail.advance(system.state())?.into_iter().map(|(part, _)| part).collect();
     }
-    let mut listing = Listing::new(json, &system);
+    let mut listing = Printer::new(json, &system);
     match arguments.last.or((!json && since.is_none()).then_some(USUAL_COUNT)) {
         Some(count) => {
             last(count, &parts, &mut filter).iter().rev().try_for_each(|one| listing.add(one))?
@@ -92,7 +92,7 @@ pub fn run(mut arguments: LogArgs) -> anyhow::Result<ExitCode> {
 }
 
 /// Newest first. No more of the log is read than they take.
-fn last(count: usize, parts: &[Part], filter: &mut Filter) -> Vec<Record> {
+fn last(count: usize, parts: &[LogPart], filter: &mut Filter) -> Vec<Record> {
     let (_busy, mut found) = (Busy::with(READING), Vec::new());
     let mut take = |line: &str| {
         found.extend(filter.record(line));

@@ -83,7 +83,7 @@ pub fn time_of_quiet_call(line: &str) -> Option<&str> {
 /// The records of all other lines since a time, oldest first. A torn line is skipped.
 pub fn eventful_records(state: &str, since: SystemTime) -> Vec<Record> {
     let (earliest, mut records) = (timestamp(since), Vec::new());
-    for part in part::Part::since(state, since) {
+    for part in part::LogPart::since(state, since) {
         let _ = part.forwards(0, &mut |line| {
             let record =
                 time_of_quiet_call(line).is_none().then(|| serde_json::from_str(line).ok());

@@ -9,13 +9,13 @@ use std::time::SystemTime;
 const STEP: u64 = 64 << 10;
 
 /// It is open, so a hook may rename or prune it meanwhile.
-pub struct Part {
+pub struct LogPart {
     pub(super) file: File,
     /// What lies beyond is not read.
     pub(super) end: u64,
 }
 
-impl Part {
+impl LogPart {
     /// Those that may hold lines since this time, oldest first.
     pub fn since(state: &str, since: SystemTime) -> Vec<Self> {
         let open = |name| {

@@ -1,7 +1,7 @@
 //! Reads the log as it grows.
 
 use super::files;
-use super::part::Part;
+use super::part::LogPart;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::UNIX_EPOCH;
@@ -12,9 +12,9 @@ pub struct Tail(Vec<(u64, u64)>);
 
 impl Tail {
     /// Takes every whole line as read. Returns the log's files, each with where its new lines start.
-    pub fn advance(&mut self, state: &str) -> io::Result<Vec<(Part, u64)>> {
+    pub fn advance(&mut self, state: &str) -> io::Result<Vec<(LogPart, u64)>> {
         let mut parts = Vec::new();
-        for mut part in Part::since(state, UNIX_EPOCH) {
+        for mut part in LogPart::since(state, UNIX_EPOCH) {
             let inode = part.file.metadata()?.ino();
             let at = self.0.iter().position(|known| known.0 == inode).unwrap_or_else(|| {
                 self.0.push((inode, 0));

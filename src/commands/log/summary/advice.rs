@@ -1,6 +1,6 @@
 //! What to do about the rule that a person has had to approve most often.
 
-use super::totals::{Share, Totals, ranked};
+use super::totals::{Portion, Totals, ranked};
 use crate::commands::{screen, style};
 use crate::data::format::tiers::Tier;
 use crate::engine::shortest;
@@ -11,20 +11,20 @@ use crate::text::one_line;
 
 /// Whole lines, after an empty one. It is empty if no approved rule still objects.
 pub fn on_most_approved(totals: &Totals, facts: &dyn Facts) -> String {
-    let advice = |share: &&Share| {
+    let advice = |portion: &&Portion| {
         let (name, times) =
-            (one_line(&share.name), style::count(share.approved() as usize, "time"));
-        let (remedy, table) = remedy(share, facts)?;
+            (one_line(&portion.name), style::count(portion.approved() as usize, "time"));
+        let (remedy, table) = remedy(portion, facts)?;
         let text = format!("You approved {} most often ({times}). {remedy}", style::bold(name));
         Some(format!("\n{}\n{table}", screen::wrapped(&text, 0)))
     };
-    ranked(&totals.rules, Share::approved).iter().find_map(advice).unwrap_or_default()
+    ranked(&totals.rules, Portion::approved).iter().find_map(advice).unwrap_or_default()
 }
 
 /// What to do, and the lines to paste. `None` if the rule is gone, or is quiet by now.
-fn remedy(share: &Share, facts: &dyn Facts) -> Option<(String, String)> {
-    let policy = Policy::load(share.approved_in.as_ref()?, facts);
-    let rule = policy.rules().find(|rule| *rule.item.id == *share.name)?;
+fn remedy(portion: &Portion, facts: &dyn Facts) -> Option<(String, String)> {
+    let policy = Policy::load(portion.approved_in.as_ref()?, facts);
+    let rule = policy.rules().find(|rule| *rule.item.id == *portion.name)?;
     let ruling = policy.ruling(rule, Tier::High, |entry| entry.item.always_holds());
     if ruling.action < Verdict::Rewrite {
         return None;
@@ -37,7 +37,7 @@ fn remedy(share: &Share, facts: &dyn Facts) -> Option<(String, String)> {
             "It is sealed, as it is meant to be decided case by case. If the cases are alike, \
              give those alone an [[override]] with conditions in {file}; \
              `hx-hook log --rule {}` lists them.",
-            one_line(&crate::text::shell_word(&share.name))
+            one_line(&crate::text::shell_word(&portion.name))
         );
         return Some((text, String::new()));
     }
@@ -53,7 +53,7 @@ fn remedy(share: &Share, facts: &dyn Facts) -> Option<(String, String)> {
     }
     let trust =
         if layer.kind == LayerKind::Project { ", and run `hx-hook trust` there" } else { "" };
-    let id = as_toml::value(&share.name.as_str().into());
+    let id = as_toml::value(&portion.name.as_str().into());
     let table = format!(
         "[[override]]\nrule = {id}\naction = \"allow\"\nreason = \"I approve it every time.\"\n"
     );

@@ -10,7 +10,7 @@ use super::filter::Filter;
 use super::{READING, say_why_empty};
 use crate::commands::busy::Busy;
 use crate::machine::system::System;
-use crate::store::log::part::Part;
+use crate::store::log::part::LogPart;
 use crate::text::json_line;
 use std::io::{self, Write};
 use std::time::SystemTime;
@@ -26,7 +26,7 @@ pub fn start_of_week() -> SystemTime {
 }
 
 pub fn print(
-    parts: &[Part],
+    parts: &[LogPart],
     filter: &mut Filter,
     as_json: bool,
     system: &System,

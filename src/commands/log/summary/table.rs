@@ -1,7 +1,7 @@
 //! Lays the totals out in 80 columns.
 
 use super::chart::Chart;
-use super::totals::{ByDay, Share, Totals, ranked};
+use super::totals::{ByDay, Portion, Totals, ranked};
 use crate::commands::log::clock::Day;
 use crate::commands::{screen, style};
 use crate::text::one_line;
@@ -17,7 +17,7 @@ pub fn lines(totals: &Totals, days: usize, most_lines: usize) -> Vec<String> {
     let (today, first) = (totals.today, Day(totals.today.0 + 1 - days as i64));
     let period =
         if days > 1 { format!("{} to {}", first.date(), today.date()) } else { today.date() };
-    let total = |share: &Share| share.counts.total();
+    let total = |portion: &Portion| portion.counts.total();
     let (rules, models) = (ranked(&totals.rules, total), ranked(&totals.models, total));
     let ends = ends(["denied", "approved", "declined", "open"].map(String::from));
     let heading = format!(
@@ -32,13 +32,14 @@ pub fn lines(totals: &Totals, days: usize, most_lines: usize) -> Vec<String> {
     let room = most_lines.saturating_sub(FIXED_LINES);
     let for_rules = room.saturating_sub(models.len().min(LINES_FOR_MODELS)).min(rules.len());
     table.add("Calls", &totals.calls, "");
-    table.add_shares("Stops", &rules, for_rules, "rule", &ends_of);
+    table.add_portions("Stops", &rules, for_rules, "rule", &ends_of);
     table.add("Files saved", &totals.saved, "");
     table.add("Files restored", &totals.restored, "");
     let unmasked = format!("{} more could not be", style::number(totals.unmasked));
     table.add("Secrets masked", &totals.masked, if totals.unmasked > 0 { &unmasked } else { "" });
     table.add("Dispatches capped", &totals.capped, "");
-    table.add_shares("Sub-agents' tokens", &models, room - for_rules, "model", &|_| String::new());
+    table
+        .add_portions("Sub-agents' tokens", &models, room - for_rules, "model", &|_| String::new());
     table.lines
 }
 
@@ -55,34 +56,38 @@ impl Table {
     }
 
     /// Their sum, and below it each of them. Those that have no room share the last line.
-    fn add_shares(
+    fn add_portions(
         &mut self,
         title: &str,
-        shares: &[&Share],
+        portions: &[&Portion],
         room: usize,
         noun: &str,
-        remark: &dyn Fn(&Share) -> String,
+        remark: &dyn Fn(&Portion) -> String,
     ) {
-        let sum = |name: String, shares: &[&Share]| {
-            let mut sum = Share { name, ..Share::default() };
-            shares.iter().for_each(|share| sum.take_in(share));
+        let sum = |name: String, portions: &[&Portion]| {
+            let mut sum = Portion { name, ..Portion::default() };
+            portions.iter().for_each(|portion| sum.take_in(portion));
             sum
         };
-        let all = sum(title.into(), shares);
-        self.add(title, &all.counts, &if shares.is_empty() { String::new() } else { remark(&all) });
-        let (named, rest) = shares.split_at(if shares.len() <= room {
-            shares.len()
+        let all = sum(title.into(), portions);
+        self.add(
+            title,
+            &all.counts,
+            &if portions.is_empty() { String::new() } else { remark(&all) },
+        );
+        let (named, rest) = portions.split_at(if portions.len() <= room {
+            portions.len()
         } else {
             room.saturating_sub(1)
         });
         let others = sum(style::count(rest.len(), &format!("other {noun}")), rest);
-        for share in named.iter().copied().chain((!rest.is_empty()).then_some(&others)) {
-            self.add(&format!("  {}", share.name), &share.counts, &remark(share));
+        for portion in named.iter().copied().chain((!rest.is_empty()).then_some(&others)) {
+            self.add(&format!("  {}", portion.name), &portion.counts, &remark(portion));
         }
     }
 }
 
-fn ends_of(rule: &Share) -> String {
+fn ends_of(rule: &Portion) -> String {
     let shown = |count| if count == 0 { "·".into() } else { style::number(count) };
     ends([rule.denied, rule.approved(), rule.declined, rule.open()].map(shown))
 }

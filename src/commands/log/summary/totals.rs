@@ -32,7 +32,7 @@ impl ByDay {
 
 /// The stops of one rule, or the tokens of one model.
 #[derive(Default)]
-pub struct Share {
+pub struct Portion {
     pub name: String,
     pub counts: ByDay,
     pub denied: u64,
@@ -43,7 +43,7 @@ pub struct Share {
     pub approved_in: Option<Situation>,
 }
 
-impl Share {
+impl Portion {
     pub fn approved(&self) -> u64 {
         self.answered_yes + self.approved_by_code
     }
@@ -68,14 +68,14 @@ pub struct Totals {
     /// From the oldest line's day to today. Without a line it is 0.
     pub days: usize,
     pub calls: ByDay,
-    pub rules: Vec<Share>,
+    pub rules: Vec<Portion>,
     pub saved: ByDay,
     pub restored: ByDay,
     pub masked: ByDay,
     /// Secrets in output that the host lets no hook replace.
     pub unmasked: u64,
     pub capped: ByDay,
-    pub models: Vec<Share>,
+    pub models: Vec<Portion>,
     verdicts: BTreeMap<Verdict, usize>,
     outputs_masked: u64,
     approvals_used: u64,
@@ -126,8 +126,8 @@ impl Totals {
             }
         } else if record.tokens > 0 {
             let model = record.call.and_then(|call| call.caller.model);
-            let share = share_of(&mut self.models, model.as_deref().unwrap_or(UNKNOWN_MODEL));
-            share.counts.add(age, record.tokens);
+            let portion = portion_of(&mut self.models, model.as_deref().unwrap_or(UNKNOWN_MODEL));
+            portion.counts.add(age, record.tokens);
         } else {
             self.restored.add(age, record.restored as u64);
         }
@@ -144,9 +144,9 @@ impl Totals {
             self.add_approval(approval, record);
         }
         if record.verdict >= Verdict::Ask {
-            let share = share_of(&mut self.rules, rule);
-            share.counts.add(age, 1);
-            share.denied += u64::from(record.verdict == Verdict::Deny);
+            let portion = portion_of(&mut self.rules, rule);
+            portion.counts.add(age, 1);
+            portion.denied += u64::from(record.verdict == Verdict::Deny);
         }
         if let Some(print) = record.fingerprint.as_ref().filter(|_| record.verdict > Verdict::Allow)
         {
@@ -165,34 +165,34 @@ impl Totals {
         if approval == Approval::Session && self.lifted.insert(lifting, String::new()).is_some() {
             return;
         }
-        let share = share_of(&mut self.rules, &rule);
-        let refusals = if share.denied > 0 { &mut share.denied } else { &mut share.declined };
+        let portion = portion_of(&mut self.rules, &rule);
+        let refusals = if portion.denied > 0 { &mut portion.denied } else { &mut portion.declined };
         *refusals = refusals.saturating_sub(1);
-        share.approved_by_code += 1;
-        share.approved_in = Some(situation_of(call));
+        portion.approved_by_code += 1;
+        portion.approved_in = Some(situation_of(call));
     }
 
     fn add_answer(&mut self, answered: Answered, record: &Record) {
-        let share = share_of(&mut self.rules, record.rule.as_deref().unwrap_or(NO_RULE));
+        let portion = portion_of(&mut self.rules, record.rule.as_deref().unwrap_or(NO_RULE));
         let [yes, no] = &mut self.answers;
         if answered == Answered::No {
-            (*no, share.declined) = (*no + 1, share.declined + 1);
+            (*no, portion.declined) = (*no + 1, portion.declined + 1);
             return;
         }
         if is_correction(record) {
-            (*no, share.declined) = (no.saturating_sub(1), share.declined.saturating_sub(1));
+            (*no, portion.declined) = (no.saturating_sub(1), portion.declined.saturating_sub(1));
         }
-        (*yes, share.answered_yes) = (*yes + 1, share.answered_yes + 1);
-        share.approved_in = record.call.as_ref().map(situation_of);
+        (*yes, portion.answered_yes) = (*yes + 1, portion.answered_yes + 1);
+        portion.approved_in = record.call.as_ref().map(situation_of);
     }
 
     pub fn json(&self) -> Value {
-        let by_name = |shares: &[Share], value: &dyn Fn(&Share) -> Value| {
-            let entries = shares.iter().map(|share| (share.name.clone(), value(share)));
+        let by_name = |portions: &[Portion], value: &dyn Fn(&Portion) -> Value| {
+            let entries = portions.iter().map(|portion| (portion.name.clone(), value(portion)));
             Value::Object(entries.filter(|(_, value)| *value != 0).collect::<Map<_, _>>())
         };
-        let stops = |rule: &Share| rule.counts.total().saturating_sub(rule.answered_yes).into();
-        let ends = |rule: &Share| {
+        let stops = |rule: &Portion| rule.counts.total().saturating_sub(rule.answered_yes).into();
+        let ends = |rule: &Portion| {
             let (denied, approved, declined) = (rule.denied, rule.approved(), rule.declined);
             json!({ "denied": denied, "approved": approved, "declined": declined, "open": rule.open() })
         };
@@ -216,19 +216,19 @@ impl Totals {
     }
 }
 
-fn share_of<'s>(shares: &'s mut Vec<Share>, name: &str) -> &'s mut Share {
-    let at = shares.iter().position(|share| share.name == name).unwrap_or_else(|| {
-        shares.push(Share { name: name.to_owned(), ..Share::default() });
-        shares.len() - 1
+fn portion_of<'s>(portions: &'s mut Vec<Portion>, name: &str) -> &'s mut Portion {
+    let at = portions.iter().position(|portion| portion.name == name).unwrap_or_else(|| {
+        portions.push(Portion { name: name.to_owned(), ..Portion::default() });
+        portions.len() - 1
     });
-    &mut shares[at]
+    &mut portions[at]
 }
 
 /// Those of which `size` is not 0, largest first.
-pub fn ranked(shares: &[Share], size: fn(&Share) -> u64) -> Vec<&Share> {
-    let mut ranked: Vec<&Share> = Vec::new();
-    for share in shares.iter().filter(|share| size(share) > 0) {
-        ranked.insert(ranked.partition_point(|other| size(other) >= size(share)), share);
+pub fn ranked(portions: &[Portion], size: fn(&Portion) -> u64) -> Vec<&Portion> {
+    let mut ranked: Vec<&Portion> = Vec::new();
+    for portion in portions.iter().filter(|portion| size(portion) > 0) {
+        ranked.insert(ranked.partition_point(|other| size(other) >= size(portion)), portion);
     }
     ranked
 }
