@@ -99,7 +99,7 @@ impl InstallArgs {
                 writeln!(out, "{}: {changed}", host.name())?;
             }
             for warning in plan.warnings() {
-                warn(&warning)?;
+                warn(warning)?;
             }
         }
         Ok(ExitCode::SUCCESS)
