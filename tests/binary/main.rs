@@ -37,6 +37,7 @@ mod layers;
 mod layout;
 mod log_file;
 mod long_code;
+mod look_back;
 mod losses;
 mod masking;
 mod named_conditions;

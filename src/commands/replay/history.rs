@@ -1,6 +1,5 @@
 //! Past calls, from the log's files or from a host's transcripts.
 
-use crate::commands::log::is_about_output;
 use crate::hosts::{Host, TranscriptRow};
 use crate::machine::Facts;
 use crate::model::decision::Decision;
@@ -90,8 +89,7 @@ pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<(Record, bool)>> {
     if line.contains("\"verdict\"")
         && let Ok(record) = serde_json::from_str::<Record>(line)
     {
-        let is_call = record.answered.is_none() && !is_about_output(&record);
-        return Some(Vec::from_iter(is_call.then_some((record, true))));
+        return Some(Vec::from_iter(record.is_call().then_some((record, true))));
     }
     (line.is_empty() || line.starts_with('{') && line.ends_with('}')).then(Vec::new)
 }
