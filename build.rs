@@ -8,11 +8,13 @@ mod format;
 use format::browser::BrowserTable;
 use format::list::{List, Table, Text};
 use format::parse::ParseError;
-use format::policy::PolicyFile;
+use format::policy::{PolicyFile, Rule};
 use format::program::ProgramTable;
 use format::secrets::SecretTable;
+use format::team::TeamRole;
 use format::tiers::TiersFile;
 use format::tool::ToolTable;
+use std::cell::RefCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::{env, error::Error, fmt::Debug, fs, path::Path};
 
@@ -24,8 +26,16 @@ fn main() -> Result<()> {
     println!("cargo::rustc-env=HX_HOOK_SOURCES={}", hash_of("src")? ^ hash_of("policies")?);
     tune_link()?;
 
+    let sources = RefCell::new(String::new());
+    let without_examples = |text: &str, name: String| {
+        sources.borrow_mut().extend([&name, "\0", text, "\0"]);
+        let (file, examples) = (PolicyFile::parse(text, name.into())?, Default::default());
+        let rules = file.rules.iter().map(|&rule| Rule { examples, ..rule }).collect();
+        let roles = file.roles.iter().map(|&role| TeamRole { examples, ..role }).collect();
+        Ok(PolicyFile { rules, roles, named: Table::default(), ..file })
+    };
     let files = parse_folder("rules", |text, name| {
-        PolicyFile::parse(text, format!("built-in:{name}.toml").into())
+        without_examples(text, format!("built-in:{name}.toml"))
     })?;
     let built_in = PolicyFile {
         lists: Table(files.iter().flat_map(|(_, file)| file.lists.entries()).copied().collect()),
@@ -34,10 +44,11 @@ fn main() -> Result<()> {
     };
     emit("rules", built_in.indexed().map_err(|error| error.message)?)?;
 
-    let presets = parse_folder("presets", |text, name| {
-        PolicyFile::parse(text, format!("preset:{name}").into())
-    })?;
+    let presets =
+        parse_folder("presets", |text, name| without_examples(text, format!("preset:{name}")))?;
     emit("presets", Table(List::from_iter(presets)))?;
+
+    compress(sources.take())?;
 
     let programs = parse_folder("programs", |text, _| ProgramTable::parse_file(text))?;
     let programs = programs.into_iter().flat_map(|(_, programs)| programs).collect();
@@ -76,6 +87,14 @@ fn tune_link() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For `src/data/sources.rs`.
+fn compress(mut sources: String) -> Result<()> {
+    println!("cargo::rerun-if-changed=docs/policy.schema.json");
+    sources.extend(["schema\0", &fs::read_to_string("docs/policy.schema.json")?]);
+    let path = Path::new(&env::var("OUT_DIR")?).join("sources.deflate");
+    Ok(fs::write(path, miniz_oxide::deflate::compress_to_vec(sources.as_bytes(), 9))?)
 }
 
 /// By this a build tells its own caches from those of another.

@@ -1,12 +1,14 @@
 //! Fits text to the terminal. What goes to a pipe is left as it is, one record a line.
 
 use super::style;
+use crate::text::one_line;
 use anstream::println;
 use console::{Term, measure_text_width, truncate_str};
 use std::sync::OnceLock;
 
 /// How far the rest of a paragraph is set in.
 const HANG: usize = 2;
+const USUAL_WIDTH: usize = 80;
 
 /// `None` unless the output is a terminal that tells its size.
 pub fn width() -> Option<usize> {
@@ -70,9 +72,21 @@ pub fn with_short_home(text: &str) -> String {
     text.split_off(1)
 }
 
-/// It breaks only at spaces, so that a path or a command in backticks can still be copied.
 pub fn wrapped(text: &str, indent: usize) -> String {
-    let Some(width) = width() else { return text.to_owned() };
+    width().map_or_else(|| text.to_owned(), |width| wrapped_within(width, text, indent))
+}
+
+/// For prose and not records, so it is wrapped in a pipe too. Its further lines keep its own indent.
+pub fn explain(label: &str, text: &str) {
+    let text = one_line(text);
+    let indent = label.len() + text.len() - text.trim_start_matches([' ', '-']).len();
+    let lines =
+        wrapped_within(width().unwrap_or(USUAL_WIDTH), &(style::dim(label) + &text), indent);
+    println!("{}", lines.trim_end());
+}
+
+/// It breaks only at spaces, so that a path or a command in backticks can still be copied.
+fn wrapped_within(width: usize, text: &str, indent: usize) -> String {
     let indent = indent.min(width / 2);
     let (mut lines, mut column, mut rest) = (String::new(), 0, text);
     while !rest.is_empty() {

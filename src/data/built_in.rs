@@ -14,7 +14,7 @@ mod rules {
         Condition::*, Database::*, HostName::*, Named, Place::*, PushKind::*, Secret::*, Unknown::*,
     };
     use crate::data::format::policy::Per::*;
-    use crate::data::format::policy::{Ceiling::*, Example::*, Verdict::*, *};
+    use crate::data::format::policy::{Ceiling::*, Verdict::*, *};
     use crate::data::format::team::{Owned::*, Resumed::*, *};
     use crate::data::format::{index::Index, list::*};
 

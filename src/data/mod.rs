@@ -2,3 +2,4 @@
 
 pub mod built_in;
 pub mod format;
+pub mod sources;

@@ -3,6 +3,7 @@
 use crate::data::format::condition::{Condition, HostName};
 use crate::data::format::policy::{ExampleCall, Origin, PolicyFile, Rule};
 use crate::data::format::team::ROLE_PREFIX;
+use crate::data::sources::examples_of;
 use crate::engine::{Masking, Request};
 use crate::machine::sample::Sample;
 use crate::machine::system::System;
@@ -42,7 +43,7 @@ impl<'a> ExampleJudge<'a> {
     }
 
     pub fn failures(&self, policy: &Policy, rule: Placed<Rule>, host: HostName) -> Vec<Problem> {
-        let Rule { id, origin, examples, when, .. } = *rule.item;
+        let (Rule { id, origin, when, .. }, examples) = (*rule.item, examples_of(rule.item));
         let own_host = when.iter().find_map(|condition| match condition {
             Condition::Host(hosts) if !hosts.contains(&host) => hosts.first().copied(),
             _ => None,

@@ -4,6 +4,7 @@ use super::{examples, never, team};
 use crate::data::format::condition::{self, HostName};
 use crate::data::format::parse::closest;
 use crate::data::format::policy::Origin;
+use crate::data::sources::examples_of;
 use crate::hosts::{self, Host};
 use crate::machine::Facts;
 use crate::machine::sample::Sample;
@@ -50,7 +51,8 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
                 let message = format!("rule `{id}` has no `reason`; add one for the agent to read");
                 report.problems.push(Problem { origin, message });
             }
-            report.examples += rule.item.examples.matching.len() + rule.item.examples.passing.len();
+            let own = examples_of(rule.item);
+            report.examples += own.matching.len() + own.passing.len();
             report.problems.extend(judge.failures(&policy, rule, host.name));
         }
     }

@@ -16,7 +16,7 @@ pub struct FilterArgs {
     /// Only the calls of the project here, or of the one with this name or folder
     #[arg(long, num_args = 0..=1, default_missing_value = ".")]
     project: Option<String>,
-    /// Only these verdicts: allow, rewrite, ask or deny, with commas between
+    /// Only these verdicts: allow, warn, rewrite, ask or deny, with commas between
     #[arg(long, value_delimiter = ',', value_parser = parse_verdict)]
     verdict: Vec<Verdict>,
     /// Only calls decided by this rule; `*` is a wildcard

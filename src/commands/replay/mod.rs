@@ -83,8 +83,11 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
     crew::work(&mut || lines.next_batch(), &judge, &mut |judged| {
         counts.calls += judged.calls;
         counts.unreadable += judged.unreadable;
-        let mut all = judged.differences.iter();
-        Ok(all.try_for_each(|one| progress.suspend(|| arguments.report(one, &mut counts)))?)
+        let mut rows = String::new();
+        for difference in &judged.differences {
+            rows.extend(arguments.row(difference, &mut counts)?.map(|row| row + "\n"));
+        }
+        Ok(progress.suspend(|| anstream::stdout().write_all(rows.as_bytes()))?)
     })?;
     progress.finish_and_clear();
     if arguments.json {
@@ -133,7 +136,7 @@ impl ReplayArgs {
         Ok(found.collect::<anyhow::Result<Vec<_>>>()?.concat())
     }
 
-    fn report(&self, difference: &Difference, counts: &mut Counts) -> io::Result<()> {
+    fn row(&self, difference: &Difference, counts: &mut Counts) -> io::Result<Option<String>> {
         let Difference { before, ref now, is_unjudgeable } = *difference;
         counts.unjudgeable += usize::from(is_unjudgeable);
         counts.changed += usize::from(!is_unjudgeable);
@@ -141,7 +144,7 @@ impl ReplayArgs {
             let mut fields = serde_json::to_value(now)?;
             fields["before"] = serde_json::to_value(before)?;
             fields["unjudgeable"] = is_unjudgeable.into();
-            return writeln!(io::stdout(), "{}", json_line(&fields));
+            return Ok(Some(json_line(&fields)));
         }
         let after = if !is_unjudgeable {
             style::verdict(now.verdict)
@@ -150,11 +153,10 @@ impl ReplayArgs {
         } else if self.unjudgeable || counts.unjudgeable <= UNJUDGEABLE_SHOWN {
             style::dim("unjudgeable")
         } else {
-            return Ok(());
+            return Ok(None);
         };
         let (time, before, subject) = (log::time(now), style::verdict(before), log::subject(now));
-        let row = screen::row(&time, &format!("{before} → {after} {subject}"));
-        writeln!(anstream::stdout(), "{row}")
+        Ok(Some(screen::row(&time, &format!("{before} → {after} {subject}"))))
     }
 }
 

@@ -1,7 +1,9 @@
 //! `hx-hook rules <id>`: all about one rule.
 
-use super::{Row, style, wrap};
+use super::{Row, style};
+use crate::commands::screen;
 use crate::data::format::policy::{Example, Rule, Verdict};
+use crate::data::sources;
 use crate::hosts;
 use crate::policy::{LayerKind, as_toml};
 use crate::text::one_line;
@@ -29,19 +31,20 @@ impl Row<'_> {
         conditions.extend(rule.owns.map(|_| "another agent holds what the call uses".into()));
         let mut rewrite = Vec::new();
         outline(&as_toml::rewrite_keys(rule), "", &mut rewrite);
+        let examples = sources::examples_of(rule);
         let sections = [
             ("Reason", sentences(&rule.reason)),
             ("Instead", sentences(&rule.instead)),
             ("When", conditions),
             ("Rewrite", rewrite),
-            ("Matches", rule.examples.matching.iter().map(example).collect()),
-            ("Passes", rule.examples.passing.iter().map(example).collect()),
+            ("Matches", examples.matching.iter().map(example).collect()),
+            ("Passes", examples.passing.iter().map(example).collect()),
             ("Layer", self.standing()),
             ("Overrides", self.overrides()),
         ];
         for (title, lines) in sections {
             for (at, line) in lines.iter().enumerate() {
-                wrap::print(&format!("{:10}", if at == 0 { title } else { "" }), line);
+                screen::explain(&format!("{:10}", if at == 0 { title } else { "" }), line);
             }
         }
         if action > Verdict::Allow {
@@ -73,7 +76,7 @@ impl Row<'_> {
         println!();
         if let Some(last) = overrides.next_back() {
             let place = self.brief(&last.item.origin.to_string());
-            return wrap::print("", &format!("To quiet it, change the override at {place}."));
+            return screen::explain("", &format!("To quiet it, change the override at {place}."));
         }
         let layer = &self.policy.layers[self.rule.layer];
         let trust = if layer.kind == LayerKind::Project { ", and run `hx-hook trust`" } else { "" };
@@ -83,7 +86,7 @@ impl Row<'_> {
             ""
         };
         let file = self.brief(&layer.file);
-        wrap::print(
+        screen::explain(
             "",
             &format!(
                 "To quiet it, add this to {file}{trust}. A condition such as `cwd` narrows it.{warn}"

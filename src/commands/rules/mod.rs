@@ -1,9 +1,9 @@
 //! `hx-hook rules`: the rules in force here.
 
 mod explain;
-mod wrap;
 
 use super::{absolute, style};
+use crate::commands::screen;
 use crate::data::format::condition::HostName;
 use crate::data::format::parse::closest;
 use crate::data::format::policy::{Override, Rule};
@@ -153,7 +153,7 @@ impl<'a> Row<'a> {
         let notes: Vec<_> = notes.iter().filter(|note| note.0).map(|note| note.1).collect();
         let rest = format!("{:29} {}", one_line(&id), notes.join(", "));
         println!("  {} {}", style::verdict(self.ruling.action), rest.trim_end());
-        self.overrides().iter().for_each(|line| wrap::print(&" ".repeat(10), line));
+        self.overrides().iter().for_each(|line| screen::explain(&" ".repeat(10), line));
     }
 
     /// For each override, what it changes, why, and what refuses it.
