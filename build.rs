@@ -66,11 +66,35 @@ fn tune_link() -> Result<()> {
     if env::var("PROFILE")? == "release" && target.ends_with("-linux-gnu") && has_usual_linker {
         let root = env::var("CARGO_MANIFEST_DIR")?;
         println!("cargo::rustc-link-arg-bins=-T{root}/link/hot.ld");
+        // Such a flag is from .cargo/config.toml, or from someone who has made their own choice.
+        if !flags.contains("crt-static") && target == env::var("HOST")? {
+            link_statically()?;
+        }
         // Only there is the usual linker lld, which these need.
         if target.starts_with("x86_64") {
             println!("cargo::rustc-link-arg-bins=-Wl,--icf=all,--no-eh-frame-hdr");
             println!("cargo::rustc-link-arg-bins=-T{root}/link/no-unwind.ld");
         }
+    }
+    Ok(())
+}
+
+/// For `cargo install --git`, which reads no .cargo/config.toml. The compiler then asks for shared
+/// libraries, so the linker is first shown scripts of their names, which lead to the archives.
+fn link_statically() -> Result<()> {
+    let found = std::process::Command::new("cc").arg("-print-file-name=libc.a").output();
+    // Some systems ship the archives apart. `doctor` tells of the slower binary.
+    if !found.is_ok_and(|found| found.stdout.starts_with(b"/")) {
+        return Ok(());
+    }
+    let folder = env::var("OUT_DIR")?;
+    let support = "-l:libgcc_eh.a -l:libgcc.a";
+    fs::write(format!("{folder}/libgcc_s.so"), format!("GROUP({support})"))?;
+    for name in ["c", "dl", "m", "pthread", "rt", "util"] {
+        fs::write(format!("{folder}/lib{name}.so"), format!("GROUP(-l:lib{name}.a {support})"))?;
+    }
+    for argument in [&format!("-L{folder}"), "-static", "-no-pie"] {
+        println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())
 }
