@@ -2,13 +2,15 @@
 
 use super::{chosen, no_host_found};
 use crate::data::format::condition::HostName;
-use crate::setup::HostSetup;
+use crate::hosts;
 use crate::setup::checkup::Checkup;
 use crate::setup::edit::Plan;
+use crate::setup::footprint::Footprint;
 use crate::setup::machine::Machine;
+use crate::setup::{HostSetup, kept_copy};
 use crate::text::one_line;
 use anyhow::{Context, Result, ensure};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 /// The arguments of `install` and `uninstall`.
@@ -25,13 +27,25 @@ pub struct InstallArgs {
     managed: bool,
 }
 
-/// Registers this binary as the hook of each chosen host.
+/// Registers this build as the hook of each chosen host.
 pub fn install(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let hosts = args.chosen(|host| host.is_present(&machine))?;
     ensure!(!hosts.is_empty(), no_host_found("install"));
     let wording = Wording { changed: "installed", unchanged: "already installed" };
-    let status = args.carry_out(&hosts, wording, |host| host.install(&machine))?;
+    let plans = plan_all(&hosts, |host| host.install(&machine))?;
+    let mut footprint = Footprint::read(&machine);
+    for file in plans.iter().flat_map(Plan::paths).chain([&*machine.kept_copy()]) {
+        footprint.add_missing_folders(file);
+    }
+    let outcome =
+        args.keep_copy(&plans, &machine).and_then(|()| args.carry_out(&hosts, wording, &plans));
+    // After a failure too, which may have left some folders.
+    if !args.dry_run && !args.managed {
+        footprint.add_registrations(&hosts, &machine);
+        warn_unless_recorded(footprint.save());
+    }
+    outcome?;
     for host in hosts.iter().filter(|_| !args.dry_run) {
         let mut checkup = Checkup::default();
         host.examine_others(&machine, &mut checkup);
@@ -39,14 +53,49 @@ pub fn install(args: InstallArgs) -> Result<ExitCode> {
             writeln!(anstream::stderr(), "warning: {}; {}", one_line(problem), one_line(fix))?;
         }
     }
-    Ok(status)
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Removes the hook from each chosen host, whichever copy of hx-hook registered it.
 pub fn uninstall(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let wording = Wording { changed: "uninstalled", unchanged: "not installed" };
-    args.carry_out(&args.chosen(|_| true)?, wording, |host| host.uninstall(&machine))
+    let hosts = args.chosen(|_| true)?;
+    let plans = plan_all(&hosts, |host| host.uninstall(&machine))?;
+    args.carry_out(&hosts, wording, &plans)?;
+    if !args.managed {
+        args.clear_up(&plans, &machine)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An upgrade through npm or Homebrew leaves the kept copy as it was. Replacing it unasked would
+/// let any old build that happens to be run become the guard.
+pub fn tell_of_another_build() {
+    if std::io::stderr().is_terminal()
+        && let Ok(machine) = Machine::this_one()
+        && machine.kept_copy().exists()
+        && kept_copy::is_due(&machine)
+    {
+        anstream::eprintln!(
+            "note: your agents run another build; `hx-hook install` gives them this one"
+        );
+    }
+}
+
+/// Everything is planned first, so that one file that cannot be parsed changes no other.
+fn plan_all(
+    hosts: &[&dyn HostSetup],
+    plan: impl Fn(&dyn HostSetup) -> Result<Plan>,
+) -> Result<Vec<Plan>> {
+    hosts.iter().map(|host| plan(*host)).collect()
+}
+
+fn warn_unless_recorded(outcome: Result<()>) {
+    if let Err(error) = outcome {
+        let cause = one_line(&format!("{error:#}"));
+        anstream::eprintln!("warning: cannot note what `uninstall` should remove: {cause}");
+    }
 }
 
 struct Wording {
@@ -70,14 +119,41 @@ impl InstallArgs {
         hosts.into_iter().map(managed).collect()
     }
 
-    fn carry_out(
-        &self,
-        hosts: &[&dyn HostSetup],
-        wording: Wording,
-        plan: impl Fn(&dyn HostSetup) -> Result<Plan>,
-    ) -> Result<ExitCode> {
-        // Plan everything first, so that one file that cannot be parsed changes no other.
-        let plans = hosts.iter().map(|host| plan(*host)).collect::<Result<Vec<_>>>()?;
+    fn keep_copy(&self, plans: &[Plan], machine: &Machine) -> Result<()> {
+        if self.managed || plans.iter().all(Plan::is_left_out) || !kept_copy::is_due(machine) {
+            return Ok(());
+        }
+        let copy = machine.kept_copy();
+        let copy = copy.display();
+        if !self.dry_run {
+            kept_copy::write(machine).with_context(|| format!("cannot write {copy}"))?;
+        }
+        let done = if self.dry_run { "would copy" } else { "copied" };
+        Ok(writeln!(anstream::stdout(), "{done} this binary to {copy}")?)
+    }
+
+    /// Removes what `install` made and no host needs any more.
+    fn clear_up(&self, plans: &[Plan], machine: &Machine) -> Result<()> {
+        let mut footprint = Footprint::read(machine);
+        footprint.add_registrations(&hosts::setups(), machine);
+        plans.iter().flat_map(Plan::paths).for_each(|file| footprint.forget(file));
+        let copy = machine.kept_copy();
+        if copy.exists() && !footprint.needs_kept_copy() {
+            let (mut out, shown) = (anstream::stdout(), copy.display());
+            if self.dry_run {
+                writeln!(out, "would remove {shown}")?;
+            } else {
+                std::fs::remove_file(&copy).with_context(|| format!("cannot remove {shown}"))?;
+                writeln!(out, "removed {shown}\nRestart any agent that is still running.")?;
+            }
+        }
+        if !self.dry_run {
+            warn_unless_recorded(footprint.tidy());
+        }
+        Ok(())
+    }
+
+    fn carry_out(&self, hosts: &[&dyn HostSetup], wording: Wording, plans: &[Plan]) -> Result<()> {
         let mut out = anstream::stdout();
         for (host, plan) in hosts.iter().zip(plans) {
             let (changed, unchanged) = if plan.is_left_out() {
@@ -98,6 +174,6 @@ impl InstallArgs {
                 writeln!(anstream::stderr(), "warning: {warning}")?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

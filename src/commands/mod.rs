@@ -88,7 +88,11 @@ impl ValueEnum for HostName {
 
 /// Returns the exit status: 0, 1 for a check that failed, or 2 for an error.
 pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
-    let outcome = match Cli::parse_from(arguments).command {
+    let command = Cli::parse_from(arguments).command;
+    if !matches!(command, Command::Install(_) | Command::Uninstall(_) | Command::Doctor(_)) {
+        install::tell_of_another_build();
+    }
+    let outcome = match command {
         Command::Install(arguments) => install::install(arguments),
         Command::Uninstall(arguments) => install::uninstall(arguments),
         Command::Doctor(arguments) => doctor::doctor(arguments),

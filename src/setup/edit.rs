@@ -197,10 +197,7 @@ pub fn follow_symlinks(path: &Path) -> Result<PathBuf> {
 
 /// The file takes the owner and mode of `original`; a new file is private to the user.
 pub fn write_atomically(path: &Path, text: &str, original: Option<&Metadata>) -> Result<()> {
-    let folder = path.parent().context("it is not the path of a file")?;
-    fs::create_dir_all(folder)?;
-    let mut draft = NamedTempFile::with_prefix_in(".hx-hook-", folder)?;
-    draft.write_all(text.as_bytes())?;
+    let draft = draft_for(path, text.as_bytes())?;
     if let Some(original) = original {
         fchown(draft.as_file(), Some(original.uid()), Some(original.gid()))
             .context("cannot keep its owner and group")?;
@@ -209,6 +206,15 @@ pub fn write_atomically(path: &Path, text: &str, original: Option<&Metadata>) ->
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// A private file that one rename can put at `path`.
+pub fn draft_for(path: &Path, content: &[u8]) -> Result<NamedTempFile> {
+    let folder = path.parent().context("it is not the path of a file")?;
+    fs::create_dir_all(folder)?;
+    let mut draft = NamedTempFile::with_prefix_in(".hx-hook-", folder)?;
+    draft.write_all(content)?;
+    Ok(draft)
 }
 
 #[cfg(test)]

@@ -1,11 +1,16 @@
 //! Where things are on this machine, and the command line by which a host calls this binary.
 
+use super::kept_copy;
 use anyhow::{Context, Result};
 use std::env;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
+
+/// Where a binary stays, and an upgrade replaces it under the same name. A relative one is in the home.
+const LASTING_FOLDERS: [&str; 5] =
+    [".cargo/bin", ".local/bin", "bin", "/usr/local/bin", "/usr/bin"];
 
 pub struct Machine {
     home: PathBuf,
@@ -30,6 +35,16 @@ impl Machine {
         &self.binary
     }
 
+    pub fn binary_lasts(&self) -> bool {
+        let of_cargo = folder_from_env("CARGO_HOME").map(|folder| folder.join("bin"));
+        let mut folders = LASTING_FOLDERS.iter().map(|name| self.home.join(name)).chain(of_cargo);
+        folders.any(|folder| folder.canonicalize().ok().as_deref() == self.binary.parent())
+    }
+
+    pub fn kept_copy(&self) -> PathBuf {
+        self.home.join(kept_copy::PLACE)
+    }
+
     /// Whether root owns this binary, and anyone can reach and run it.
     pub fn binary_is_for_everyone(&self) -> bool {
         let is_fit = |found: std::fs::Metadata| found.uid() == 0 && found.mode() & 0o001 != 0;
@@ -48,13 +63,11 @@ impl Machine {
     /// The shell command to register. It never relies on PATH, which a project can set, and it
     /// goes through `$HOME` where it can, so that a shared settings file works under another home.
     pub fn hook_command(&self, host: &str) -> Result<String> {
-        match self.binary_within_home() {
-            Some(relative) => self.command_through("$HOME/", relative, host),
-            None => self.hook_command_for_everyone(host),
-        }
+        let binary = self.binary_to_register();
+        self.command_through(if binary.is_relative() { "$HOME/" } else { "" }, binary, host)
     }
 
-    /// The same by the absolute path, for settings that apply under every home.
+    /// The running binary by its absolute path, for settings that apply under every home.
     pub fn hook_command_for_everyone(&self, host: &str) -> Result<String> {
         self.command_through("", &self.binary, host)
     }
@@ -75,10 +88,20 @@ impl Machine {
         is_ours && subcommand == "hook" && named_host == host
     }
 
-    pub fn binary_within_home(&self) -> Option<&Path> {
+    /// The file that a registered command runs.
+    pub fn program_of(&self, command: &str) -> Option<PathBuf> {
+        let program = shlex::split(command)?.into_iter().next()?;
+        Some(self.home.join(program.strip_prefix("$HOME/").unwrap_or(&program)))
+    }
+
+    /// This binary or its kept copy. The path is relative if it lies in the home.
+    pub fn binary_to_register(&self) -> &Path {
+        if !self.binary_lasts() {
+            return Path::new(kept_copy::PLACE);
+        }
         // Containers often have `/` for a home, and everything is within that.
-        let home = self.home.canonicalize().ok().filter(|home| home.parent().is_some())?;
-        self.binary.strip_prefix(home).ok()
+        let home = self.home.canonicalize().ok().filter(|home| home.parent().is_some());
+        home.and_then(|home| self.binary.strip_prefix(home).ok()).unwrap_or(&self.binary)
     }
 }
 

@@ -16,11 +16,11 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// The text to install, which calls this binary.
+    /// The text to install, which calls this build.
     pub fn text(&self, machine: &Machine) -> Result<String> {
-        let binary = machine.binary_within_home().unwrap_or(machine.binary());
+        let binary = machine.binary_to_register();
         let binary = binary.to_str().with_context(|| {
-            format!("cannot register {}: the path is not valid UTF-8", machine.binary().display())
+            format!("cannot register {}: the path is not valid UTF-8", binary.display())
         })?;
         Ok(self.calling(binary))
     }

@@ -1,5 +1,6 @@
 //! `hx-hook doctor`: proves, host by host, that the hook runs.
 
+mod binary;
 mod probe;
 mod team;
 mod undo;
@@ -74,6 +75,7 @@ fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {
             Err(error) => checkup
                 .needs_install(host.name(), format!("`{command}` did not deny a probe: {error:#}")),
         }
+        binary::examine(command, machine, &mut checkup);
     }
     if let Some((place, error)) = crate::store::unwritable(&System::new()) {
         checkup.fault(

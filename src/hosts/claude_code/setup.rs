@@ -104,10 +104,10 @@ impl HostSetup for Managed {
     fn install(&self, machine: &Machine) -> Result<Plan> {
         let command = machine.hook_command_for_everyone(NAME)?;
         let mut plan = Installation::managed().install(machine, command)?.for_everyone();
-        if !machine.binary_is_for_everyone() {
+        if !machine.binary_is_for_everyone() || !machine.binary_lasts() {
             plan.warn(format!(
-                "only root should own {}, and every user must be able to run it, or their calls \
-                 are blocked; copy it to /usr/local/bin and install from there",
+                "only root should own {}, it must stay there, and every user must be able to run \
+                 it, or their calls are blocked; copy it to /usr/local/bin and install from there",
                 machine.binary().display()
             ));
         }

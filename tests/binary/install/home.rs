@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hx-hook");
+pub const COPY: &str = ".local/share/hx-hook/bin/hx-hook";
 pub const SETTINGS: &str = ".claude/settings.json";
 
 pub struct Home(TempDir);

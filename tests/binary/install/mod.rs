@@ -1,6 +1,8 @@
 //! `hx-hook install` and `uninstall`, run as the real binary under a throw-away home.
 
+mod folders;
 mod home;
+mod kept_copy;
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
@@ -9,7 +11,7 @@ use anyhow::Result;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
-use home::{BINARY, Home, SETTINGS};
+use home::{BINARY, COPY, Home, SETTINGS};
 
 const BACKUP: &str = ".claude/settings.json.hx-hook.bak";
 const INSTALL: &str = "install claude-code";
@@ -32,7 +34,7 @@ const LIVED_IN: &str = r#"{
 "#;
 
 fn our_entry() -> Value {
-    let command = format!("\"{BINARY}\" hook claude-code");
+    let command = format!("\"$HOME/{COPY}\" hook claude-code");
     json!({"type": "command", "command": command, "timeout": 10, "onFailure": "block"})
 }
 
@@ -265,8 +267,10 @@ fn shared_settings_work_under_another_home() -> Result<()> {
 fn an_awkward_path_stays_one_word_of_text() -> Result<()> {
     let (home, elsewhere) = (Home::new()?, Home::new()?);
     for owner in [&home, &elsewhere] {
-        let binary = owner.place_binary("my 도구 \"$x\" `y` it's \\/guard")?;
-        home.command(&binary).args(INSTALL.split(' ')).ok()?;
+        let binary = owner.place_binary("my 도구 \"$x\" `y` it's \\/bin/guard")?;
+        let cargo_home = binary.ancestors().nth(2).unwrap();
+        home.command(&binary).env("CARGO_HOME", cargo_home).args(INSTALL.split(' ')).ok()?;
+        assert!(!home.path(COPY).exists());
         home.assert_guards(&home.registered_command()?);
         home.command(&binary).arg("uninstall").ok()?;
         assert_eq!(home.settings()?, json!({}));
