@@ -34,8 +34,8 @@ function releaseBinary() {
 }
 
 export class Sandbox {
-  /** Lasts as long as the test `t`. */
-  constructor(t) {
+  /** Lasts as long as the test `t`. Unless `hasHook` is false, hx-hook lies where cargo would put it. */
+  constructor(t, { hasHook = true } = {}) {
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hx-")));
     t.after(() => fs.rmSync(this.root, { recursive: true, force: true }));
     this.home = path.join(this.root, "home");
@@ -49,10 +49,10 @@ export class Sandbox {
       SHELL: "/bin/bash",
       TMPDIR: path.join(this.root, "tmp"),
     };
-    for (const folder of [this.project, this.env.TMPDIR, path.dirname(this.hookBinary)]) {
+    for (const folder of [this.project, this.env.TMPDIR]) {
       fs.mkdirSync(folder, { recursive: true });
     }
-    fs.copyFileSync(HOOK_BINARY, this.hookBinary);
+    if (hasHook) fs.cpSync(HOOK_BINARY, this.hookBinary, { dereference: true });
     this.#prepare("git", ["init", "--quiet"]);
   }
 
