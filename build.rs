@@ -4,6 +4,8 @@
 #[allow(dead_code, unused_imports, reason = "the build uses only the parsing half")]
 #[path = "src/data/format/mod.rs"]
 mod format;
+#[path = "link/tune.rs"]
+mod link;
 
 use format::browser::BrowserTable;
 use format::list::{List, Table, Text};
@@ -24,7 +26,7 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=policies");
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-env=HX_HOOK_SOURCES={}", hash_of("src")? ^ hash_of("policies")?);
-    tune_link()?;
+    link::tune()?;
 
     let sources = RefCell::new(String::new());
     let without_examples = |text: &str, name: String| {
@@ -68,25 +70,6 @@ fn main() -> Result<()> {
 
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)
-}
-
-/// A hook's time goes into page faults, so the code that ordinary calls run is kept together.
-fn tune_link() -> Result<()> {
-    println!("cargo::rerun-if-changed=link/hot.ld");
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
-    // Other linkers, such as mold, may not read the script.
-    let has_usual_linker = env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link");
-    let target = env::var("TARGET")?;
-    if env::var("PROFILE")? == "release" && target.ends_with("-linux-gnu") && has_usual_linker {
-        let root = env::var("CARGO_MANIFEST_DIR")?;
-        println!("cargo::rustc-link-arg-bins=-T{root}/link/hot.ld");
-        // Only there is the usual linker lld, which these need.
-        if target.starts_with("x86_64") {
-            println!("cargo::rustc-link-arg-bins=-Wl,--icf=all,--no-eh-frame-hdr");
-            println!("cargo::rustc-link-arg-bins=-T{root}/link/no-unwind.ld");
-        }
-    }
-    Ok(())
 }
 
 /// For `src/data/sources.rs`.
