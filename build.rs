@@ -52,8 +52,18 @@ fn main() -> Result<()> {
     }
     emit("tools", tools)?;
 
+    minify_schema()?;
+
     let tiers = fs::read_to_string("policies/model-tiers.json")?;
     emit("tiers", serde_json::from_str::<TiersFile>(&tiers)?)
+}
+
+/// For `init`, which writes it beside the user's policy.
+fn minify_schema() -> Result<()> {
+    println!("cargo::rerun-if-changed=docs/policy.schema.json");
+    let schema: serde_json::Value = fs::read_to_string("docs/policy.schema.json")?.parse()?;
+    let path = Path::new(&env::var("OUT_DIR")?).join("policy.schema.json");
+    Ok(fs::write(path, format!("{schema}\n"))?)
 }
 
 /// A hook's time goes into page faults, so the code that ordinary calls run is kept together.

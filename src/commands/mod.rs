@@ -4,6 +4,7 @@ mod approve;
 mod check;
 mod doctor;
 pub mod hook;
+mod init;
 mod install;
 mod keys;
 mod log;
@@ -40,6 +41,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Create ~/.agents, and bring over your agents' deny and ask rules
+    Init(init::InitArgs),
     /// Register the hook with your coding agents
     Install(install::InstallArgs),
     /// Remove the hook from your coding agents
@@ -89,6 +92,7 @@ impl ValueEnum for HostName {
 /// Returns the exit status: 0, 1 for a check that failed, or 2 for an error.
 pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
     let outcome = match Cli::parse_from(arguments).command {
+        Command::Init(arguments) => init::run(arguments),
         Command::Install(arguments) => install::install(arguments),
         Command::Uninstall(arguments) => install::uninstall(arguments),
         Command::Doctor(arguments) => doctor::doctor(arguments),

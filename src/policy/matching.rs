@@ -1,6 +1,7 @@
 //! Whether an effect meets a rule's conditions.
 
 mod assignments;
+mod typed;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
@@ -180,6 +181,7 @@ impl Matcher<'_> {
             (Condition::Command(patterns), _) => {
                 self.run(patterns, |run, pattern| run.match_command(pattern).is_some())
             }
+            (Condition::Typed(patterns), _) => self.is_typed(patterns),
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
             (Condition::Env(patterns), Kind::Write { target, .. }) if !self.is_exception => {
                 let written = assignments::written(self.scene, target);

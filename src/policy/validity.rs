@@ -22,7 +22,7 @@ pub enum ListFault {
 
 impl Policy {
     /// In the first `own_files` files of the lowest layer so far.
-    pub(super) fn invalid_patterns(&self, own_files: usize) -> Vec<Problem> {
+    pub fn invalid_patterns(&self, own_files: usize) -> Vec<Problem> {
         let layer = self.layers.len() - 1;
         let written =
             self.layers[layer].files[..own_files].iter().filter(|file| !file.is_shipped());

@@ -2,6 +2,7 @@
 
 use super::checkup::Checkup;
 use super::edit::Plan;
+use super::import::Permissions;
 use super::inventory::Places;
 use super::machine::Machine;
 use super::sync::{Piece, SyncRun};
@@ -27,6 +28,9 @@ pub trait HostSetup: Sync {
 
     /// For `doctor`, and after `install`: the faults of other hosts that this one relies on.
     fn examine_others(&self, _: &Machine, _: &mut Checkup) {}
+
+    /// For `init`: adds what the user's own settings of this host deny or ask about.
+    fn permissions(&self, _: &Machine, _: &mut Permissions) {}
 
     /// For `sync`: the file of instructions that the host reads in every project, if it has one.
     fn instruction_file(&self, _: &Machine) -> Option<PathBuf> {

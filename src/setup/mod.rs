@@ -5,6 +5,7 @@ pub mod contract;
 pub mod edit;
 pub mod hook_file;
 mod host;
+pub mod import;
 pub mod inventory;
 pub mod json_file;
 pub mod machine;

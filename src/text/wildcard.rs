@@ -6,10 +6,29 @@ pub const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// For names and arguments, where `*` also matches a slash.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    fn without_slashes(text: &str) -> Cow<'_, str> {
-        if text.contains('/') { text.replace('/', "\u{1}").into() } else { text.into() }
-    }
     !differs_at_an_end(pattern, text) && glob(&without_slashes(pattern), &without_slashes(text))
+}
+
+/// For a command's text, where letter case counts and a last ` *` may stand for nothing.
+pub fn matches_command(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (without_slashes(pattern), without_slashes(text));
+    let fits = |pattern: &str| fast_glob::glob_match(pattern, &*text);
+    fits(&pattern) || pattern.strip_suffix(" *").is_some_and(fits)
+}
+
+fn without_slashes(text: &str) -> Cow<'_, str> {
+    if text.contains('/') { text.replace('/', "\u{1}").into() } else { text.into() }
+}
+
+/// The pattern that matches only this text.
+pub fn literal(text: &str) -> String {
+    escaped(text, &SPECIAL)
+}
+
+/// The pattern in which these signs stand for themselves.
+pub fn escaped(text: &str, signs: &[char]) -> String {
+    let escaped = |c| signs.contains(&c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escaped).collect()
 }
 
 /// For paths, where `*` stays within a folder and `**` does not.

@@ -27,6 +27,7 @@ mod host_details;
 mod host_setup;
 mod hosts;
 mod indirect;
+mod init;
 mod install;
 mod judgement;
 mod kept_work;

@@ -6,7 +6,8 @@ use crate::machine::Facts;
 use crate::model::call::Action;
 use crate::policy::{LayerKind, as_toml, project_root};
 use crate::store::consent::Refusal;
-use crate::text::{line_end, path, wildcard};
+use crate::text::wildcard::literal;
+use crate::text::{line_end, path};
 use anyhow::{Context, bail};
 use std::io::{ErrorKind, Write};
 
@@ -89,10 +90,4 @@ impl LastingOverride {
             .with_context(|| format!("cannot write {file}"))?;
         Ok(table)
     }
-}
-
-/// The pattern that matches only this text.
-fn literal(text: &str) -> String {
-    let escaped = |c| wildcard::SPECIAL.contains(&c).then_some('\\').into_iter().chain([c]);
-    text.chars().flat_map(escaped).collect()
 }

@@ -1,6 +1,6 @@
 //! `hx-hook check`: shows each fault in the policy files at its place.
 
-mod examples;
+pub mod examples;
 mod faults;
 mod team;
 

@@ -6,6 +6,7 @@ mod browser;
 mod cli;
 mod definitions;
 mod examine;
+mod import;
 mod lineage;
 mod output;
 mod permissions;

@@ -8,6 +8,7 @@ use crate::hosts::common::START_EVENTS;
 use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
 use crate::setup::edit::{Plan, TextFile};
+use crate::setup::import::Permissions;
 use crate::setup::inventory::Places;
 use crate::setup::json_file::JsonFile;
 use crate::setup::machine::{Machine, folder_from_env};
@@ -59,6 +60,10 @@ impl HostSetup for ClaudeCode {
     fn examine(&self, machine: &Machine, checkup: &mut Checkup) -> Result<()> {
         examine::examine(&config_folder(machine), machine, checkup);
         Ok(())
+    }
+
+    fn permissions(&self, machine: &Machine, found: &mut Permissions) {
+        super::import::read(&config_folder(machine), machine.home(), found);
     }
 
     fn instruction_file(&self, machine: &Machine) -> Option<PathBuf> {

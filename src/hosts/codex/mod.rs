@@ -3,9 +3,11 @@
 mod agents;
 mod cli;
 mod dispatch;
+mod import;
 mod output;
 mod protocol;
 mod setup;
+mod starlark;
 mod trust;
 
 use super::{Host, Signs};

@@ -9,6 +9,7 @@ use crate::setup::checkup::Checkup;
 use crate::setup::contract::{Contract, TIMEOUT_SECONDS, saving};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::hook_file::HookFile;
+use crate::setup::import::Permissions;
 use crate::setup::inventory::Places;
 use crate::setup::json_file::JsonFile;
 use crate::setup::machine::{Machine, folder_from_env};
@@ -90,6 +91,10 @@ impl HostSetup for Codex {
             trust::examine(&file, entry, &config, machine, checkup);
         }
         Ok(())
+    }
+
+    fn permissions(&self, machine: &Machine, found: &mut Permissions) {
+        super::import::read(&config_folder(machine), found);
     }
 
     fn instruction_file(&self, machine: &Machine) -> Option<PathBuf> {

@@ -3,6 +3,7 @@
 mod agents;
 mod dispatch;
 mod event;
+mod import;
 mod output;
 mod protocol;
 mod reply;

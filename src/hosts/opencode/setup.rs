@@ -5,6 +5,7 @@ use crate::data::format::condition::HostName;
 use crate::setup::HostSetup;
 use crate::setup::checkup::{Checkup, PROBE_COMMAND};
 use crate::setup::edit::{Plan, TextFile};
+use crate::setup::import::Permissions;
 use crate::setup::inventory::Places;
 use crate::setup::machine::{Machine, folder_from_env};
 use crate::setup::plugin::Plugin;
@@ -53,6 +54,10 @@ impl HostSetup for OpenCode {
         let mut plan = Plan::default();
         plan.add(Some(plugin_file(machine)?).filter(is_ours).and_then(TextFile::remove));
         Ok(plan)
+    }
+
+    fn permissions(&self, machine: &Machine, found: &mut Permissions) {
+        super::import::read(&config_folder(machine), found);
     }
 
     fn instruction_file(&self, machine: &Machine) -> Option<PathBuf> {

@@ -83,6 +83,15 @@ impl SyncRun<'_> {
     }
 }
 
+/// The entries that earlier runs have put into lists, each with its file.
+pub fn written_entries(agents: &AgentsFolder) -> Result<Vec<(PathBuf, String)>> {
+    let entry = |claim: &manifest::Claim| match &claim.part {
+        manifest::Part::Entry { id, .. } => Some((claim.path.clone(), id.clone())),
+        _ => None,
+    };
+    Ok(Manifest::load(agents)?.claims.iter().filter_map(entry).collect())
+}
+
 /// All that one run would do.
 pub struct Update<'a> {
     agents: &'a AgentsFolder<'a>,

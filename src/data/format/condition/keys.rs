@@ -89,7 +89,9 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
         return shared.map(|&key| key.to_owned()).collect();
     }
     let about_a_run = conditions.iter().find_map(|condition| match condition {
-        Condition::Command(commands) => Some(commands.iter().flat_map(program_keys).collect()),
+        Condition::Command(commands) | Condition::Typed(commands) => {
+            Some(commands.iter().flat_map(program_keys).collect())
+        }
         Condition::Flags(_)
         | Condition::OthersSession(_)
         | Condition::Args(_)

@@ -49,6 +49,8 @@ pub enum Condition {
     Args(Patterns),
     /// A variable that the call sets for the command, as `NAME=value`.
     Env(Patterns),
+    /// The text of a command that the call itself holds, and not a script or a task.
+    Typed(Patterns),
     /// Whether the data goes to the network, and not to the agent.
     Sent(bool),
     /// Whether a delete takes a whole tree.
@@ -161,6 +163,7 @@ impl Condition {
             | Flags(all)
             | Args(all)
             | Env(all)
+            | Typed(all)
             | Variables(all)
             | Hosts(all)
             | Starts(all)
