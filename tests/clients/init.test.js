@@ -37,7 +37,7 @@ test("Claude Code", async (t) => {
   const sandbox = new Sandbox(t);
   const deny = [
     ...COMMAND_PATTERNS.map((pattern) => `Bash(${pattern})`),
-    ...["Bash(echo six:*)", "Bash(echo seven | cat)", "Read(./plan.txt)", "Read(*.log)", "Read(box/**)", "Read(a/b.txt)"],
+    ...["Bash(echo six:*)", "Bash(echo nine*:*)", "Bash(echo seven | cat)", "Read(./plan.txt)", "Read(*.log)", "Read(box/**)", "Read(a/b.txt)"],
     ...["Read(~/notes)", `Read(/${sandbox.home}/far/*.md)`, "Read(/own.txt)", "Edit(gen/**)", "Agent(Explore)"],
     "WebFetch(domain:localhost)",
   ];
@@ -48,7 +48,7 @@ test("Claude Code", async (t) => {
   ];
   files.forEach((file) => sandbox.write(file, "x"));
   const onFile = (tool) => (file) => ({ tool, input: { file_path: new URL(file, `file://${sandbox.project}/`).pathname, ...(tool === "Write" && { content: "y" }) } });
-  const commands = [...COMMANDS, "echo six", "echo six x", "echo six:x", "echo seven | cat", "echo seven", "echo eight", "cat plan.txt"];
+  const commands = [...COMMANDS, "echo six", "echo six x", "echo six:x", "echo seven | cat", "echo seven", "echo eight", "echo nine*", "echo ninety", "cat plan.txt"];
   const calls = {
     ...labelled(commands, (command) => ({ tool: "Bash", input: { command } })),
     ...labelled(files, onFile("Read"), "read "),
