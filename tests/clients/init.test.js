@@ -59,7 +59,9 @@ test("Claude Code", async (t) => {
   const results = (await runClaude(sandbox, { main: Object.values(calls) })).model.toolResultsOf("main");
   assert.equal(results.length, Object.keys(calls).length);
   const stopped = Object.keys(calls).filter((_, at) => /denied|permission|blocked|deny rule/i.test(results[at]));
-  compare(t, sandbox, "claude-code", mapValues(calls, (call) => hookPayload(sandbox, call)), stopped, []);
+  // The client would stop it in a session that starts in `src`.
+  const wider = ["read src/a/b.txt"];
+  compare(t, sandbox, "claude-code", mapValues(calls, (call) => hookPayload(sandbox, call)), stopped, wider);
 });
 
 for (const [version, form] of [[V1, "permission"], [V2, "permission"], [V2, "permissions"]]) {

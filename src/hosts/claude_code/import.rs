@@ -56,6 +56,10 @@ fn meaning(entry: &str, action: Verdict, own_folder: &str) -> Result<Stop, &'sta
         _ if inside.split_once(':').is_some_and(|(name, _)| PARAMETERS.contains(&name.trim())) => {
             Err("It is about one of the tool's parameters.")
         }
+        "Bash" if inside.ends_with(":*") => {
+            let start = inside[..inside.len() - 2].replace("\\\\", "\\");
+            Ok(Stop::new(Aim::Command, &(literal(&start) + " *")))
+        }
         "Bash" => Ok(Stop::new(Aim::Command, &glob(&pattern))),
         "Read" if action == Verdict::Deny => path(Aim::ReadsAndEdits),
         "Read" => path(Aim::Reads),

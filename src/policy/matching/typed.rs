@@ -11,10 +11,11 @@ const OPERATORS: [char; 5] = ['|', '&', ';', '<', '>'];
 
 impl Matcher<'_> {
     pub(super) fn is_typed(self, patterns: Patterns) -> bool {
-        let (Some(run), Action::Shell(call)) = (&self.effect.by, &self.scene.call.action) else {
+        let run = self.effect.by.as_deref().filter(|run| run.task.is_none());
+        let Some((run, first)) = run.and_then(|run| Some((run, run.words.first()?))) else {
             return false;
         };
-        let Some(first) = run.words.first().filter(|_| run.task.is_none()) else { return false };
+        let call = if let Action::Shell(text) = &self.scene.call.action { text } else { "" };
         let line = |is_as_written: bool| {
             let text = |word: &Word| {
                 let span = word.span.clone().filter(|_| is_as_written);
@@ -25,13 +26,16 @@ impl Matcher<'_> {
         };
         let (written, expanded, program) = (line(true), line(false), first.text.plain());
         let without_folder = &expanded[program.len() - path::name(&program).len()..];
-        let onwards = first.span.as_ref().and_then(|span| call.get(span.start..));
+        let onwards = || call.get(first.span.as_ref()?.start..)?.lines().next();
         self.any(patterns, &|pattern| {
             let fits = |text| matches_command(pattern, text);
-            let starts = |text| fits(text) || matches_command(&[pattern, "[ ;\n]*"].concat(), text);
+            let starts = |text| fits(text) || matches_command(&[pattern, "[ ;]*"].concat(), text);
+            // An exception covers only the spelling that it names.
             fits(&written)
                 || !self.is_exception && (fits(&expanded) || fits(without_folder))
-                || !self.is_exception && pattern.contains(OPERATORS) && onwards.is_some_and(starts)
+                || !self.is_exception
+                    && pattern.contains(OPERATORS)
+                    && onwards().is_some_and(starts)
         })
     }
 }

@@ -11,11 +11,11 @@ impl Stop {
             Aim::Command => {
                 let spaced = pattern.strip_prefix('*').map(|rest| ["* ", rest.trim()].concat());
                 let short = spaced.as_deref().unwrap_or(pattern).trim_end_matches(['*', ' ']);
-                [instance(short), instance(pattern)]
+                [instance(short, 'x'), instance(pattern, 'y')]
             }
             _ => {
-                let whole = instance(pattern.replace("**/", "").trim_end_matches('/'));
-                [whole.clone(), whole + "/x"]
+                let shallow = pattern.replace("**/", "");
+                ['x', 'y'].map(|filler| instance(shallow.trim_end_matches('/'), filler))
             }
         };
         let call = |text: String| match self.aim {
@@ -32,14 +32,14 @@ impl Stop {
     }
 }
 
-/// The pattern with `x` for each wildcard, and the first of each choice.
-fn instance(pattern: &str) -> String {
+/// The pattern with `filler` for each wildcard, and the first of each choice.
+fn instance(pattern: &str, filler: char) -> String {
     let (mut text, mut signs, mut in_choice) = (String::new(), pattern.chars().peekable(), false);
     while let Some(sign) = signs.next() {
         match sign {
             '\\' => text.extend(signs.next()),
             '*' if signs.peek() == Some(&'*') => {}
-            '*' | '?' => text.push('x'),
+            '*' | '?' => text.push(filler),
             '[' => {
                 text.extend(
                     signs.next().map(|first| if "!^".contains(first) { '_' } else { first }),
