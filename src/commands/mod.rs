@@ -5,6 +5,7 @@ mod busy;
 mod check;
 mod doctor;
 pub mod hook;
+mod init;
 mod install;
 mod keys;
 mod log;
@@ -42,6 +43,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Create ~/.agents, and bring over your agents' deny and ask rules
+    Init(init::InitArgs),
     /// Register the hook with your coding agents
     Install(install::InstallArgs),
     /// Remove the hook from your coding agents
@@ -104,6 +107,7 @@ pub fn run<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> i32 {
         install::tell_of_another_build();
     }
     let outcome = match command {
+        Command::Init(arguments) => init::run(arguments),
         Command::Install(arguments) => install::install(arguments),
         Command::Uninstall(arguments) => install::uninstall(arguments),
         Command::Doctor(arguments) => doctor::doctor(arguments),

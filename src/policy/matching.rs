@@ -3,6 +3,7 @@
 mod assignments;
 mod input;
 mod site;
+mod typed;
 
 use super::loss::{self, Loss};
 use super::needs::Need;
@@ -190,6 +191,7 @@ impl<'a> Matcher<'a> {
             (Condition::Command(patterns), _) => {
                 self.run(patterns, |run, pattern| run.match_command(pattern).is_some())
             }
+            (Condition::Typed(patterns), _) => self.is_typed(patterns),
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
             (Condition::Env(patterns), Kind::Write { target, .. }) if !self.is_exception => {
                 let written = assignments::written(self.scene, target);

@@ -6,6 +6,7 @@ pub mod edit;
 pub mod footprint;
 pub mod hook_file;
 mod host;
+pub mod import;
 pub mod inventory;
 pub mod json_file;
 pub mod kept_copy;

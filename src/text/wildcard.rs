@@ -9,6 +9,24 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     !differs_at_an_end(pattern, text) && glob(pattern, text, 1)
 }
 
+/// For a command's text, where letter case counts and a last ` *` may stand for nothing.
+pub fn matches_command(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.replace('/', "\u{1}"), text.replace('/', "\u{1}"));
+    let fits = |pattern: &str| fast_glob::glob_match(pattern.as_bytes(), text.as_bytes());
+    fits(&pattern) || pattern.strip_suffix(" *").is_some_and(fits)
+}
+
+/// The pattern that matches only this text.
+pub fn literal(text: &str) -> String {
+    escaped(text, &SPECIAL)
+}
+
+/// The pattern in which these signs stand for themselves.
+pub fn escaped(text: &str, signs: &[char]) -> String {
+    let escaped = |c| signs.contains(&c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escaped).collect()
+}
+
 /// For paths, where `*` stays within a folder and `**` does not.
 pub fn matches_path(pattern: &str, path: &str) -> bool {
     !differs_at_an_end(pattern, path) && glob(pattern, path, b'/')

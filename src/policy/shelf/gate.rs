@@ -8,11 +8,11 @@ use crate::text::clues;
 use crate::text::packed::{self, Row};
 
 /// The conditions that a gate can hold. A rule's others are tested once it is parsed.
-const KINDS: [fn(Patterns) -> Condition; 16] = {
+const KINDS: [fn(Patterns) -> Condition; 17] = {
     use Condition::*;
     [
-        Role, Tool, Mcp, Skill, Cwd, Command, Flags, Args, Env, Variables, Hosts, Starts, Reads,
-        Writes, Deletes, Overwrites,
+        Role, Tool, Mcp, Skill, Cwd, Command, Flags, Args, Env, Typed, Variables, Hosts, Starts,
+        Reads, Writes, Deletes, Overwrites,
     ]
 };
 

@@ -54,6 +54,8 @@ pub enum Condition {
     Env(Patterns),
     /// Whether the command is a step of a named task, such as a script in `package.json`.
     InTask(bool),
+    /// The text of a command that the call itself holds, and not a script or a task.
+    Typed(Patterns),
     /// Whether the data goes to the network, and not to the agent.
     Sent(bool),
     /// Whether a delete takes a whole tree.
@@ -192,6 +194,7 @@ impl Condition {
             | Flags(all)
             | Args(all)
             | Env(all)
+            | Typed(all)
             | Variables(all)
             | Hosts(all)
             | Starts(all)
