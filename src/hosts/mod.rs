@@ -4,6 +4,7 @@
 mod claude_code;
 mod codex;
 mod common;
+mod copilot;
 mod cursor;
 mod dsh;
 mod followed;
@@ -74,6 +75,7 @@ impl Host {
             HostName::Cursor => &cursor::HOST,
             HostName::Gemini => &gemini::HOST,
             HostName::Dsh => &dsh::HOST,
+            HostName::Copilot => &copilot::HOST,
         }
     }
 
@@ -84,7 +86,7 @@ impl Host {
     /// The host that a payload most likely comes from.
     pub fn guess(payload: &Object) -> &'static Self {
         use HostName::*;
-        let surest_first = [Cursor, Opencode, Gemini, Codex, Dsh, Paseo].map(Self::named);
+        let surest_first = [Cursor, Opencode, Gemini, Codex, Copilot, Dsh, Paseo].map(Self::named);
         surest_first.into_iter().find(|host| host.protocol.recognises(payload)).unwrap_or(USUAL)
     }
 

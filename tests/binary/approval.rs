@@ -188,6 +188,7 @@ fn approve_and_trust_are_for_a_person_only() {
             "CURSOR_AGENT",
             "GEMINI_CLI",
             "DSH_SHELL",
+            "COPILOT_CLI",
         ] {
             shows(&under(&["env", &format!("{name}=1")]), &[name, "[status 2]"]);
         }

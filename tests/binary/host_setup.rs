@@ -1,11 +1,11 @@
-//! `install`, `uninstall` and `doctor` for Codex, Cursor, Gemini CLI and DSH.
+//! `install`, `uninstall` and `doctor` for Codex, Cursor, Gemini CLI, DSH and Copilot CLI.
 
 use crate::world::World;
 use assert_cmd::assert::Assert;
 use predicates::str::contains;
 
 /// Each host, a file that `install` edits, and what its user had there.
-const HOSTS: [(&str, &str, &str); 4] = [
+const HOSTS: [(&str, &str, &str); 5] = [
     ("codex", "~/.codex/hooks.json", "{\n  \"hooks\": {\n    \"Stop\": []\n  }\n}\n"),
     (
         "cursor",
@@ -15,6 +15,7 @@ const HOSTS: [(&str, &str, &str); 4] = [
     ),
     ("gemini", "~/.gemini/settings.json", "{\r\n  // Mine\r\n  \"ui\": {}\r\n}\r\n"),
     ("dsh", "~/.dsh/cordis.patch.yml", "# Mine\n- id: other\n  disabled: true\n"),
+    ("copilot", "~/.copilot/hooks/hx-hook.json", "{\n  \"version\": 1\n}\n"),
 ];
 
 /// With no real client on PATH.
@@ -57,6 +58,8 @@ fn doctor_names_what_switches_a_hook_off() {
             r#"{"hooksConfig":{"disabled":["hx-hook"]}}"#,
             "hooksConfig.disabled",
         ),
+        ("copilot", ".claude/settings.json", r#"{"disableAllHooks":true}"#, "disableAllHooks"),
+        ("copilot", ".github/copilot/settings.json", "// Off\n{\"disableAllHooks\":true}", "disableAll"),
         ("dsh", "~/.dsh/cordis.patch.yml", "[]", "does not load the hook"),
     ];
     for (host, file, text, fault) in cases {

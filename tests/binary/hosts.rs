@@ -13,10 +13,11 @@ pub enum Host {
     Cursor,
     Gemini,
     Dsh,
+    Copilot,
 }
 use Host::*;
 
-const HOSTS: [Host; 7] = [ClaudeCode, OpenCode, Paseo, Codex, Cursor, Gemini, Dsh];
+const HOSTS: [Host; 8] = [ClaudeCode, OpenCode, Paseo, Codex, Cursor, Gemini, Dsh, Copilot];
 
 #[derive(Clone, Copy, Debug)]
 enum Act {
@@ -171,7 +172,7 @@ impl Host {
     }
 
     fn caps(self) -> bool {
-        matches!(self, ClaudeCode | OpenCode | Paseo | Codex)
+        matches!(self, ClaudeCode | OpenCode | Paseo | Codex | Copilot)
     }
 
     pub fn name(self) -> &'static str {
@@ -182,6 +183,7 @@ impl Host {
             Cursor => "cursor",
             Gemini => "gemini",
             Dsh => "dsh",
+            Copilot => "copilot",
         }
     }
 
@@ -196,7 +198,7 @@ impl Host {
     }
 
     fn tool_call(self, world: &World, act: Act) -> (String, Value) {
-        let file = if self == OpenCode { "path" } else { "file_path" };
+        let file = if matches!(self, OpenCode | Copilot) { "path" } else { "file_path" };
         let (tool, input) = match (act, self) {
             (Shell(command), _) => (self.file_tools()[0], json!({ "command": command })),
             (Read(path), Codex) => ("view_image", json!({ "path": path })),
@@ -205,8 +207,9 @@ impl Host {
                 let patch = format!("*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch");
                 ("apply_patch", json!({ "command": patch }))
             }
+            (Write(path), Copilot) => ("Write", json!({ file: path, "file_text": "x" })),
             (Write(path), _) => (self.file_tools()[2], json!({ file: path, "content": "x" })),
-            (Start(model), ClaudeCode) => ("Agent", json!({ "prompt": "Go", "model": model })),
+            (Start(model), ClaudeCode | Copilot) => ("Agent", json!({ "prompt": "Go", "model": model })),
             (Start(model), OpenCode) => ("subagent", json!({ "agent": "general", "model": model })),
             (Start(model), Paseo) => {
                 ("mcp__paseo__create_agent", json!({ "provider": format!("claude/{model}") }))
@@ -220,6 +223,7 @@ impl Host {
             }
             (Mcp(tool), OpenCode) => return (format!("shop_{tool}"), json!({})),
             (Mcp(tool), Gemini) => return (format!("mcp_shop_{tool}"), json!({})),
+            (Mcp(tool), Copilot) => return (format!("shop-{tool}"), json!({})),
             (Mcp(tool), Cursor) => (tool, json!("{}")),
             (Mcp(tool), _) => return (format!("mcp__shop__{tool}"), json!({})),
         };
@@ -229,7 +233,7 @@ impl Host {
     /// Shell, read and write.
     fn file_tools(self) -> [&'static str; 3] {
         match self {
-            ClaudeCode | Paseo | Codex => ["Bash", "Read", "Write"],
+            ClaudeCode | Paseo | Codex | Copilot => ["Bash", "Read", "Write"],
             OpenCode => ["shell", "read", "write"],
             Cursor => ["Shell", "Read", "Write"],
             Gemini => ["run_shell_command", "read_file", "write_file"],
@@ -252,6 +256,7 @@ impl Host {
             (Cursor, Mcp(_)) => fixture(world, "cursor/before-mcp.constructed"),
             (Cursor, _) => fixture(world, "cursor/shell.constructed"),
             (Gemini, _) => fixture(world, "gemini/shell"),
+            (Copilot, _) => fixture(world, "copilot/shell"),
             (Dsh, _) => fixture(world, "dsh/shell.constructed"),
         };
         (payload["tool_name"], payload["tool_input"]) = (tool.into(), input);
@@ -276,6 +281,7 @@ impl Host {
         assert!(self != Cursor || !stdout.is_empty(), "Cursor may block on empty output");
         let reply: Value = match stdout.as_slice() {
             [] => Value::Null,
+            text if self == Copilot => crate::copilot::reply_in(text),
             text => serde_json::from_slice(text).unwrap(),
         };
         let specific = &reply["hookSpecificOutput"];
@@ -283,6 +289,11 @@ impl Host {
             OpenCode => (&reply["verdict"], &reply["report"], &reply["input"]),
             Cursor => (&reply["permission"], &reply["user_message"], &reply["updated_input"]),
             Gemini => (&reply["decision"], &reply["systemMessage"], &specific["tool_input"]),
+            Copilot => (
+                &reply["permissionDecision"],
+                reply.get("permissionDecisionReason").unwrap_or(&reply["additionalContext"]),
+                &reply["modifiedArgs"],
+            ),
             _ => (
                 &specific["permissionDecision"],
                 &reply["systemMessage"],

@@ -11,6 +11,7 @@ mod cap;
 mod check;
 mod claude_code;
 mod commits;
+mod copilot;
 mod databases;
 mod declared;
 mod detector;

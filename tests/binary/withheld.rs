@@ -40,6 +40,9 @@ echo @@ | claude -p
 codex exec 'say @@'
 opencode run say @@
 gemini -p @@
+copilot -p @@ --allow-all
+copilot -i @@
+echo @@ | copilot
 fly secrets set A=@@ -a shop
 heroku config:set A=@@
 cargo login @@

@@ -7,6 +7,7 @@ import { describe, test } from "node:test";
 
 import { runClaude } from "./drivers/claude-code.js";
 import { configureCodex, runCodex, trustHooks } from "./drivers/codex.js";
+import { runCopilot } from "./drivers/copilot.js";
 import { configureGemini, runGemini } from "./drivers/gemini.js";
 import { runOpenCode, V1, V2 } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
@@ -169,6 +170,7 @@ describe("the documents in ~/.agents", () => {
     ...[V2, V1].map((version) => [version.name, "opencode", undefined, (sandbox) => runOpenCode(version, sandbox, scripts)]),
     ["Codex", "codex", configureCodex, (sandbox) => runCodex(sandbox, scripts)],
     ["Gemini CLI", "gemini", configureGemini, (sandbox) => runGemini(sandbox, scripts)],
+    ["Copilot CLI", "copilot", undefined, (sandbox) => runCopilot(sandbox, scripts)],
   ];
   for (const [name, host, configure, run] of clients) {
     test(`${name} sends each once, and Paseo's only under Paseo`, async (t) => {

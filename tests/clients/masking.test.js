@@ -9,6 +9,7 @@ import { fileURLToPath } from "node:url";
 
 import { runClaude } from "./drivers/claude-code.js";
 import { configureCodex, runCodex, trustHooks } from "./drivers/codex.js";
+import { bash, runCopilot, task } from "./drivers/copilot.js";
 import { configureGemini, runGemini } from "./drivers/gemini.js";
 import { V1, V2, runOpenCode } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
@@ -245,4 +246,38 @@ test("Gemini CLI gets masked results that say how the call ended", async (t) => 
   assert.match(results[6], REFUSED);
   sandbox.assertOnlyPortEdited();
   assert.deepEqual(sandbox.leakedTo(model), []);
+});
+
+test("Copilot CLI gets masked results, and tells of an MCP error that it shows as it is", async (t) => {
+  const sandbox = new Planted(t);
+  sandbox.write("../.copilot/mcp-config.json", JSON.stringify({ mcpServers: { v: { ...SERVER, tools: ["*"] } } }));
+  sandbox.hxHook("install", "copilot");
+  const main = [
+    bash("cat shell.txt"),
+    bash("cat failing.txt; exit 3"),
+    { tool: "view", input: { path: sandbox.file("read") } },
+    { tool: "grep", input: { pattern: "token", glob: "search.txt", output_mode: "content" } },
+    { tool: "v-get", input: { file: sandbox.file("mcp") } },
+    (results) => ({ tool: "edit", input: { path: sandbox.file("read"), old_str: "port=1", new_str: `token=${placeholderIn(results)}` } }),
+    { tool: "edit", input: { path: sandbox.file("read"), old_str: "port=1", new_str: "port=2" } },
+    task("child"),
+    { tool: "v-fail", input: { file: sandbox.file("mcp-error") } },
+    bash("cat background.txt; sleep 100", { mode: "async", shellId: "job" }),
+    { tool: "read_bash", input: { shellId: "job", delay: 2 } },
+    { tool: "stop_bash", input: { shellId: "job" } },
+  ];
+  const { model, stdout } = await runCopilot(sandbox, { main, child: [bash("cat child.txt")] });
+  const results = model.toolResultsOf("main");
+  assertMasked([...results.slice(0, 5), results[10], model.textReadBy("child")]);
+  assert.match(results[1], /exit code 3/);
+  assert.match(results[1], MEANING);
+  assert.match(results[5], REFUSED);
+  sandbox.assertOnlyPortEdited();
+  assert.deepEqual(sandbox.leakedTo(model), ["mcp-error"]);
+  assert.match(stdout, /the model was shown a secret/);
+
+  sandbox.breakScanning();
+  const broken = await runCopilot(sandbox, { main: [bash("cat shell.txt")] });
+  assert.match(broken.model.toolResultsOf("main")[0], WITHHELD);
+  assert.deepEqual(sandbox.leakedTo(broken.model), []);
 });

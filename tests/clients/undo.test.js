@@ -9,6 +9,7 @@ import { test } from "node:test";
 
 import { runClaude } from "./drivers/claude-code.js";
 import { configureCodex, runCodex, trustHooks } from "./drivers/codex.js";
+import { bash, runCopilot, task } from "./drivers/copilot.js";
 import { V1, V2, runOpenCode } from "./drivers/opencode.js";
 import { Sandbox } from "./harness/sandbox.js";
 
@@ -54,6 +55,14 @@ const CLIENTS = [
       await trustHooks(sandbox);
       return runCodex(sandbox, scripts, { model: "gpt-6.2-sol" });
     },
+  },
+  {
+    name: "Copilot CLI",
+    host: "copilot",
+    shell: bash,
+    overwrite: (file) => [{ tool: "edit", input: { path: file, old_str: "app.js as the user left it", new_str: "gone" } }],
+    dispatch: [task("child")],
+    run: runCopilot,
   },
 ];
 

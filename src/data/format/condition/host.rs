@@ -13,10 +13,11 @@ pub enum HostName {
     Cursor,
     Gemini,
     Dsh,
+    Copilot,
 }
 
 impl HostName {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::ClaudeCode,
         Self::Opencode,
         Self::Paseo,
@@ -24,6 +25,7 @@ impl HostName {
         Self::Cursor,
         Self::Gemini,
         Self::Dsh,
+        Self::Copilot,
     ];
 
     pub const fn name(self) -> &'static str {
@@ -35,6 +37,7 @@ impl HostName {
             Self::Cursor => "cursor",
             Self::Gemini => "gemini",
             Self::Dsh => "dsh",
+            Self::Copilot => "copilot",
         }
     }
 
