@@ -48,7 +48,11 @@ fn each_tool_is_judged_by_what_it_does() {
         world.file("a.txt", "alpha\n");
         let policy = format!("[[rule]]\nid = 'own'\naction = 'deny'\n{condition}");
         world.file("~/.agents/policy.toml", policy);
-        let report = Copilot.answer(&world, &recorded(&world, name)).report;
+        let mut payload = recorded(&world, name);
+        if payload["tool_name"] == "Agent" {
+            payload["tool_input"]["model"] = "claude-sonnet-5".into();
+        }
+        let report = Copilot.answer(&world, &payload).report;
         assert!(report.contains("deny own"), "{name}: {report}");
     }
 }

@@ -9,7 +9,8 @@ use std::fs;
 
 const SETTINGS: &str = "~/.claude/settings.json";
 const PASEO_CONFIG: &str = "~/.paseo/config.json";
-const HOSTS: [&str; 8] = ["claude-code", "opencode", "paseo", "codex", "cursor", "gemini", "dsh", "copilot"];
+const HOSTS: [&str; 8] =
+    ["claude-code", "opencode", "paseo", "codex", "cursor", "gemini", "dsh", "copilot"];
 
 /// With only the home's `bin` on its PATH, so that this machine's own hosts are not found.
 fn run(world: &World, arguments: &str) -> Assert {

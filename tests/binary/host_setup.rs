@@ -59,7 +59,12 @@ fn doctor_names_what_switches_a_hook_off() {
             "hooksConfig.disabled",
         ),
         ("copilot", ".claude/settings.json", r#"{"disableAllHooks":true}"#, "disableAllHooks"),
-        ("copilot", ".github/copilot/settings.json", "// Off\n{\"disableAllHooks\":true}", "disableAll"),
+        (
+            "copilot",
+            ".github/copilot/settings.json",
+            "// Off\n{\"disableAllHooks\":true}",
+            "disableAll",
+        ),
         ("dsh", "~/.dsh/cordis.patch.yml", "[]", "does not load the hook"),
     ];
     for (host, file, text, fault) in cases {

@@ -209,7 +209,9 @@ impl Host {
             }
             (Write(path), Copilot) => ("Write", json!({ file: path, "file_text": "x" })),
             (Write(path), _) => (self.file_tools()[2], json!({ file: path, "content": "x" })),
-            (Start(model), ClaudeCode | Copilot) => ("Agent", json!({ "prompt": "Go", "model": model })),
+            (Start(model), ClaudeCode | Copilot) => {
+                ("Agent", json!({ "prompt": "Go", "model": model }))
+            }
             (Start(model), OpenCode) => ("subagent", json!({ "agent": "general", "model": model })),
             (Start(model), Paseo) => {
                 ("mcp__paseo__create_agent", json!({ "provider": format!("claude/{model}") }))

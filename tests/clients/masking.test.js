@@ -29,10 +29,10 @@ const placeholderIn = (results) => PLACEHOLDER.exec(results.join("\n"))[0];
 class Planted extends Sandbox {
   tokens = {};
 
-  constructor(t) {
+  constructor(t, makeToken = madeUpToken) {
     super(t);
     for (const name of ["shell", "failing", "read", "search", "mcp", "mcp-error", "child", "background", "attached"]) {
-      this.tokens[name] = madeUpToken();
+      this.tokens[name] = makeToken();
       this.write(`${name}.txt`, settings(this.tokens[name]));
     }
   }
@@ -249,7 +249,8 @@ test("Gemini CLI gets masked results that say how the call ended", async (t) => 
 });
 
 test("Copilot CLI gets masked results, and tells of an MCP error that it shows as it is", async (t) => {
-  const sandbox = new Planted(t);
+  // The client hides GitHub's tokens by itself.
+  const sandbox = new Planted(t, () => `glpat-${madeUpToken().slice(4, 24)}`);
   sandbox.write("../.copilot/mcp-config.json", JSON.stringify({ mcpServers: { v: { ...SERVER, tools: ["*"] } } }));
   sandbox.hxHook("install", "copilot");
   const main = [

@@ -35,6 +35,8 @@ impl Outputs for Copilot {
         }
         let (line, text) =
             (line_for_the_user(replacement.report), quoted(&(text + &replacement.notes())));
-        format!(r#"{line}{{"modifiedResult":{{"resultType":"success","textResultForLlm":{text}}}}}"#)
+        format!(
+            r#"{line}{{"modifiedResult":{{"resultType":"success","textResultForLlm":{text}}}}}"#
+        )
     }
 }

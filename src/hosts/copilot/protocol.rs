@@ -99,7 +99,9 @@ fn call(payload: &Object, facts: &dyn Facts) -> Result<Box<Call>, Fault> {
     let mut call = common::call(HostName::Copilot, payload, facts)?;
     common::start_in(&mut call, facts.env(PROJECT));
     call.action = if call.tool == "Agent" {
-        let caller = session::model_of(&call.session, payload.text("agent_id").as_deref(), facts);
+        let has_run = payload.get("tool_result").or(payload.get("error")).is_some();
+        let agent = payload.text("agent_id");
+        let caller = session::model_of(&call.session, agent.as_deref(), !has_run, facts);
         call.caller.model = caller.name.or(call.caller.model.take());
         Action::Start(vec![dispatch::of(&call, caller.is_githubs, facts)])
     } else {
@@ -136,7 +138,9 @@ fn updated_input(payload: &Object, reply: &Reply) -> Option<Object> {
     match after {
         Action::Shell(command) => input.set("command", command.as_str()),
         Action::Orchestrate(tool) => input = paseo::updated_input(&input, tool),
-        _ => dispatch::update(&mut input, before.dispatches().first()?, after.dispatches().first()?),
+        _ => {
+            dispatch::update(&mut input, before.dispatches().first()?, after.dispatches().first()?)
+        }
     }
     Some(input)
 }

@@ -62,8 +62,14 @@ pub struct ModelInUse {
     pub is_githubs: bool,
 }
 
-pub fn model_of(session: &str, agent: Option<&str>, facts: &dyn Facts) -> ModelInUse {
+pub fn model_of(
+    session: &str,
+    agent: Option<&str>,
+    may_wait: bool,
+    facts: &dyn Facts,
+) -> ModelInUse {
     let record = record_of(session, facts);
+    let may_wait = may_wait && path::parent(&record).is_some_and(|folder| facts.exists(folder));
     let (mut name, mut has_answered, mut has_own_provider) = (None, false, false);
     for _ in 0..MOST_PAUSES {
         appended::last_lines(&record, RECENT_BYTES, &mut |line| {
@@ -75,7 +81,7 @@ pub fn model_of(session: &str, agent: Option<&str>, facts: &dyn Facts) -> ModelI
                 .or_else(|| field("session.start", "selectedModel"));
             name = answering.or(chosen).or(name.take());
         });
-        if has_answered || !path::parent(&record).is_some_and(|folder| facts.exists(folder)) {
+        if has_answered || !may_wait {
             break;
         }
         std::thread::sleep(PAUSE);
