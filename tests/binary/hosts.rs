@@ -110,7 +110,9 @@ fn a_warning_reaches_the_agent_and_the_log_on_every_host() {
         world.file(crate::layers::ACCOUNT, crate::layers::rule("own", "warn", "command = 'ls'"));
         let reply = |payload: &Value| -> Value {
             let output = host.hook(&world).write_stdin(payload.to_string()).output().unwrap();
-            serde_json::from_slice(&output.stdout).unwrap_or_default()
+            // A line for the user may come first.
+            let last = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap();
+            serde_json::from_slice(last).unwrap_or_default()
         };
         let mut payload = host.payload(&world, Shell("ls"));
         let before = reply(&payload);
@@ -119,6 +121,7 @@ fn a_warning_reaches_the_agent_and_the_log_on_every_host() {
             ClaudeCode | Paseo | Codex => context(&before),
             OpenCode => before["report"].clone(),
             Cursor => before["agent_message"].clone(),
+            Copilot => before["additionalContext"].clone(),
             Gemini | Dsh => {
                 let event = if host == Gemini { "AfterTool" } else { "PostToolUse" };
                 payload["hook_event_name"] = event.into();
