@@ -15,8 +15,10 @@ pub fn block<'t>(page: &'t str, language: &str) -> &'t str {
 #[test]
 fn the_first_screen_shows_real_output_and_a_working_rule() {
     let world = World::new();
-    let (_, trials) = README.split_once("`hx-hook test` shows").unwrap();
-    for example in block(trials, "console").split("$ hx-hook ").skip(1) {
+    let blocks = README.split("```console\n").filter_map(|rest| Some(rest.split_once("```")?.0));
+    let trials: Vec<_> = blocks.filter(|block| block.starts_with("$ hx-hook test")).collect();
+    assert_eq!(trials.len(), 3);
+    for example in trials.concat().split("$ hx-hook ").skip(1) {
         let (command, shown) = example.split_once('\n').unwrap();
         let words = shlex::split(command).unwrap();
         let run = world.command(&words.iter().map(String::as_str).collect::<Vec<_>>()).output();

@@ -148,6 +148,7 @@ fn the_readme_shows_a_real_loss_and_its_undo() {
     let mut list = world.undo(&[]);
     list.replace_range(8..10, "2m");
     let real = format!("$ hx-hook undo\n{list}$ hx-hook undo {id}\n{}", world.undo(&[id]));
-    let shown = crate::readme::block(crate::readme::README, "console");
+    let shown =
+        crate::readme::block(crate::readme::README.split_once("**It undoes").unwrap().1, "console");
     assert_eq!(real.replace(id, "k3m9xq"), shown);
 }
