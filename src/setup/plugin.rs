@@ -12,6 +12,7 @@ const BINARY_LINE: (&str, &str) = ("const BINARY = resolve(homedir(), ", ");");
 
 pub struct Plugin {
     pub host: &'static str,
+    /// Its modules, one after another. They are installed as one, without the lines that link them.
     pub source: &'static str,
 }
 
@@ -55,6 +56,7 @@ impl Plugin {
                 format!("{line}\n")
             }
         };
-        self.source.lines().map(fill_in).collect()
+        let links = |line: &str| line.starts_with("export {") || line.contains(" from \"./");
+        self.source.lines().filter(|line| !links(line)).map(fill_in).collect()
     }
 }

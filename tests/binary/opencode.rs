@@ -227,6 +227,9 @@ fn install_writes_a_plugin_that_doctor_checks_and_uninstall_removes() {
     run("doctor").success().stdout(contains("denies a probe"));
 
     let text = std::fs::read_to_string(&plugin).unwrap();
+    let starting = |word| text.lines().filter(move |line| line.starts_with(word));
+    assert!(starting("import").all(|line| line.contains("from \"node:")));
+    assert_eq!(starting("export").count(), 1);
     std::fs::write(&plugin, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     run("doctor").success();
     std::fs::write(&plugin, text + "syntax error").unwrap();

@@ -15,8 +15,18 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 const NAME: &str = HostName::Opencode.name();
-const PLUGIN: Plugin =
-    Plugin { host: NAME, source: include_str!("../../../adapters/opencode/hx-hook.js") };
+const PLUGIN: Plugin = Plugin {
+    host: NAME,
+    source: concat!(
+        include_str!("../../../adapters/opencode/hx-hook.js"),
+        include_str!("../../../adapters/opencode/binary.js"),
+        include_str!("../../../adapters/opencode/recent.js"),
+        include_str!("../../../adapters/opencode/sessions.js"),
+        include_str!("../../../adapters/opencode/history.js"),
+        include_str!("../../../adapters/opencode/v2.js"),
+        include_str!("../../../adapters/opencode/v1.js"),
+    ),
+};
 /// How every version of the plugin starts.
 const SIGNATURE: &str = "// hx-hook's plugin for OpenCode";
 /// The entry of a 2.x `plugins` list that switches ours off.
