@@ -132,8 +132,7 @@ impl<'a> Bookkeeper<'a> {
         }
         let is_binding = update.binds_to_a_budget || update.relies_on_tokens && metered.is_err();
         let metered = if update.relies_on_tokens { metered } else { Ok(()) };
-        let charges = std::mem::take(&mut update.charges);
-        if let Err(error) = metered.and_then(|()| budget::charge(self.facts, &charges)) {
+        if let Err(error) = metered.and_then(|()| budget::charge(self.facts, &update.charges)) {
             let fault = format!("{} cannot be written: {error}", budget::folder(self.facts));
             decision.notes.push(format!("budgets cannot be counted, as {fault}"));
             if is_binding {

@@ -66,8 +66,8 @@ pub fn lock(facts: &dyn Facts) -> io::Result<File> {
     file.lock().map(|()| file)
 }
 
+/// Stores the milestones and the scopes. Charges go to [`budget::charge`](super::budget::charge).
 pub fn update(facts: &dyn Facts, update: TeamUpdate) -> io::Result<()> {
-    super::budget::charge(facts, &update.charges)?;
     let folder = folder(facts);
     for (file, is_reached) in update.milestones {
         if is_reached {

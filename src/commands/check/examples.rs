@@ -153,9 +153,9 @@ fn use_tokens(example: &ExampleCall, call: &Call, system: &System) -> io::Result
 }
 
 /// Stores in the sample what the hook would.
-fn remember(call: &Call, mut decision: Decision, system: &System) -> io::Result<()> {
-    if decision.verdict() == Verdict::Deny {
-        decision.team.charges.clear();
+fn remember(call: &Call, decision: Decision, system: &System) -> io::Result<()> {
+    if decision.verdict() != Verdict::Deny {
+        budget::charge(system, &decision.team.charges)?;
     }
     team::update(system, decision.team)?;
     let Caller { agent, role, .. } = call.caller.clone();
