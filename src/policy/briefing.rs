@@ -1,12 +1,12 @@
 //! What a policy tells an agent as it starts: briefings, and the prompt of its role.
 
 use super::matching::DEEPEST_LIST;
-use super::{LayerKind, Policy, Problem};
+use super::{LayerKind, Placed, Policy, Problem};
 use crate::data::built_in::RULES;
 use crate::data::format::condition::Patterns;
 use crate::data::format::list::Text;
 use crate::data::format::policy::{Origin, PolicyFile};
-use crate::data::format::team::TeamRole;
+use crate::data::format::team::{ROLE_PREFIX, TeamRole};
 use crate::model::call::Caller;
 use crate::text::{one_line, wildcard};
 
@@ -149,7 +149,28 @@ impl Policy {
         files.find(|file| file.lists.get(name).is_some()).is_some_and(|file| !file.is_preset())
     }
 
-    fn is_named(&self, role: &TeamRole, layer: usize, name: &str) -> bool {
+    /// What the role's agent is called: as the role, unless the list of its names was redefined
+    /// without that one. `None` if that list spells out no name, or is not trusted.
+    pub fn agent_name(
+        &self,
+        Placed { layer, item: role }: Placed<TeamRole>,
+    ) -> Option<&'static str> {
+        let [listed, _] = self.entries(role.reference(), layer, role.origin, true);
+        let is_trusted = self.layers[layer].trusted;
+        let others =
+            listed.into_iter().filter(|name| is_trusted && !name.contains(wildcard::SPECIAL));
+        [role.name.0].into_iter().chain(others).find(|name| self.is_named(role, layer, name))
+    }
+
+    /// The name of the agent whose role has this list, in the file of `user`.
+    pub fn agent_of_list(&self, list: &str, layer: usize, user: Origin) -> Option<&'static str> {
+        let name = list.strip_prefix(ROLE_PREFIX)?;
+        self.agent_name(self.placed_roles().find(|role| {
+            (role.layer, role.item.origin.file, role.item.name.0) == (layer, user.file, name)
+        })?)
+    }
+
+    pub fn is_named(&self, role: &TeamRole, layer: usize, name: &str) -> bool {
         let [is_wanted, is_excepted] = self
             .entries(role.reference(), layer, role.origin, true)
             .map(|patterns| patterns.iter().any(|pattern| wildcard::matches(pattern, name)));

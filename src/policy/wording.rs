@@ -97,6 +97,9 @@ impl<'a> Judge<'a> {
         for part in parts {
             let name = part.split([',', ' ', ')']).next().unwrap_or(part).trim_end_matches('.');
             spelled += &match policy.list(name, rule.layer, origin) {
+                _ if let Some(agent) = policy.agent_of_list(name, rule.layer, origin) => {
+                    agent.into()
+                }
                 Some(list) => {
                     redact::excerpt(&policy.in_words(list, rule.layer, origin, true), LONGEST_LIST)
                 }

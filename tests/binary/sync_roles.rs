@@ -143,3 +143,28 @@ fn another_checkout_knows_an_unedited_definition_whatever_its_line_ends() {
     sync(&world, &["--project"]).success().stdout(contains("qa.md is yours"));
     assert!(world.text(".opencode/agents/qa.md").contains("Checks"));
 }
+
+#[test]
+fn a_role_whose_list_is_redefined_goes_by_its_new_name() {
+    let world = home();
+    sync(world.file(POLICY, TEAM), &[]).success();
+    let renamed = format!("{TEAM}\n[lists]\n'role.critic' = ['*-auditor', 'reviewer']");
+    sync(world.file(POLICY, &renamed), &[]).success();
+    assert_eq!(
+        defined(&world, ".claude"),
+        ["design", "engineer", "general", "research", "reviewer"]
+    );
+    assert_eq!(
+        defined(&world, ".config/opencode"),
+        ["design", "engineer", "plan", "research", "reviewer"]
+    );
+    assert!(world.text("~/.claude/agents/reviewer.md").contains("name: \"reviewer\""));
+    let engineer = world.text("~/.claude/agents/engineer.md");
+    assert!(engineer.contains("design, reviewer.") && !engineer.contains("critic"), "{engineer}");
+    world.command(&["install", "claude-code"]).assert().success();
+    world.command(&["doctor", "claude-code"]).assert().stdout(contains("an agent for each role"));
+
+    let answer = world.hook(&world.payload("Agent", json!({ "subagent_type": "critic" })));
+    let advice = "It may start: plan, engineer, design, general, explore, research, reviewer.";
+    assert!(answer.report.contains(advice), "{answer:?}");
+}

@@ -12,6 +12,7 @@ use crate::setup::HostSetup;
 use crate::setup::checkup::Checkup;
 use crate::setup::inventory::{Inventory, Names};
 use crate::setup::machine::Machine;
+use crate::setup::sync::roles::is_file_name;
 use crate::text::wildcard;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -104,7 +105,7 @@ fn report_missing_roles(
         {
             let by_sync = host.setup.gets_roles()
                 && policy.layers[role.layer].kind != LayerKind::Project
-                && *role.item.name == *name;
+                && policy.agent_name(role).is_some_and(is_file_name);
             missing.entry(by_sync).or_default().push(name);
         }
         let is_role = |name: &str| policy.roles().any(|role| role.name.eq_ignore_ascii_case(name));

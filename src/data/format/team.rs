@@ -204,7 +204,11 @@ impl TeamRole {
                     role.map_or(*name, |role| role.reference()[0])
                 };
                 let forbidden = outside(Starts, &["*"], allowed.iter().map(named).collect());
-                self.limit("starts", "start", advice("start", allowed), [forbidden])
+                let shown = |name: &Text| {
+                    team.iter().find(|role| role.name == *name).map_or(*name, Self::in_advice)
+                };
+                let advice = advice("start", allowed.iter().map(shown).collect());
+                self.limit("starts", "start", advice, [forbidden])
             }),
             self.reads.map(|allowed| {
                 self.limit(
@@ -272,6 +276,11 @@ impl TeamRole {
         list([format!("list:{ROLE_PREFIX}{}", self.name)])
     }
 
+    /// A report puts the agent's name in place of the list, whose own name must then be one word.
+    fn in_advice(&self) -> Text {
+        if self.name.contains([' ', ',', ')', '.']) { self.name } else { self.reference()[0] }
+    }
+
     fn rule(&self, key: &str, when: Conditions) -> Rule {
         let id = format!("{ROLE_PREFIX}{}.{key}", self.name).into();
         Rule { id, sealed: self.sealed, when, origin: self.origin, ..Rule::BLANK }
@@ -280,7 +289,7 @@ impl TeamRole {
     fn who_may_write(&self, allowed: Patterns, team: &[Self]) -> String {
         let others = |is_fit: fn(&Self) -> bool| {
             let fit = team.iter().filter(|role| role.name != self.name && is_fit(role));
-            Some(Vec::from_iter(fit.map(|role| role.name.0)).join(", "))
+            Some(Vec::from_iter(fit.map(|role| role.in_advice().0)).join(", "))
                 .filter(|all| !all.is_empty())
         };
         let own = if allowed.is_empty() {

@@ -40,10 +40,10 @@ fn roles(agents: &AgentsFolder, folders: &[&Path], notes: &mut Vec<String>) -> V
     let is_claude =
         |model: &&str| tiers.classify(model).is_some_and(|class| class.provider == PROVIDER);
     let mut pieces = Vec::new();
-    for placed in roster.lacking(&BUILT_IN_AGENTS, notes) {
+    for (placed, name) in roster.lacking(&BUILT_IN_AGENTS, notes) {
         let role = placed.item;
         let has_own = |folder: &&Path| {
-            FrontMatter::of_agent(agents.facts, &[folder.display().to_string()], &role.name)
+            FrontMatter::of_agent(agents.facts, &[folder.display().to_string()], name)
                 .is_some_and(|found| !found.has_line(SIGNATURE))
         };
         if folders.iter().any(has_own) {
@@ -55,12 +55,12 @@ fn roles(agents: &AgentsFolder, folders: &[&Path], notes: &mut Vec<String>) -> V
         let model = model.map(|model| crate::text::path::name(model.0)).filter(is_claude);
         roster.note_unused_model(role, model, notes);
         let fields = json!({
-            "name": role.name.0,
+            "name": name,
             "description": description(role),
             "model": model,
             "effort": role.effort.or(seat.and_then(|seat| seat.effort)).map(|effort| effort.0),
         });
-        pieces.push(definition(folders[0], role, &fields, &roster.body(placed)));
+        pieces.push(definition(folders[0], name, &fields, &roster.body(placed)));
     }
     pieces
 }

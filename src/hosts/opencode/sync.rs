@@ -40,8 +40,8 @@ pub fn pieces(SyncRun { agents, notes, .. }: &mut SyncRun) -> Result<Vec<Piece>>
     };
 
     let mut pieces = Vec::new();
-    for placed in roles {
-        let role @ TeamRole { name, .. } = placed.item;
+    for (placed, name) in roles {
+        let role = placed.item;
         let is_configured =
             ["agent", "agents"].iter().any(|key| setting(&format!("/{key}/{name}")).is_some());
         let in_global = agents.facts.read(&format!("{}/agents/{name}.md", global.display()));
@@ -55,7 +55,7 @@ pub fn pieces(SyncRun { agents, notes, .. }: &mut SyncRun) -> Result<Vec<Piece>>
             model_and_effort(&roster, role, setting("/model").and_then(Value::as_str));
         roster.note_unused_model(role, model.as_deref(), notes);
         let starts_others = role.starts.is_some_and(|starts| !starts.is_empty());
-        let is_primary = name.0 == "plan";
+        let is_primary = name == "plan";
         let fields = json!({
             "description": description(role),
             "mode": if is_primary { "all" } else { "subagent" },
@@ -66,7 +66,7 @@ pub fn pieces(SyncRun { agents, notes, .. }: &mut SyncRun) -> Result<Vec<Piece>>
         });
         // A body replaces the client's own system prompt, which only a role's prompt is worth.
         let body = roster.prompt(placed).filter(|_| !is_primary).map(|_| roster.body(placed));
-        pieces.push(definition(&folder, role, &fields, &body.unwrap_or_default()));
+        pieces.push(definition(&folder, name, &fields, &body.unwrap_or_default()));
     }
     let usual = configs.first().map_or(folder.join("opencode.json"), |(path, _)| path.clone());
     for (keys, depth) in DEPTH_KEYS.into_iter().filter_map(|keys| Some((keys, depth?))) {

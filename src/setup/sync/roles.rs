@@ -3,14 +3,15 @@
 use super::manifest::{Claim, Part};
 use super::{AgentsFolder, Content, Piece};
 use crate::data::format::condition::{HostName, Patterns};
+use crate::data::format::list::Text;
 use crate::data::format::team::{ROLE_PREFIX, TeamRole};
 use crate::data::format::tiers::{Seat, Tier};
 use crate::machine::FileKind;
+use crate::model::call::ROOT_ROLE;
 use crate::policy::briefing::Passage;
 use crate::policy::tiers::Tiers;
 use crate::policy::{LayerKind, Placed, Policy};
 use serde_json::Value;
-use std::collections::BTreeSet;
 use std::path::Path;
 
 pub const SIGNATURE: &str = "# Written by `hx-hook sync`. Once you edit it, sync leaves it alone.";
@@ -33,26 +34,34 @@ impl Roster {
         Self { host, policy, tiers, is_for_a_project: agents.project.is_some() }
     }
 
-    /// The roles that can be started and are not built in. Of two with one name, the higher layer's.
-    pub fn lacking(&self, built_in: &[&str], notes: &mut Vec<String>) -> Vec<Placed<TeamRole>> {
-        let mut seen: BTreeSet<_> = built_in.iter().map(|&name| name.to_owned()).collect();
-        let is_wanted = |role: &Placed<TeamRole>| {
-            (self.policy.layers[role.layer].kind == LayerKind::Project) == self.is_for_a_project
-                && !role.item.names().1.iter().any(|name| name.0 == "main")
-                && seen.insert(role.item.name.to_lowercase())
-        };
-        let is_file_name = |role: &Placed<TeamRole>| {
-            let name = role.item.name;
-            let fits =
-                !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    /// The roles that can be started and are not built in, each with its agent's name. Of two with
+    /// one name, the higher layer's.
+    pub fn lacking(
+        &self,
+        built_in: &[&str],
+        notes: &mut Vec<String>,
+    ) -> Vec<(Placed<TeamRole>, &'static str)> {
+        let mut seen = Vec::from_iter(built_in.iter().map(|&name| name.to_owned()));
+        let mut lacking = Vec::new();
+        for role in self.policy.placed_roles() {
+            let layer = &self.policy.layers[role.layer];
+            let is_wanted = (layer.kind == LayerKind::Project) == self.is_for_a_project
+                && (layer.trusted || !Passage::of_role(role.item).waits_for_trust())
+                && !self.policy.is_named(role.item, role.layer, ROOT_ROLE);
+            let name = self
+                .policy
+                .agent_name(role)
+                .filter(|name| is_wanted && !seen.contains(&name.to_lowercase()));
+            let Some(name) = name else { continue };
+            seen.push(name.to_lowercase());
             let note = format!("the role `{name}` gets no definition: its name is no file name");
-            notes.extend(Some(note).filter(|note| !fits && !notes.contains(note)));
-            fits
-        };
-        let is_heard = |role: &Placed<TeamRole>| {
-            self.policy.layers[role.layer].trusted || !Passage::of_role(role.item).waits_for_trust()
-        };
-        self.policy.placed_roles().filter(is_heard).filter(is_wanted).filter(is_file_name).collect()
+            if is_file_name(name) {
+                lacking.push((role, name));
+            } else if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        lacking
     }
 
     /// The tier or the side of a pair that the role names, within its own ceiling and the cap.
@@ -93,8 +102,18 @@ impl Roster {
     fn limits(&self, Placed { layer, item: role }: Placed<TeamRole>) -> String {
         let or_none = |own: Option<Patterns>| own.or(role.read_only.then(Patterns::default));
         let reading = if role.read_only { ", apart from those that only read" } else { "" };
+        let agent = |name: &Text| {
+            let list = format!("{ROLE_PREFIX}{name}");
+            self.policy.agent_of_list(&list, layer, role.origin).map_or(*name, Text)
+        };
         let limits = [
-            ("starts", role.starts, "start", "agents", ""),
+            (
+                "starts",
+                role.starts.map(|roles| roles.iter().map(agent).collect()),
+                "start",
+                "agents",
+                "",
+            ),
             ("reads", role.reads, "read", "files", ""),
             ("writes", or_none(role.writes), "change", "files", ", apart from temp files"),
             ("commands", or_none(role.commands), "run", "commands", reading),
@@ -118,6 +137,10 @@ impl Roster {
     }
 }
 
+pub fn is_file_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+}
+
 pub fn description(role: &TeamRole) -> String {
     match role.description.trim() {
         "" => format!("The {} role.", role.name),
@@ -126,11 +149,11 @@ pub fn description(role: &TeamRole) -> String {
 }
 
 /// Each value is written as JSON, which YAML reads too.
-pub fn definition(folder: &Path, role: &TeamRole, fields: &Value, body: &str) -> Piece {
+pub fn definition(folder: &Path, name: &str, fields: &Value, body: &str) -> Piece {
     let fields = fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let lines: String = fields.map(|(key, value)| format!("{key}: {value}\n")).collect();
     Piece {
-        path: folder.join(format!("agents/{}.md", role.name)),
+        path: folder.join(format!("agents/{name}.md")),
         content: Content::File(signed(&format!("{lines}---\n{body}").replace("\r\n", "\n"))),
     }
 }
@@ -152,10 +175,11 @@ pub(super) fn left_over(agents: &AgentsFolder, pieces: &[Piece]) -> Vec<Claim> {
     let mut folders = Vec::from_iter(definitions.filter_map(|piece| piece.path.parent()));
     folders.dedup();
     let policy = agents.policy(HostName::ALL[0]);
+    let names = Vec::from_iter(policy.placed_roles().filter_map(|role| policy.agent_name(role)));
     let mut claims = Vec::new();
     for folder in folders {
         for (name, kind) in agents.facts.list(&folder.to_string_lossy()) {
-            let has_role = policy.roles().any(|role| name.strip_suffix(".md") == Some(role.name.0));
+            let has_role = name.strip_suffix(".md").is_some_and(|name| names.contains(&name));
             let path = folder.join(name);
             let text = agents
                 .facts
