@@ -72,6 +72,8 @@ pub struct Target {
     /// Absolute, with `…` for each unknown part.
     pub path: String,
     pub is_known: bool,
+    /// For a report: the path with the names of the variables that it is not known for.
+    pub spelled: Option<Box<str>>,
     /// Where it leads through symlinks, if elsewhere.
     pub real: Option<String>,
     /// Whether everything below the path is affected too.
@@ -87,6 +89,7 @@ impl Target {
         Self {
             path,
             is_known: true,
+            spelled: None,
             real: None,
             tree: false,
             filter: None,

@@ -138,7 +138,7 @@ impl<'a> Judge<'a> {
                 format!("{} to {host}", brief(&target.path))
             }
             (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {host}"),
-            (_, Some(target), _) => brief(&target.path),
+            (_, Some(target), _) => brief(target.spelled.as_deref().unwrap_or(&target.path)),
             (Kind::Reveal { data, .. }, ..) => data.to_string(),
             (Kind::Connect(host), ..) => host.clone(),
             (Kind::Unparsed(cause), ..) => self.redactor().quotation(cause),

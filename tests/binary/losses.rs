@@ -182,3 +182,18 @@ fn every_way_to_run_a_workspaces_task_is_followed() {
         allow mise run fine",
     );
 }
+
+#[test]
+fn a_delete_that_cannot_be_known_names_its_variable() {
+    let world = clean_world();
+    world.file("tidy.sh", "rm -rf $OUT\n");
+    for (command, subject) in [
+        ("sh tidy.sh", "$OUT."),
+        ("rm -rf \"$OUT\"/*", "$OUT."),
+        ("rm -rf $OUT/$(cat name)/bin", "$OUT/…/bin."),
+        ("rm -rf src/$PART", "src/$PART."),
+    ] {
+        let report = world.bash(command).report;
+        assert!(report.contains(&format!("cannot be known: {subject}")), "{command}: {report}");
+    }
+}

@@ -122,7 +122,7 @@ impl World<'_> {
                 moved_out.extend(self.saved_in_git(&real.plain()).unwrap_or_default());
                 moved_out.sort_unstable();
             }
-            let target = target(location, real, tree);
+            let target = Target { spelled: self.spelled(location), ..target(location, real, tree) };
             self.trace.emit(Kind::Delete { target, recursive: holds_older, moved_out });
         }
     }

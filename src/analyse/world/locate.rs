@@ -6,8 +6,8 @@ use crate::analyse::selection::Purpose;
 use crate::analyse::state::{Held, Value};
 use crate::data::format::condition::Unknown;
 use crate::machine::tree;
-use crate::model::effect::{Kind, Target};
-use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::model::effect::{Data, Kind, Target};
+use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use std::rc::Rc;
 
 /// No real `mktemp` gives such a name.
@@ -25,6 +25,29 @@ impl World<'_> {
     pub fn absolute(&self, word: &MarkedStr) -> Marked {
         let word = self.provenances.resolve(word);
         if word.starts_unknown() { Marked::from("/") + &word } else { self.cwd().join(&word) }
+    }
+
+    /// Such as `$OUT/bin`, if the location is unknown for want of a variable.
+    pub(super) fn spelled(&self, location: &MarkedStr) -> Option<Box<str>> {
+        let variable = |mark| match self.provenances.of(mark)?.data()? {
+            Data::Variable(name) => Some(name),
+            _ => None,
+        };
+        location.marks().find_map(variable)?;
+        let path = location.normalised();
+        let mut spelled = Marked::new();
+        for unit in
+            path.strip_prefix('/').filter(|rest| rest.starts_unknown()).unwrap_or(&path).units()
+        {
+            match unit {
+                Unit::Mark(mark) if let Some(name) = variable(mark) => {
+                    spelled.push_literal(&format!("${name}"))
+                }
+                Unit::Mark(mark) => spelled.push_mark(mark),
+                Unit::Literal(c) => spelled.push_char(c),
+            }
+        }
+        Some(spelled.plain().into())
     }
 
     /// The absolute paths that a word may name, once globs and `find` have had their say.
