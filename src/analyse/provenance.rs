@@ -67,6 +67,10 @@ impl Provenances {
         self.0.get(mark.number()?)
     }
 
+    pub fn all(&self) -> &[Provenance] {
+        &self.0
+    }
+
     pub fn within<'a>(&'a self, text: &'a MarkedStr) -> impl Iterator<Item = &'a Provenance> {
         text.marks().filter_map(|mark| self.of(mark))
     }

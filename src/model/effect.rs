@@ -78,6 +78,8 @@ pub struct Target {
     pub real: Option<String>,
     /// Whether everything below the path is affected too.
     pub tree: bool,
+    /// Whether the code that writes the file has read it too.
+    pub is_written_back: bool,
     /// Only the lines that this finds are affected.
     pub filter: Option<Rc<Search>>,
     /// Whether an earlier program of the call may have put something else into the file.
@@ -92,6 +94,7 @@ impl Target {
             spelled: None,
             real: None,
             tree: false,
+            is_written_back: false,
             filter: None,
             may_have_changed: false,
         }

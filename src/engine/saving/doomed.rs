@@ -55,6 +55,9 @@ impl Saver<'_> {
                     doomed.runs_unknown = true
                 }
                 Kind::Write { target, replaces } => {
+                    if target.is_written_back {
+                        self.written_back.borrow_mut().insert(target.resolved().to_owned());
+                    }
                     self.written(&mut doomed, effect, target.resolved(), *replaces)
                 }
                 Kind::Delete { target, recursive, moved_out }

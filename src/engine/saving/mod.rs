@@ -20,6 +20,8 @@ use crate::model::decision::Finding;
 use crate::policy::{Appraiser, Policy};
 use crate::store::undo::{self, Cause, Purge, Sharing, Tracker, Unsavable};
 use crate::text::path;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// A scan may take this long, and so may saving a call's own targets.
@@ -32,6 +34,8 @@ pub struct Saver<'a> {
     call: &'a Call,
     settings: UndoSettings,
     appraiser: Appraiser<'a>,
+    /// The files that the call's code reads and writes back, once its effects have been looked at.
+    written_back: RefCell<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -56,6 +60,7 @@ impl<'a> Saver<'a> {
             call,
             settings,
             appraiser: Appraiser::new(policy, call, system),
+            written_back: RefCell::default(),
         })
     }
 

@@ -25,9 +25,7 @@ impl Saver<'_> {
     pub(super) fn keeps_the_work_in(&self, file: &str) -> bool {
         let change = match &self.call.action {
             Action::Change(changes) if let [change] = &changes[..] => change,
-            // Code that reads a file and writes it back edits it.
-            Action::Shell(code) => return code.contains(".replace(") || code.contains("re.sub("),
-            _ => return false,
+            _ => return self.written_back.borrow().contains(file),
         };
         let Ok(old) = self.system.read(file) else { return false };
         let new = edit::applied(self.call, change, String::new());

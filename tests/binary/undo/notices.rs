@@ -73,9 +73,28 @@ fn a_rewrite_that_keeps_the_unsaved_lines_is_no_news() {
     let session = Session::prompted(&world);
     assert_eq!(session.writes("a.py", "uno\nmine\nmore\n").report, "");
     assert!(session.writes("b.py", "more\n").report.contains("saved b.py"));
-    let edit =
-        "python3 -c \"s = open('c.py').read(); open('c.py', 'w').write(s.replace('a', 'b'))\"";
-    assert_eq!(session.proposes(edit).report, "");
+    for edit in [
+        "python3 -c \"s = open('c.py').read(); open('c.py', 'w').write(s.replace('a', 'b'))\"",
+        "python3 - <<E\nimport re\nwith open('c.py') as f:\n  s = f.read()\n\
+         with open('c.py', 'w') as f:\n  f.write(re.sub('a', 'b', s))\nE",
+        "python3 -c \"p = Path('c.py'); p.write_text(p.read_text().upper())\"",
+        "node -e \"fs.writeFileSync('c.py', fs.readFileSync('c.py', 'utf8').trim())\"",
+    ] {
+        assert_eq!(session.proposes(edit).report, "", "{edit}");
+    }
+}
+
+#[test]
+fn a_rewrite_from_other_text_is_news() {
+    for command in [
+        "echo 's.replace(a, b)' > c.py",
+        "python3 -c \"open('c.py', 'w').write(open('README.md').read().replace('a', 'b'))\"",
+        "python3 -c \"print(open('c.py').read())\"; echo new > c.py",
+    ] {
+        let world = World::new();
+        let session = Session::prompted(world.file("c.py", "mine\n"));
+        assert!(session.proposes(command).report.contains("saved c.py"), "{command}");
+    }
 }
 
 #[test]

@@ -97,6 +97,8 @@ impl Invocation<'_, '_> {
             });
         let input = if code == self.input { MarkedStr::UNKNOWN } else { self.input };
         let outer = std::mem::replace(&mut self.world.databases, Databases::of(code.view()));
+        let (first_mark, first_effect) =
+            (self.world.provenances.all().len(), self.world.trace.effects.len());
         let mut rounds = 1;
         for round in 0..MOST_ROUNDS {
             if round == rounds || !self.world.spend(code.len() / 2) {
@@ -141,6 +143,7 @@ impl Invocation<'_, '_> {
             }
         }
         self.world.databases = outer;
+        written::note_written_back(self.world, first_mark, first_effect);
     }
 }
 

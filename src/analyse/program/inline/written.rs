@@ -1,10 +1,12 @@
-//! The text that inline code types or puts into files. The reader can lose track of a value on its way
-//! there, so every string counts, apart from paths and modes.
+//! What inline code types or puts into files. The reader can lose track of a value on its way there,
+//! so every file that was read counts, and every string apart from paths and modes.
 
 use super::tokens::Token;
+use crate::analyse::provenance::Provenance;
 use crate::analyse::world::World;
-use crate::model::effect::Kind;
+use crate::model::effect::{Kind, Target};
 use crate::model::run::Word;
+use std::collections::BTreeSet;
 
 /// Calls that write, and whose file the table does not follow.
 const WRITERS: &str = "createWriteStream writeSync outputFile outputFileSync writeJson \
@@ -36,4 +38,16 @@ pub fn note_strings(world: &mut World, tokens: &[Token], first_effect: usize) {
         }
     }
     if writes { world.withhold(&strings) } else { world.note_printed(&strings) }
+}
+
+/// The code has made the marks and had the effects from these on.
+pub fn note_written_back(world: &mut World, first_mark: usize, first_effect: usize) {
+    let files = world.provenances.all().iter().skip(first_mark).filter_map(Provenance::file);
+    let mut read = BTreeSet::new();
+    read.extend(files.map(Target::resolved));
+    for effect in world.trace.effects.iter_mut().skip(first_effect) {
+        if let Kind::Write { target, .. } = &mut effect.kind {
+            target.is_written_back |= read.contains(target.resolved());
+        }
+    }
 }
