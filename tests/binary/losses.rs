@@ -197,3 +197,24 @@ fn a_delete_that_cannot_be_known_names_its_variable() {
         assert!(report.contains(&format!("cannot be known: {subject}")), "{command}: {report}");
     }
 }
+
+#[test]
+fn a_worktree_outside_the_project_may_go_while_nothing_can_be_lost() {
+    for file in ["README.md", "new.js", ".env.local", "data/results.csv"] {
+        let world = clean_world();
+        git(&world, "worktree add ../trees/beside; clone . ../clone");
+        world.file("../trees/beside/node_modules/a/index.js", "1");
+        expect(&world, "allow", &["rm -rf ../trees/beside"]);
+        expect(
+            &world,
+            "ask",
+            &["rm -rf ../trees", "rm -rf ../trees/beside/src", "rm -rf ../clone"],
+        );
+        world.file(&format!("../trees/beside/{file}"), "1");
+        expect(&world, "ask", &["rm -rf ../trees/beside"]);
+    }
+    let world = clean_world();
+    git(&world, "worktree add --detach ../loose");
+    git(world.file("../loose/README.md", "edited"), "-C ../loose commit -am loose");
+    expect(&world, "ask", &["rm -rf ../loose"]);
+}

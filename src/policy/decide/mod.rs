@@ -85,6 +85,7 @@ impl<'a> Judge<'a> {
     pub fn effect(&mut self, effect: &Effect) {
         for (rule, ruling) in self.rulings(effect) {
             if !self.is_often_enough(rule.item, effect)
+                || self.takes_only_a_clean_worktree(rule, ruling, effect)
                 || self.takes_only_own_work(rule, ruling, effect)
             {
                 continue;
