@@ -4,6 +4,7 @@ use super::state::{Arrival, Held, Key, Original, State, Value};
 use crate::data::format::condition::Place;
 use crate::machine::{Facts, FileKind, Tree};
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::order;
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -292,7 +293,7 @@ impl Files<'_> {
         let changed = self.state.files_below(self.place, folder).inspect(|_| self.lookups.count());
         let changed =
             changed.filter_map(|(path, _)| path.below(folder)?.split_before('/').0.literal());
-        let changed: BTreeSet<_> = changed.collect();
+        let changed: BTreeSet<String> = order::inserted(changed.map(String::from));
         let on_disk = sources.iter().filter_map(|source| self.on_disk(source));
         let listed = on_disk.flat_map(|source| self.facts.list(&source));
         entries.extend(listed.filter(|(name, _)| !changed.contains(name.as_str())));

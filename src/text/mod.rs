@@ -6,6 +6,7 @@ pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;
+pub mod order;
 pub mod path;
 pub mod wildcard;
 pub mod yaml;

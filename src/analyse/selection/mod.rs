@@ -6,7 +6,7 @@ pub mod listing;
 use super::files::Files;
 use crate::machine::{Facts, FileKind, Tree, git, tree};
 use crate::text::marked::{Marked, MarkedStr};
-use crate::text::{path, wildcard};
+use crate::text::{order, path, wildcard};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -303,9 +303,11 @@ pub fn thin_out(facts: &dyn Facts, root: &str, found: &mut Vec<String>) -> Vec<S
     else {
         return Vec::new();
     };
-    let unsaved: BTreeSet<_> =
-        unsaved.iter().map(|(path, _)| path).chain(&submodules).map(String::as_str).collect();
-    let holding: BTreeSet<_> = unsaved.iter().flat_map(|path| path::ancestors(path)).collect();
+    let unsaved: BTreeSet<_> = order::inserted(
+        unsaved.iter().map(|(path, _)| path).chain(&submodules).map(String::as_str),
+    );
+    let holding: BTreeSet<_> =
+        order::inserted(unsaved.iter().flat_map(|path| path::ancestors(path)));
     let is_committed = |path: &mut String| {
         path.strip_prefix(root)
             .is_some_and(|inside| inside.starts_with('/') && !inside.contains("/."))

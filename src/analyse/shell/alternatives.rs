@@ -4,6 +4,7 @@ use super::syntax::Node;
 use super::{Exit, Shell, parameter};
 use crate::analyse::state::{Cell, Checkpoint, Delta, Key};
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::order;
 
 /// A command is followed once for each mix of its variables' values, up to this many times.
 const MOST_WAYS: usize = 64;
@@ -56,7 +57,7 @@ impl Shell<'_, '_> {
         let mut if_ok = Delta::new();
         if ends.iter().any(|(_, exit)| !exit.if_ok.is_empty()) {
             let proved = |(changes, exit): &(Delta, Exit)| {
-                changes.clone().into_iter().chain(exit.if_ok.clone()).collect()
+                order::inserted(changes.clone().into_iter().chain(exit.if_ok.clone()))
             };
             state.join(&Vec::from_iter(ends.iter().map(proved)));
             if_ok = state.changes_since(before);

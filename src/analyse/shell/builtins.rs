@@ -7,8 +7,8 @@ use crate::analyse::state::{Cell, Delta, Exported, Key, ShellOption, Value};
 use crate::data::format::condition::Secret;
 use crate::model::effect::Data;
 use crate::model::run::Run;
-use crate::text::is_variable_name;
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::{is_variable_name, order};
 
 pub const DECLARATIONS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 const OPTIONS: [(char, &str, Key); 3] = [
@@ -123,7 +123,10 @@ impl Shell<'_, '_> {
         }
         let (new, old) = (Value::from(new), Value::from(old));
         let mut only = |folder: &Value| {
-            Delta::from([(Key::Folder, world.state.cell_with(&Key::Folder, [folder.clone()]))])
+            order::inserted::<Delta, _>([(
+                Key::Folder,
+                world.state.cell_with(&Key::Folder, [folder.clone()]),
+            )])
         };
         let exit = Exit { if_ok: only(&new), if_failed: only(&old), ..Exit::default() };
         world.state.set_any_of(Key::Folder, vec![new, old]);

@@ -11,7 +11,7 @@ use crate::machine::Tree;
 use crate::model::call::{Route, Search};
 use crate::model::effect::{Data, Kind, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -325,7 +325,7 @@ impl World<'_> {
                 let Value::File(held) = value else { continue };
                 let text = self.text_of(held);
                 let data = self.provenances.within(&text).filter_map(|found| found.data());
-                count += data.map(ToString::to_string).collect::<BTreeSet<_>>().len();
+                count += order::inserted::<BTreeSet<_>, _>(data.map(ToString::to_string)).len();
             }
         }
         count

@@ -4,7 +4,7 @@ use super::Saver;
 use crate::machine::git::{self, FileStatus};
 use crate::machine::{FileKind, Tree};
 use crate::store::undo::{FoundAs, Status};
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::VecDeque;
 use std::time::Instant;
 
@@ -42,15 +42,16 @@ impl<'s> Finder<'s> {
     /// The smallest, as far as the limits for such files allow.
     pub fn take_spare(&mut self) -> Vec<(String, FoundAs)> {
         let size = |file: &str| Status::at(file).ok().flatten().map_or(0, |found| found.size);
-        let mut sizes: Vec<_> = self.spare.iter().map(|file| size(file)).zip(0u64..).collect();
-        sizes.sort_unstable();
+        let mut sizes: Vec<(u64, usize)> =
+            self.spare.iter().map(|file| size(file)).zip(0..).collect();
+        order::sort_by(&mut sizes, Ord::cmp);
         let mut total = 0;
         let fitting = sizes.into_iter().take(MOST_SPARE_FILES).take_while(|(size, _)| {
             total += size;
             total <= MOST_SPARE_BYTES
         });
         let mut spare = std::mem::take(&mut self.spare);
-        fitting.map(|(_, at)| (std::mem::take(&mut spare[at as usize]), FoundAs::Other)).collect()
+        fitting.map(|(_, at)| (std::mem::take(&mut spare[at]), FoundAs::Other)).collect()
     }
 
     /// What git cannot give back.

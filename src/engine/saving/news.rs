@@ -4,7 +4,7 @@ use super::Saver;
 use crate::machine::{Facts, git};
 use crate::model::call::{Action, edit};
 use crate::store::undo::Watched;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeSet;
 
 impl Saver<'_> {
@@ -31,8 +31,8 @@ impl Saver<'_> {
         let new = edit::applied(self.call, change, String::new());
         let committed = git::root(self.system, file)
             .and_then(|root| git::committed_text(self.system, root, path::below(root, file)?));
-        let mut kept = BTreeSet::new();
-        kept.extend(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
+        let kept: BTreeSet<_> =
+            order::inserted(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
         old.lines().all(|line| line.is_empty() || kept.contains(line))
     }
 }

@@ -9,7 +9,7 @@ use crate::store::undo::{
     mark_file, now, session_key,
 };
 use crate::store::{is_younger, record};
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -134,7 +134,7 @@ impl Saver<'_> {
             FoundAs::ALL.into_iter().for_each(|kind| scan.save(&finder.work, kind));
             let mut shortfall = scan.shortfall.take();
             scan.save(&spare, FoundAs::Other);
-            let found = finder.work.iter().chain(&spare).map(|(file, _)| &**file).collect();
+            let found = order::inserted(finder.work.iter().chain(&spare).map(|(file, _)| &**file));
             scan.drop_the_rest(&found, finder.is_complete, spoke.as_deref());
             scan.tracker.commit_scan(&scan.all, scan.is_news, spoke.as_deref())?;
             if !finder.is_complete {
@@ -154,8 +154,8 @@ fn by_top_folder(root: &str, files: &[String]) -> Vec<String> {
         let (top, _) = path::below(root, file)?.split_once('/')?;
         (files.len() > MOST_NAMED).then(|| format!("{root}/{top}/…"))
     };
-    let mut names = BTreeSet::new();
-    names.extend(files.iter().map(|file| top(file).unwrap_or_else(|| file.clone())));
+    let names: BTreeSet<_> =
+        order::inserted(files.iter().map(|file| top(file).unwrap_or_else(|| file.clone())));
     names.into_iter().collect()
 }
 
@@ -199,7 +199,7 @@ impl Scan<'_> {
                 ));
             }
         }
-        changed.sort_unstable();
+        order::sort_by(&mut changed, Ord::cmp);
         let largest = u64::from(self.tracker.copies.settings.file_mib) << 20;
         for (_, size, file) in changed {
             let known = self

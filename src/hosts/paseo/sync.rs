@@ -44,7 +44,7 @@ pub(super) fn profiles(SyncRun { agents, notes, .. }: &mut SyncRun) -> Vec<Piece
     for (name, seat, notes) in seats {
         let (Some(provider), Some(model)) = (provider_id(own, &seat), model_of(&lineup, seat))
         else {
-            unplaced.insert(seat.provider);
+            unplaced.insert(seat.provider.0);
             continue;
         };
         // Paseo's catalogues hold no aliases, and only OpenCode's ids name their provider.

@@ -5,7 +5,7 @@ use crate::machine::Facts;
 use crate::machine::git::{self, FileStatus, clean, history, stash};
 use crate::model::effect::{Discard, Discarded};
 use crate::model::run::Run;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeMap;
 
 impl Survey<'_> {
@@ -105,7 +105,7 @@ impl Survey<'_> {
             }
         }
         others.first()?;
-        let others = BTreeMap::from_iter(others);
+        let others: BTreeMap<_, _> = order::inserted(others);
         let caches: Vec<_> = cleaned.iter().filter_map(|(it, _)| path::below(root, it)).collect();
         for removed in clean::removed(self.facts, folder, run, pathspecs, &caches)? {
             let below = others.range(format!("{removed}/")..format!("{removed}0"));

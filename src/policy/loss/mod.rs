@@ -7,7 +7,7 @@ use crate::data::format::condition::Place;
 use crate::machine::git::{self, FileStatus, history};
 use crate::machine::{Facts, FileKind, tree};
 use crate::model::effect::{Effect, Kind};
-use crate::text::{path, wildcard};
+use crate::text::{order, path, wildcard};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -151,8 +151,8 @@ impl Survey<'_> {
         let widening = known.len() / MOST_NARROW_QUESTIONS;
         let scope = scopes().nth(widening).filter(|_| widening < 2).unwrap_or(root);
         let pathspec = format!(":(literal)./{}", path::below(root, scope).unwrap_or_default());
-        let answer = git::unsaved(self.facts, root, &[&pathspec])
-            .map(|all| Rc::new(BTreeMap::from_iter(all)));
+        let answer =
+            git::unsaved(self.facts, root, &[&pathspec]).map(|all| Rc::new(order::inserted(all)));
         known.insert(key(scope), answer.clone());
         answer
     }

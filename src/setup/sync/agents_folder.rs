@@ -11,7 +11,7 @@ use crate::policy::{self, Policy, Problem};
 use crate::setup::HostSetup;
 use crate::setup::edit::TextFile;
 use crate::setup::machine::Machine;
-use crate::text::without_bom;
+use crate::text::{order, without_bom};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -80,7 +80,7 @@ impl<'a> AgentsFolder<'a> {
         let readers = self.hosts.iter().filter(|host| host.gets_roles());
         let mut problems: Vec<_> =
             readers.flat_map(|host| self.policy(host.host()).broken).collect();
-        problems.sort_unstable_by_key(Problem::to_string);
+        order::sort_by_key(&mut problems, Problem::to_string);
         problems.dedup_by_key(|problem| problem.to_string());
         problems.extend(self.tiers.iter().flat_map(|tiers| tier_problems(tiers, self.facts)));
         for (path, text) in &self.texts {
@@ -128,7 +128,7 @@ impl<'a> AgentsFolder<'a> {
             .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
             .map(|entry| entry.path())
             .collect();
-        paths.sort_unstable();
+        order::sort_by(&mut paths, Ord::cmp);
         paths
     }
 

@@ -128,7 +128,8 @@ impl<'a> Update<'a> {
     pub fn apply(&self, out: &mut impl Write) -> Result<Vec<String>> {
         let machine = &self.agents.machine;
         // Claimed before it is written, so that the next run finishes what a killed one began.
-        let claims = self.before.claims.union(&self.after.claims).cloned().collect();
+        let mut claims = self.before.claims.clone();
+        claims.extend(self.after.claims.clone());
         Manifest { claims, ..self.after }.save(self.agents)?;
         self.changes.edits.apply(out)?;
         for link in &self.changes.links {

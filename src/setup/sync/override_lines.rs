@@ -9,7 +9,7 @@ use crate::machine::{Facts, git};
 use crate::policy::Problem;
 use crate::setup::HostSetup;
 use crate::setup::machine::Machine;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeSet;
 
 const KEYWORD: &str = "override:";
@@ -126,7 +126,7 @@ fn check(claim: &str, folders: &[&str], facts: &dyn Facts) -> Result<(), Flaw> {
         .chain([(rest, "")])
         .map(|(section, reason)| (markdown::plain(section.trim_end_matches(['>', ' '])), reason))
         .collect();
-    readings.sort_by_key(|(section, _)| section.len());
+    order::sort_by_key(&mut readings, |(section, _)| section.len());
     let called = |name: &str| sections.iter().filter(|one| one.is_called(name)).collect::<Vec<_>>();
     let Some((section, reason)) = readings.iter().rfind(|(name, _)| !called(name).is_empty())
     else {

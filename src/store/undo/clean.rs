@@ -8,7 +8,7 @@ use super::{Sharing, Unsavable, folder, lines, lock, mark_file};
 use crate::data::format::policy::UndoSettings;
 use crate::model::fault::MIB;
 use crate::store::{forget_older, is_younger, record};
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::{Duration, Instant};
@@ -117,16 +117,19 @@ fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> 
             true
         });
     }
-    let sizes =
-        versions.iter().map(|(_, version, ..)| (&*version.content, footprint(version.status.size)));
-    total += BTreeMap::from_iter(sizes).values().sum::<u64>();
+    let mut counted = BTreeSet::new();
+    for (_, version, ..) in &versions {
+        if counted.insert(&*version.content) {
+            total += footprint(version.status.size);
+        }
+    }
     if total + purge.room <= limit {
         return BTreeSet::new();
     }
     let (mut contents, now) = (BTreeMap::new(), now());
     // The index still names a file that a call has just removed.
     let own = versions.iter().filter(|(.., is_own)| *is_own);
-    let own: BTreeSet<_> = own.map(|(_, version, ..)| version.content.clone()).collect();
+    let own: BTreeSet<_> = order::inserted(own.map(|(_, version, ..)| version.content.clone()));
     for (file, version, is_loss, _) in versions {
         let size = footprint(version.status.size);
         let is_large = size > limit / LARGE;
@@ -143,15 +146,17 @@ fn in_the_way(all: &mut [Books], limit: u64, purge: &Purge) -> BTreeSet<String> 
         let best = contents.entry(version.content).or_insert(rank);
         *best = rank.max(*best);
     }
-    let ranked: BTreeSet<_> = contents.into_iter().map(|(content, rank)| (rank, content)).collect();
-    let (mut doomed, spared) = (BTreeSet::new(), BTreeSet::from_iter(purge.spared));
-    for ((worth, _, _, size), content) in ranked {
+    let mut ranked = Vec::from_iter(contents);
+    order::sort_by_key(&mut ranked, |&(_, rank)| rank);
+    let spared: BTreeSet<_> = order::inserted(purge.spared.iter().map(String::as_str));
+    let mut doomed = BTreeSet::new();
+    for (content, (worth, _, _, size)) in ranked {
         let wanted = match worth {
             Worth::Little => purge.room + limit / HEADROOM,
             Worth::LargeAndLost | Worth::SmallAndLost if !purge.is_urgent => 0,
             _ => purge.room,
         };
-        if total + wanted > limit && !spared.contains(&content) {
+        if total + wanted > limit && !spared.contains(&*content) {
             total -= size;
             doomed.insert(content);
         }

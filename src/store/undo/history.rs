@@ -3,6 +3,7 @@
 use super::register::Register;
 use super::version::{FileVersion, now};
 use super::{key, lines};
+use crate::text::order;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -82,7 +83,7 @@ pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<I
     let mut all = Vec::new();
     for mut incident in by_id.into_values() {
         // A call finds one version of a file. Any other has changed for another reason.
-        incident.files.sort_by(|one, other| {
+        order::sort_by(&mut incident.files, |one, other| {
             one.path.cmp(&other.path).then(other.is_target.cmp(&one.is_target))
         });
         incident.files.dedup_by(|other, found| {
@@ -99,7 +100,7 @@ pub fn incidents<'l>(registers: impl IntoIterator<Item = &'l Register>) -> Vec<I
         });
         all.push(incident);
     }
-    all.sort_unstable_by_key(|incident| std::cmp::Reverse(incident.time));
+    order::sort_by_key(&mut all, |incident| std::cmp::Reverse(incident.time));
     all
 }
 

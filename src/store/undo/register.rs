@@ -4,7 +4,7 @@ use super::history::Incident;
 use super::version::{CLOCK_TICK, FileVersion, Status};
 use super::{folder, key, lines};
 use crate::model::call::is_default;
-use crate::text::path;
+use crate::text::{order, path};
 use once_cell::unsync::OnceCell;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -157,7 +157,7 @@ impl Register {
         let whole = self.recent_text().lines().rev().filter(|line| line.ends_with('}'));
         lines::parse(
             whole
-                .filter(|line| seen.insert(line.split_once(",\"version\":").map(|(path, _)| path))),
+                .filter(|line| seen.insert(line.split_once(",\"version\":").unwrap_or_default().0)),
         )
         .collect()
     }
@@ -199,7 +199,7 @@ impl Register {
         let (text, mut seen) = (lines::read(&self.file(SPANS)), BTreeSet::new());
         let all = lines::parse::<Span>(text.lines().rev().filter(|line| line.contains(part)));
         let mut spans: Vec<_> = all.filter(|span| seen.insert(span.incident.id.clone())).collect();
-        spans.sort_unstable_by_key(|span| std::cmp::Reverse(span.incident.time));
+        order::sort_by_key(&mut spans, |span| std::cmp::Reverse(span.incident.time));
         spans
     }
 

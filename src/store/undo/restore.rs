@@ -7,7 +7,7 @@ use super::register::Register;
 use super::version::{FileVersion, Status, link_above};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
@@ -53,7 +53,7 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
     };
     if let Some(at) = incidents.iter().position(|incident| incident.id == path::name(path)) {
         let files = kept(incidents.swap_remove(at)).map(|(file, kept)| (file, vec![kept]));
-        return Wanted { files: files.collect(), extent: Extent::Incident };
+        return Wanted { files: order::inserted(files), extent: Extent::Incident };
     }
     let present = registers.iter().flat_map(Register::watched);
     let present = present.filter_map(|(file, one)| {
@@ -66,13 +66,13 @@ pub fn wanted(facts: &dyn Facts, path: &str) -> Wanted {
         }
     }
     for versions in all.values_mut() {
-        versions.sort_unstable_by_key(|kept| {
+        order::sort_by_key(versions, |kept| {
             (std::cmp::Reverse(kept.version.seen), kept.incident.is_none())
         });
         versions.dedup_by(|one, other| one.version.is_same(&other.version));
     }
     match places.iter().find_map(|place| all.remove_entry(place)) {
-        Some(file) => Wanted { files: [file].into(), extent: Extent::File },
+        Some(file) => Wanted { files: order::inserted([file]), extent: Extent::File },
         None => Wanted { files: all, extent: Extent::Folder },
     }
 }

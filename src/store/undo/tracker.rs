@@ -7,7 +7,7 @@ use super::version::{SECOND, Status, link_above, now};
 use super::{Sharing, Unsavable, lines, lock};
 use crate::data::format::policy::UndoSettings;
 use crate::store::record;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::{Instant, SystemTime};
@@ -183,7 +183,7 @@ impl Tracker {
         File::open(&index)?.set_modified(self.opened)?;
         let mut due: Vec<_> =
             all.values().filter_map(|one| Some((one.due.as_ref()?.since, one))).collect();
-        due.sort_unstable_by_key(|&(since, _)| std::cmp::Reverse(since));
+        order::sort_by_key(&mut due, |&(since, _)| std::cmp::Reverse(since));
         let due = due.into_iter().take(MOST_RUNNING).map(|(_, one)| one);
         let is_running = |span: &&Span| {
             span.ended.is_none() && span.incident.time > oldest && spoke != Some(&span.session)

@@ -9,7 +9,6 @@ use crate::data::format::program::{Act, Program};
 use crate::model::run::{Opt, Run, Word};
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
-use std::collections::BTreeSet;
 
 /// BSD's `sed -i` takes the backup's suffix as a word of its own. None of these is a script.
 const BACKUP_SUFFIXES: [&str; 7] = ["", ".bak", ".backup", ".bk", ".old", ".orig", ".tmp"];
@@ -18,11 +17,11 @@ const BACKUP_SUFFIXES: [&str; 7] = ["", ".bak", ".backup", ".bk", ".old", ".orig
 pub type Entries = Vec<Option<&'static Program>>;
 
 pub fn parse(words: Vec<Word>) -> (Run, Entries) {
-    parse_with_values(words, &BTreeSet::new())
+    parse_with_values(words, &[])
 }
 
 /// The words at `values` belong to the unlisted options before them.
-fn parse_with_values(words: Vec<Word>, values: &BTreeSet<usize>) -> (Run, Entries) {
+fn parse_with_values(words: Vec<Word>, values: &[usize]) -> (Run, Entries) {
     let program = program_name(&words[0].text.plain());
     let mut parser = Parser {
         name: program.clone(),
@@ -70,7 +69,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn sort_words(&mut self, values: &BTreeSet<usize>) {
+    fn sort_words(&mut self, values: &[usize]) {
         let mut options_end = None;
         let mut in_subcommands = !self.entries.is_empty();
         let mut at = 1;

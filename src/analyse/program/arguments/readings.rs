@@ -41,14 +41,17 @@ impl Invocation<'_, '_> {
             return;
         }
         let mut seen = BTreeSet::new();
-        let mut waiting = vec![BTreeSet::new()];
+        let mut waiting = vec![Vec::new()];
         while let Some(values) = waiting.pop() {
             if !self.world.spend(self.run.words.len()) {
                 return;
             }
             let (run, entries) = parse_with_values(self.run.words.clone(), &values);
             for &at in deciding.among(&run, &entries).iter().filter(|&&at| is_doubtful(&run, at)) {
-                let more: BTreeSet<_> = values.iter().copied().chain([at]).collect();
+                let mut more = values.clone();
+                if let Err(place) = more.binary_search(&at) {
+                    more.insert(place, at);
+                }
                 if seen.insert(more.clone()) {
                     waiting.push(more);
                 }

@@ -8,6 +8,7 @@ use crate::data::format::program::{Act, Handler};
 use crate::model::effect::Data;
 use crate::model::run::{Opt, Word};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::order;
 use std::collections::BTreeSet;
 
 /// In a file, only these unlisted calls are taken to return what they are given.
@@ -120,7 +121,7 @@ impl Reader<'_, '_> {
             self.world.state.widen(before);
         }
 
-        let carried: BTreeSet<_> = result.marks().collect();
+        let carried: BTreeSet<_> = order::inserted(result.marks());
         self.account_for(&Marked::from_iter(inputs.marks().filter(|mark| !carried.contains(mark))));
         let reads = |act: &Act| matches!(act, Act::Prints(_) | Act::Code(_) | Act::Runs(_));
         if acts.iter().any(reads) && (!self.is_file || shares_output) {

@@ -21,6 +21,7 @@ use crate::analyse::trace::Code;
 use crate::analyse::world::{Databases, World};
 use crate::data::format::program::{Act, Language};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::order;
 use outline::Outline;
 use std::collections::{BTreeMap, BTreeSet};
 use tokens::Token;
@@ -77,7 +78,7 @@ impl Invocation<'_, '_> {
         let outline = Outline::of(language, code, &words[1..]);
         let folder = words[0].parent().unwrap_or(MarkedStr::UNKNOWN);
         let places = [("__file__", &*words[0]), ("__filename", &words[0]), ("__dirname", folder)];
-        let variables = places.iter().map(|&(name, path)| (name.into(), path.into())).collect();
+        let variables = order::inserted(places.map(|(name, path)| (name.into(), path.into())));
         words.splice(..0, (language == Language::Node).then(Marked::unknown));
         self.read(&Source { language, code, outline, is_file: true, words, variables });
     }

@@ -6,6 +6,7 @@ use crate::analyse::provenance::Provenance;
 use crate::analyse::world::World;
 use crate::model::effect::{Kind, Target};
 use crate::model::run::Word;
+use crate::text::order;
 use std::collections::BTreeSet;
 
 /// Calls that write, and whose file the table does not follow.
@@ -43,8 +44,7 @@ pub fn note_strings(world: &mut World, tokens: &[Token], first_effect: usize) {
 /// The code has made the marks and had the effects from these on.
 pub fn note_written_back(world: &mut World, first_mark: usize, first_effect: usize) {
     let files = world.provenances.all().iter().skip(first_mark).filter_map(Provenance::file);
-    let mut read = BTreeSet::new();
-    read.extend(files.map(Target::resolved));
+    let read: BTreeSet<_> = order::inserted(files.map(Target::resolved));
     for effect in world.trace.effects.iter_mut().skip(first_effect) {
         if let Kind::Write { target, .. } = &mut effect.kind {
             target.is_written_back |= read.contains(target.resolved());

@@ -7,6 +7,7 @@ mod tokens;
 pub use tokens::SqlDialect;
 
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::order;
 use includes::Include;
 use tokens::Lexeme::{self, Quoted, Sign, Word};
 
@@ -65,7 +66,7 @@ pub fn wipes_in(script: &MarkedStr) -> Vec<Wipe> {
     let fitting = readings.into_iter().filter(|(is_cut_short, _)| fits_none || !is_cut_short);
     let mut wipes: Vec<_> =
         fitting.chain([Mongo, Redis].map(read)).flat_map(|(_, wipes)| wipes).collect();
-    wipes.sort_unstable();
+    order::sort_by(&mut wipes, Ord::cmp);
     wipes.dedup();
     wipes
 }

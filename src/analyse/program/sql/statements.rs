@@ -2,6 +2,7 @@
 
 use super::tokens::Lexeme::{self, Quoted, Sign, Word};
 use super::tokens::{SqlDialect, split};
+use crate::text::order;
 use std::collections::BTreeSet;
 
 /// How deep strings that are run as code are followed. Anything deeper counts as a wipe.
@@ -37,12 +38,11 @@ struct Search<'s> {
 
 impl<'s> Search<'s> {
     fn script(&mut self, mut tokens: &[Lexeme<'s>], depth: usize) {
-        let called: BTreeSet<_> = (0..tokens.len())
-            .filter_map(|at| match &tokens[at..] {
-                [Word("call" | "select" | "perform" | "exec" | "execute"), rest @ ..] => name(rest),
-                _ => None,
-            })
-            .collect();
+        let called = (0..tokens.len()).filter_map(|at| match &tokens[at..] {
+            [Word("call" | "select" | "perform" | "exec" | "execute"), rest @ ..] => name(rest),
+            _ => None,
+        });
+        let called: BTreeSet<_> = order::inserted(called);
         while !tokens.is_empty() {
             let routine = defined_routine(tokens);
             let length = match routine {
