@@ -67,6 +67,14 @@ impl Provenances {
         self.0.get(mark.number()?)
     }
 
+    /// The name of the inherited variable that the mark stands for.
+    pub fn variable(&self, mark: Mark) -> Option<&str> {
+        match self.of(mark)?.data()? {
+            Data::Variable(name) => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn all(&self) -> &[Provenance] {
         &self.0
     }

@@ -130,6 +130,11 @@ impl State {
         self.set_any_of(key, values);
     }
 
+    /// It has one of these values from now on or, unless that `is_certain`, one of its earlier ones.
+    pub fn set_or_allow(&mut self, key: Key, values: Vec<Value>, is_certain: bool) {
+        if is_certain { self.set_any_of(key, values) } else { self.allow(key, values) }
+    }
+
     pub fn switch(&mut self, key: Key, is_on: bool) {
         self.set(key, if is_on { Value::On } else { Value::Initial });
     }

@@ -2,9 +2,7 @@
 
 use super::World;
 use super::network::{host_of, split_address};
-use crate::analyse::provenance::Provenance;
 use crate::data::built_in::SECRETS;
-use crate::model::effect::Data;
 use crate::secrets::names;
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 
@@ -20,10 +18,7 @@ impl World<'_> {
         if text.is_known() {
             return text.to_owned();
         }
-        let variable = |mark| match self.provenances.of(mark).and_then(Provenance::data) {
-            Some(Data::Variable(name)) => Some(name.to_ascii_lowercase()),
-            _ => None,
-        };
+        let variable = |mark| self.provenances.variable(mark).map(str::to_ascii_lowercase);
         let resolved = self.provenances.resolve(address);
         let host = host_of(&resolved);
         let path = split_address(&resolved).1.split_before('?').0.view().trim_end_matches('/');

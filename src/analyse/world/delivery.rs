@@ -59,11 +59,7 @@ impl World<'_> {
             let path = real.join(relative);
             let values = back_in_place(held, &path).into_iter().map(Value::File).collect();
             let key = self.files().key(&path);
-            if is_certain {
-                self.state.set_any_of(key, values)
-            } else {
-                self.state.allow(key, values)
-            }
+            self.state.set_or_allow(key, values, is_certain);
         }
 
         // A file that its own filtered text replaces is only edited.

@@ -55,6 +55,6 @@ impl World<'_> {
         };
         let values = files.held(real).into_iter().map(folder).map(Value::File).collect();
         let key = files.key(real);
-        if is_certain { self.state.set_any_of(key, values) } else { self.state.allow(key, values) }
+        self.state.set_or_allow(key, values, is_certain);
     }
 }

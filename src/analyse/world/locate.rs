@@ -6,7 +6,7 @@ use crate::analyse::selection::Purpose;
 use crate::analyse::state::{Held, Value};
 use crate::data::format::condition::Unknown;
 use crate::machine::tree;
-use crate::model::effect::{Data, Kind, Target};
+use crate::model::effect::{Kind, Target};
 use crate::text::marked::{Mark, Marked, MarkedStr, Unit};
 use std::rc::Rc;
 
@@ -29,10 +29,7 @@ impl World<'_> {
 
     /// Such as `$OUT/bin`, if the location is unknown for want of a variable.
     pub(super) fn spelled(&self, location: &MarkedStr) -> Option<Box<str>> {
-        let variable = |mark| match self.provenances.of(mark)?.data()? {
-            Data::Variable(name) => Some(name),
-            _ => None,
-        };
+        let variable = |mark| self.provenances.variable(mark);
         location.marks().find_map(variable)?;
         let path = location.normalised();
         let mut spelled = Marked::new();

@@ -118,11 +118,7 @@ impl World<'_> {
         let own = (self.files().key(real), held.into_iter().map(Value::File).collect());
         for (key, values) in inside.into_iter().map(|key| (key, vec![Value::Initial])).chain([own])
         {
-            if is_certain {
-                self.state.set_any_of(key, values)
-            } else {
-                self.state.allow(key, values)
-            }
+            self.state.set_or_allow(key, values, is_certain);
         }
     }
 

@@ -2,9 +2,8 @@
 
 use super::World;
 use crate::analyse::files::Shape;
-use crate::analyse::provenance::Provenance;
 use crate::analyse::state::Held;
-use crate::model::effect::{Data, Effect, Kind};
+use crate::model::effect::{Effect, Kind};
 use crate::model::recording::Written;
 use crate::text::marked::{Marked, MarkedStr, Unit};
 use crate::text::path;
@@ -80,9 +79,9 @@ impl World<'_> {
         for unit in text.units() {
             match unit {
                 Unit::Literal(c) => filled.push(c),
-                Unit::Mark(mark) => match self.provenances.of(mark).and_then(Provenance::data) {
-                    Some(Data::Variable(name)) => filled.extend(self.facts.env(name)),
-                    _ => filled.push('…'),
+                Unit::Mark(mark) => match self.provenances.variable(mark) {
+                    Some(name) => filled.extend(self.facts.env(name)),
+                    None => filled.push('…'),
                 },
             }
         }

@@ -1,8 +1,6 @@
 //! References such as `$(NAME)` and `$(NAME:.c=.o)`.
 
 use super::{Make, functions};
-use crate::analyse::provenance::Provenance;
-use crate::model::effect::Data;
 use crate::secrets::names;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use crate::text::wildcard;
@@ -125,11 +123,11 @@ impl Make<'_, '_, '_> {
     pub(super) fn settled(&mut self, text: &str) -> Option<String> {
         let expanded = Marked::from_view(self.expand(text));
         let world = &self.call.world;
-        let is_unset = |c| match Mark::in_view(c).and_then(|mark| world.provenances.of(mark)) {
-            Some(Provenance::Data { data: Data::Variable(name), .. }) => {
+        let is_unset = |c| {
+            let name = Mark::in_view(c).and_then(|mark| world.provenances.variable(mark));
+            name.is_some_and(|name| {
                 world.facts.env(name).is_none() && !self.variables.contains_key(name)
-            }
-            _ => false,
+            })
         };
         let value =
             Marked::from_view(world.provenances.resolve(&expanded).view().replace(is_unset, ""));
