@@ -6,6 +6,7 @@ use crate::analyse::program::output_to;
 use crate::analyse::trace::Code;
 use crate::analyse::world::{Certainty, Writing};
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::order;
 
 impl Redirect {
     /// The text in which variables are expanded.
@@ -101,7 +102,7 @@ impl Shell<'_, '_> {
         if certainty <= Certainty::MayFail {
             // A command whose file cannot be opened does not run.
             let done = state.changes_since(before).into_iter().chain(exit.if_ok);
-            let if_ok = done.filter(|_| certainty == Certainty::MayFail).collect();
+            let if_ok = order::inserted(done.filter(|_| certainty == Certainty::MayFail));
             state.widen(before);
             return Exit { if_ok, ..Exit::default() };
         }
