@@ -3,7 +3,7 @@
 const REAL: &str = concat!(
     include_str!("../../src/engine/answer.rs"),
     include_str!("../../docs/policy.md"),
-    include_str!("../../adapters/opencode/hx-hook.js"),
+    include_str!("../../adapters/opencode/v2.js"),
     include_str!("../../Cargo.lock"),
 );
 

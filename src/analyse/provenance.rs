@@ -67,6 +67,18 @@ impl Provenances {
         self.0.get(mark.number()?)
     }
 
+    /// The name of the inherited variable that the mark stands for.
+    pub fn variable(&self, mark: Mark) -> Option<&str> {
+        match self.of(mark)?.data()? {
+            Data::Variable(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn all(&self) -> &[Provenance] {
+        &self.0
+    }
+
     pub fn within<'a>(&'a self, text: &'a MarkedStr) -> impl Iterator<Item = &'a Provenance> {
         text.marks().filter_map(|mark| self.of(mark))
     }

@@ -7,6 +7,11 @@ pub use secrets::SECRETS;
 pub use tiers::TIERS;
 pub use tools::TOOLS;
 
+/// A list of the built-in rules.
+pub fn list(name: &str) -> super::format::condition::Patterns {
+    RULES.lists.get(name).copied().unwrap_or_default()
+}
+
 #[allow(unused_imports, reason = "which variants occur depends on the data")]
 mod rules {
     use crate::data::format::condition::Recorded::*;

@@ -163,18 +163,6 @@ pub fn create_privately() {
     unsafe { libc::umask(0o077) };
 }
 
-/// How many seconds the local time was ahead of UTC, this many seconds after 1970.
-// The types are narrower on 32-bit systems.
-#[allow(clippy::unnecessary_cast)]
-pub fn utc_offset(seconds: i64) -> i64 {
-    // SAFETY: both pointers are valid, and zeros are a valid `tm`, which a failure leaves as UTC.
-    unsafe {
-        let mut local: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&(seconds as _), &mut local);
-        local.tm_gmtoff as i64
-    }
-}
-
 /// Ends at once: nothing is buffered, and freeing memory would only cost time.
 pub fn exit(status: i32) -> ! {
     // SAFETY: it has no preconditions.

@@ -81,10 +81,14 @@ pub struct Target {
     /// Absolute, with `…` for each unknown part.
     pub path: String,
     pub is_known: bool,
+    /// For a report: the path with the names of the variables that it is not known for.
+    pub spelled: Option<Box<str>>,
     /// Where it leads through symlinks, if elsewhere.
     pub real: Option<String>,
     /// Whether everything below the path is affected too.
     pub tree: bool,
+    /// Whether the code that writes the file has read it too.
+    pub is_written_back: bool,
     /// Only the lines that this finds are affected.
     pub filter: Option<Rc<Search>>,
     /// Whether an earlier program of the call may have put something else into the file.
@@ -98,8 +102,10 @@ impl Target {
         Self {
             path,
             is_known: true,
+            spelled: None,
             real: None,
             tree: false,
+            is_written_back: false,
             filter: None,
             may_have_changed: false,
             is_new_folder: false,

@@ -3,7 +3,7 @@
 use super::Policy;
 use super::loss::Loss;
 use super::matching::{Matcher, Scene};
-use crate::data::built_in::RULES;
+use crate::data::built_in;
 use crate::data::format::condition::Patterns;
 use crate::machine::Facts;
 use crate::model::call::Call;
@@ -30,7 +30,7 @@ impl<'a> Appraiser<'a> {
     }
 
     pub fn has_path(&self, list: &str, path: &str) -> bool {
-        self.fits(named(list), path)
+        self.fits(built_in::list(list), path)
     }
 
     /// Outside the project, a folder's name does not make it build output.
@@ -43,7 +43,7 @@ impl<'a> Appraiser<'a> {
     /// Only by the patterns that hold in any folder, which is much quicker.
     pub fn has_name(&self, list: &str, name: &str) -> bool {
         let fits = |pattern: &str| !pattern.contains('/') && wildcard::matches_path(pattern, name);
-        self.matcher().any(named(list), &fits)
+        self.matcher().any(built_in::list(list), &fits)
     }
 
     /// Whether git could not give the file back, or does not say.
@@ -59,10 +59,8 @@ impl<'a> Appraiser<'a> {
 
     pub fn has_program(&self, list: &str, effect: &Effect) -> bool {
         let run = effect.by.as_ref();
-        run.is_some_and(|run| named(list).iter().any(|one| run.match_command(one).is_some()))
+        run.is_some_and(|run| {
+            built_in::list(list).iter().any(|one| run.match_command(one).is_some())
+        })
     }
-}
-
-fn named(list: &str) -> Patterns {
-    RULES.lists.get(list).copied().unwrap_or_default()
 }

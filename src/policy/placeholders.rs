@@ -2,6 +2,7 @@
 
 use super::matching::Scene;
 use crate::data::format::condition::Place;
+use crate::model::call::edit::OLD_TEXT_KEYS;
 use crate::model::call::{Action, Call, Change, FileChange, edit};
 use crate::model::effect::{Effect, Kind, Target};
 use crate::secrets::detector::PLACEHOLDER_MARK as MARK;
@@ -73,7 +74,7 @@ fn in_file(scene: &Scene, target: &Target) -> bool {
     }
     // The file mentions placeholders itself, so only one that names a secret in it counts, and not
     // even that in an edit of such a mention.
-    let old = ["old_string", "oldString", "old_str"].iter().find_map(|key| call.input.text(key));
+    let old = OLD_TEXT_KEYS.iter().find_map(|key| call.input.text(key));
     let edits_a_mention = old.is_some_and(|old| {
         old.contains(MARK) && old.lines().all(|line| before.contains(line.trim()))
     });

@@ -7,6 +7,7 @@ use crate::model::call::{Action, Call, Model, Slot};
 use crate::model::decision::{Edit, Finding, Rewrite, Verdict};
 use crate::model::run::Run;
 use crate::secrets::redact;
+use crate::text::order;
 use crate::text::shell_word;
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -111,7 +112,7 @@ fn replaced_words(rule: &Rule, run: &Run, matcher: Matcher) -> Vec<usize> {
 /// Applies the findings' edits. Of two that collide, the lower cap and then the earlier id wins;
 /// the other finding is dropped, to be judged again on the result.
 pub fn apply(action: &Action, findings: &mut Vec<Finding>) -> Option<Action> {
-    findings.sort_by_key(|finding| {
+    order::sort_by_key(findings, |finding| {
         let rewrite = finding.rewrite.as_ref();
         // The text settles it between two rules that wrongly share an id.
         let told = rewrite.map(|rewrite| rewrite.told.clone());

@@ -7,6 +7,7 @@ use crate::data::format::parse::{ParseError, expect_utf8, with_suggestion};
 use crate::data::format::policy::Origin;
 use crate::data::format::tiers::{Models, Pair, Tier, TiersFile};
 use crate::machine::Facts;
+use crate::text::order;
 use crate::text::path;
 use std::io::ErrorKind;
 
@@ -103,7 +104,7 @@ impl Tiers {
             .entries()
             .filter(|(class, ..)| class.provider == provider && class.tier <= ceiling)
             .collect();
-        entries.sort_by_key(|(class, ..)| std::cmp::Reverse(class.tier));
+        order::sort_by_key(&mut entries, |(class, ..)| std::cmp::Reverse(class.tier));
         // A gateway's or an account's prefix selects who pays, so it is kept.
         let prefix = model.rfind('/').map_or("", |slash| &model[..=slash]);
         entries.into_iter().find_map(|(class, models, _)| {

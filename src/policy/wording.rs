@@ -3,7 +3,7 @@
 use super::decide::Judge;
 use super::matching::Scene;
 use super::precedence::Ruling;
-use super::{Placed, browser};
+use super::{Placed, Policy, browser};
 use crate::data::format::policy::{Origin, Rule};
 use crate::model::browser::{Browsing, Step};
 use crate::model::call::Action;
@@ -76,7 +76,7 @@ impl<'a> Judge<'a> {
         }
         let instead =
             browser::with_session(&instead, self.scene.call).replace("{subject}", &subject);
-        let instead = self.spell_out_lists(&instead, rule);
+        let instead = self.scene.policy.spell_out_lists(&instead, rule);
         Finding {
             verdict: ruling.action,
             rule: id.0,
@@ -87,24 +87,6 @@ impl<'a> Judge<'a> {
             instead,
             rewrite: None,
         }
-    }
-
-    /// A role's advice names its lists, and the agent needs what is in them.
-    fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>) -> String {
-        let (policy, origin) = (self.scene.policy, rule.item.origin);
-        let mut parts = advice.split("list:");
-        let mut spelled = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let name = part.split([',', ' ', ')']).next().unwrap_or(part).trim_end_matches('.');
-            spelled += &match policy.list(name, rule.layer, origin) {
-                Some(list) => {
-                    redact::excerpt(&policy.in_words(list, rule.layer, origin, true), LONGEST_LIST)
-                }
-                None => format!("list:{name}"),
-            };
-            spelled += &part[name.len()..];
-        }
-        spelled
     }
 
     /// The task that holds the step, and the nearest named one if that is a script.
@@ -135,7 +117,7 @@ impl<'a> Judge<'a> {
                 format!("{} to {host}", brief(&target.path))
             }
             (Kind::Reveal { to: Some(host), data }, ..) => format!("{data} to {host}"),
-            (_, Some(target), _) => brief(&target.path),
+            (_, Some(target), _) => brief(target.spelled.as_deref().unwrap_or(&target.path)),
             (Kind::Reveal { data, .. }, ..) => data.to_string(),
             (Kind::Connect(host), ..) => host.clone(),
             (Kind::Unparsed(cause), ..) => self.redactor().quotation(cause),
@@ -152,5 +134,26 @@ impl<'a> Judge<'a> {
                 action => action.mcp_tool().unwrap_or(&call.tool).to_owned(),
             },
         }
+    }
+}
+
+impl Policy {
+    /// A role's advice names its lists, and the agent needs what is in them.
+    pub fn spell_out_lists(&self, advice: &str, rule: Placed<Rule>) -> String {
+        let origin = rule.item.origin;
+        let mut parts = advice.split("list:");
+        let mut spelled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let name = part.split([',', ' ', ')']).next().unwrap_or(part).trim_end_matches('.');
+            spelled += &match self.list(name, rule.layer, origin) {
+                _ if let Some(agent) = self.agent_of_list(name, rule.layer, origin) => agent.into(),
+                Some(list) => {
+                    redact::excerpt(&self.in_words(list, rule.layer, origin, true), LONGEST_LIST)
+                }
+                None => format!("list:{name}"),
+            };
+            spelled += &part[name.len()..];
+        }
+        spelled
     }
 }

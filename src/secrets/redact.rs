@@ -6,8 +6,7 @@ use super::phrases::Phrases;
 use super::values::{self, HIDDEN};
 use crate::data::built_in::PROGRAMS;
 use crate::machine::Facts;
-use crate::model::call::{Action, Call};
-use crate::model::effect::{self, Effect, Kind, Push};
+use crate::model::effect::{self, Effect};
 use crate::model::run::{Run, Word};
 use crate::text::is_variable_name;
 use crate::text::marked::Marked;
@@ -139,46 +138,6 @@ impl<'a> Redactor<'a> {
         let found = may_hold_a_value(text).then(|| self.detector.find_all(text));
         found.into_iter().flatten().map(|sighting| sighting.range)
     }
-}
-
-/// Makes a judged call's effects, and what it is rewritten to, fit to be printed.
-pub fn for_display(
-    call: &Call,
-    effects: &mut Vec<Effect>,
-    rewritten: &mut Option<Action>,
-    facts: &dyn Facts,
-) {
-    let real = std::mem::take(effects);
-    let redactor = Redactor::new(&call.cwd, &real, facts);
-    for effect in real.iter().filter(|effect| !matches!(effect.kind, Kind::Withhold(_))) {
-        let mut shown = effect.clone();
-        match &mut shown.kind {
-            Kind::Run => shown.by = effect.by.as_deref().map(|run| redactor.run(run).into()),
-            Kind::Push(Push { branch: Some(branch), .. })
-                if let Some(run) = &effect.by
-                    && run.to_string().contains(&**branch)
-                    && !redactor.run(run).to_string().contains(&**branch) =>
-            {
-                *branch = HIDDEN.into()
-            }
-            Kind::Unparsed(cause) => *cause = redactor.quotation(cause),
-            _ => {}
-        }
-        effects.push(shown);
-    }
-    let command = match rewritten {
-        Some(Action::Shell(command)) => command,
-        Some(Action::Orchestrate(tool)) => &mut tool.command,
-        _ => return,
-    };
-    if let Action::Browser(browsing) = &call.action {
-        for step in &browsing.steps {
-            step.without_text
-                .iter()
-                .for_each(|shown| *command = command.replace(&step.arguments, shown));
-        }
-    }
-    *command = secrets(&without_heredocs(redactor.quotation(command)));
 }
 
 /// Known values have to be read from disk, which short words, options and plain paths are not worth.

@@ -8,6 +8,7 @@ pub mod file_name;
 pub mod json;
 pub mod loopback;
 pub mod marked;
+pub mod order;
 pub mod packed;
 pub mod path;
 pub mod wildcard;

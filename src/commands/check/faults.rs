@@ -11,6 +11,7 @@ use crate::machine::sample::Sample;
 use crate::policy::seat::SeatName;
 use crate::policy::tiers::Tiers;
 use crate::policy::{Policy, Problem, Situation};
+use crate::text::order;
 use crate::text::path;
 use std::collections::BTreeSet;
 
@@ -66,7 +67,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
     report.notes.extend(unread_runtime_files(facts));
     let key =
         |problem: &Problem| (problem.origin.file, problem.origin.line, problem.message.clone());
-    report.problems.sort_unstable_by_key(key);
+    order::sort_by_key(&mut report.problems, key);
     report.problems.dedup_by_key(|problem| key(problem));
     Ok(report)
 }

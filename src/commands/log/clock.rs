@@ -1,7 +1,8 @@
 //! The log is kept in UTC, and read in local time.
 
-use crate::machine::process::utc_offset;
+use once_cell::sync::Lazy;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use tz::TimeZone;
 
 const DAY: i64 = 24 * 3600;
 /// The last second of the year 9999, after which no time can be written.
@@ -102,4 +103,15 @@ fn time_of(seconds: i64) -> SystemTime {
 /// As `2030-01-31T09:30:00`.
 fn digits(seconds: i64) -> String {
     format!("{:.19}", crate::store::log::timestamp(time_of(seconds)))
+}
+
+/// How many seconds the local time was ahead of UTC, this many seconds after 1970.
+fn utc_offset(seconds: i64) -> i64 {
+    static ZONE: Lazy<Option<TimeZone>> = Lazy::new(|| {
+        std::env::var("TZ")
+            .map_or_else(|_| TimeZone::local(), |it| TimeZone::from_posix_tz(&it))
+            .ok()
+    });
+    let local = ZONE.as_ref().and_then(|zone| zone.find_local_time_type(seconds).ok());
+    local.map_or(0, |local| local.ut_offset().into())
 }

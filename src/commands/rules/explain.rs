@@ -34,7 +34,7 @@ impl Row<'_> {
         let examples = sources::examples_of(rule);
         let sections = [
             ("Reason", sentences(&rule.reason)),
-            ("Instead", sentences(&rule.instead)),
+            ("Instead", sentences(&self.policy.spell_out_lists(&rule.instead, self.rule))),
             ("When", conditions),
             ("Rewrite", rewrite),
             ("Matches", examples.matching.iter().map(example).collect()),

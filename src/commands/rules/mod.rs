@@ -14,6 +14,7 @@ use crate::machine::system::System;
 use crate::model::decision::Verdict;
 use crate::policy::precedence::Ruling;
 use crate::policy::{Placed, Policy, as_toml};
+use crate::text::order;
 use crate::text::{json_line, one_line, path};
 use anstream::{eprintln, println};
 use serde_json::{Value, json};
@@ -42,7 +43,7 @@ pub fn run(arguments: RulesArgs) -> anyhow::Result<ExitCode> {
         let place = one_line(&problem.origin.to_string());
         eprintln!("hx-hook: {place} is broken, so every call asks; see `hx-hook check`");
     }
-    rules.sort_by_key(|rule| (rule.layer, source(rule.item), rule.item.id));
+    order::sort_by_key(&mut rules, |rule| (rule.layer, source(rule.item), rule.item.id));
     if let Some(id) = &arguments.id {
         rules.retain(|rule| *rule.item.id == **id);
         anyhow::ensure!(!rules.is_empty(), unknown_rule(&policy, id));
@@ -131,7 +132,7 @@ impl<'a> Row<'a> {
             "action": self.ruling.action, "written_action": action,
             "sealed": self.ruling.sealed, "waits_for_trust": self.waits,
             "conditions": when, "budget": self.rule.item.budget, "reason": reason,
-            "instead": self.rule.item.instead,
+            "instead": self.policy.spell_out_lists(&self.rule.item.instead, self.rule),
             "file": origin.file, "line": origin.line,
             "overrides": self.policy.overrides_of(self.rule).map(entry).collect::<Value>(),
         })

@@ -4,7 +4,7 @@ use super::Saver;
 use crate::machine::{Facts, git};
 use crate::model::call::{Action, edit};
 use crate::store::undo::Watched;
-use crate::text::path;
+use crate::text::{order, path};
 use std::collections::BTreeSet;
 
 impl Saver<'_> {
@@ -25,16 +25,14 @@ impl Saver<'_> {
     pub(super) fn keeps_the_work_in(&self, file: &str) -> bool {
         let change = match &self.call.action {
             Action::Change(changes) if let [change] = &changes[..] => change,
-            // Code that reads a file and writes it back edits it.
-            Action::Shell(code) => return code.contains(".replace(") || code.contains("re.sub("),
-            _ => return false,
+            _ => return self.written_back.borrow().contains(file),
         };
         let Ok(old) = self.system.read(file) else { return false };
         let new = edit::applied(self.call, change, String::new());
         let committed = git::root(self.system, file)
             .and_then(|root| git::committed_text(self.system, root, path::below(root, file)?));
-        let mut kept = BTreeSet::new();
-        kept.extend(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
+        let kept: BTreeSet<_> =
+            order::inserted(new.lines().chain(committed.iter().flat_map(|text| text.lines())));
         old.lines().all(|line| line.is_empty() || kept.contains(line))
     }
 }

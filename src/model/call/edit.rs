@@ -4,7 +4,7 @@ use super::{Call, Change, FileChange};
 use crate::model::fault::FILE_LIMIT;
 use serde::Deserialize;
 
-const OLD_TEXT_KEYS: [&str; 3] = ["old_string", "oldString", "old_str"];
+pub const OLD_TEXT_KEYS: [&str; 3] = ["old_string", "oldString", "old_str"];
 
 #[derive(Deserialize)]
 struct Replacement {

@@ -7,7 +7,7 @@ use super::decide::Judge;
 use super::needs::Need;
 use super::precedence::Ruling;
 use super::{Placed, Policy};
-use crate::data::built_in::RULES;
+use crate::data::built_in;
 use crate::data::format::condition::Condition;
 use crate::data::format::policy::{Budget, Override, Per, Rule, Verdict};
 use crate::data::format::tiers::Tier;
@@ -58,7 +58,7 @@ impl Budget {
 }
 
 fn is_listed(list: &str, name: &str) -> bool {
-    RULES.lists.get(list).is_some_and(|names| names.iter().any(|listed| listed.0 == name))
+    built_in::list(list).iter().any(|listed| listed.0 == name)
 }
 
 fn hands_back(call: &Call) -> bool {

@@ -1,7 +1,7 @@
 //! Which of the detector's finds are sure enough to stop a commit for.
 
 use super::Survey;
-use crate::data::built_in::{RULES, SECRETS};
+use crate::data::built_in::{self, SECRETS};
 use crate::data::format::condition::Recorded;
 use crate::secrets::detector::{Sighting, Sign, looks};
 use crate::secrets::values;
@@ -46,7 +46,7 @@ impl Survey<'_> {
 }
 
 fn list(name: &str) -> impl Iterator<Item = &'static str> {
-    RULES.lists.get(name).into_iter().flat_map(|list| list.iter()).map(|pattern| pattern.0)
+    built_in::list(name).0.iter().map(|pattern| pattern.0)
 }
 
 fn is_listed(name: &str, file: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Finds a project's env files.
 
-use crate::data::built_in::{RULES, SECRETS};
+use crate::data::built_in::{self, SECRETS};
 use crate::machine::listings::Listings;
 use crate::machine::{Facts, FileKind, Tree};
 use crate::text::{path, wildcard};
@@ -9,7 +9,7 @@ const MOST_FOLDERS: usize = 64;
 
 /// Whether a pattern that follows `sign` in a built-in list matches.
 pub fn is_listed(list: &str, sign: &str, name: &str) -> bool {
-    let patterns = RULES.lists.get(list).into_iter().flat_map(|patterns| patterns.iter());
+    let patterns = built_in::list(list).0.iter();
     patterns
         .filter_map(|pattern| pattern.strip_prefix(sign))
         .any(|pattern| wildcard::matches(pattern, name))

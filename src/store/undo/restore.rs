@@ -7,7 +7,7 @@ use super::register::Register;
 use super::version::{FileVersion, Status, link_above};
 use crate::machine::Facts;
 use crate::text::file_name::for_system;
-use crate::text::{json, path};
+use crate::text::{json, order, path};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
@@ -68,7 +68,7 @@ fn wanted_among(facts: &dyn Facts, path: &str, may_matter: &dyn Fn(&str) -> bool
     };
     if let Some(at) = incidents.iter().position(|incident| incident.id == path::name(path)) {
         let files = kept(incidents.swap_remove(at)).map(|(file, kept)| (file, vec![kept]));
-        return Wanted { files: files.collect(), extent: Extent::Incident };
+        return Wanted { files: order::inserted(files), extent: Extent::Incident };
     }
     let present = registers.iter().flat_map(|register| register.watched_among(may_matter));
     let present = present.filter_map(|(file, one)| {
@@ -81,13 +81,13 @@ fn wanted_among(facts: &dyn Facts, path: &str, may_matter: &dyn Fn(&str) -> bool
         }
     }
     for versions in all.values_mut() {
-        versions.sort_unstable_by_key(|kept| {
+        order::sort_by_key(versions, |kept| {
             (std::cmp::Reverse(kept.version.seen), kept.incident.is_none())
         });
         versions.dedup_by(|one, other| one.version.is_same(&other.version));
     }
     match places.iter().find_map(|place| all.remove_entry(place)) {
-        Some(file) => Wanted { files: [file].into(), extent: Extent::File },
+        Some(file) => Wanted { files: order::inserted([file]), extent: Extent::File },
         None => Wanted { files: all, extent: Extent::Folder },
     }
 }

@@ -21,6 +21,7 @@ use crate::analyse::trace::Code;
 use crate::analyse::world::{Databases, World};
 use crate::data::format::program::{Act, Language};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::order;
 use outline::Outline;
 use std::collections::{BTreeMap, BTreeSet};
 use tokens::Token;
@@ -77,7 +78,7 @@ impl Invocation<'_, '_> {
         let outline = Outline::of(language, code, &words[1..]);
         let folder = words[0].parent().unwrap_or(MarkedStr::UNKNOWN);
         let places = [("__file__", &*words[0]), ("__filename", &words[0]), ("__dirname", folder)];
-        let variables = places.iter().map(|&(name, path)| (name.into(), path.into())).collect();
+        let variables = order::inserted(places.map(|(name, path)| (name.into(), path.into())));
         words.splice(..0, (language == Language::Node).then(Marked::unknown));
         self.read(&Source { language, code, outline, is_file: true, words, variables });
     }
@@ -97,6 +98,8 @@ impl Invocation<'_, '_> {
             });
         let input = if code == self.input { MarkedStr::UNKNOWN } else { self.input };
         let outer = std::mem::replace(&mut self.world.databases, Databases::of(code.view()));
+        let (first_mark, first_effect) =
+            (self.world.provenances.all().len(), self.world.trace.effects.len());
         let mut rounds = 1;
         for round in 0..MOST_ROUNDS {
             if round == rounds || !self.world.spend(code.len() / 2) {
@@ -141,6 +144,7 @@ impl Invocation<'_, '_> {
             }
         }
         self.world.databases = outer;
+        written::note_written_back(self.world, first_mark, first_effect);
     }
 }
 
