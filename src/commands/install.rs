@@ -133,7 +133,8 @@ impl InstallArgs {
             kept_copy::write(machine).with_context(|| format!("cannot write {copy}"))?;
         }
         let done = if self.dry_run { "would copy" } else { "copied" };
-        Ok(writeln!(anstream::stdout(), "{done} this binary to {copy}")?)
+        screen::say(&screen::with_short_home(&format!("{done} this binary to {copy}")));
+        Ok(())
     }
 
     /// Removes what `install` made and no host needs any more.

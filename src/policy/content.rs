@@ -8,12 +8,12 @@ use std::cell::OnceCell;
 use std::io::{self, ErrorKind};
 use std::rc::Rc;
 
-pub struct Content {
+pub struct FileText {
     pub text: Result<String, ErrorKind>,
     folded: OnceCell<String>,
 }
 
-impl Content {
+impl FileText {
     pub fn of(facts: &dyn Facts, file: &str) -> Rc<Self> {
         remembered(facts.memo(), ["content", file], || {
             let text = facts.read(file).map_err(|error: io::Error| error.kind());
@@ -30,8 +30,8 @@ impl Content {
 
 impl Matcher<'_> {
     /// `None` if the effect has no file on this machine.
-    pub fn content(self) -> Option<Rc<Content>> {
+    pub fn content(self) -> Option<Rc<FileText>> {
         let target = self.effect.kind.target().filter(|_| self.effect.place == Place::ThisMachine);
-        Some(Content::of(self.scene.facts, target?.resolved()))
+        Some(FileText::of(self.scene.facts, target?.resolved()))
     }
 }

@@ -109,7 +109,8 @@ fn ends_otherwise(pattern: &[u8], text: &[u8]) -> bool {
         false
     };
     match pattern {
-        [.., before, b'}'] if *before != b'\\' && pattern.contains(&b'{') => {
+        // Unless the text ends so too, that brace closes a group.
+        [.., b'}'] if text.last() != Some(&b'}') => {
             (0..pattern.len()).all(|at| !matches!(pattern[at], b',' | b'}') || differs_before(at))
         }
         _ => differs_before(pattern.len()),
@@ -140,8 +141,9 @@ fn the_shortcut_turns_down_no_real_match() {
             "{ab,ba}",
             "{a,*b}",
             ",",
+            "\\{a}",
         ]);
-        let path = text(&["a", "b", "A", "/", "."]);
+        let path = text(&["a", "b", "A", "/", ".", "{a}"]);
         assert_eq!(matches_path(&pattern, &path), glob(&pattern, &path, b'/'), "{pattern} {path}");
         matched += usize::from(glob(&pattern, &path, b'/'));
     }

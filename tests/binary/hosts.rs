@@ -135,6 +135,7 @@ fn a_warning_reaches_the_agent_and_the_log_on_every_host() {
             // Each says the same to a call that no rule matches.
             OpenCode => assert_eq!(before["verdict"], "allow"),
             Cursor => assert_eq!(before["permission"], "allow"),
+            Copilot => assert_eq!(before["permissionDecision"], Value::Null),
             _ => {
                 assert_eq!(before["systemMessage"], WARNING);
                 assert!(!before.to_string().to_lowercase().contains("decision"), "{before}");

@@ -3,7 +3,7 @@
 mod reach;
 mod sieve;
 
-use super::content::Content;
+use super::content::FileText;
 use super::decide::Judge;
 use super::matching::Matcher;
 use super::rewrite;
@@ -38,7 +38,7 @@ impl Judge<'_> {
                 unfinished = search.roots.first().map(String::as_str);
                 break;
             }
-            let content = Content::of(facts, file);
+            let content = FileText::of(facts, file);
             let has_a_clue = |words: &Vec<String>| content.has_one_of(words.iter().map(|it| &**it));
             let text = match &content.text {
                 Ok(text) if words.as_ref().is_none_or(has_a_clue) => Some(text),

@@ -23,7 +23,7 @@ pub(super) use fetch::fetch;
 pub(super) use gate::Gate;
 pub(super) use stock::stock;
 
-use super::content::Content;
+use super::content::FileText;
 use super::{Placed, Policy};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{Origin, Rule, Verdict};
@@ -76,7 +76,7 @@ impl Shelf {
         let unparsed = || self.places.map(|place| (place, OnceCell::new())).collect();
         let (place, rule) = &self.parsed.get_or_init(unparsed)[number];
         let parse = || {
-            let (mut place, content) = (Row(place), Content::of(facts, &self.file));
+            let (mut place, content) = (Row(place), FileText::of(facts, &self.file));
             let lines: Vec<_> = content.text.as_ref().ok()?.split_inclusive('\n').collect();
             let (stored, mut ranges) = (place.next()?, Vec::new());
             while !place.0.is_empty() {

@@ -95,7 +95,7 @@ fn says_it_is_made_up(value: &str, is_strict: bool) -> bool {
                 || !after.starts_with(char::is_alphanumeric);
             let is_in_one_case = written == word || written == word.to_ascii_uppercase();
             let is_plain = is_in_one_case && (!is_strict || is_apart || !is_jumbled(value));
-            said += if word.len() > 4 || is_plain { 2 } else { usize::from(is_in_one_case) };
+            said += if word.len() > 4 || is_plain { 2 } else { 1 };
         }
     }
     said > 1
