@@ -46,7 +46,7 @@ fn configured_models(copilot: &mut Invocation, cwd: &str) -> Vec<Model> {
     let root = git::root(facts, cwd).unwrap_or(cwd);
     let mut model_in = |file: String| {
         let text = copilot.file_text(&Marked::from(&*file));
-        let model = dispatch::settings_in(&text.view())["model"].as_str()?.to_owned();
+        let model = dispatch::settings_in(text.view())["model"].as_str()?.to_owned();
         Some(as_model(Marked::from_view(model)))
     };
     let of_project = PROJECT_SETTINGS.iter().find_map(|file| model_in(path::join(root, file)));
