@@ -38,6 +38,25 @@ impl<'a> Anchors<'a> {
         self.real_home.get_or_init(|| self.facts.real_path(self.facts.home()))
     }
 
+    /// Where the pattern's files really are, if a link leads from its place to another.
+    pub fn elsewhere(&self, pattern: &str) -> Vec<String> {
+        let (home, root) = ([self.facts.home().to_owned()], ["/".to_owned()]);
+        let (bases, rest) = match path::split_first(pattern) {
+            Some(("~" | "$HOMES", rest)) => (&home[..], rest),
+            Some(("", rest)) => (&root[..], rest),
+            Some(("$PROJECT" | ".", rest)) => (&self.policy.projects[..], rest),
+            Some(_) if !pattern.starts_with("$") => (&self.policy.projects[..], pattern),
+            _ => return Vec::new(),
+        };
+        let literal = literal_start(rest).trim_end_matches('/');
+        let linked = |base: &String| {
+            let place = Some(path::join(base, literal)).filter(|it| self.facts.exists(it))?;
+            let real = self.facts.real_path(&place);
+            (real != path::join(&self.facts.real_path(base), literal)).then_some(real)
+        };
+        bases.iter().filter(|_| !literal.is_empty()).filter_map(linked).collect()
+    }
+
     pub fn subject(&'a self, path: &'a str, came_through_link: bool) -> Subject<'a> {
         let projects = &self.policy.projects;
         let is_elsewhere = !projects.iter().any(|root| below(root, path).is_some());
@@ -60,6 +79,12 @@ impl<'a> Anchors<'a> {
             real_projects,
         }
     }
+}
+
+/// The whole pattern, or its folders before the first wildcard.
+fn literal_start(pattern: &str) -> &str {
+    let before = |at: usize| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder);
+    pattern.find(SPECIAL).map_or(pattern, before)
 }
 
 fn home_around(path: &str) -> Option<&str> {
@@ -171,9 +196,7 @@ impl Subject<'_> {
             return false;
         }
         let facts = self.anchors.facts;
-        let literal = pattern
-            .find(SPECIAL)
-            .map_or(pattern, |at| pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+        let literal = literal_start(pattern);
         let fixed = path::normalise(&path::join(base, literal));
         // A protected file may be a link into a folder of dotfiles.
         let is_linked = || {

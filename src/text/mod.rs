@@ -40,6 +40,9 @@ pub fn line_end(text: &str) -> &'static str {
 
 /// No control character survives, so it cannot move a cursor, reorder a line or forge another.
 pub fn one_line(text: &str) -> String {
+    if text.as_bytes().iter().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
         if steers_a_terminal(c) {

@@ -60,6 +60,13 @@ fn differs_at_an_end(pattern: &str, text: &str) -> bool {
     ends_otherwise(pattern, text) || starts_otherwise(pattern, text)
 }
 
+/// For a plain byte and any other. It may take two that differ for the same, which only costs time.
+#[inline(always)]
+fn differ(plain: u8, other: u8) -> bool {
+    plain | 0x20 != other | 0x20
+}
+
+#[inline(always)]
 fn is_plain(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'.' | b'-' | b'_')
 }
@@ -71,7 +78,7 @@ pub fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
         if !is_plain(pattern[at]) && pattern[at] != b'/' {
             return false;
         }
-        if !pattern[at].eq_ignore_ascii_case(&text[at]) {
+        if differ(pattern[at], text[at]) {
             return true;
         }
         at += 1;
@@ -84,7 +91,7 @@ pub fn starts_otherwise(pattern: &[u8], text: &[u8]) -> bool {
         if matches!(pattern[sign], b'{' | b',') {
             let (mut own, mut other) = (sign + 1, at);
             while own < pattern.len() && other < text.len() && is_plain(pattern[own]) {
-                if !pattern[own].eq_ignore_ascii_case(&text[other]) {
+                if differ(pattern[own], text[other]) {
                     break;
                 }
                 (own, other) = (own + 1, other + 1);
@@ -101,7 +108,7 @@ fn ends_otherwise(pattern: &[u8], text: &[u8]) -> bool {
     let differs_before = |mut own: usize| {
         let mut other = text.len();
         while own > 0 && is_plain(pattern[own - 1]) {
-            if other == 0 || !pattern[own - 1].eq_ignore_ascii_case(&text[other - 1]) {
+            if other == 0 || differ(pattern[own - 1], text[other - 1]) {
                 return true;
             }
             (own, other) = (own - 1, other - 1);

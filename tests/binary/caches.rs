@@ -73,7 +73,7 @@ reason = "It drops."
 "#;
 const MORE: &str = "[[rule]]\r\nid = \"my.more\"\r\naction = \"deny\"\r\nhosts = \"prod.example.com\"\r\nreason = \"Live.\"\r\n";
 
-/// Nothing is kept of a file that has only just changed.
+/// Nothing is kept of a folder that has only just changed.
 fn settle() {
     std::thread::sleep(Duration::from_millis(40));
 }
@@ -116,7 +116,6 @@ fn replies(world: &World, before_each: impl Fn()) -> Vec<(&'static str, String)>
 #[test]
 fn a_kept_policy_gives_the_replies_of_the_files_themselves() {
     let world = with_policy();
-    settle();
     let fresh =
         replies(&world, || entries(&world).iter().for_each(|it| fs::remove_file(it).unwrap()));
     assert!(!entries(&world).is_empty());
@@ -130,7 +129,6 @@ fn a_kept_policy_gives_the_replies_of_the_files_themselves() {
 #[test]
 fn a_damaged_entry_only_costs_time() {
     let world = with_policy();
-    settle();
     let whole = replies(&world, || {});
     let random = std::cell::RefCell::new(Rng::with_seed(1));
     let damage = || {
@@ -153,8 +151,6 @@ fn each_change_to_the_files_counts_at_once() {
     let world = World::new();
     let (account, included) = ("~/.agents/policy.toml", "~/.agents/more.toml");
     let kept = |verdict: &str| {
-        assert_eq!(world.bash("fly deploy").verdict, verdict, "just after the change");
-        settle();
         (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
     };
     world
@@ -168,7 +164,6 @@ fn each_change_to_the_files_counts_at_once() {
     fs::File::options().write(true).open(&file).unwrap().set_modified(time).unwrap();
     kept("deny");
     world.file("~/other.toml", rule("a", "ask", "fly deploy"));
-    settle();
     fs::remove_file(&file).unwrap();
     std::os::unix::fs::symlink("../other.toml", &file).unwrap();
     kept("ask");
@@ -240,4 +235,64 @@ fn a_new_env_file_is_known_at_once() {
     assert!(!entries(&world).is_empty());
     world.file("packages/p5/.env", format!("API_KEY={value}\n"));
     assert!(!logged());
+}
+
+#[test]
+fn a_rule_in_an_inline_array_takes_nothing_after_it_along() {
+    let world = World::new();
+    let rule = r#"rule = [{ id = "a", action = "deny", command = "list:bad", reason = "No." }]"#;
+    world.file("~/.agents/policy.toml", format!("{rule}\nlists.bad = [\"frob\"]\n"));
+    assert_eq!([(); 2].map(|()| world.bash("frob").verdict), ["deny"; 2]);
+}
+
+#[test]
+fn thousands_of_rules_with_named_conditions_are_kept_within_the_deadline() {
+    let world = World::new();
+    let named = (0..1000).map(|at| format!("[conditions.c{at}x]\ncommand = \"frob{at}\"\n"));
+    let rules = (0..3000).map(|at| {
+        format!(
+            "[[rule]]\nid = \"r{at}\"\naction = \"deny\"\nmeets = \"c{}x\"\nreason = \"No.\"\n",
+            at / 3
+        )
+    });
+    world.file("~/.agents/policy.toml", String::from_iter(named.chain(rules)));
+    let verdicts = ["ls", "ls", "frob0", "frob999"].map(|command| world.bash(command).verdict);
+    assert_eq!(verdicts, ["allow", "allow", "deny", "deny"]);
+}
+
+#[test]
+fn a_cache_folder_that_is_a_link_is_left_alone() {
+    let world = with_policy();
+    world.file("~/elsewhere/old", "mine").file("~/.local/state/hx-hook/other", "");
+    let old = fs::File::options().write(true).open(format!("{}/elsewhere/old", world.home));
+    old.unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let link = format!("{}/.local/state/hx-hook/cache", world.home);
+    std::os::unix::fs::symlink(format!("{}/elsewhere", world.home), link).unwrap();
+    assert_eq!(world.bash("fly deploy").verdict, "deny");
+    assert_eq!((entries(&world).len(), world.text("~/elsewhere/old")), (1, "mine".into()));
+}
+
+#[test]
+fn a_search_leaves_out_whatever_a_read_is_denied() {
+    let cases = [
+        ("nothing", "kube/prod.yaml", Some((".kube/config", "kube/prod.yaml"))),
+        ("~/.config/acme/**", "config/work/a", Some((".config/acme", "config/work"))),
+        ("~/.acme-key", "key", Some((".acme-key", "key"))),
+        ("docs/!*.md", "docs/!a.md", None),
+        ("docs/!*/**", "docs/!a/b.md", None),
+    ];
+    for (pattern, file, link) in cases {
+        let world = World::new();
+        let rule = format!(
+            "[[rule]]\nid = \"a\"\naction = \"deny\"\nreads = \"{pattern}\"\nreason = \"No.\"\n"
+        );
+        world.file("~/.agents/policy.toml", rule).file(file, "NEEDLE");
+        if let Some((from, to)) = link {
+            let from = PathBuf::from(format!("{}/{from}", world.home));
+            fs::create_dir_all(from.parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(format!("{}/{to}", world.project), from).unwrap();
+        }
+        assert_eq!(world.bash(&format!("cat '{file}'")).verdict, "deny", "{file}");
+        assert_eq!(world.bash("grep -r NEEDLE .").verdict, "rewrite", "{file}");
+    }
 }

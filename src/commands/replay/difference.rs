@@ -1,22 +1,27 @@
 //! Judges past calls again, against the machine as it is now.
 
+use crate::data::format::condition::HostName;
 use crate::engine::Request;
+use crate::machine::Facts;
+use crate::machine::memo::remembered;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
 use crate::model::call::Action;
 use crate::model::decision::{Decision, Verdict};
+use crate::model::effect::Kind;
 use crate::policy::{Policy, Situation};
 use crate::store::log::Record;
-use std::collections::BTreeMap;
 
 pub struct Replay<'a> {
     machine: Snapshot<'a>,
     candidate: Option<String>,
-    policies: BTreeMap<Situation, Policy>,
+    /// By the hosts and projects that they are for.
+    policies: Vec<(String, Policy)>,
 }
 
 /// A call whose verdict differs now, or that is not whole enough to tell.
+#[derive(Clone)]
 pub struct Difference {
     pub before: Verdict,
     /// The call with its new verdict, and with the rule that makes the difference.
@@ -27,10 +32,42 @@ pub struct Difference {
 
 impl<'a> Replay<'a> {
     pub fn new(system: &'a System, candidate: Option<String>) -> Self {
-        Self { machine: Snapshot { system }, candidate, policies: BTreeMap::new() }
+        Self { machine: Snapshot { system }, candidate, policies: Vec::new() }
     }
 
-    pub fn difference(&mut self, mut past: Record, is_logged: bool) -> Option<Difference> {
+    /// `line` is the record's own, if it is from the log.
+    pub fn difference(&mut self, past: Record, line: Option<&str>) -> Option<Difference> {
+        // Agents repeat themselves. Only a delete's verdict may hang on whose session it is.
+        let rest = line.and_then(|line| Some(line.split_once(",\"tool\":")?.1));
+        let (Some(rest), Some(call)) = (rest, &past.call) else {
+            return self.judged(past, line.is_some(), &mut false);
+        };
+        let (key, session, time) =
+            ([call.host.name(), rest], call.session.clone(), past.time.clone());
+        let (mut past, system) = (Some(past), self.machine.system);
+        let earlier = remembered(system.memo(), key, || {
+            let mut deletes = false;
+            let difference = past.take().and_then(|past| self.judged(past, true, &mut deletes));
+            let bytes = if difference.is_some() { size_of::<Difference>() + rest.len() } else { 0 };
+            ((difference.map(Box::new), deletes), bytes)
+        });
+        if let (Some(past), (_, true)) = (past, &*earlier) {
+            return self.judged(past, true, &mut false);
+        }
+        let mut difference = *earlier.0.clone()?;
+        difference.now.time = time;
+        if let Some(call) = &mut difference.now.call {
+            call.session = session;
+        }
+        Some(difference)
+    }
+
+    fn judged(
+        &mut self,
+        mut past: Record,
+        is_logged: bool,
+        deletes: &mut bool,
+    ) -> Option<Difference> {
         let (before, is_unjudgeable) = (past.verdict, past.redacted);
         let Some(call) = past.call.take() else {
             return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
@@ -43,11 +80,18 @@ impl<'a> Replay<'a> {
                 && lacks_input;
         let situation =
             Situation { candidate: self.candidate.clone(), ..crate::hosts::situation_of(&call) };
-        let policy = (self.policies.entry(situation))
-            .or_insert_with_key(|situation| Policy::load(situation, &self.machine));
+        let hosts = [situation.host.name(), situation.orchestrator.map_or("", HostName::name)];
+        let key = hosts.join(" ") + &situation.projects(&self.machine).join("\0");
+        let at = self.policies.iter().rposition(|(own, _)| *own == key).unwrap_or_else(|| {
+            self.policies.push((key, Policy::load(&situation, &self.machine)));
+            self.policies.len() - 1
+        });
+        let policy = &self.policies[at].1;
         self.machine.system.next_call();
         let mut request = Request::recalled(call);
         let mut judgement = request.judge(policy, &self.machine);
+        let mut kinds = judgement.analysis.effects.iter().map(|effect| &effect.kind);
+        *deletes = kinds.any(|kind| matches!(kind, Kind::Delete { .. } | Kind::Discard(_)));
         // Gates and scopes cannot be judged after the fact, so their verdicts stand.
         let is_blind = |rule: &str| {
             policy.needs_unlogged_context(rule) || lacks_input && policy.needs_input(rule)

@@ -75,21 +75,21 @@ impl<'a> Lines<'a> {
 }
 
 /// `None` for a line that cannot be read. A transcript's calls count as allowed.
-/// Each record comes with whether it is from the log.
-pub fn records(line: &[u8], facts: &dyn Facts) -> Option<Vec<(Record, bool)>> {
+/// Each record comes with its line, if that is from the log.
+pub fn records<'l>(line: &'l [u8], facts: &dyn Facts) -> Option<Vec<(Record, Option<&'l str>)>> {
     let line = without_bom(str::from_utf8(line).ok()?).trim();
     for transcripts in Host::all().filter_map(|host| host.transcripts) {
         let TranscriptRow { time, calls } = (transcripts.row)(line, facts).ok()?;
         if !calls.is_empty() {
             let allowed = Record { time, ..Record::new(&Decision::default()) };
-            let record = |call| (Record { call: Some(call), ..allowed.clone() }, false);
+            let record = |call| (Record { call: Some(call), ..allowed.clone() }, None);
             return Some(calls.into_iter().map(record).collect());
         }
     }
     if line.contains("\"verdict\"")
         && let Ok(record) = serde_json::from_str::<Record>(line)
     {
-        return Some(Vec::from_iter(record.is_call().then_some((record, true))));
+        return Some(Vec::from_iter(record.is_call().then_some((record, Some(line)))));
     }
     (line.is_empty() || line.starts_with('{') && line.ends_with('}')).then(Vec::new)
 }

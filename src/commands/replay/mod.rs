@@ -71,11 +71,11 @@ pub fn run(arguments: ReplayArgs) -> anyhow::Result<ExitCode> {
                 let records = history::records(line, &system);
                 judged.unreadable += usize::from(records.is_none());
                 let records = records.into_iter().flatten();
-                for (record, is_logged) in
+                for (record, line) in
                     records.filter(|(one, _)| arguments.since.is_none() || one.time >= since)
                 {
                     judged.calls += 1;
-                    judged.differences.extend(replay.difference(record, is_logged));
+                    judged.differences.extend(replay.difference(record, line));
                 }
             }
         }

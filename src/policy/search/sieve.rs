@@ -4,6 +4,7 @@
 use crate::data::format::condition::{Condition, Named, Patterns, topic};
 use crate::data::format::index::spellings;
 use crate::data::format::policy::Rule;
+use crate::machine::memo::remembered;
 use crate::policy::Placed;
 use crate::policy::matching::{DEEPEST_LIST, Matcher};
 use crate::text::wildcard;
@@ -37,6 +38,17 @@ impl Sieve {
             let Rule { origin, when, .. } = *item;
             add(needs(Matcher { layer, origin, ..search }, &when).unwrap_or_else(|| vec!["*"]));
         }
+        let linked = remembered(
+            search.scene.facts.memo(),
+            ["linked", &(policy.projects.concat() + &key)],
+            || {
+                let places = key
+                    .split_terminator('\0')
+                    .flat_map(|glob| search.scene.anchors.elsewhere(glob));
+                (String::from_iter(places.map(|place| wildcard::literal(&place) + "/**\0")), 0)
+            },
+        );
+        key += &linked;
         Self { key, meshes: OnceCell::new() }
     }
 
@@ -80,7 +92,10 @@ fn meshes(glob: &str) -> Vec<Mesh> {
         // Groups that nest, classes and escapes may hold a slash that parts no names.
         let is_plain = !glob.contains(['{', '}', '\\'])
             && glob.split('/').all(|name| name.contains('[') == name.contains(']'));
-        let mut names = glob.rsplit('/').map(|name| if name.is_empty() { "**" } else { name });
+        // At the start of a pattern, `!` would negate it.
+        let is_vague =
+            |name: &str| name.is_empty() || name.trim_start_matches('.').starts_with('!');
+        let mut names = glob.rsplit('/').map(|name| if is_vague(name) { "**" } else { name });
         let name = names.next().filter(|_| is_plain)?.replace("**", "*");
         let folder = names
             .find(|folder| !folder.trim_matches('*').is_empty())

@@ -3,7 +3,7 @@
 use super::{Shelf, excerpt};
 use crate::data::built_in::PRESETS;
 use crate::data::format::list::Text;
-use crate::machine::{Facts, stamp};
+use crate::machine::{Facts, cache::sum_of_file};
 use crate::policy::load::{is_absent, repository_of};
 use crate::policy::{Layer, LayerKind};
 use crate::text::packed::Row;
@@ -24,12 +24,12 @@ pub fn fetch(
         };
         let (mut files, mut paths, mut shelves) =
             is_as_before.then(<(Vec<_>, Vec<_>, Vec<_>)>::default)?;
-        for [name, stamp, head, sections, rules] in row.map(|file| Row(file).parts()) {
+        for [name, sum, head, sections, rules] in row.map(|file| Row(file).parts()) {
             if let Some(preset) = name.strip_prefix("preset:") {
                 files.push(*PRESETS.get(preset)?);
                 continue;
             }
-            if stamp.parse() != Ok(stamp::of_file(name)?) {
+            if Row(sum).number() != sum_of_file(name)? {
                 return None;
             }
             files.push(excerpt::parse(head, Text(name))?);

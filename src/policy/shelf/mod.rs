@@ -7,7 +7,7 @@
 //! ```text
 //! policy  = layer…                      one for each file that may start a layer
 //! layer   = pin, repository, file…      empty if there is no such file
-//! file    = name, stamp, head, sections, rules
+//! file    = name, sum, head, sections, rules
 //! section = index key, gate…
 //! gate    = number of its rule, clues, (kind of condition, patterns)…
 //! rules   = (sum of its text, (first line, end)…)…
@@ -23,7 +23,6 @@ pub(super) use fetch::fetch;
 pub(super) use gate::Gate;
 pub(super) use stock::stock;
 
-use super::content::FileText;
 use super::{Placed, Policy};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{Origin, Rule, Verdict};
@@ -47,6 +46,8 @@ pub struct Shelf {
     file: Text,
     sections: Vec<Section>,
     places: Row<'static>,
+    /// Of the file, once a rule is needed.
+    lines: OnceCell<Vec<&'static str>>,
     parsed: OnceCell<Vec<(&'static str, OnceCell<&'static Rule>)>>,
 }
 
@@ -64,7 +65,13 @@ impl Shelf {
             Section { key: packed.next().unwrap_or_default(), packed, gates: OnceCell::new() }
         };
         let sections = Row(sections).map(section).collect();
-        Self { file, sections, places: Row(places), parsed: OnceCell::new() }
+        Self {
+            file,
+            sections,
+            places: Row(places),
+            lines: OnceCell::new(),
+            parsed: OnceCell::new(),
+        }
     }
 
     fn gates(&self, key: &str) -> &[Gate] {
@@ -76,14 +83,15 @@ impl Shelf {
         let unparsed = || self.places.map(|place| (place, OnceCell::new())).collect();
         let (place, rule) = &self.parsed.get_or_init(unparsed)[number];
         let parse = || {
-            let (mut place, content) = (Row(place), FileText::of(facts, &self.file));
-            let lines: Vec<_> = content.text.as_ref().ok()?.split_inclusive('\n').collect();
+            let text = || facts.read(&self.file).unwrap_or_default().leak();
+            let lines = self.lines.get_or_init(|| text().split_inclusive('\n').collect());
+            let mut place = Row(place);
             let (stored, mut ranges) = (place.next()?, Vec::new());
             while !place.0.is_empty() {
                 ranges
                     .push(Some(place.number()..place.number()).filter(|it| it.end <= lines.len())?);
             }
-            let text = Some(excerpt::pack(&lines, &ranges)).filter(|it| sum([it, ""]) == stored)?;
+            let text = Some(excerpt::pack(lines, &ranges)).filter(|it| sum([it, ""]) == stored)?;
             excerpt::parse(&text, self.file)?.rules.0.first()
         };
         rule.get_or_init(|| parse().unwrap_or(&CHANGED))

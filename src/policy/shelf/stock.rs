@@ -4,30 +4,34 @@ use super::{Gate, excerpt};
 use crate::data::format::condition::{self, Condition};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{PolicyFile, Rule};
-use crate::machine::{Facts, cache::sum, stamp};
+use crate::machine::Facts;
+use crate::machine::cache::{sum, sum_of_file};
 use crate::policy::load::{Sources, repository_of};
 use crate::policy::{Layer, Policy};
 use crate::text::packed::{number, pack, push};
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
-/// Shelving more could cost a call its deadline.
-const LONGEST_TEXT: usize = 1 << 20;
+/// What is not shelved by then stays in the head, so that the call meets its deadline.
+const PATIENCE: Duration = Duration::from_millis(400);
 
 /// `sources` has an entry for each file that may start a layer. `None` if there is nothing to keep,
 /// or a file may have changed meanwhile.
 pub fn stock(policy: &Policy, sources: &[Sources], facts: &dyn Facts) -> Option<String> {
-    let length: usize = sources.iter().flatten().map(|(_, text)| text.len()).sum();
-    if !policy.broken.is_empty() || !(1..LONGEST_TEXT).contains(&length) {
+    let deadline = Instant::now() + PATIENCE;
+    if !policy.broken.is_empty() || sources.iter().all(Vec::is_empty) {
         return None;
     }
     let mut ids: Vec<_> = policy.rules().map(|rule| rule.item.id.0).collect();
     ids.sort_unstable();
     let is_unique = |id: &str| ids.get(ids.partition_point(|one| *one < id) + 1) != Some(&id);
+    let may_shelve =
+        |rule: &Rule| only_objects(rule) && is_unique(&rule.id) && Instant::now() < deadline;
     let mut row = String::new();
     for own in sources {
         let start = own.first().map(|(name, _)| name);
         let layer = policy.layers.iter().find(|layer| Some(&layer.file) == start);
-        let packed = layer.map(|layer| packed_layer(layer, own, &is_unique, facts));
+        let packed = layer.map(|layer| packed_layer(layer, own, &may_shelve, facts));
         push(&mut row, &packed.unwrap_or(Some(String::new()))?);
     }
     Some(row)
@@ -36,17 +40,16 @@ pub fn stock(policy: &Policy, sources: &[Sources], facts: &dyn Facts) -> Option<
 fn packed_layer(
     layer: &Layer,
     sources: &Sources,
-    is_unique: &dyn Fn(&str) -> bool,
+    may_shelve: &dyn Fn(&Rule) -> bool,
     facts: &dyn Facts,
 ) -> Option<String> {
     let mut row = pack(&[layer.pin.clone().unwrap_or_default(), repository_of(facts, &layer.file)]);
     for ((name, text), file) in sources.iter().zip(&layer.files) {
         let mut parts = pack(&[name]);
         if !name.starts_with("preset:") {
-            let stamp =
-                stamp::of_file(name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
-            push(&mut parts, &stamp.to_string());
-            parts += &pack(&shelve(file, name.clone().into(), text, is_unique)?);
+            let sum = sum_of_file(name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
+            push(&mut parts, &number(sum));
+            parts += &pack(&shelve(file, name.clone().into(), text, may_shelve)?);
         }
         push(&mut row, &parts);
     }
@@ -58,21 +61,28 @@ fn shelve(
     file: &PolicyFile,
     name: Text,
     text: &str,
-    is_unique: &dyn Fn(&str) -> bool,
+    may_shelve: &dyn Fn(&Rule) -> bool,
 ) -> Option<[String; 3]> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let (mut head, mut kept_from, mut rules) = (Vec::new(), 0, Vec::new());
     let mut sections: Vec<(String, String)> = Vec::new();
-    let mut named: Vec<Range<usize>> = Vec::new();
-    for start in (0..lines.len()).filter(|&at| opens(lines[at], "conditions")) {
-        if named.last().is_none_or(|last| last.end <= start) {
-            named.push(table_at(&lines, start, "conditions"));
-        }
-    }
-    for rule in file.rules.iter().filter(|rule| only_objects(rule) && is_unique(&rule.id)) {
+    let named: Vec<_> = (0..lines.len()).filter(|&at| opens(lines[at], "conditions")).collect();
+    for rule in file.rules.iter().filter(|rule| may_shelve(rule)) {
         let start = rule.origin.line - 1;
-        let own = table_at(&lines, start, "rule.");
-        let mut ranges = if rule.when.use_names() { named.clone() } else { Vec::new() };
+        if !opens(lines[start], "rule") {
+            continue;
+        }
+        let (own, mut names) = (table_at(&lines, start, Some("rule.")), Vec::new());
+        condition::for_each(&rule.when, &mut |one| {
+            if let Condition::Meets(named) = one {
+                names.extend(named.names.iter().map(|name| name.0));
+            }
+        });
+        let defines = |at: &&usize| {
+            names.iter().any(|name| lines[**at].contains(name) || opens(lines[**at], "conditions]"))
+        };
+        let mut ranges =
+            Vec::from_iter(named.iter().filter(defines).map(|&at| table_at(&lines, at, None)));
         ranges.push(own.clone());
         // That is only a guess at where its text is, until the text gives the same rule.
         let packed = excerpt::pack(&lines, &ranges);
@@ -113,8 +123,9 @@ fn opens(line: &str, table: &str) -> bool {
 }
 
 /// The lines of the table that starts there, with those of the tables that are `inner` to it.
-fn table_at(lines: &[&str], start: usize, inner: &str) -> Range<usize> {
-    let is_its_own = |line: &&&str| !opens(line, "") || opens(line, inner);
+fn table_at(lines: &[&str], start: usize, inner: Option<&str>) -> Range<usize> {
+    let is_its_own =
+        |line: &&&str| !opens(line, "") || inner.is_some_and(|inner| opens(line, inner));
     start..start + 1 + lines[start + 1..].iter().take_while(is_its_own).count()
 }
 

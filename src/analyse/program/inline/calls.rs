@@ -40,17 +40,24 @@ const SHARING_OUTPUT: [&str; 4] = ["system", "run", "call", "check_call"];
 impl Reader<'_, '_> {
     /// The table's name for a call, and whether the receiver is its first operand.
     pub(super) fn listed(&self, path: &str, has_receiver: bool) -> Option<(String, bool)> {
-        let method = path.rsplit('.').next().unwrap_or(path);
-        let qualified = path.rmatch_indices('.').nth(1).map_or(path, |(at, _)| &path[at + 1..]);
-        let own =
-            if has_receiver { (format!(".{method}"), true) } else { (format!("^{path}"), false) };
-        let names = [own, (qualified.into(), false), (method.into(), false)].into_iter();
-        let mut names = names.map(|(name, is_method)| {
-            let mut name = [&self.prefix, name.as_str()].concat();
+        let (mut method, mut qualified) = (0, 0);
+        for (at, &byte) in path.as_bytes().iter().enumerate() {
+            if byte == b'.' {
+                (method, qualified) = (at + 1, method);
+            }
+        }
+        let own = if has_receiver { (".", method) } else { ("^", 0) };
+        let names = [own, ("", qualified), ("", method)];
+        let mut name = String::with_capacity(self.prefix.len() + path.len() + 1);
+        for &(sign, start) in &names[..if method == qualified { 2 } else { 3 }] {
+            name.clear();
+            name.extend([&self.prefix, sign, &path[start..]]);
             name.make_ascii_lowercase();
-            (name, is_method)
-        });
-        names.find(|(name, _)| PROGRAMS.get(name).is_some())
+            if PROGRAMS.get(&name).is_some() {
+                return Some((name, sign == "."));
+            }
+        }
+        None
     }
 
     pub(super) fn call(

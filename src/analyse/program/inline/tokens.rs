@@ -39,7 +39,9 @@ pub fn scan(language: Language, marked: &MarkedStr) -> Vec<(Token<'_>, usize)> {
             follows_value && !matches!(tokens.last(), Some((Token::Name("return" | "case"), _)));
         let token;
         (token, rest) = match c {
-            ' ' | '\t' | '\r' => (None, &rest[1..]),
+            ' ' | '\t' | '\r' => {
+                (None, &rest[rest.bytes().take_while(|&it| it == b' ').count().max(1)..])
+            }
             '#' if language != Language::Node => (None, until("\n")),
             '/' if has_slash_comments && rest.starts_with("//") => (None, until("\n")),
             '/' if has_slash_comments && rest.starts_with("/*") => {
