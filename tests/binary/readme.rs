@@ -19,7 +19,7 @@ fn the_first_screen_shows_real_output_and_a_working_rule() {
     let trials: Vec<_> = blocks.filter(|block| block.starts_with("$ hx-hook test")).collect();
     assert_eq!(trials.len(), 3);
     for example in trials.concat().split("$ hx-hook ").skip(1) {
-        let (command, shown) = example.split_once('\n').unwrap();
+        let (command, shown) = example.split_at(example.find("'\n").unwrap() + 2);
         let words = shlex::split(command).unwrap();
         let run = world.command(&words.iter().map(String::as_str).collect::<Vec<_>>()).output();
         let printed = String::from_utf8(run.unwrap().stdout).unwrap();
