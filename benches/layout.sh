@@ -28,9 +28,10 @@ printf 'OUT = build\ntest:\n\tpytest -q $(OUT)\n' >"$project/Makefile"
 
 # Sends one call to the hook, with any further fields of its payload. The call is judged, never run.
 send() {
-  jq -n --arg cwd "$project" --arg tool "$1" --rawfile text "$root/docs/masking.md" \
-    --rawfile python "$root/benches/hook/data/report.py" "{session_id: \"s\", tool_use_id: \"t\",
-    cwd: \$cwd, model: \"claude-opus-5\", hook_event_name: \"PreToolUse\", tool_name: \$tool, tool_input: $2} + $3" |
+  jq --arg cwd "$project" --arg tool "$1" --rawfile text "$root/docs/masking.md" \
+    --rawfile python "$root/benches/hook/data/report.py" \
+    ". + {cwd: \$cwd, tool_name: \$tool, tool_input: $2} + $3" \
+    "$root/fixtures/payloads/claude-code/PreToolUse.Bash.main.json" |
     env -i HOME="$home" "${@:4}" "$binary" hook claude-code >/dev/null
 }
 
@@ -57,6 +58,8 @@ sleep 0.1
   profile Edit '{file_path: "README.md", new_string: "a"}'
   echo more >>"$project/README.md"
   profile Edit '{file_path: "README.md", new_string: "a"}' '{hook_event_name: "PostToolUse", tool_response: {}}'
+  profile Edit '{file_path: "README.md", old_string: "text", new_string: "a"}'
+  profile Glob '{pattern: "*.md"}'
   profile Bash '{command: "git status --short && cargo test --workspace 2>&1 | tail -n 20"}'
   profile Bash '{command: "git status --short && cargo test 2>&1 | tail -n 20"}' \
     '{hook_event_name: "PostToolUse", tool_response: {stdout: $text[:1500], stderr: ""}}'
@@ -117,7 +120,13 @@ nm "$binary" >"$home/symbols"
 {
   echo "/* Written by benches/layout.sh. A stale line only costs time. */"
   echo "SECTIONS { .text.hot : {"
-  echo "*crt1.o(.text) *crtbeginT.o(.text) *(.text.main)"
+  echo "*crt1.o(.text) *crtbeginT.o(.text) *(.text.main) *(.text._dl_get_origin) *(.iplt)"
+  echo "*libcompiler_builtins*(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text)"
+  echo "*libm*.a:e_pow.o(.text) *libm*.a:s_ceil.o(.text) *libm*.a:s_trunc*.o(.text)"
+  # These look for the kernel's clock, which valgrind hides.
+  for name in dl-object dl-lookup dl-setup_hash pthread_mutex_lock pthread_mutex_unlock; do
+    echo "*libc.a:$name.o(.text)"
+  done
   # The C library picks a version of these for the processor at start-up.
   for name in memmove memcpy memset memcmp memchr strlen strcmp strncmp strchr strchrnul strnlen; do
     echo "*libc.a:$name.o(.text) *libc.a:$name-avx2.o(.text.*) *libc.a:$name-evex.o(.text.*)"
@@ -131,6 +140,6 @@ nm "$binary" >"$home/symbols"
     /^_R/ { total = split($1 names[address[$1]], name, " "); for (at = 1; at <= total; at++) print name[at] }
   ' "$home/libc" "$home/symbols" "$home/functions" |
     # A crate's hash changes with its version and its dependencies.
-    sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/.*/*(.text*.&)/ }' | awk '!seen[$0]++'
+    sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/.*/*(.text*.&*)/ }' | awk '!seen[$0]++'
   echo "} } INSERT BEFORE .text;"
 } >"$root/link/hot.ld"
