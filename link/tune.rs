@@ -15,6 +15,10 @@ pub fn tune() -> Result<()> {
         println!("cargo::rustc-link-arg-bins=-T{root}/link/hot.ld");
         // Making a few pages read-only again would cost a system call and two page faults.
         println!("cargo::rustc-link-arg-bins=-Wl,-z,norelro");
+        if !flags.contains("symbol-mangling-version=v0") {
+            // The script knows the functions by other names. `doctor` tells of it.
+            println!("cargo::rustc-env=HX_HOOK_UNORDERED=1");
+        }
         // Such a flag is from .cargo/config.toml, or from someone who has made their own choice.
         if !flags.contains("crt-static") && target == env::var("HOST")? {
             link_statically()?;

@@ -16,6 +16,11 @@ pub fn examine(command: &str, machine: &Machine, checkup: &mut Checkup) {
         checkup.note(format!(
             "{shown} is another build than this one; `hx-hook install` registers this one"
         ));
+    } else if option_env!("HX_HOOK_UNORDERED").is_some() {
+        checkup.note(format!(
+            "{shown} was built outside a clone, which makes each call about a tenth slower; \
+             `cargo install --locked --path .` in a clone gives the fastest build"
+        ));
     }
     if String::from_utf8_lossy(&bytes[..bytes.len().min(PAGE)]).contains("/ld-linux") {
         checkup.note(format!(

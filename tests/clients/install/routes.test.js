@@ -67,11 +67,12 @@ class Newcomer {
     fs.copyFileSync(path.join(ROOT, "target/dist", TARBALL), path.join(this.sandbox.project, TARBALL));
   }
 
-  async registers() {
+  async registers({ isFastest = true } = {}) {
     await assert.rejects(this.types("command -v cargo || command -v rustc"), "Rust is on PATH");
     const report = await this.types(documented("hx-hook install"));
     assert.match(report, /denies a probe/);
     assert.doesNotMatch(report, /another build|linked dynamically/);
+    assert.equal(/built outside a clone/.test(report), !isFastest, report);
   }
 
   /** `binary` is in the home. */
@@ -126,7 +127,7 @@ describe("from source", { concurrency: true }, () => {
   test("the last commit, fetched by its URL, builds a static guard", async (t) => {
     const user = new Newcomer(t);
     await user.typesWithRust(documented("cargo install --locked --git").replace("<url>", `"${pathToFileURL(ROOT)}"`));
-    await user.registers();
+    await user.registers({ isFastest: false });
     await user.isGuardedBy(".cargo/bin/hx-hook");
   });
 });
