@@ -109,7 +109,7 @@ fn export(folder: &Path, options: &Options, ours: Option<&Contender>) -> Result<
     fs::create_dir(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let (stage, calls) = (Stage { root: folder.canonicalize()? }, calls::mix(options.half)?);
     stage.export(&calls, &cases::all(), &POLICIES)?;
-    ours.map(|ours| full_log::write(ours, &stage, &calls, options.log_mib)).transpose()?;
+    ours.map(|ours| full_log::write(ours, &stage, &calls, options.log_mib, true)).transpose()?;
     Ok(())
 }
 
@@ -135,6 +135,8 @@ fn measure(options: &Options, ours: Vec<Contender>) -> Result<()> {
         Section::Mix => bench.mix(&ptuf, &empty),
         Section::Job => bench.job([&ptuf, &doover, &redacted], options.doover_ms),
         Section::Cases => bench.cases(&cases::all(), [&ptuf, &redacted, &empty]),
-        Section::Replay => bench.replay(&POLICIES, options.log_mib),
+        Section::Replay => [false, true]
+            .into_iter()
+            .try_for_each(|is_varied| bench.replay(&POLICIES, options.log_mib, is_varied)),
     })
 }

@@ -90,9 +90,11 @@ impl Bench {
         Ok(())
     }
 
-    pub fn replay(&self, policies: &[Policy], log_mib: usize) -> Result<()> {
-        let (log, calls) = full_log::write(&self.ours[0], &self.stage, &self.calls, log_mib)?;
-        println!("\n## Replay of {calls} calls, a log of {log_mib} MiB, once\n");
+    pub fn replay(&self, policies: &[Policy], log_mib: usize, is_varied: bool) -> Result<()> {
+        let (log, calls) =
+            full_log::write(&self.ours[0], &self.stage, &self.calls, log_mib, is_varied)?;
+        let kind = if is_varied { "no two alike" } else { "one session repeated" };
+        println!("\n## Replay of {calls} calls, a log of {log_mib} MiB, {kind}\n");
         header("Policy | Seconds | Calls a second");
         for policy in policies.iter().filter(|policy| policy.name().contains(&self.filter)) {
             let mut times = Vec::new();

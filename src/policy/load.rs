@@ -5,10 +5,11 @@ use crate::data::built_in::{PRESETS, RULES};
 use crate::data::format::condition::HostName;
 use crate::data::format::parse;
 use crate::data::format::policy::{Origin, PolicyFile, Rule};
-use crate::machine::{Facts, cache::CacheEntry, git};
+use crate::machine::{Facts, cache::CacheEntry, git, memo::remembered};
 use crate::store;
-use crate::text::{self, path};
+use crate::text::{self, packed, path};
 use std::io::ErrorKind;
+use std::rc::Rc;
 
 const MOST_FILES: usize = 64;
 
@@ -93,6 +94,15 @@ impl Layer {
 }
 
 impl Policy {
+    /// For the event after a call, whose masking and whose saving both need it.
+    pub fn loaded_once(situation: &Situation, facts: &dyn Facts) -> Rc<Self> {
+        let Situation { host, orchestrator, cwd, started_in, candidate } = situation;
+        let hosts = [host.name(), orchestrator.map_or("", HostName::name)];
+        let files = [cwd, started_in.as_ref().unwrap_or(cwd), candidate.as_ref().unwrap_or(cwd)];
+        let key = packed::pack(&hosts) + &packed::pack(&files);
+        remembered(facts.memo(), ["policy", &key], || (Self::load(situation, facts), 0))
+    }
+
     pub fn load(situation: &Situation, facts: &dyn Facts) -> Self {
         let projects = situation.projects(facts);
         let starts = situation.starts(&projects, facts.home());

@@ -80,7 +80,9 @@ impl Issuers {
     pub fn of<'t>(&self, text: &'t str) -> impl Iterator<Item = (&'static Issuer, &'t str)> {
         let may_start = start_bit(text).is_some_and(|(at, bit)| self.starts[at] & bit != 0);
         let issuers = if may_start { self.all.0 } else { &[] };
-        issuers.iter().filter_map(|issuer| {
+        let first = text.as_bytes().first().copied().unwrap_or_default();
+        let may_fit = move |issuer: &&Issuer| issuer.prefixes.0.as_bytes().contains(&first);
+        issuers.iter().filter(may_fit).filter_map(|issuer| {
             Some((issuer, issuer.prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))?))
         })
     }

@@ -29,7 +29,7 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
         if span.is_none() && written.is_empty() {
             continue;
         }
-        let policy = Policy::load(&situation, system);
+        let policy = Policy::loaded_once(&situation, system);
         let Some(saver) = Saver::new(system, &policy, call) else { break };
         let deadline = Instant::now() + PATIENCE;
         let Ok(mut tracker) = Tracker::open(
