@@ -28,6 +28,8 @@ mod visits;
 
 pub use program::inline::tokens;
 pub use program::{ClientReader, Invocation};
+pub use tool::may_run_commands;
+pub use world::network::host_of;
 
 use crate::machine::Facts;
 use crate::model::call::Call;

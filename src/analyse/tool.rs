@@ -36,8 +36,7 @@ impl ToolUse<'_, '_> {
     pub fn perform(&mut self) {
         let call = self.world.call;
         if let Some(name) = call.action.mcp_tool() {
-            // Hosts and gateways join a server's name to its tool's in different ways.
-            let joined = snake_case(&format!("_{name}"));
+            let joined = joined(name);
             TOOLS.mcp.iter().any(|entry| is_named(entry, &joined) && self.follow(entry));
         } else if matches!(call.action, Action::Other | Action::Browser(_)) {
             let is_it = |name: &Text| name.0 == call.tool;
@@ -156,6 +155,17 @@ impl ToolUse<'_, '_> {
             this.world.trace.emit(Kind::Run);
         });
     }
+}
+
+/// Whether the table may turn this MCP tool into a command that rules see.
+pub fn may_run_commands(name: &str) -> bool {
+    let joined = joined(name);
+    TOOLS.mcp.iter().any(|entry| !entry.runs.is_empty() && is_named(entry, &joined))
+}
+
+/// Hosts and gateways join a server's name to its tool's in different ways.
+fn joined(name: &str) -> String {
+    snake_case(&format!("_{name}"))
 }
 
 fn is_named(entry: &ToolEntry, joined: &str) -> bool {

@@ -11,6 +11,7 @@ mod keys;
 mod log;
 mod manual;
 mod person;
+mod quieting;
 mod replay;
 mod rules;
 mod scopes;

@@ -178,7 +178,13 @@ impl<'a> Matcher<'a> {
             (Condition::Evidence(record), _) => self.has_evidence(record),
             (Condition::Role(patterns), _) => named(patterns, call.caller.role()),
             (Condition::Tool(patterns), _) => named(patterns, Some(&call.tool)),
-            (Condition::Mcp(patterns), _) => named(patterns, call.action.mcp_tool()),
+            (Condition::Mcp(patterns), _) => match call.action.mcp_tool() {
+                Some(name) if !name.contains('/') && name.contains('-') => {
+                    let split = |(at, _): (usize, _)| [&name[..at], "/", &name[at + 1..]].concat();
+                    self.is_among(patterns, name.match_indices('-').map(split).collect())
+                }
+                name => named(patterns, name),
+            },
             (Condition::Skill(patterns), _) => {
                 matches!(&call.action, Action::Skill { name, .. } if named(patterns, Some(name)))
             }

@@ -71,7 +71,86 @@ fn a_command_is_on_the_branch_that_the_call_has_come_to() {
         ask   ssh localhost git commit
         "#,
     );
-    shows(&world.bash("git switch - && git commit").report, &["not known before the call runs"]);
+    shows(&world.bash("git switch - && git commit").report, &["The branch is not known before"]);
+}
+
+#[test]
+fn a_checkout_that_fails_leaves_the_old_branch() {
+    let world = World::new();
+    world.file(ACCOUNT, rule("own", "deny", "command = 'git commit'\nbranch = 'main'"));
+    for step in [
+        "branch fix",
+        "tag v1",
+        "remote add fork ../fork.git",
+        "update-ref refs/remotes/fork/theirs HEAD",
+        "worktree add -b busy ../busy",
+    ] {
+        world.git(&Vec::from_iter(step.split(' '))).unwrap();
+    }
+    let table = "
+        deny  git checkout -b fix; git commit
+        deny  git switch -c fix 2>&1 | tail -1; git commit
+        deny  git -C . switch -c fix || true; git commit
+        deny  git fetch; git checkout -b fix; git commit
+        deny  git branch new; git checkout -b new; git commit
+        deny  git checkout -b new nope; git commit
+        deny  git switch nope; git commit
+        deny  git checkout nope; git commit
+        deny  git switch v1; git commit
+        deny  git switch fork/theirs; git commit
+        deny  git switch --track fork/nope; git commit
+        deny  git switch busy; git commit
+        deny  git switch -c new || git commit
+        deny  (sudo git switch fix) || git commit
+        deny  git switch -c new && make || git commit
+        deny  if git switch -c new; then :; else git commit; fi
+        deny  if ! git switch -c new; then git commit; fi
+        allow git checkout -b new; git commit
+        allow git checkout -b new fork/theirs; git commit
+        allow git checkout -b new HEAD~1; git commit
+        allow git checkout -B fix; git commit
+        allow git switch fix; git commit
+        allow git switch theirs; git commit
+        allow git switch --track fork/theirs; git commit
+        allow git checkout v1; git commit
+        allow git switch --detach busy; git commit
+        allow git switch nope && git commit
+        allow set -e; git switch nope; git commit
+        allow git switch -c fix || exit 1; git commit
+        allow git switch -c new || true; git commit
+        allow git switch -c new || git switch new; git commit
+        allow git switch -c fix || git switch fix; git commit
+        allow git switch new || git switch -c new; git commit
+        allow git switch fix || git switch -c fix; git commit
+        allow if git show-ref -q refs/heads/fix; then git switch fix; else git switch -c fix; fi; git commit
+        allow if git switch -c new; then git commit; fi
+        allow if ! git switch -c new; then exit; fi; git commit
+        allow git branch new; git switch new; git commit
+        allow git branch -d fix; git switch -c fix; git commit
+        allow git fetch; git switch new; git commit";
+    world.judges(table);
+    world.git(&["pack-refs", "--all"]).unwrap();
+    world.judges(table);
+    assert_eq!(world.bash("git checkout -b fix\ngit add -A\ngit commit -m x").verdict, "deny");
+}
+
+#[test]
+fn what_is_known_of_a_name_counts() {
+    let own = |keys: &str| rule("own", "deny", &format!("command = 'one'\n{keys}"));
+    for (keys, name, verdict) in [
+        ("branch = ['main', 'release/*']", "fix-$(date +%s)", "allow"),
+        ("branch = 'main'", "$(whoami)/fix", "allow"),
+        ("branch = 'main'", "ma$(cat rest)", "ask"),
+        ("branch = 'release/*'", "re$(cat rest)", "ask"),
+        ("branch = 'release/*'", "release/$(date +%s)", "deny"),
+        ("branch = '!fix-*'", "fix-$(date +%s)", "allow"),
+        ("branch = '!fix-1'", "fix-$(date +%s)", "ask"),
+        ("unless = { branch = 'fix-*' }", "fix-$(date +%s)", "allow"),
+        ("unless = { branch = 'fix-???' }", "fix-$(date +%s)", "ask"),
+    ] {
+        let table = format!("{verdict} git checkout -b \"{name}\" && one");
+        World::new().file(ACCOUNT, own(keys)).judges(&table);
+    }
 }
 
 #[test]

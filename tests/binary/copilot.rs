@@ -87,6 +87,26 @@ fn a_configured_server_settles_where_an_mcp_name_is_split() {
 }
 
 #[test]
+fn an_unknown_server_may_end_at_any_hyphen() {
+    let world = World::new();
+    let mut payload = recorded(&world, "mcp");
+    for (keys, tool, verdict) in [
+        ("mcp = 'slack/*post_message'", "slack-slack-post_message", "deny"),
+        ("mcp = 'slack-slack/*'", "slack-slack-post_message", "deny"),
+        ("mcp = 'mail/*'", "slack-slack-post_message", "allow"),
+        ("mcp = '*'\nunless.mcp = 'slack/*'", "slack-other-post", "deny"),
+        ("mcp = '!slack/*'", "slack-other-post", "deny"),
+        ("mcp = '*'\nunless.mcp = 'slack*post'", "slack-other-post", "allow"),
+        ("mcp = '*'\nunless.mcp = 'slack/*'", "slack-post", "allow"),
+        ("mcp = '*'\nunless.mcp = 'github-mcp-server/*'", "github-mcp-server-get_me", "allow"),
+    ] {
+        world.file("~/.agents/policy.toml", crate::layers::rule("own", "deny", keys));
+        payload["tool_name"] = tool.into();
+        assert_eq!(Copilot.answer(&world, &payload).verdict, verdict, "{keys} {tool}");
+    }
+}
+
+#[test]
 fn a_task_is_capped_to_a_model_as_copilot_spells_it() {
     let switched = r#"{"type":"session.model_change","data":{"newModel":"gpt-6-astra"}}"#;
     let of_child = r#"{"type":"assistant.message","data":{"model":"haiku"},"agentId":"a"}"#;

@@ -159,7 +159,10 @@ fn replay_names_the_calls_that_redaction_made_unjudgeable() {
     let world = World::new();
     assert_eq!(world.bash("bash <<EOF\ngit push -f\nEOF").verdict, "deny");
     let text = world.prints(&["replay"], 0);
-    shows(&text, &["unjudgeable", "bash <<EOF", "0 of 1 call would change; redaction made 1"]);
+    shows(
+        &text,
+        &["unjudgeable", "bash <<EOF", "0 of 1 call would change; gaps in the log made 1"],
+    );
 }
 
 #[test]

@@ -35,6 +35,11 @@ fn no_commit_on_main() {
         deny  python3 -c \"import os; os.system('git commit -m fix')\"
         allow git checkout -b fix && git add -A && git commit -m fix
         allow git fetch && git merge --ff-only origin/main
+        deny  git switch -c fix && git push origin HEAD:main
+        deny  git switch nope; git commit -m fix
+        allow git switch -c fix && git push -u origin HEAD
+        allow git push origin fix
+        allow git push --tags
         allow git commit --dry-run",
     );
 }
@@ -55,6 +60,16 @@ fn no_skipping_of_hooks() {
         deny  export HUSKY=0; git commit -m fix
         deny  GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit
         deny  git -c alias.ci='commit -n' ci
+        deny  git config --unset core.hooksPath
+        deny  git config unset core.hooksPath
+        deny  rm .git/hooks/pre-commit
+        deny  chmod -x .git/hooks/pre-commit
+        deny  echo \"exit 0\" > .husky/pre-commit
+        deny  pre-commit uninstall
+        deny  npx lefthook uninstall
+        deny  LEFTHOOK=false git commit
+        allow cat .husky/pre-commit && pre-commit install
+        allow git config --unset user.name
         allow git commit -m -n
         allow git merge -n fix
         allow git config core.hooksPath
@@ -91,6 +106,10 @@ fn lock_files() {
         deny  python3 -c \"open('yarn.lock', 'w').write('')\"
         deny  git rm Cargo.lock
         allow pnpm install && cargo build
+        deny  rm bun.lockb
+        allow touch /tmp/a.lock
+        allow rm tmp/server.lock
+        allow cp Cargo.lock /tmp/
         allow git restore Cargo.lock
         allow rm -f .git/index.lock
         allow rm -rf node_modules",

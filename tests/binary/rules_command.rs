@@ -31,6 +31,15 @@ fn the_override_that_it_offers_quiets_the_rule() {
 }
 
 #[test]
+fn it_offers_no_blanket_override_of_a_sealed_rule() {
+    for id in ["guard.tamper", "secrets.read"] {
+        let text = World::new().prints(&["rules", id], 0);
+        shows(&text, &["decided case by case"]);
+        assert!(!text.contains("action = \"allow\""), "{text}");
+    }
+}
+
+#[test]
 fn an_unknown_id_gets_the_nearest_ones() {
     let world = World::new();
     shows(&world.prints(&["rules", "git.forcepush"], 2), &["did you mean git.force-push?"]);

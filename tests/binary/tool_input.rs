@@ -65,7 +65,7 @@ fn the_log_leaves_it_out_and_replay_lets_the_verdict_stand() {
     assert_eq!(verdict(&world, json!({ "q": "private" })), "deny");
     let logged = json!(world.log()).to_string();
     assert!(!logged.contains("private") && !logged.contains("harmless"), "{logged}");
-    shows(&world.prints(&["replay"], 0), &["0 of 2 calls would change", "1 unjudgeable"]);
+    shows(&world.prints(&["replay"], 0), &["0 of 2 calls would change", "gaps in the log made 1"]);
 
     let call = json!({ "type": "tool_use", "name": "mcp__shop__find", "input": { "q": "other" } });
     let row =

@@ -66,13 +66,14 @@ impl Shell<'_, '_> {
                 };
             }
             Node::If { condition, then, otherwise } => {
-                let outcome = self.outcome(condition);
+                let (outcome, start) = (self.outcome(condition), self.world.state.checkpoint());
                 let Exit { if_ok, if_failed, .. } = self.tested_node(condition, input, output);
                 let branches = [(true, if_ok, then), (false, if_failed, otherwise)];
                 let possible = branches.into_iter().filter(|(when, ..)| outcome != Some(!when));
-                return self.one_of(possible, |this, (_, proved, body)| {
+                return self.one_of(possible, |this, (when, proved, body)| {
                     this.world.state.apply(proved);
-                    this.node(body, input, output)
+                    let failed = (when == matches!(**condition, Node::Not(_))).then_some(start);
+                    this.after_failure(failed, &mut |this| this.node(body, input, output))
                 });
             }
             Node::Case { word, arms, falls_through } => {
@@ -161,6 +162,7 @@ impl Shell<'_, '_> {
         output: &mut Marked,
     ) -> Exit {
         let is_cut_short = matches!(rest, [(and, _)] if self.outcome(first) == Some(!and));
+        let start = self.world.state.checkpoint();
         let mut last = self.tested_node(first, input, output);
         if is_cut_short {
             return last;
@@ -186,11 +188,33 @@ impl Shell<'_, '_> {
             last = self.one_of([(if_ok, None), (if_failed, Some(node))], |this, (proved, node)| {
                 this.world.state.apply(proved);
                 let Some(node) = node else { return Exit::success() };
-                let exit = follow(this, node, input, output);
+                let exit =
+                    this.after_failure(Some(start), &mut |this| follow(this, node, input, output));
                 Exit { ends_shell: exit.ends_shell || is_jump(node), ..exit }
             });
         }
         self.close_chain(optional, last)
+    }
+
+    /// What runs because something has failed `since` then may be on an earlier git branch. What
+    /// comes after it is not in doubt, so `git switch -c new || true` is like `git switch -c new`.
+    fn after_failure(
+        &mut self,
+        since: Option<Checkpoint>,
+        follow: &mut dyn FnMut(&mut Self) -> Exit,
+    ) -> Exit {
+        let mut doubted = Vec::new();
+        for (key, cell) in since.map(|it| self.world.branches_since(it)).unwrap_or_default() {
+            doubted.push((key.clone(), cell.clone(), self.world.state.saved(&key)));
+            self.world.state.put(key, cell);
+        }
+        let exit = follow(self);
+        for (key, cell, assumed) in doubted {
+            if self.world.state.saved(&key) == cell {
+                self.world.state.put(key, assumed);
+            }
+        }
+        exit
     }
 
     fn close_chain(&mut self, optional: Option<Checkpoint>, last: Exit) -> Exit {

@@ -1,7 +1,7 @@
 //! Keeps the site of the next effects in step with the folder and with the call's checkouts.
 
 use super::World;
-use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
+use crate::analyse::state::{Checkpoint, Delta, GitNote, Key, RepositoryNote, Value};
 use crate::machine::git;
 use crate::model::site::{Checkout, KubeUse, Site, UNKNOWN};
 use crate::text::marked::Marked;
@@ -53,6 +53,19 @@ impl World<'_> {
     pub fn branch_to_change(&mut self) -> Key {
         let root = self.checkout_around(&self.cwd().plain()).to_owned();
         self.follow_checkout(root)
+    }
+
+    /// Every branch that each checkout has been on since then, if it has changed.
+    pub fn branches_since(&mut self, since: Checkpoint) -> Delta {
+        let mut history = Delta::new();
+        if !self.checkouts.is_empty() {
+            for (key, cell) in self.state.history_since(since) {
+                if matches!(key, Key::Git(GitNote::In(_, RepositoryNote::Branch))) {
+                    history.insert(key, cell);
+                }
+            }
+        }
+        history
     }
 
     pub fn follow_checkout(&mut self, root: String) -> Key {

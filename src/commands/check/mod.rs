@@ -3,6 +3,7 @@
 pub mod examples;
 mod faults;
 mod never;
+mod spelling;
 mod team;
 
 use super::busy::Busy;

@@ -1,16 +1,18 @@
 //! Conditions that no effect can meet. The hook loads them all the same, since they harm nothing
 //! but their own rule.
 
+use super::spelling;
+use crate::analyse::may_run_commands;
 use crate::data::format::condition::{self, Condition, Conditions, Place, topic};
-use crate::data::format::policy::{Origin, Rule};
+use crate::data::format::policy::{NEVER_TOGETHER, Origin, Rule};
 use crate::data::format::team::ROLE_PREFIX;
 use crate::policy::{Policy, Problem};
+use crate::text::wildcard;
 use serde_json::{Value, json};
 
 /// Beyond this many ways through nested choices, the rest is not looked at.
 const MOST_WAYS: usize = 1024;
 const USE_INPUT: &str = "for a tool's arguments, write `input = { name = 'pattern' }`";
-const USE_ANY: &str = "take one out, or list them as `any = [{ … }, { … }]`";
 
 pub fn problems(policy: &Policy) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -67,6 +69,12 @@ impl Scope {
         if is_empty(one) {
             return Some(format!("`{}` is empty, and never holds; fill it or take it out", name()));
         }
+        if let Some((wrong, right)) = spelling::mistake(one) {
+            let (name, wrong) = (name(), json!(wrong));
+            let key = if matches!(one, Condition::Typed(_)) { "env" } else { &name };
+            return Some(format!("`{name}` is never {wrong}; write `{key} = {right}`"));
+        }
+        let (fault, use_any) = NEVER_TOGETHER.split_once("; ").unwrap_or_default();
         let is_about_records = way.iter().any(|other| other.topics() == Some(&[topic::RECORD]));
         for other in way {
             let fix = match other {
@@ -81,14 +89,11 @@ impl Scope {
                 {
                     continue;
                 }
-                _ if excludes(one, other) => USE_ANY,
+                _ if excludes(one, other) => use_any,
                 _ => continue,
             };
-            return Some(format!(
-                "`{}` and `{}` never hold together; {fix}",
-                name(),
-                written(other).0
-            ));
+            let fault = fault.trim_start_matches("has conditions that ");
+            return Some(format!("`{}` and `{}` {fault}; {fix}", name(), written(other).0));
         }
         let is_seen = self.keys.is_empty() || self.keys.iter().any(|key| can_hold(one, key));
         (!is_seen).then(|| {
@@ -103,6 +108,10 @@ impl Scope {
     }
 
     fn takes_words_for_arguments(&self, one: &Condition, tool: &Condition) -> bool {
+        if let (Condition::Typed(_), Condition::Mcp(names)) = (one, tool) {
+            let is_open = |name: &str| wildcard::has_special(name) || name.contains(['!', ':']);
+            return !names.iter().any(|name| is_open(name) || may_run_commands(name));
+        }
         let is_mcp = match tool {
             Condition::Tool(names) => names.iter().all(|name| name.starts_with("mcp__")),
             _ => true,
@@ -142,7 +151,14 @@ fn is_about_a_program(condition: &Condition) -> bool {
     use Condition::*;
     matches!(
         condition,
-        Command(_) | Flags(_) | Args(_) | Env(_) | InTask(_) | KubeContext(_) | OthersSession(_)
+        Command(_)
+            | Typed(_)
+            | Flags(_)
+            | Args(_)
+            | Env(_)
+            | InTask(_)
+            | KubeContext(_)
+            | OthersSession(_)
     )
 }
 
@@ -163,6 +179,7 @@ fn excludes(one: &Condition, other: &Condition) -> bool {
     match (one, other) {
         (Mcp(_) | Input(_) | Subagent(false), Ends(_))
         | (Mcp(_) | Ends(_), Skill(_))
+        | (Typed(_), InTask(true))
         | (Sent(false), Hosts(_))
         | (Exists(false), Contains(_) | Committed(true))
         | (Subagent(false), Depth(1..)) => true,

@@ -39,7 +39,7 @@ pub struct ReplayArgs {
     /// Only calls this recent, as 2h or 7d, or from this day, as 2030-01-31
     #[arg(long, value_parser = log::parse_since)]
     since: Option<SystemTime>,
-    /// List every call that redaction made unjudgeable
+    /// List every call that gaps in the log made unjudgeable
     #[arg(long)]
     unjudgeable: bool,
     /// Print JSON, one call a line
@@ -164,7 +164,7 @@ impl std::fmt::Display for Counts {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} of {} would change", self.changed, style::count(self.calls, "call"))?;
         if self.unjudgeable > 0 {
-            write!(f, "; redaction made {} unjudgeable", self.unjudgeable)?;
+            write!(f, "; gaps in the log made {} unjudgeable", self.unjudgeable)?;
         }
         if self.unjudgeable > UNJUDGEABLE_SHOWN {
             f.write_str(" (--unjudgeable lists them all)")?;

@@ -1,11 +1,11 @@
 //! `hx-hook rules <id>`: all about one rule.
 
 use super::{Row, style};
-use crate::commands::screen;
+use crate::commands::{quieting, screen};
 use crate::data::format::policy::{Example, Rule, Verdict};
 use crate::data::sources;
 use crate::hosts;
-use crate::policy::{LayerKind, as_toml};
+use crate::policy::as_toml;
 use crate::text::one_line;
 use anstream::println;
 use serde_json::{Value, json};
@@ -66,34 +66,23 @@ impl Row<'_> {
         lines
     }
 
-    /// A new override would lose to a stricter one that always holds, so that one is named instead.
     fn show_how_to_quiet(&self, rule: &Rule) {
-        let mut overrides = self.policy.overrides_of(self.rule).filter(|entry| {
-            entry.item.always_holds()
-                && entry.item.action.is_some()
-                && self.policy.refusal_of(*entry).is_none()
-        });
-        println!();
-        if let Some(last) = overrides.next_back() {
-            let place = self.brief(&last.item.origin.to_string());
-            return screen::explain("", &format!("To quiet it, change the override at {place}."));
+        let (reason, short) = ("Why the rule does not fit.", |file: &str| self.brief(file));
+        let (mut text, table) =
+            quieting::advice(self.policy, self.rule, self.ruling, reason, &short);
+        if !table.is_empty() {
+            text.pop();
+            text += ". A condition such as `cwd` narrows it.";
+            if rule.can(Verdict::Warn) && self.ruling.action > Verdict::Warn {
+                text +=
+                    " With \"warn\" in place of \"allow\", the call runs and is still reported.";
+            }
         }
-        let layer = &self.policy.layers[self.rule.layer];
-        let trust = if layer.kind == LayerKind::Project { ", and run `hx-hook trust`" } else { "" };
-        let warn = if rule.can(Verdict::Warn) && self.ruling.action > Verdict::Warn {
-            " With \"warn\" in place of \"allow\", the call runs and is still reported."
-        } else {
-            ""
-        };
-        let file = self.brief(&layer.file);
-        screen::explain(
-            "",
-            &format!(
-                "To quiet it, add this to {file}{trust}. A condition such as `cwd` narrows it.{warn}"
-            ),
-        );
-        println!("\n  [[override]]\n  rule = {}", as_toml::value(&json!(rule.id)));
-        println!("  action = \"allow\"\n  reason = \"Why the rule does not fit.\"");
+        println!();
+        screen::explain("", &text);
+        if !table.is_empty() {
+            println!("\n  {}", table.trim_end().replace('\n', "\n  "));
+        }
     }
 }
 

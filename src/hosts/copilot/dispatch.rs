@@ -1,6 +1,7 @@
 //! Which model a `task` would run on, and which models can take its place.
 
 use super::{PROJECT_SETTINGS, own_folder};
+use crate::data::built_in;
 use crate::hosts::common;
 use crate::machine::Facts;
 use crate::machine::front_matter::FrontMatter;
@@ -11,28 +12,13 @@ use crate::text::json::Object;
 use crate::text::{path, without_bom};
 use serde_json::Value;
 
-/// A model of each tier as Copilot spells it. It takes no alias, and lacks some makers' latest.
-const MODELS: [&str; 9] = [
-    "claude-fable-5",
-    "claude-opus-5",
-    "claude-sonnet-5",
-    "claude-haiku-4.5",
-    "gpt-6-astra",
-    "gpt-6.1-sol",
-    "gpt-5.6-terra",
-    "gpt-6-luna",
-    "gemini-3.8-flash",
-];
-/// Built-in agents that do not inherit their model, where GitHub's service offers their own.
-const OWN_MODELS: [(&str, &str); 3] =
-    [("explore", "gpt-5.6-luna"), ("task", "gpt-5.6-luna"), ("research", "claude-sonnet-5")];
 const INHERIT: &str = "inherit";
 
 /// In the client's order: the call, the settings, the agent's definition, the caller.
 pub fn of(call: &Call, has_own_models: bool, facts: &dyn Facts) -> Dispatch {
     let role = call.input.text("agent_type").unwrap_or_default();
     let named = call.input.text("model");
-    let built_in = OWN_MODELS.iter().find(|(name, _)| has_own_models && *name == role);
+    let own = built_in::list(&["copilot-agent-", &role].concat()).0.first();
     let (defined, is_required) = defined_model(call, &role, facts).unzip();
     let is_fixed = is_required == Some(true);
     let chosen = named.clone().or_else(|| configured_model(call, &role, facts));
@@ -40,7 +26,7 @@ pub fn of(call: &Call, has_own_models: bool, facts: &dyn Facts) -> Dispatch {
         .filter(|_| !is_fixed)
         .map(Model::Known)
         .or(defined)
-        .or(built_in.map(|&(_, model)| Model::Known(model.into())))
+        .or(own.filter(|_| has_own_models).map(|model| Model::Known(model.0.into())))
         .filter(|model| *model != Model::Known(INHERIT.into()))
         .or_else(|| call.caller.model.clone().map(Model::Known));
     let route = if is_fixed { Route::Fixed } else { Route::Input };
@@ -54,9 +40,10 @@ pub fn of(call: &Call, has_own_models: bool, facts: &dyn Facts) -> Dispatch {
     }
 }
 
-/// A start on this model, which the cap may change to one of [`MODELS`] or of the user's tiers.
+/// A start on this model, which the cap may change to one of Copilot's own or of the user's tiers.
 pub fn on(model: Model, route: Route, facts: &dyn Facts) -> Dispatch {
-    let mut choices = Vec::from(MODELS.map(String::from));
+    let own = built_in::list("copilot-models");
+    let mut choices: Vec<String> = own.iter().map(|model| model.0.into()).collect();
     for (_, models, is_own) in Tiers::load(facts).entries() {
         let is_alias = models.model.chars().all(char::is_alphabetic);
         choices.extend((is_own && !is_alias).then(|| models.model.to_string()));

@@ -1,6 +1,7 @@
 //! What Copilot's tools ask for, apart from a dispatch. Most come under Claude Code's names.
 
 use super::{Copilot, own_folder};
+use crate::data::built_in;
 use crate::hosts::common;
 use crate::machine::Facts;
 use crate::model::call::{Action, Call, Change, Search};
@@ -54,7 +55,7 @@ fn search(input: &Object) -> Result<Search, Fault> {
     })
 }
 
-/// The name is `server-tool`, and either part may hold hyphens. A tool's name seldom does.
+/// The name is `server-tool`, and either part may hold hyphens. It stays whole if that leaves it open.
 fn mcp_tool(call: &Call, facts: &dyn Facts) -> Option<String> {
     let name = &call.tool;
     let mut end = name.rfind('-')?;
@@ -62,8 +63,13 @@ fn mcp_tool(call: &Call, facts: &dyn Facts) -> Option<String> {
         let places = Places { agents: &[], skills: &[], ..Copilot.places() };
         let servers = Inventory::of(&places, &own_folder(facts), &call.cwd, facts).servers;
         // A hyphen also stands for each sign that a tool's name may not have.
-        let is_server = |&end: &usize| servers.has(&name[..end].replace('-', "?"));
-        end = name.rmatch_indices('-').map(|(at, _)| at).find(is_server).unwrap_or(end);
+        let is_server = |&end: &usize| {
+            servers.has(&name[..end].replace('-', "?"))
+                || built_in::list("copilot-servers").iter().any(|own| own.0 == &name[..end])
+        };
+        let known = name.rmatch_indices('-').map(|(at, _)| at).find(is_server);
+        let Some(known) = known else { return Some(name.clone()) };
+        end = known;
     }
     Some([&name[..end], "/", &name[end + 1..]].concat())
 }

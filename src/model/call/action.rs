@@ -22,7 +22,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         starts: Vec<Dispatch>,
     },
-    /// As `server/tool`.
+    /// As `server/tool`, or with no slash if the server's name may end at any of its hyphens.
     Mcp(String),
     /// The caller ends, with this last message, which is never logged.
     End(String),

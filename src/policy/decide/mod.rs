@@ -25,7 +25,20 @@ use std::collections::BTreeSet;
 
 const UNANSWERED: &str =
     "git gave no answer, or the folder is too large to check, so this cannot be ruled out:";
-const UNSETTLED: &str = "The branch or the Kubernetes context is not known before the call runs, so this cannot be ruled out:";
+const UNSETTLED: &str = "is not known before the call runs, so this cannot be ruled out:";
+
+/// Why a rule's match rests on a guess.
+fn doubt_about(rule: &Rule) -> String {
+    let has_branch = rule.has_condition(|one| matches!(one, Condition::Branch(_)));
+    let has_context = rule.has_condition(|one| matches!(one, Condition::KubeContext(_)));
+    let what = match (has_branch, has_context) {
+        (false, false) => return UNANSWERED.into(),
+        (true, false) => "The branch ",
+        (false, true) => "The Kubernetes context ",
+        (true, true) => "The branch or the Kubernetes context ",
+    };
+    [what, UNSETTLED].concat()
+}
 
 pub(super) struct Judge<'a> {
     pub scene: &'a Scene<'a>,
@@ -95,9 +108,7 @@ impl<'a> Judge<'a> {
             let mut finding = self.finding(rule, ruling, effect);
             if self.rests_on_a_guess(rule, effect) {
                 finding.verdict = finding.verdict.min(Verdict::Ask);
-                let is_about_the_site = rule.item.has_condition(Condition::is_about_the_site);
-                let doubt = if is_about_the_site { UNSETTLED } else { UNANSWERED };
-                finding.reason = format!("{doubt} {}", finding.reason);
+                finding.reason = format!("{} {}", doubt_about(rule.item), finding.reason);
             }
             let finding = match &effect.kind {
                 Kind::Start(dispatch) if rule.item.ceiling.is_some() => {

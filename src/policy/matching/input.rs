@@ -3,9 +3,8 @@
 use super::Matcher;
 use crate::data::format::condition::Patterns;
 use crate::secrets;
-use regex::{Regex, RegexBuilder};
+use crate::text::expression;
 use serde_json::Value;
-use std::cell::RefCell;
 
 impl Matcher<'_> {
     /// A rule needs one of the argument's values to match, and an exception all of them.
@@ -17,12 +16,11 @@ impl Matcher<'_> {
                 gather(value, rest, &mut values);
             }
         }
-        let compiled = Compiled::default();
         let fits = |value: &String| {
             let finds = |pattern: &str, negated: bool| {
                 // One harmless line must not excuse the others.
                 let objects = self.is_exception == negated;
-                compiled.finds(pattern, objects, value).unwrap_or(objects)
+                is_found(pattern, objects, value).unwrap_or(objects)
             };
             self.any_within(patterns, &finds, false, 0)
         };
@@ -59,23 +57,11 @@ fn gather(value: Value, path: &str, found: &mut Vec<String>) {
     }
 }
 
-/// A list may have very many values, so each pattern is compiled once.
-#[derive(Default)]
-struct Compiled(RefCell<Vec<(String, bool, Option<Regex>)>>);
-
-impl Compiled {
-    /// `None` if the pattern does not compile.
-    fn finds(&self, pattern: &str, by_line: bool, text: &str) -> Option<bool> {
-        if pattern == secrets::CREDENTIAL_PATTERN {
-            return Some(!secrets::values::credentials(text).is_empty());
-        }
-        let mut all = self.0.borrow_mut();
-        let known = all.iter().position(|one| one.0 == pattern && one.1 == by_line);
-        let at = known.unwrap_or_else(|| {
-            let regex = RegexBuilder::new(pattern).multi_line(by_line).crlf(true).build();
-            all.push((pattern.to_owned(), by_line, regex.ok()));
-            all.len() - 1
-        });
-        Some(all[at].2.as_ref()?.is_match(text))
+/// `None` if the pattern does not compile.
+fn is_found(pattern: &str, by_line: bool, text: &str) -> Option<bool> {
+    if pattern == secrets::CREDENTIAL_PATTERN {
+        return Some(!secrets::values::credentials(text).is_empty());
     }
+    let mode = if by_line { "" } else { "(?-m)" };
+    Some(expression::compiled(&[mode, pattern].concat())?.is_match(text))
 }

@@ -13,11 +13,17 @@ impl Matcher<'_> {
     /// A rule needs one of the names that are possible, and an exception all of them.
     pub(super) fn is_among(self, patterns: Patterns, names: Vec<String>) -> bool {
         let fits = |name: &String| {
-            if name.contains(UNKNOWN) {
-                self.guess()
-            } else {
-                self.any(patterns, &|pattern| wildcard::matches(pattern, name))
-            }
+            let fits = |at_best: bool| {
+                let one = |pattern: &str, negated| match name.split_once(UNKNOWN) {
+                    Some((start, _)) if at_best != negated => may_match(pattern, start, name),
+                    // Only a star surely covers an unknown part.
+                    Some(_) if pattern.contains(['?', '[']) => false,
+                    _ => wildcard::matches(pattern, name),
+                };
+                self.any_within(patterns, &one, false, 0)
+            };
+            let is_open = name == UNKNOWN || name.contains(UNKNOWN) && fits(true) != fits(false);
+            if is_open { self.guess() } else { fits(false) }
         };
         if self.is_exception {
             !names.is_empty() && names.iter().all(fits)
@@ -84,6 +90,15 @@ impl Matcher<'_> {
         };
         let Ok(documents) = YamlLoader::load_from_str(&text) else { return unknown };
         yaml::scalar(&documents.first()?["current-context"]).filter(|name| !name.is_empty())
+    }
+}
+
+/// Whether the pattern can match a name of which the `start` is known, and perhaps more.
+fn may_match(pattern: &str, start: &str, name: &str) -> bool {
+    if wildcard::has_special(pattern) {
+        !wildcard::starts_otherwise(pattern.as_bytes(), start.as_bytes())
+    } else {
+        wildcard::matches(&wildcard::literal(name).replace(UNKNOWN, "*"), pattern)
     }
 }
 

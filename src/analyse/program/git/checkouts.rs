@@ -54,6 +54,7 @@ impl Invocation<'_, '_> {
         let names_files = run.match_command("git checkout").is_some();
         let name = match (created, operands) {
             (Some(name), _) => {
+                self.doubt_switch(&name.plain(), operands.first().copied());
                 if !is_orphan {
                     self.keep(operands.first().unwrap_or(&"HEAD"), &head(Some(&name.plain())));
                 }
@@ -73,8 +74,11 @@ impl Invocation<'_, '_> {
         } else if matches!(name, "-" | "@{-1}") && self.world.state.get(&previous).is_some() {
             self.change_branch(self.world.state.values(&previous).to_vec());
         } else if run.has_flag("--track") {
-            self.check_out(written.split_once('/').map(|(_, local)| local.to_owned()));
+            let local = written.split_once('/').map(|(_, local)| local.to_owned());
+            self.doubt_switch(&local.as_ref().unwrap_or(&written).plain(), Some(name));
+            self.check_out(local);
         } else {
+            self.doubt_switch(name, None);
             self.check_out(Some(written));
         }
     }

@@ -11,6 +11,7 @@ mod history;
 mod push;
 mod recording;
 mod refs;
+mod refusals;
 mod stash;
 mod submodules;
 mod writes;

@@ -90,6 +90,10 @@ impl Invocation<'_, '_> {
         self.world.state.may_be_on(&self.about_ref(&head(branch), RefNote::Committed))
     }
 
+    pub(super) fn may_have_made(&self, branch: &str) -> bool {
+        !self.names_in(&self.about_ref(&head(Some(branch)), RefNote::Holds)).is_empty()
+    }
+
     /// The ref `keeper` now has all the commits of a branch or of `HEAD`.
     pub(super) fn keep(&mut self, source: &str, keeper: &str) {
         let branches = match source {

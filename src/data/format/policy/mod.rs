@@ -7,7 +7,7 @@ mod undo;
 
 pub use budget::{Budget, Per};
 pub use example::*;
-pub use rule::{Ceiling, Origin, Override, Rule, Verdict};
+pub use rule::{Ceiling, NEVER_TOGETHER, Origin, Override, Rule, Verdict};
 pub use undo::UndoSettings;
 
 use super::condition::{self, Condition, Conditions, Patterns};

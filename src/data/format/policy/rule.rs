@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 const NO_CONDITION: &str =
     "has no condition; add one such as `command`, or `tool = \"*\"` for every call";
-const NEVER_TOGETHER: &str =
-    "has conditions that never hold together; list them as `any = [{ … }, { … }]`";
+pub const NEVER_TOGETHER: &str = "has conditions that never hold together; \
+    take one out, or list them as `any = [{ … }, { … }]`";
 const ONLY_MASKS: &str = "has `mask`, so it needs `action = \"rewrite\"` and no other rewrite";
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
