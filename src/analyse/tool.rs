@@ -160,7 +160,7 @@ impl ToolUse<'_, '_> {
 /// Whether the table may turn this MCP tool into a command that rules see.
 pub fn may_run_commands(name: &str) -> bool {
     let joined = joined(name);
-    TOOLS.mcp.iter().any(|entry| !entry.runs.is_empty() && is_named(entry, &joined))
+    TOOLS.mcp.iter().any(|entry| is_named(entry, &joined))
 }
 
 /// Hosts and gateways join a server's name to its tool's in different ways.

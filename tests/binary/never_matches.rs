@@ -29,7 +29,7 @@ fn check_names_the_keys_and_the_fix() {
         ("hosts = '*.a.com:443'", r#"write `hosts = "*.a.com"`"#),
         ("flags = 'force'", r#"write `flags = "--force"`"#),
         ("command = 'a'\nunless = { flags = 'f' }", r#"write `flags = "-f"`"#),
-        ("branch = '!refs/heads/main'", r#"write `branch = "!main"`"#),
+        ("command = 'a'\nbranch = '!refs/heads/main'", r#"write `branch = "!main"`"#),
         ("typed = 'FOO=1 *'", r#"write `env = "FOO=1"`"#),
         ("typed = 'a'\nin_task = true", "`typed` and `in_task` never hold together; take one out"),
         ("typed = 'a'\nskill = 'x'", "`typed` and `skill`"),

@@ -39,7 +39,8 @@ fn no_commit_on_main() {
         deny  git switch nope; git commit -m fix
         allow git switch -c fix && git push -u origin HEAD
         allow git push origin fix
-        allow git push --tags
+        deny  git push --tags origin main
+        allow git push --tags && git push origin --tags
         allow git commit --dry-run",
     );
 }

@@ -23,11 +23,11 @@ fn it_explains_one_rule() {
 #[test]
 fn the_override_that_it_offers_quiets_the_rule() {
     let world = World::new();
-    let text = world.prints(&["rules", "git.force-push"], 0);
+    let text = world.prints(&["rules", "package.publish"], 0);
     shows(&text, &["add this to ~/.agents/policy.toml"]);
     world.file(ACCOUNT, &text[text.find("[[override]]").unwrap()..]);
-    assert_eq!(world.bash("git push -f origin fix").verdict, "allow");
-    assert!(!world.prints(&["rules", "git.force-push"], 0).contains("To quiet"));
+    assert_eq!(world.bash("npm publish").verdict, "allow");
+    assert!(!world.prints(&["rules", "package.publish"], 0).contains("To quiet"));
 }
 
 #[test]
