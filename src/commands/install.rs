@@ -35,9 +35,8 @@ pub fn install(args: InstallArgs) -> Result<ExitCode> {
     let wording = Wording { changed: "installed", unchanged: "already installed" };
     let plans = plan_all(&hosts, |host| host.install(&machine))?;
     let mut footprint = Footprint::read(&machine);
-    for file in plans.iter().flat_map(Plan::paths).chain([&*machine.kept_copy()]) {
-        footprint.add_missing_folders(file);
-    }
+    plans.iter().flat_map(Plan::paths).for_each(|file| footprint.add_if_missing(file));
+    footprint.add_missing_folders(&machine.kept_copy());
     let outcome =
         args.keep_copy(&plans, &machine).and_then(|()| args.carry_out(&hosts, wording, &plans));
     // After a failure too, which may have left some folders.
@@ -61,7 +60,9 @@ pub fn uninstall(args: InstallArgs) -> Result<ExitCode> {
     let machine = Machine::this_one()?;
     let wording = Wording { changed: "uninstalled", unchanged: "not installed" };
     let hosts = args.chosen(|_| true)?;
-    let plans = plan_all(&hosts, |host| host.uninstall(&machine))?;
+    let mut plans = plan_all(&hosts, |host| host.uninstall(&machine))?;
+    let footprint = Footprint::read(&machine);
+    plans.iter_mut().for_each(|plan| plan.remove_emptied(&|file| footprint.has_created(file)));
     args.carry_out(&hosts, wording, &plans)?;
     if !args.managed {
         args.clear_up(&plans, &machine)?;
@@ -133,7 +134,7 @@ impl InstallArgs {
             kept_copy::write(machine).with_context(|| format!("cannot write {copy}"))?;
         }
         let done = if self.dry_run { "would copy" } else { "copied" };
-        screen::say(&screen::with_short_home(&format!("{done} this binary to {copy}")));
+        screen::say_of_files(&format!("{done} this binary to {copy}"));
         Ok(())
     }
 
@@ -144,12 +145,13 @@ impl InstallArgs {
         plans.iter().flat_map(Plan::paths).for_each(|file| footprint.forget(file));
         let copy = machine.kept_copy();
         if copy.exists() && !footprint.needs_kept_copy() {
-            let (mut out, shown) = (anstream::stdout(), copy.display());
+            let shown = copy.display();
             if self.dry_run {
-                writeln!(out, "would remove {shown}")?;
+                screen::say_of_files(&format!("would remove {shown}"));
             } else {
                 std::fs::remove_file(&copy).with_context(|| format!("cannot remove {shown}"))?;
-                writeln!(out, "removed {shown}\nRestart any agent that is still running.")?;
+                screen::say_of_files(&format!("removed {shown}"));
+                screen::say("Restart any agent that is still running.");
             }
         }
         if !self.dry_run {

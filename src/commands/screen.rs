@@ -1,7 +1,7 @@
 //! Fits text to the terminal. What goes to a pipe is left as it is, one record a line.
 
 use super::style;
-use crate::text::one_line;
+use crate::text::{one_line, path};
 use anstream::println;
 use console::{Term, measure_text_width, truncate_str};
 use std::sync::OnceLock;
@@ -57,19 +57,26 @@ pub fn say_rows(title: &str, texts: &[String]) {
 pub fn relay<T>(work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
     let mut written = Vec::new();
     let outcome = work(&mut written);
-    String::from_utf8_lossy(&written).lines().for_each(|line| say(&with_short_home(line)));
+    String::from_utf8_lossy(&written).lines().for_each(say_of_files);
     outcome
+}
+
+pub fn say_of_files(text: &str) {
+    say(&with_short_home(text));
 }
 
 /// On a terminal, a path in the home that starts a word starts with `~` instead.
 pub fn with_short_home(text: &str) -> String {
     let home = width().and_then(|_| std::env::var("HOME").ok()).filter(|home| home.len() > 1);
     let Some(home) = home else { return text.to_owned() };
-    let (home, mut text) = (home.trim_end_matches('/'), [" ", text].concat());
-    for before in [' ', '`'] {
-        text = text.replace(&format!("{before}{home}/"), &format!("{before}~/"));
+    let mut short = text.to_owned();
+    for (at, _) in text.rmatch_indices('/') {
+        if at == 0 || matches!(text.as_bytes()[at - 1], b' ' | b'`') {
+            let rest = short.split_off(at);
+            short += &path::shorten_home(&home, &rest);
+        }
     }
-    text.split_off(1)
+    short
 }
 
 pub fn wrapped(text: &str, indent: usize) -> String {

@@ -1,8 +1,9 @@
 //! `hx-hook trust`: a person lets a project's file loosen and rewrite.
 
 use super::person::Person;
-use super::{absolute, check, rules, screen, status, style};
+use super::{absolute, check, screen, status, style};
 use crate::machine::system::System;
+use crate::model::decision::Verdict;
 use crate::policy::{Layer, LayerKind, Policy, Situation, as_toml};
 use crate::text::one_line;
 use crate::{hosts, store};
@@ -33,8 +34,9 @@ pub fn review(person: &Person, situation: &Situation, system: &System) -> anyhow
         let file = screen::with_short_home(&one_line(&layer.file));
         match &layer.pin {
             None => screen::say(&format!("{file} only tightens, which needs no trust.")),
-            Some(_) if layer.trusted => println!("{file} is already trusted."),
+            Some(_) if layer.trusted => screen::say(&format!("{file} is already trusted.")),
             Some(pin) => {
+                screen::say(&format!("{} would:", style::bold(&file)));
                 show(&policy, at, layer);
                 if !person.confirms("Trust this version?")? {
                     println!("Nothing is trusted.");
@@ -50,15 +52,20 @@ pub fn review(person: &Person, situation: &Situation, system: &System) -> anyhow
 }
 
 fn show(policy: &Policy, at: usize, layer: &Layer) {
-    println!("{} would:", style::bold(one_line(&layer.file)));
+    let place = |origin: String| screen::with_short_home(&one_line(&origin));
     for entry in policy.overrides().filter(|entry| entry.layer == at) {
-        println!("  override {}", style::bold(one_line(&entry.item.rule)));
-        rules::show_override(entry.item, policy.override_fault(entry));
+        heading(&format!("override {}", style::bold(one_line(&entry.item.rule))));
+        detail(&one_line(&as_toml::change(entry.item)));
+        let (origin, reason) = (place(entry.item.origin.to_string()), one_line(&entry.item.reason));
+        detail(&style::dim(format!("{origin}: {reason}")));
+        if let Some(refusal) = policy.override_fault(entry) {
+            detail(&format!("{} {}", style::verdict_as(Verdict::Deny, "refused:"), place(refusal)));
+        }
     }
     for rule in policy.rules().filter(|rule| rule.layer == at && rule.item.waits_for_trust()) {
-        println!("  rewrite by {}", style::bold(one_line(&rule.item.id)));
-        screen::say(&format!("        {}", one_line(&as_toml::rewrite(rule.item))));
-        println!("        {}", style::dim(one_line(&rule.item.origin.to_string())));
+        heading(&format!("rewrite by {}", style::bold(one_line(&rule.item.id))));
+        detail(&one_line(&as_toml::rewrite(rule.item)));
+        detail(&style::dim(place(rule.item.origin.to_string())));
     }
     let passages = layer.files.iter().flat_map(|file| file.passages());
     for passage in passages {
@@ -67,22 +74,27 @@ fn show(policy: &Policy, at: usize, layer: &Layer) {
             continue;
         }
         let reader = passage.role.map_or("top-level", |role| role.name.0);
-        println!("  tell the {} agent", style::bold(one_line(reader)));
-        text.lines().for_each(|line| screen::say(&format!("        {}", one_line(line))));
+        heading(&format!("tell the {} agent", style::bold(one_line(reader))));
+        text.lines().for_each(|line| detail(&one_line(line)));
     }
     for names in layer.files.iter().map(|file| file.dispatch) {
         for (tool, model) in names.models.entries() {
-            println!("  {}", one_line(&format!("take {tool} to start agents on {model}")));
+            heading(&one_line(&format!("take {tool} to start agents on {model}")));
         }
         if let Some(label) = names.role_label {
-            println!(
-                "  {}",
-                one_line(&format!("take an agent's role from `{label}` in its prompt"))
-            );
+            heading(&one_line(&format!("take an agent's role from `{label}` in its prompt")));
         }
     }
     for (name, patterns) in layer.files.iter().flat_map(|file| file.lists.entries()) {
         let patterns = as_toml::value(&serde_json::json!(patterns));
-        screen::say(&one_line(&format!("  define list:{name} = {patterns}")));
+        heading(&one_line(&format!("define list:{name} = {patterns}")));
     }
+}
+
+fn heading(text: &str) {
+    screen::say(&["  ", text].concat());
+}
+
+fn detail(text: &str) {
+    screen::say(&["        ", text].concat());
 }

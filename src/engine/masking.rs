@@ -12,6 +12,7 @@ use crate::policy::Policy;
 use crate::store::log::Record;
 use crate::text::json::Json;
 use crate::text::one_line;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 const MOST_NAMES: usize = 16;
@@ -25,6 +26,8 @@ pub struct Masking {
     pub rule: &'static str,
     /// Of the secrets.
     pub names: Vec<String>,
+    /// How many different ones there are.
+    secrets: usize,
     /// With placeholders. `None` if it could not be scanned.
     pub output: Option<Json>,
     pub report: String,
@@ -47,9 +50,10 @@ impl Masking {
         let hits = policy.to_mask(hits, call, &analysis.effects, facts);
         let changes: Vec<_> =
             hits.iter().map(|hit| (hit.range.clone(), hit.placeholder())).collect();
-        let (mut names, mut rule) = (Vec::new(), None);
+        let (mut names, mut values, mut rule) = (Vec::new(), BTreeSet::new(), None);
         let masked = reading.replaced(&changes, &mut |at| {
             rule.get_or_insert(hits[at].rule.item.id.0);
+            values.insert(reading.text.get(hits[at].range.clone()).unwrap_or_default());
             if names.len() < MOST_NAMES && !names.contains(&hits[at].name) {
                 names.push(hits[at].name.clone());
             }
@@ -64,7 +68,15 @@ impl Masking {
             );
             (Verdict::Allow, report)
         };
-        Some(Self { verdict, rule, names, output: Some(masked), report, analysis })
+        Some(Self {
+            verdict,
+            rule,
+            names,
+            secrets: values.len(),
+            output: Some(masked),
+            report,
+            analysis,
+        })
     }
 
     pub fn withheld(cause: &dyn Display) -> Self {
@@ -72,6 +84,7 @@ impl Masking {
             verdict: Verdict::Deny,
             rule: FAULT_RULE,
             names: Vec::new(),
+            secrets: 0,
             output: None,
             report: one_line(&format!("{WITHHELD}{cause}. {WITHHELD_ADVICE}")),
             analysis: Analysis::default(),
@@ -98,6 +111,7 @@ impl Masking {
             rule: Some(self.rule.into()),
             report: self.report.clone(),
             masked: Some(self.names.clone()),
+            secrets: if self.secrets > self.names.len() { self.secrets } else { 0 },
             ..Record::new(&Decision::default())
         };
         record.with_call(call, &self.analysis.effects, facts)

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 const BACKUP_EXTENSION: &str = "hx-hook.bak";
+/// What the hosts' files hold, apart from white space, once our entries are out and no others in.
+const EMPTY_SETTINGS: [&str; 3] = ["{}", "[]", r#"{"version":1,"hooks":{}}"#];
 const MAX_SYMLINK_HOPS: usize = 40;
 
 /// The edits that one host needs, and what its user should know besides.
@@ -50,6 +52,16 @@ impl Plan {
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.edits.iter().map(|edit| edit.file.path.as_path())
+    }
+
+    /// Removes a file that the plan would leave without a setting, if `is_ours`.
+    pub fn remove_emptied(&mut self, is_ours: &dyn Fn(&Path) -> bool) {
+        let is_empty = |text: &mut String| {
+            EMPTY_SETTINGS.contains(&&*String::from_iter(text.split_ascii_whitespace()))
+        };
+        for edit in self.edits.iter_mut().filter(|edit| is_ours(&edit.file.path)) {
+            edit.new_text.take_if(is_empty);
+        }
     }
 
     pub fn changes_nothing(&self) -> bool {

@@ -1,10 +1,12 @@
 //! Turning a refusal's code into an approval.
 
 use super::approval::{self, Approval, CODE_LENGTH};
+use super::asks::Answered;
 use super::log::{Record, eventful_records};
 use crate::machine::Facts;
 use crate::model::call::Call;
-use crate::model::decision::Verdict;
+use crate::model::decision::{CODE_LABEL, Verdict};
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
@@ -41,6 +43,15 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    fn of(mut record: Record) -> Option<Self> {
+        let is_well_formed = |print: &String| print.len() > CODE_LENGTH && print.is_ascii();
+        let fingerprint = record
+            .fingerprint
+            .take()
+            .filter(|print| record.verdict > Verdict::Allow && is_well_formed(print))?;
+        Some(Self { fingerprint, call: record.call.take()?, record })
+    }
+
     pub fn code(&self) -> &str {
         &self.fingerprint[..CODE_LENGTH]
     }
@@ -75,18 +86,29 @@ impl Refusal {
     }
 }
 
-/// The last day's refusals and caps, oldest first.
-pub fn refusals(facts: &dyn Facts) -> impl Iterator<Item = Refusal> + use<> {
-    eventful_records(facts.state(), SystemTime::now() - REMEMBERED).into_iter().filter_map(
-        |mut record| {
-            let is_well_formed = |print: &String| print.len() > CODE_LENGTH && print.is_ascii();
-            let fingerprint = record
-                .fingerprint
-                .take()
-                .filter(|print| record.verdict > Verdict::Allow && is_well_formed(print))?;
-            Some(Refusal { fingerprint, call: record.call.take()?, record })
-        },
-    )
+fn last_day(facts: &dyn Facts) -> Vec<Record> {
+    eventful_records(facts.state(), SystemTime::now() - REMEMBERED)
+}
+
+/// The last day's refusals and caps whose calls have not run since: each once, and newest first.
+pub fn standing(facts: &dyn Facts) -> Vec<Refusal> {
+    let (mut standing, mut have_run, mut seen) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for record in last_day(facts).into_iter().rev() {
+        let ran = match record.answered {
+            // Such a line has no fingerprint.
+            Some(Answered::Yes) => record.report.rsplit_once(CODE_LABEL).map(|(_, code)| code),
+            _ => record.fingerprint.as_deref().filter(|_| record.verdict == Verdict::Allow),
+        };
+        if let Some(code) = ran.and_then(|print| print.get(..CODE_LENGTH)) {
+            have_run.insert(code.to_owned());
+        } else if let Some(refusal) = Refusal::of(record)
+            && !have_run.contains(refusal.code())
+            && seen.insert(refusal.fingerprint.clone())
+        {
+            standing.push(refusal);
+        }
+    }
+    standing
 }
 
 /// The latest refusal with this code. Several sessions may share one, and `session` comes first.
@@ -94,7 +116,8 @@ pub fn find(facts: &dyn Facts, code: &str, session: Option<&str>) -> Result<Refu
     let code = code.trim_end_matches(']').to_lowercase();
     let is_preferred = |refusal: &Refusal| Some(&*refusal.call.session) == session;
     let mut found: Option<Refusal> = None;
-    for refusal in refusals(facts).filter(|refusal| refusal.code() == code) {
+    let refusals = last_day(facts).into_iter().filter_map(Refusal::of);
+    for refusal in refusals.filter(|refusal| refusal.code() == code) {
         if found.as_ref().is_some_and(|earlier| earlier.fingerprint != refusal.fingerprint) {
             return Err(ConsentError::AmbiguousCode(code));
         }

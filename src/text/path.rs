@@ -91,6 +91,15 @@ pub fn expand_home(home: &str, path: &str) -> String {
     below("~", path).map_or_else(|| path.to_owned(), |rest| [home, "/", rest].concat())
 }
 
+/// The reverse of [`expand_home`].
+pub fn shorten_home(home: &str, path: &str) -> String {
+    match below(home, path) {
+        None => path.to_owned(),
+        Some("") => "~".to_owned(),
+        Some(inside) => ["~/", inside].concat(),
+    }
+}
+
 /// Like `split_once('/')`, which takes longer to start than to search a short name.
 pub fn split_first(path: &str) -> Option<(&str, &str)> {
     let (bytes, mut at) = (path.as_bytes(), 0);

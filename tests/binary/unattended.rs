@@ -127,6 +127,22 @@ fn a_typed_approval_is_for_its_own_session_where_two_share_a_code() {
 }
 
 #[test]
+fn a_call_that_has_run_is_not_offered_for_approval() {
+    let world = World::new();
+    let is_listed = || Terminal::hx_hook(&world, &["approve"]).ends().contains("npm publish");
+    send(&world, IN_A_TERMINAL, &publish(&world, &[]));
+    assert!(is_listed());
+    tell(&world, "PostToolUse", &[]);
+    assert!(!is_listed());
+    let again = |id| send(&world, HEADLESS, &publish(&world, &[("tool_use_id", id)]));
+    let refused = again("call-2");
+    assert!(is_listed());
+    Terminal::hx_hook(&world, &["approve", code_of_denial(&refused)]).types("y").ends();
+    assert_eq!(again("call-3").verdict, "allow");
+    assert!(!is_listed());
+}
+
+#[test]
 fn the_log_tells_once_how_an_ask_ended() {
     for (event, reason, answered) in [
         ("PostToolUse", "", "yes"),
@@ -148,6 +164,7 @@ fn the_log_tells_once_how_an_ask_ended() {
         let summary: Value = world.prints(&["log", "--summary", "--json"], 0).parse().unwrap();
         let stops = if answered == "yes" { json!({}) } else { json!({ "package.publish": 1 }) };
         assert_eq!([&summary["calls"], &summary["stops"]], [&json!(1), &stops]);
+        assert_eq!(summary["all_stops"], json!({ "package.publish": 1 }));
         assert_eq!(summary[format!("asks_answered_{answered}")], 1);
     }
 }

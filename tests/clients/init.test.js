@@ -39,12 +39,13 @@ test("Claude Code", async (t) => {
     ...COMMAND_PATTERNS.map((pattern) => `Bash(${pattern})`),
     ...["Bash(echo six:*)", "Bash(echo nine*:*)", "Bash(echo seven | cat)", "Read(./plan.txt)", "Read(*.log)", "Read(box/**)", "Read(a/b.txt)"],
     ...["Read(~/notes)", `Read(/${sandbox.home}/far/*.md)`, "Read(/own.txt)", "Edit(gen/**)", "Agent(Explore)"],
-    "WebFetch(domain:localhost)",
+    ...["WebFetch(domain:localhost)", "Edit(./tmp/**)", "Read(./build)", "Read(**/any.txt)"],
   ];
   sandbox.write("../.claude/settings.json", JSON.stringify({ permissions: { deny, ask: ["Bash(echo eight *)"] } }));
   const files = [
     ...["plan.txt", "src/plan.txt", "my-plan.txt", "src/a.log", "box/in/a", "src/box/a", "a/b.txt", "src/a/b.txt"],
     ...["../notes/a", "../far/a.md", "../far/in/a.md", "own.txt", "../.claude/own.txt", "gen/a"],
+    ...["src/build/a", "src/any.txt", "../out/build/a", "../out/plan.txt", "../out/a.log", "../out/any.txt", "../out/a/b.txt"],
   ];
   files.forEach((file) => sandbox.write(file, "x"));
   const onFile = (tool) => (file) => ({ tool, input: { file_path: new URL(file, `file://${sandbox.project}/`).pathname, ...(tool === "Write" && { content: "y" }) } });
@@ -52,7 +53,7 @@ test("Claude Code", async (t) => {
   const calls = {
     ...labelled(commands, (command) => ({ tool: "Bash", input: { command } })),
     ...labelled(files, onFile("Read"), "read "),
-    ...labelled(["gen/new", "src/gen/new", "new.log", "new.txt"], onFile("Write"), "write "),
+    ...labelled(["gen/new", "src/gen/new", "new.log", "new.txt", "src/tmp/new", "../out/tmp/new"], onFile("Write"), "write "),
     fetch: { tool: "WebFetch", input: { url: "http://localhost:8787/a", prompt: "Read it" } },
     start: { tool: "Agent", input: { subagent_type: "Explore", description: "Look", prompt: "Look" } },
   };
@@ -75,7 +76,7 @@ for (const [version, form] of [[V1, "permission"], [V2, "permission"], [V2, "per
     };
     const asList = ([tool, patterns]) => Object.entries(patterns).map(([resource, effect]) => ({ action: tool.replace("bash", "shell"), resource, effect }));
     const rules = form === "permission" ? permission : Object.entries(permission).flatMap(asList);
-    const files = ["a.plan", "src/a.plan", "src/a.open.plan", "box/in/a", "src/box/a", "top.txt", "src/top.txt", "generated/in/a.js", "../notes/in/a", "../other/a"];
+    const files = ["a.plan", "src/a.plan", "src/a.open.plan", "box/in/a", "src/box/a", "top.txt", "src/top.txt", "generated/in/a.js", "../notes/in/a", "../other/a", "../other/a.plan", "../other/top.txt", "../other/box/a"];
     files.forEach((file) => sandbox.write(file, "x"));
     sandbox.commit("top.txt");
     const onFile = (tool, rest) => (file) => version.file(tool, new URL(file, `file://${sandbox.project}/`).pathname, rest);

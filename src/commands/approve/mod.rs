@@ -10,7 +10,6 @@ use crate::store::approval::Approval;
 use crate::store::consent::{self, Refusal};
 use crate::text::one_line;
 use anstream::println;
-use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -55,12 +54,9 @@ fn declined() -> ExitCode {
 }
 
 fn list(system: &System) {
-    let mut refusals: Vec<_> = consent::refusals(system).collect();
-    let mut seen = BTreeSet::new();
-    refusals.reverse();
-    refusals.retain(|refusal| seen.insert(refusal.fingerprint.clone()));
+    let refusals = consent::standing(system);
     if refusals.is_empty() {
-        println!("No call was refused in the last day.");
+        println!("No call of the last day waits for an approval.");
     }
     for refusal in refusals.into_iter().rev() {
         let code = style::bold(one_line(refusal.code()));
@@ -102,7 +98,8 @@ fn write(
         return Ok(declined());
     }
     let table = lasting.write(&reason, system)?;
-    println!("\nAdded to {}:", one_line(&lasting.file));
+    println!();
+    screen::say_of_files(&format!("Added to {}:", one_line(&lasting.file)));
     table.lines().for_each(|line| println!("  {}", one_line(line)));
     if !lasting.needs_trust {
         return Ok(ExitCode::SUCCESS);

@@ -65,6 +65,7 @@ pub fn check(cwd: &str, facts: &dyn Facts) -> std::io::Result<Report> {
         facts,
     ));
     report.notes.extend(unread_runtime_files(facts));
+    report.notes.extend(crate::commands::init::note_on_include(facts));
     let key =
         |problem: &Problem| (problem.origin.file, problem.origin.line, problem.message.clone());
     order::sort_by_key(&mut report.problems, key);

@@ -39,7 +39,8 @@ pub fn doctor(args: DoctorArgs) -> Result<ExitCode> {
     let busy = Busy::with("Trying the hook");
     let mut is_healthy = true;
     let of_hosts = hosts.into_iter().map(|host| (host.name(), examine(host, &machine)));
-    let of_the_rest = std::iter::once_with(|| ("undo", undo::examine())).chain(seals()?);
+    let of_the_rest =
+        std::iter::once_with(|| ("undo", undo::examine())).chain(seals()?).chain(imported());
     for (title, checkup) in of_hosts.chain(of_the_rest) {
         is_healthy &= checkup.faults().next().is_none();
         busy.aside(&|| report::print(title, &checkup.remarks, args.all));
@@ -54,6 +55,13 @@ fn seals() -> Result<Option<(&'static str, Checkup)>> {
         checkup.fault(line.to_string(), "take that line out");
     }
     Ok((!checkup.remarks.is_empty()).then_some(("seals", checkup)))
+}
+
+/// `None` unless the rules that `init` has brought over are out of force.
+fn imported() -> Option<(&'static str, Checkup)> {
+    let mut checkup = Checkup::default();
+    checkup.note(super::init::note_on_include(&System::new())?);
+    Some(("policy", checkup))
 }
 
 fn examine(host: &dyn HostSetup, machine: &Machine) -> Checkup {

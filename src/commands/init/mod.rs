@@ -3,14 +3,16 @@
 mod report;
 mod selection;
 
-use super::{status, style};
+use super::{check, screen, status, style};
 use crate::data::sources::schema;
-use crate::hosts;
+use crate::hosts::{self, Host};
+use crate::machine::Facts;
 use crate::machine::system::System;
+use crate::policy::{Policy, Situation};
 use crate::setup::edit::{Plan, TextFile};
 use crate::setup::import::Permissions;
 use crate::setup::sync::{AgentsFolder, written_entries};
-use crate::text::one_line;
+use crate::text::{one_line, path};
 use anstream::println;
 use anyhow::Result;
 use std::path::Path;
@@ -34,10 +36,7 @@ pub struct InitArgs {
 pub fn run(InitArgs { dry_run }: InitArgs) -> Result<ExitCode> {
     let system = System::new();
     let agents = AgentsFolder::load(&system, hosts::setups())?;
-    let shown = |path: &Path| {
-        let in_home = path.strip_prefix(agents.machine.home()).map(|it| Path::new("~").join(it));
-        one_line(&in_home.as_deref().unwrap_or(path).to_string_lossy())
-    };
+    let shown = |file: &Path| one_line(&path::shorten_home(system.home(), &file.to_string_lossy()));
     let mut found = Permissions::default();
     agents.hosts.iter().for_each(|host| host.permissions(&agents.machine, &mut found));
     let copies = written_entries(&agents)?;
@@ -55,7 +54,9 @@ pub fn run(InitArgs { dry_run }: InitArgs) -> Result<ExitCode> {
     }
 
     let has_rules = new.count > 0 || imported.text.is_some();
+    // What a broken policy includes is not known.
     let is_included = policy.text.is_none()
+        || !in_force.broken.is_empty()
         || in_force.layers[0].paths.iter().any(|path| Path::new(path) == imported.path);
     let mut plan = Plan::default();
     let mut lines = Vec::new();
@@ -88,7 +89,27 @@ pub fn run(InitArgs { dry_run }: InitArgs) -> Result<ExitCode> {
     if !dry_run {
         plan.apply(&mut std::io::sink())?;
     }
-    println!("{}\n", lines.join("\n"));
+    lines.iter().for_each(|line| screen::say(line));
+    new.notes.iter().for_each(|note| check::show_note(note));
+    report::broken(&in_force.broken, &system);
+    println!();
     report::next_steps(dry_run, has_rules && !is_included);
-    Ok(status(found.unread.is_empty()))
+    Ok(status(found.unread.is_empty() && in_force.broken.is_empty()))
+}
+
+/// For `check` and `doctor`, if there are imported rules that hold on no host.
+pub fn note_on_include(facts: &dyn Facts) -> Option<String> {
+    let (home, orchestrator) = (facts.home(), Some(hosts::ORCHESTRATOR.name));
+    let file = path::join(home, &[".agents/", IMPORTED].concat());
+    let has_rules = facts.read(&file).ok()?.lines().any(|line| line.starts_with("[[rule]]"));
+    let may_include = |host: &Host| {
+        let policy = Policy::load(&Situation { orchestrator, ..host.situation_in(home) }, facts);
+        !policy.broken.is_empty() || policy.layers.iter().any(|layer| layer.paths.contains(&file))
+    };
+    (has_rules && !Host::all().any(may_include)).then(|| {
+        format!(
+            "the rules in {file} do not hold, since no policy includes it; add \"{IMPORTED}\" to \
+             `include` in the policy.toml beside it"
+        )
+    })
 }

@@ -2,7 +2,7 @@
 
 use super::{IMPORTED, IMPORTED_START};
 use crate::commands::check::examples::ExampleJudge;
-use crate::data::format::policy::{PolicyFile, Rule};
+use crate::data::format::policy::{PolicyFile, Rule, Verdict};
 use crate::hosts;
 use crate::machine::sample::Sample;
 use crate::policy::{Layer, Policy};
@@ -18,6 +18,8 @@ const UNPROVEN: &str = "No example shows that a rule would stop the same calls."
 pub struct NewRules {
     pub count: usize,
     pub tables: String,
+    /// On the entries that have become milder than their rules.
+    pub notes: Vec<String>,
 }
 
 /// An entry whose rule cannot be proved gets that as its reason for being left out.
@@ -61,11 +63,25 @@ pub fn new_rules(
             None => unproven.extend_from_slice(&rule.entries),
         }
     }
-    unproven.into_iter().for_each(|at| found.entries[at].meaning = Err(UNPROVEN));
-    if let Err(error) = PolicyFile::parse(&with_tables(imported, &new.tables), Default::default()) {
-        let (file, line) = (shown(&imported.path), error.line);
-        bail!("nothing was changed, since {file} would be broken: line {line}: {}", error.message);
+    let file = shown(&imported.path);
+    let written = match PolicyFile::parse(&with_tables(imported, &new.tables), Default::default()) {
+        Ok(written) => written,
+        Err(error) => {
+            let (line, cause) = (error.line, error.message);
+            bail!("nothing was changed, since {file} would be broken: line {line}: {cause}");
+        }
+    };
+    for rule in rules.iter().filter(|rule| rule.action < Verdict::Deny) {
+        let id = rule.id_with(Verdict::Deny);
+        for old in written.rules.iter().filter(|old| old.id.0 == id && old.action > rule.action) {
+            new.notes.push(format!(
+                "{} now only asks, but the rule at {file}:{} still denies; change its `action` \
+                 if it should ask too",
+                found.entries[rule.entries[0]].written, old.origin.line,
+            ));
+        }
     }
+    unproven.into_iter().for_each(|at| found.entries[at].meaning = Err(UNPROVEN));
     Ok(new)
 }
 

@@ -5,12 +5,11 @@ use super::filter::Filter;
 use super::projects::{Projects, folders};
 use super::wording;
 use crate::commands::{screen, style};
-use crate::engine::shortest;
 use crate::machine::Facts;
 use crate::model::call::Action;
 use crate::store::log::Record;
 use crate::store::log::part::LogPart;
-use crate::text::{one_line, safe_json};
+use crate::text::{one_line, path, safe_json};
 use std::io::{self, Write};
 
 /// Some hosts' ids start with the time, so fewer letters would not tell two sessions apart.
@@ -62,10 +61,7 @@ impl<'a> Printer<'a> {
     fn project(&mut self, record: &Record) -> String {
         let facts = self.projects.facts;
         let root = folders(record).next().map(|folder| self.projects.root(folder));
-        root.map_or("-".into(), |root| match root == facts.home() {
-            true => "~".into(),
-            false => one_line(&shortest(root, root, facts)),
-        })
+        root.map_or("-".into(), |root| one_line(&path::shorten_home(facts.home(), root)))
     }
 
     fn for_a_pipe(&mut self, record: &Record) -> String {

@@ -62,6 +62,9 @@ pub(super) fn call(record: &Record) -> String {
             format!("undo restored {}", style::count(record.restored, "file"))
         }
         None => record.report.clone(),
+        Some(_) if record.rescued > 0 => {
+            format!("undo has {} that a call destroyed", style::count(record.rescued, "file"))
+        }
         Some(call) if record.tokens > 0 => {
             let model = call.caller.model.as_deref().unwrap_or(UNKNOWN_MODEL);
             format!("used {} tokens of {model}", style::number(record.tokens))

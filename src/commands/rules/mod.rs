@@ -11,7 +11,6 @@ use crate::data::format::tiers::Tier;
 use crate::hosts::{self, Host};
 use crate::machine::Facts;
 use crate::machine::system::System;
-use crate::model::decision::Verdict;
 use crate::policy::precedence::Ruling;
 use crate::policy::{Placed, Policy, as_toml};
 use crate::text::order;
@@ -140,7 +139,7 @@ impl<'a> Row<'a> {
 
     /// A path from the home, fit for a terminal.
     fn brief(&self, file: &str) -> String {
-        one_line(&path::below(self.home, file).map_or(file.into(), |rest| format!("~/{rest}")))
+        one_line(&path::shorten_home(self.home, file))
     }
 
     fn show(&self) {
@@ -167,13 +166,5 @@ impl<'a> Row<'a> {
             lines.extend(self.policy.refusal_of(entry).map(|why| format!("  refused: {why}")));
         }
         lines
-    }
-}
-
-pub fn show_override(entry: &Override, refusal: Option<String>) {
-    println!("        {}", one_line(&as_toml::change(entry)));
-    println!("        {}", style::dim(one_line(&format!("{}: {}", entry.origin, entry.reason))));
-    if let Some(refusal) = refusal {
-        println!("        {} {}", style::verdict_as(Verdict::Deny, "refused:"), one_line(&refusal));
     }
 }

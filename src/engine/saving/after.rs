@@ -4,8 +4,10 @@ use super::{Saver, call_key, real_root, roots, way_back};
 use crate::hosts::situation_of;
 use crate::machine::system::System;
 use crate::machine::{Facts, Tree};
-use crate::model::call::Call;
+use crate::model::call::{Action, Call};
+use crate::model::decision::Decision;
 use crate::policy::Policy;
+use crate::store::log::Record;
 use crate::store::undo::{
     CLOCK_TICK, Fate, Register, Sharing, Span, Status, Tracker, Watched, now,
 };
@@ -42,7 +44,7 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
             continue;
         };
         let span = span.map(|span| Span { ended: Some(ended), ..span });
-        let lost =
+        let (rescued, lost) =
             span.as_ref().map(|span| saver.destroyed(&mut tracker, span)).unwrap_or_default();
         for known in written {
             let is_small = Status::of_file(&known.path)
@@ -53,7 +55,13 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
         }
         let id = span.as_ref().map(|span| span.incident.id.clone()).unwrap_or_default();
         span.into_iter().for_each(|span| tracker.note_span(span));
-        if tracker.commit().is_ok() && !lost.is_empty() {
+        if tracker.commit().is_err() || rescued == 0 {
+            continue;
+        }
+        // Only an analysis tells which of the call's words must stay out of the log.
+        let call = Some(Call { action: Action::Other, ..call.clone() });
+        Record { call, rescued, ..Record::new(&Decision::default()) }.append(system.state());
+        if !lost.is_empty() {
             let (names, way_back) = (saver.named(&lost), way_back(&lost, &id));
             notices.push(format!(
                 "hx-hook: this call has deleted or cut unsaved work: {names}. {way_back}"
@@ -64,8 +72,9 @@ pub fn after_call(system: &System, call: &Call) -> Vec<String> {
 }
 
 impl Saver<'_> {
-    /// Lists what has changed, and returns the work of others that this call has destroyed.
-    fn destroyed(&self, tracker: &mut Tracker, span: &Span) -> Vec<String> {
+    /// Lists what has changed, and returns how many files of work this call has destroyed, and
+    /// those of them that are the work of others.
+    fn destroyed(&self, tracker: &mut Tracker, span: &Span) -> (usize, Vec<String>) {
         let (mut watched, is_all) = tracker.register.sample(MOST_CHECKED);
         let is_gone = |known: &Watched| {
             known.version.is_some()
@@ -75,20 +84,20 @@ impl Saver<'_> {
         if !is_all && watched.values().any(is_gone) {
             watched = tracker.register.watched();
         }
-        let (mut lost, mut last_folder) = (Vec::new(), Default::default());
+        let (mut count, mut lost, mut last_folder) = (0, Vec::new(), Default::default());
         for (file, mut known) in watched {
             let Some((fate, incident)) = tracker.check(&mut known) else { continue };
             let is_ignored = known.found.is_ignored();
-            let is_news = fate == Fate::Destroyed
+            let is_work = fate == Fate::Destroyed
                 && incident == span.incident.id
-                && !known.is_work_of(&span.session)
                 && (is_ignored || !span.moves_files)
                 && self.is_worth_telling(&known)
                 && !(is_ignored && self.is_made_again(&file, span, &mut last_folder));
+            count += usize::from(is_work);
+            lost.extend((is_work && !known.is_work_of(&span.session)).then_some(file));
             tracker.note(known);
-            lost.extend(is_news.then_some(file));
         }
-        lost
+        (count, lost)
     }
 
     /// Whether the call has written the ignored file anew, or another of its type beside it, as a

@@ -139,8 +139,7 @@ impl<'a> Saver<'a> {
 /// From this real folder, or else from the home.
 pub fn shortest(file: &str, folder: &str, facts: &dyn Facts) -> String {
     let inside = path::below(folder, file).filter(|inside| !inside.is_empty()).map(str::to_owned);
-    let in_home = || path::below(facts.home(), file).map(|inside| format!("~/{inside}"));
-    inside.or_else(in_home).unwrap_or_else(|| file.to_owned())
+    inside.unwrap_or_else(|| path::shorten_home(facts.home(), file))
 }
 
 /// Each project as the call names it. With none, there is one register under the empty name.

@@ -2,30 +2,22 @@
 
 use crate::data::format::policy::Verdict;
 use crate::setup::import::{Aim, BLANKET, Permissions, Stop, is_everything};
+use crate::text::path::shorten_home;
 use crate::text::wildcard::{escaped, literal};
 use std::path::Path;
 
 const EVERYDAY_TOOLS: [&str; 7] = ["Bash", "Read", "Edit", "Write", "MultiEdit", "Glob", "Grep"];
-/// `Tool(name:value)` is about one of these, and is no command and no agent's name.
-const PARAMETERS: [&str; 8] = [
-    "dangerouslyDisableSandbox",
-    "description",
-    "effort",
-    "isolation",
-    "model",
-    "run_in_background",
-    "subagent_type",
-    "timeout",
-];
+/// `Tool(name:value)` is about one of the tool's own parameters, and is no command or agent's name.
+const BASH_PARAMETERS: &[&str] =
+    &["dangerouslyDisableSandbox", "description", "run_in_background", "timeout"];
+const AGENT_PARAMETERS: &[&str] =
+    &["description", "effort", "isolation", "model", "run_in_background", "subagent_type"];
 const UNKNOWN_FORM: &str = "A policy has no condition for this form.";
 
 pub fn read(folder: &Path, home: &Path, found: &mut Permissions) {
     let file = folder.join("settings.json");
     let settings = found.json(&file);
-    let own_folder = match folder.strip_prefix(home) {
-        Ok(inside) => format!("~/{}", literal(&inside.to_string_lossy())),
-        Err(_) => literal(&folder.to_string_lossy()),
-    };
+    let own_folder = literal(&shorten_home(&home.to_string_lossy(), &folder.to_string_lossy()));
     for action in [Verdict::Deny, Verdict::Ask] {
         let list = &settings["permissions"][action.to_string()];
         let alone = if list.is_null() { &[] } else { std::slice::from_ref(list) };
@@ -51,9 +43,16 @@ fn meaning(entry: &str, action: Verdict, own_folder: &str) -> Result<Stop, &'sta
     let inside = inside.trim().replace("\\(", "(").replace("\\)", ")");
     let pattern = inside.strip_suffix(":*").map_or(inside.clone(), |start| format!("{start} *"));
     let path = |aim| Ok(Stop::new(aim, &path(&inside, own_folder)?));
+    let parameters = match tool {
+        // This one is a program too.
+        "Bash" if inside == "timeout:*" => &[],
+        "Bash" => BASH_PARAMETERS,
+        "Agent" | "Task" => AGENT_PARAMETERS,
+        _ => &[],
+    };
     match tool {
         _ if is_everything(&pattern) || inside == "domain:*" => whole(tool, action),
-        _ if inside.split_once(':').is_some_and(|(name, _)| PARAMETERS.contains(&name.trim())) => {
+        _ if inside.split_once(':').is_some_and(|(name, _)| parameters.contains(&name.trim())) => {
             Err("It is about one of the tool's parameters.")
         }
         "Bash" if inside.ends_with(":*") => {
@@ -109,7 +108,7 @@ fn path(pattern: &str, own_folder: &str) -> Result<String, &'static str> {
         Some(absolute) if absolute.starts_with('/') => format!("{absolute}/"),
         Some(beside_settings) => format!("{own_folder}/{beside_settings}/"),
         None if pattern.starts_with("~/") => format!("{pattern}/"),
-        // It starts at the session's folder, which may be any.
-        None => format!("**/{}/", pattern.trim_start_matches("./").trim_start_matches("**/")),
+        // It starts at the session's folder, which may be any in the project.
+        None => format!("./**/{}/", pattern.trim_start_matches("./").trim_start_matches("**/")),
     })
 }

@@ -15,7 +15,7 @@ pub struct ImportedRule<'a> {
     /// Where they are among all entries.
     pub entries: Vec<usize>,
     pub stop: &'a Stop,
-    action: Verdict,
+    pub action: Verdict,
     conditions: String,
 }
 
@@ -41,6 +41,11 @@ pub fn merged(entries: &[Permission]) -> Vec<ImportedRule<'_>> {
 impl ImportedRule<'_> {
     /// It depends on nothing but the rule, so that a later run knows the rule again.
     pub fn id(&self) -> String {
+        self.id_with(self.action)
+    }
+
+    /// The id that it has, or had, with this action.
+    pub fn id_with(&self, action: Verdict) -> String {
         let pattern = self.stop.patterns.first().map_or("", String::as_str).to_ascii_lowercase();
         let words = pattern.split(|c: char| !c.is_ascii_alphanumeric());
         let mut id = String::from("imported.");
@@ -49,7 +54,7 @@ impl ImportedRule<'_> {
                 id.extend([word, "-"]);
             }
         }
-        id + &digest([&*self.action.to_string(), &self.conditions])[..5]
+        id + &digest([&*action.to_string(), &self.conditions])[..5]
     }
 
     /// `shown` words a file's path.

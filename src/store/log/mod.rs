@@ -53,6 +53,12 @@ pub struct Record {
     /// Set on a line about a call's output, which is not a new call: the names of its secrets.
     #[serde(default, skip_serializing_if = "is_default")]
     pub masked: Option<Vec<String>>,
+    /// How many different secrets those are, if some share a name or are not named.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub secrets: usize,
+    /// Set on a line after a call, which is not a new one: how many saved files it has destroyed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rescued: usize,
     /// Set on the line of an `undo`, which has no call: how many files it restored, and where it ran.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restored: usize,
@@ -116,6 +122,8 @@ impl Record {
             answered: None,
             saved: 0,
             masked: None,
+            secrets: 0,
+            rescued: 0,
             restored: 0,
             restored_in: None,
             tokens: 0,
@@ -126,7 +134,8 @@ impl Record {
 
     /// As opposed to a line about what came of a call, an agent or an `undo`.
     pub fn is_call(&self) -> bool {
-        self.answered.is_none() && !self.is_about_output() && self.restored == 0 && self.tokens == 0
+        let counts_nothing = self.rescued == 0 && self.restored == 0 && self.tokens == 0;
+        self.answered.is_none() && !self.is_about_output() && counts_nothing
     }
 
     /// Such a line follows the call's own. One written in a crash is known only by its report.

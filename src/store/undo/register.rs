@@ -229,7 +229,10 @@ impl Register {
             }
         };
         let spans = || self.spans().iter();
-        spans().find(covers(0)).or_else(|| spans().rfind(covers(CLOCK_TICK)))
+        // A file's clock lags, so a call that starts just after this time may have been running.
+        // That is likelier than a call with no known end, which may have been declined.
+        let next = spans().rfind(|span| span.incident.time > time && covers(CLOCK_TICK)(span));
+        spans().find(covers(0)).filter(|span| span.ended.is_some() || next.is_none()).or(next)
     }
 
     /// The session whose call was surely running at this time.

@@ -57,6 +57,8 @@ fn claude_codes_commands() {
         "Bash(ls a?[b])",
         "Bash(cat * | wc)",
         "Bash(./ship.sh:*)",
+        "Bash(timeout:*)",
+        "Bash(model:*)",
     ];
     world.file("build.sh", "hg push\n").file("package.json", r#"{"scripts":{"test":"hg push"}}"#);
     assert_left_out(&init(world.file(CLAUDE, denying(&entries))), &[]);
@@ -78,6 +80,8 @@ fn claude_codes_commands() {
         "ls a?[b]",
         "cd . && cat README.md | wc && ls",
         "./ship.sh now",
+        "timeout 5 true",
+        "model list",
     ];
     let passed = [
         "hg pushy",
@@ -146,6 +150,22 @@ fn claude_codes_paths_and_tools() {
 }
 
 #[test]
+fn claude_codes_relative_paths_hold_only_in_the_project() {
+    let world = World::new();
+    let entries = ["Edit(./tmp/**)", "Read(./build)", "Edit(README.md)", "Read(**/*.log)"];
+    init(world.file(CLAUDE, denying(&entries)));
+    let stopped = ["echo > tmp/out", "cat src/build/x.ts", "touch docs/README.md", "cat a/b.log"];
+    let passed = [
+        "npm test > /tmp/out.log",
+        "cat /tmp/out.log",
+        "Read: ~/other/build/x.ts",
+        "touch ../README.md",
+        "prettier --write .",
+    ];
+    assert_verdicts(&world, &[("deny", &stopped), ("allow", &passed)]);
+}
+
+#[test]
 fn claude_codes_allows_defaults_and_dead_entries_give_no_rule() {
     let world = World::new();
     let left_out = [
@@ -160,6 +180,8 @@ fn claude_codes_allows_defaults_and_dead_entries_give_no_rule() {
         ("Read(a[)", "No example"),
         ("Bash(ls", "not closed"),
         ("Agent(model:opus)", "parameters"),
+        ("Bash(timeout:5000)", "parameters"),
+        ("Bash(run_in_background:*)", "parameters"),
         ("PowerShell(ls *)", "no condition"),
     ];
     let permissions = json!({ "allow": ["Bash(ls:*)"], "ask": left_out.map(|(entry, _)| entry) });

@@ -80,9 +80,35 @@ fn the_users_files_are_kept_and_a_missing_include_is_pointed_out() {
         "{said}"
     );
 
+    let is_noted = || {
+        let said = [run(&world, &["check"], 0), run(&world, &["doctor", "claude-code"], 1)];
+        said.map(|text| text.contains("imported.toml do not hold"))
+    };
+    assert_eq!(is_noted(), [true; 2]);
+
     world.file(ACCOUNT, format!("include = [\"imported.toml\"]\n{own}"));
     assert!(!init(&world).contains("do not hold"));
+    assert_eq!(is_noted(), [false; 2]);
     assert_eq!(world.bash("tig").verdict, "deny");
+}
+
+#[test]
+fn a_broken_policy_is_shown() {
+    let world = World::new();
+    world.file(ACCOUNT, "include = ['imported.toml']\n[[rule");
+    let said = run(world.file(CLAUDE, denying(&["Bash(tig:*)"])), &["init"], 1);
+    assert!(said.contains("policy.toml:2:") && !said.contains("do not hold"), "{said}");
+}
+
+#[test]
+fn a_deny_that_outlives_its_entry_is_pointed_out() {
+    let world = World::new();
+    init(world.file(CLAUDE, denying(&["Bash(tig:*)"])));
+    let said = init(world.file(CLAUDE, r#"{ "permissions": { "ask": ["Bash(tig:*)"] } }"#));
+    assert!(said.contains("Bash(tig:*) now only asks") && said.contains(".toml:6 "), "{said}");
+    world.file(IMPORTED, world.text(IMPORTED).replace("\"deny\"", "\"ask\""));
+    assert!(!init(&world).contains("note:"));
+    assert_eq!((rule_count(&world), world.bash("tig").verdict), (1, "ask"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `uninstall` removes the empty folders that `install` made, and no others.
+//! `uninstall` removes the empty files and folders that `install` made, and no others.
 
 use super::home::Home;
 use anyhow::Result;
@@ -7,9 +7,34 @@ use std::fs;
 #[test]
 fn an_empty_home_is_empty_again() -> Result<()> {
     let home = Home::new()?;
-    home.run("install opencode").success();
+    home.run("install opencode claude-code").success();
+    home.run("install claude-code codex cursor gemini dsh copilot").success();
+    home.run("uninstall codex").success();
+    assert!(!home.path(".codex").exists());
     home.run("uninstall").success();
     assert_eq!(fs::read_dir(home.path(""))?.count(), 0);
+    Ok(())
+}
+
+#[test]
+fn a_file_that_the_user_had_or_has_added_to_stays() -> Result<()> {
+    let home = Home::with_settings("{}")?;
+    home.run("install claude-code codex cursor gemini").success();
+    let [commented, filled, linked] =
+        [".gemini/settings.json", ".cursor/hooks.json", ".codex/hooks.json"];
+    fs::write(home.path(commented), format!("// Mine.\n{}", home.read(commented)?))?;
+    fs::write(home.path(filled), home.read(filled)?.replacen('{', r#"{"mine":1,"#, 1))?;
+    fs::rename(home.path(linked), home.path("dotfile"))?;
+    std::os::unix::fs::symlink(home.path("dotfile"), home.path(linked))?;
+    home.run("uninstall").success();
+    for file in [".claude/settings.json", commented, filled, linked] {
+        assert!(!home.read(file)?.contains("hx-hook"), "{file}");
+    }
+    // It is the user's from then on.
+    fs::write(home.path(commented), "{}")?;
+    home.run("install gemini").success();
+    home.run("uninstall").success();
+    assert!(home.path(commented).exists());
     Ok(())
 }
 

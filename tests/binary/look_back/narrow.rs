@@ -1,7 +1,7 @@
 //! Every command in 80 columns.
 
 use super::*;
-use crate::layers::{ACCOUNT, allow};
+use crate::layers::{ACCOUNT, PROJECT, allow};
 
 #[test]
 fn every_help_fits() {
@@ -32,7 +32,7 @@ fn long_lines_are_wrapped_or_cut_on_a_terminal_only() {
         (&["test", "cat .env"], "secrets.read"),
         (&["check"], "no.such.rule.anywhere"),
         (&["install", "claude-code"], "~/.claude/settings.json"),
-        (&["uninstall", "claude-code"], "uninstalled"),
+        (&["uninstall", "claude-code"], "removed ~/.local/share/hx-hook/bin/hx-hook"),
         (&["doctor", "claude-code"], "not registered"),
         (&["undo", "a-file-of-which-no-copy-has-ever-been-saved"], "nothing is saved"),
     ] {
@@ -40,6 +40,23 @@ fn long_lines_are_wrapped_or_cut_on_a_terminal_only() {
     }
     assert_eq!(world.prints(&["log"], 0).lines().count(), 2);
     assert_eq!(world.prints(&["replay"], 0).lines().count(), 2);
+}
+
+#[test]
+fn init_and_trust_fit_and_shorten_the_home() {
+    let world = World::new();
+    let words = "many words ".repeat(12);
+    let settings = json!({ "permissions": { "deny": [format!("Nope({words})")] } });
+    world.file("~/.claude/settings.json", settings.to_string());
+    shows(&on_screen(&world, &["init"]), &["left out: Nope("]);
+
+    world.file(PROJECT, allow("package.publish", "").replace("It fits.", &words));
+    let sized = "stty cols 80 rows 24; exec \"$0\" trust";
+    let terminal = Terminal::start(&world, &["sh", "-c", sized, env!("CARGO_BIN_EXE_hx-hook")]);
+    let text = terminal.waits_for("Trust this version?").types("n").ends();
+    shows(&text, &["~/project/.agents/policy.toml:1"]);
+    assert!(!text.contains(&world.home), "{text}");
+    assert!(text.lines().all(|line| console::measure_text_width(line) <= 80), "{text}");
 }
 
 #[test]

@@ -64,6 +64,19 @@ fn a_busy_week_fits_one_screen() {
 }
 
 #[test]
+fn warnings_have_a_row_if_there_are_any() {
+    let world = World::new();
+    let stop = |at| json!({ "verdict": "deny", "rule": format!("rule-{at}") });
+    let mut lines = Vec::from_iter((0..30).map(|at| line(&world, &days_ago(0), stop(at))));
+    plant(&world, &lines);
+    assert!(!summary(&world).contains("Warnings"));
+    lines.push(line(&world, &days_ago(0), json!({ "verdict": "warn", "rule": "mind" })));
+    plant(&world, &lines);
+    let text = summary(&world);
+    assert!(row(&text, "Warnings").starts_with("1 ") && text.lines().count() <= 23, "{text}");
+}
+
+#[test]
 fn an_approved_code_takes_the_place_of_its_refusal() {
     let world = World::new();
     world.file(ACCOUNT, rule("my.rule", "deny", "command = 'deploy'"));

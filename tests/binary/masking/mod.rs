@@ -178,3 +178,13 @@ fn test_shows_what_would_be_masked_and_stores_nothing() {
     world.command(&["test", "--expect", "allow", &payload]).assert().failure();
     assert_eq!(world.log(), [Value::Null; 0]);
 }
+
+#[test]
+fn the_summary_counts_different_secrets_of_one_name() {
+    let world = World::new();
+    let [one, other] = [(); 2].map(|()| format!("postgres://app:{}@db.shop.dev/a\n", random(20)));
+    world.seen("./settings", &[&*one, &other, &one].concat());
+    assert_eq!(world.log()[0]["masked"].as_array().unwrap().len(), 1);
+    let totals: Value = world.prints(&["log", "--summary", "--json"], 0).parse().unwrap();
+    assert_eq!([&totals["outputs_masked"], &totals["secrets_masked"]], [1, 2]);
+}

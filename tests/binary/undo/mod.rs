@@ -70,6 +70,8 @@ impl<'w> Session<'w> {
         if self.hears_results {
             payload["hook_event_name"] = "PostToolUse".into();
             answer.report += &self.world.hook(&payload).report;
+        } else {
+            std::thread::sleep(TICK);
         }
         answer
     }

@@ -14,6 +14,44 @@ fn a_call_that_never_ran_is_not_blamed() {
 }
 
 #[test]
+fn a_declined_call_is_not_blamed_for_the_first_moment_of_the_next() {
+    use std::os::unix::fs::MetadataExt;
+    let world = World::new();
+    let session = Session::prompted(world.file("notes.md", "mine"));
+    assert_eq!(session.proposes("tidy-up && npm publish").verdict, "ask");
+    let answer = session.call("Bash", serde_json::json!({ "command": "tidy-up --all" }), || {
+        std::thread::sleep(super::TICK);
+        world.really("rm notes.md");
+        // As a coarse clock has it: the file went just before this call began.
+        let folder = world.at("").metadata().unwrap();
+        let mut registers = world.store().join("projects").read_dir().unwrap();
+        let file = registers.next().unwrap().unwrap().path().join("spans");
+        let text = std::fs::read_to_string(&file).unwrap();
+        let mut spans: Vec<serde_json::Value> =
+            text.lines().filter_map(|line| line.parse().ok()).collect();
+        assert_eq!(spans.len(), 2);
+        spans[1]["incident"]["time"] =
+            (folder.ctime() * 1_000_000_000 + folder.ctime_nsec() + 1).into();
+        std::fs::write(file, format!("{}\n{}\n", spans[0], spans[1])).unwrap();
+    });
+    let [incident] = &world.incidents()[..] else { panic!("{}", world.undo(&[])) };
+    assert_eq!([&incident["id"], &incident["call"]], [id_in(&answer), "tidy-up --all"]);
+}
+
+#[test]
+fn what_an_unknown_program_destroys_counts_as_saved() {
+    let world = World::new();
+    let session = Session::prompted(world.file("a.md", "mine").file("b.md", "mine"));
+    session.writes("own.md", "the agent's");
+    world.undo(&[id_in(&session.runs_unknown("rm a.md b.md own.md"))]);
+    let totals: serde_json::Value =
+        world.prints(&["log", "--summary", "--json"], 0).parse().unwrap();
+    assert_eq!([&totals["calls"], &totals["files_saved"], &totals["files_restored"]], [2, 3, 3]);
+    assert!(world.prints(&["log"], 0).contains("undo has 3 files that a call destroyed"));
+    assert!(world.prints(&["replay"], 0).contains("of 2 calls"));
+}
+
+#[test]
 fn making_a_branch_first_hides_no_loss() {
     let world = World::new();
     let session = Session::prompted(world.file("notes.md", "mine"));

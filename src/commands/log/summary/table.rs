@@ -29,10 +29,14 @@ pub fn lines(totals: &Totals, days: usize, most_lines: usize) -> Vec<String> {
         .lines
         .push(style::bold(screen::cell(&period, NAME_COLUMNS)) + &style::dim(heading.trim_end()));
 
-    let room = most_lines.saturating_sub(FIXED_LINES);
+    let has_warnings = totals.warned.total() > 0;
+    let room = most_lines.saturating_sub(FIXED_LINES + usize::from(has_warnings));
     let for_rules = room.saturating_sub(models.len().min(LINES_FOR_MODELS)).min(rules.len());
     table.add("Calls", &totals.calls, "");
     table.add_portions("Stops", &rules, for_rules, "rule", &ends_of);
+    if has_warnings {
+        table.add("Warnings", &totals.warned, "");
+    }
     table.add("Files saved", &totals.saved, "");
     table.add("Files restored", &totals.restored, "");
     let unmasked = format!("{} more could not be", style::number(totals.unmasked));

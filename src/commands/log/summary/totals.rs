@@ -8,8 +8,9 @@ use crate::policy::Situation;
 use crate::store::approval::Approval;
 use crate::store::asks::{Answered, is_correction};
 use crate::store::log::Record;
+use crate::text::order;
 use serde_json::{Map, Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Older lines count with the oldest day.
 const MOST_DAYS: i64 = 366;
@@ -69,6 +70,7 @@ pub struct Totals {
     pub days: usize,
     pub calls: ByDay,
     pub rules: Vec<Portion>,
+    pub warned: ByDay,
     pub saved: ByDay,
     pub restored: ByDay,
     pub masked: ByDay,
@@ -80,9 +82,10 @@ pub struct Totals {
     outputs_masked: u64,
     approvals_used: u64,
     answers: [u64; 2],
-    /// The rule that has refused each fingerprint, and each session and rule that has been lifted.
+    /// The rule that has refused each fingerprint.
     refused: BTreeMap<String, String>,
-    lifted: BTreeMap<String, String>,
+    /// Each session with a rule that has been lifted for it.
+    lifted: BTreeSet<String>,
 }
 
 impl Totals {
@@ -118,17 +121,19 @@ impl Totals {
         } else if let Some(answered) = record.answered {
             self.add_answer(answered, &record);
         } else if let Some(names) = &record.masked {
+            let secrets = names.len().max(record.secrets) as u64;
             if record.verdict == Verdict::Rewrite {
                 self.outputs_masked += 1;
-                self.masked.add(age, names.len() as u64);
+                self.masked.add(age, secrets);
             } else {
-                self.unmasked += names.len() as u64;
+                self.unmasked += secrets;
             }
         } else if record.tokens > 0 {
             let model = record.call.and_then(|call| call.caller.model);
             let portion = portion_of(&mut self.models, model.as_deref().unwrap_or(UNKNOWN_MODEL));
             portion.counts.add(age, record.tokens);
         } else {
+            self.saved.add(age, record.rescued as u64);
             self.restored.add(age, record.restored as u64);
         }
     }
@@ -136,6 +141,7 @@ impl Totals {
     fn add_call(&mut self, age: usize, record: &Record) {
         self.count_call(age, record.verdict);
         self.saved.add(age, record.saved as u64);
+        self.warned.add(age, (record.verdict == Verdict::Warn).into());
         // Of all rewrites, only a cap has a code.
         let is_cap = record.verdict == Verdict::Rewrite && record.report.contains(CODE_LABEL);
         self.capped.add(age, is_cap.into());
@@ -162,7 +168,7 @@ impl Totals {
         let named = record.rule.clone().filter(|_| record.verdict == Verdict::Allow);
         let (Some(rule), Some(call)) = (refusing.or(named), &record.call) else { return };
         let lifting = [&*call.session, " ", &rule].concat();
-        if approval == Approval::Session && self.lifted.insert(lifting, String::new()).is_some() {
+        if approval == Approval::Session && !self.lifted.insert(lifting) {
             return;
         }
         let portion = portion_of(&mut self.rules, &rule);
@@ -198,6 +204,7 @@ impl Totals {
         };
         let mut all = json!({ "calls": self.calls.total(), "verdicts": self.verdicts });
         all["stops"] = by_name(&self.rules, &stops);
+        all["all_stops"] = by_name(&self.rules, &|rule| rule.counts.total().into());
         all["outcomes"] = by_name(&self.rules, &ends);
         all["tokens"] = by_name(&self.models, &|model| model.counts.total().into());
         for (key, count) in [
@@ -207,6 +214,7 @@ impl Totals {
             ("asks_answered_no", self.answers[1]),
             ("outputs_masked", self.outputs_masked),
             ("secrets_masked", self.masked.total()),
+            ("secrets_not_masked", self.unmasked),
             ("files_saved", self.saved.total()),
             ("files_restored", self.restored.total()),
         ] {
@@ -226,9 +234,7 @@ fn portion_of<'s>(portions: &'s mut Vec<Portion>, name: &str) -> &'s mut Portion
 
 /// Those of which `size` is not 0, largest first.
 pub fn ranked(portions: &[Portion], size: fn(&Portion) -> u64) -> Vec<&Portion> {
-    let mut ranked: Vec<&Portion> = Vec::new();
-    for portion in portions.iter().filter(|portion| size(portion) > 0) {
-        ranked.insert(ranked.partition_point(|other| size(other) >= size(portion)), portion);
-    }
+    let mut ranked = Vec::from_iter(portions.iter().filter(|portion| size(portion) > 0));
+    order::sort_by(&mut ranked, |one, other| size(other).cmp(&size(one)));
     ranked
 }
