@@ -110,7 +110,7 @@ impl Footprint {
         self.add_missing_folders(&record);
         let mut bytes = Vec::new();
         for (mark, paths) in [(&[][..], &self.paths), (CREATED, &self.created)] {
-            for path in paths.iter().filter(|path| path.exists()) {
+            for path in paths {
                 bytes.extend([mark, path.as_os_str().as_bytes(), &[0]].concat());
             }
         }

@@ -130,7 +130,8 @@ fn a_typed_approval_is_for_its_own_session_where_two_share_a_code() {
 fn a_call_that_has_run_is_not_offered_for_approval() {
     let world = World::new();
     let is_listed = || Terminal::hx_hook(&world, &["approve"]).ends().contains("npm publish");
-    send(&world, IN_A_TERMINAL, &publish(&world, &[]));
+    // An ask has a code only if there may be nobody to show it to.
+    assert_eq!(send(&world, &[], &publish(&world, &[])).verdict, "ask");
     assert!(is_listed());
     tell(&world, "PostToolUse", &[]);
     assert!(!is_listed());

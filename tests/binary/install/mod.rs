@@ -71,10 +71,11 @@ fn a_missing_or_blank_file_gets_fail_closed_entries() -> Result<()> {
     let blank = ["", " \r\n", "\u{feff}", "{}"].map(Home::with_settings);
     for home in blank.into_iter().chain([Home::new()]) {
         let home = home?;
+        let had_file = home.path(SETTINGS).exists();
         home.run(INSTALL).success().stdout(contains("claude-code: installed"));
         assert_eq!(home.settings()?, fresh_settings());
         home.run("uninstall").success().stdout(contains("claude-code: uninstalled"));
-        assert_eq!(home.settings()?, json!({}));
+        assert_eq!(home.settings().ok(), had_file.then(|| json!({})));
     }
     Ok(())
 }
