@@ -125,3 +125,9 @@ pub fn is_word(text: &str) -> bool {
 pub fn is_variable_name(text: &str) -> bool {
     is_word(text) && text.starts_with(|c: char| !c.is_ascii_digit())
 }
+
+/// The `NAME=value` that a command starts with.
+pub fn leading_assignment(command: &str) -> Option<&str> {
+    let first = command.split(' ').next()?;
+    is_variable_name(first.split_once('=')?.0).then_some(first)
+}

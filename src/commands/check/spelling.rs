@@ -2,7 +2,7 @@
 
 use crate::analyse::host_of;
 use crate::data::format::condition::Condition;
-use crate::text::marked::Marked;
+use crate::text::{leading_assignment, marked::Marked};
 use serde_json::{Value, json};
 
 /// The first such pattern, and what was probably meant.
@@ -33,11 +33,7 @@ fn corrected(condition: &Condition, pattern: &str) -> Option<String> {
         }
         Condition::Branch(_) => pattern.strip_prefix("refs/heads/").map(str::to_owned),
         // The text of a command starts after its assignments.
-        Condition::Typed(_) => {
-            let (name, rest) = pattern.split_once('=')?;
-            let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            is_name.then(|| [name, "=", rest.split(' ').next().unwrap_or(rest)].concat())
-        }
+        Condition::Typed(_) => leading_assignment(pattern).map(str::to_owned),
         _ => None,
     }
 }

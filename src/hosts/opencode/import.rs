@@ -2,6 +2,7 @@
 
 use crate::data::format::policy::Verdict;
 use crate::setup::import::{Aim, BLANKET, Permissions, Stop, is_everything};
+use crate::text::leading_assignment;
 use crate::text::wildcard::{escaped, matches_command};
 use serde_json::Value;
 use std::path::Path;
@@ -121,7 +122,11 @@ impl Entry {
                 continue;
             };
             let exception = exception.ok().filter(|exception| exception.aim == stop.aim);
-            stop.exceptions.extend(exception.into_iter().flat_map(|exception| exception.patterns));
+            // `typed` sees no assignment, so such an exception would never hold.
+            let may_hold =
+                |it: &String| stop.aim != Aim::Command || leading_assignment(it).is_none();
+            stop.exceptions
+                .extend(exception.into_iter().flat_map(|it| it.patterns).filter(may_hold));
         }
         Ok(stop)
     }

@@ -101,6 +101,14 @@ fn claude_codes_commands() {
 }
 
 #[test]
+fn an_exception_that_starts_with_an_assignment_leaves_a_sound_policy() {
+    let world = World::new();
+    let permission = json!({ "permission": { "bash": { "* frob": "deny", "CI=1 *": "allow" } } });
+    init(world.file(OPENCODE, permission.to_string()));
+    assert_verdicts(&world, &[("deny", &["npm frob"]), ("allow", &["npm ci"])]);
+}
+
+#[test]
 fn claude_codes_paths_and_tools() {
     let world = World::new();
     let entries = [
