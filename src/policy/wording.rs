@@ -101,10 +101,9 @@ impl<'a> Judge<'a> {
 
     fn brief(&self, full: &str) -> String {
         let Scene { call, facts, .. } = *self.scene;
-        match (path::below(&call.cwd, full), path::below(facts.home(), full)) {
-            (Some(inside), _) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
-            (_, Some(inside)) => ["~/", inside].concat().trim_end_matches('/').to_owned(),
-            _ => full.to_owned(),
+        match path::below(&call.cwd, full) {
+            Some(inside) if !inside.is_empty() && call.cwd != "/" => inside.to_owned(),
+            _ => path::shorten_home(facts.home(), full),
         }
     }
 
