@@ -14,7 +14,8 @@ if [ "${1:-}" = --check ]; then
 fi
 binary=$(realpath -m "${1:-$root/target/$(rustc --print host-tuple)/release/hx-hook}")
 if [ $# -eq 0 ]; then
-  (cd "$root" && CARGO_PROFILE_RELEASE_STRIP=false cargo build --release)
+  # A change to the profile would change every function's name.
+  (cd "$root" && cargo rustc --release --bin hx-hook -- -C strip=none)
 fi
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
@@ -140,6 +141,6 @@ nm "$binary" >"$home/symbols"
     /^_R/ { total = split($1 names[address[$1]], name, " "); for (at = 1; at <= total; at++) print name[at] }
   ' "$home/libc" "$home/symbols" "$home/functions" |
     # A crate's hash changes with its version and its dependencies.
-    sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/.*/*(.text*.&*)/ }' | awk '!seen[$0]++'
+    sed -E '/^_R/ { s/\..*//; s/Cs[0-9A-Za-z]{11}_/Cs???????????_/g; s/Cs[0-9A-Za-z]{10}_/Cs??????????_/g; s/.*/*(.text*.&*)/ }' | awk '!seen[$0]++'
   echo "} } INSERT BEFORE .text;"
 } >"$root/link/hot.ld"
