@@ -1,17 +1,18 @@
 //! The conditions that a gate waits on: a mark in a file, an evidence record, a milestone.
 
+use super::content::FileText;
 use super::matching::{Matcher, Scene};
 use super::needs::needs_of;
 use super::{LayerKind, Placed};
 use crate::data::format::condition::Patterns;
 use crate::data::format::list::Table;
 use crate::data::format::team::{MarkedFile, Milestone};
-use crate::machine::tree;
+use crate::machine::{memo::remembered, tree};
 use crate::model::call::{Action, Heard, edit};
 use crate::model::effect::Target;
 use crate::text::expression::compiled;
 use crate::text::marked::{Marked, MarkedStr};
-use crate::text::{path, wildcard, yaml};
+use crate::text::{clues, path, wildcard, yaml};
 use crate::{secrets, store};
 use std::cell::RefCell;
 use std::cmp::Ordering;
@@ -25,7 +26,18 @@ const LAST_OF: &str = "last_of";
 
 impl Matcher<'_> {
     pub(super) fn finds(self, patterns: Patterns, text: &str) -> bool {
-        self.any_finder(patterns, |find| !find(text, 1).is_empty())
+        self.any_finder(patterns, &|_| true, |find| !find(text, 1).is_empty())
+    }
+
+    /// The same for a file, which seldom holds even the words that a pattern needs.
+    pub(super) fn finds_in(self, patterns: Patterns, file: &FileText) -> bool {
+        let may_match = |pattern: &str| {
+            let words =
+                remembered(self.scene.facts.memo(), ["clues", pattern], || (clues::of(pattern), 0));
+            words.as_deref().is_none_or(|words| file.has_one_of(words.iter().map(|it| &**it)))
+        };
+        let Ok(text) = &file.text else { return false };
+        self.any_finder(patterns, &may_match, |find| !find(text, 1).is_empty())
     }
 
     /// `holds` gets a function that finds one pattern's matches in a text, up to a limit. Each is
@@ -34,6 +46,7 @@ impl Matcher<'_> {
     fn any_finder(
         self,
         patterns: Patterns,
+        may_match: &dyn Fn(&str) -> bool,
         holds: impl Fn(&dyn Fn(&str, usize) -> Vec<String>) -> bool,
     ) -> bool {
         self.any(patterns, &|pattern| {
@@ -41,6 +54,9 @@ impl Matcher<'_> {
                 return holds(&|text, _| {
                     vec![String::new(); secrets::values::credentials(text).len()]
                 });
+            }
+            if !may_match(pattern) {
+                return false;
             }
             match compiled(pattern) {
                 Some(regex) if regex.capture_names().any(|name| name == Some(EACH)) => {
@@ -84,7 +100,7 @@ impl Matcher<'_> {
             edit::applied(call, change, edit::without_lines(text, &change.removed))
         });
         let texts = if way == Ordering::Greater { [&after, &before] } else { [&before, &after] };
-        self.any_finder(patterns, |find| {
+        self.any_finder(patterns, &|_| true, |find| {
             let [mut more, mut fewer] = texts.map(|text| find(text, usize::MAX));
             more.sort_unstable();
             fewer.sort_unstable();

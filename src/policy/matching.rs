@@ -300,9 +300,9 @@ impl<'a> Matcher<'a> {
                     .and(kind.target())
                     .is_some_and(|target| shown::is_only_plain_settings(facts, target))
             }
-            (Condition::Contains(patterns), _) => self
-                .content()
-                .is_some_and(|it| it.text.as_ref().is_ok_and(|text| self.finds(patterns, text))),
+            (Condition::Contains(patterns), _) => {
+                self.content().is_some_and(|file| self.finds_in(patterns, &file))
+            }
             (Condition::Committed(wanted), _) => {
                 local_file().is_some_and(|file| git::is_committed(facts, file) == wanted)
             }
