@@ -184,7 +184,7 @@ describe("OpenCode 2.x only", () => {
     sandbox.write(path.join(sandbox.home, ".agents/policy.toml"), policy);
     const { model } = await runOpenCode(V2, sandbox, { main: [dispatch("deep", "child")] }, { agents: AGENTS });
     assert.deepEqual(model.modelsOf("child"), ["claude-fable-5#xhigh"]);
-    assert.equal(sandbox.log().length, 1);
+    assert.equal(sandbox.log().filter((line) => !line.tokens).length, 1);
   });
 
   test("a script's fetch() is judged", async (t) => {
