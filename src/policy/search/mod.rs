@@ -38,6 +38,14 @@ impl Judge<'_> {
                 unfinished = search.roots.first().map(String::as_str);
                 break;
             }
+            let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
+            let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
+            let read = Effect { kind, ..effect.clone() };
+            // A file that the search names has passed no sieve, and is seldom worth reading.
+            let may_be_named = !matches!(&search.roots[..], [only] if only != file);
+            if may_be_named && self.rulings(&read).is_empty() {
+                continue;
+            }
             let content = FileText::of(facts, file);
             let has_a_clue = |words: &Vec<String>| content.has_one_of(words.iter().map(|it| &**it));
             let text = match &content.text {
@@ -45,9 +53,6 @@ impl Judge<'_> {
                 Err(std::io::ErrorKind::FileTooLarge) => None,
                 _ => continue,
             };
-            let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
-            let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
-            let read = Effect { kind, ..effect.clone() };
             let mut rulings = self.rulings(&read);
             let has_a_match = |text: &String| {
                 patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(text)))
