@@ -14,7 +14,7 @@ pub fn lineage(id: u32) -> impl Iterator<Item = (u32, Vec<String>)> {
 fn process(id: u32) -> Option<(u32, Vec<String>)> {
     let read = |name| {
         let bytes = std::fs::read(format!("/proc/{id}/{name}")).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(crate::text::lossy(bytes))
     };
     let parent = read("stat")?.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
     Some((parent, read("cmdline")?.split('\0').map(str::to_owned).collect()))

@@ -49,5 +49,5 @@ pub fn end_of(path: &str, bytes: u64) -> Option<(String, bool)> {
     let (mut reader, start) = open_at(path, &|length| length.saturating_sub(bytes)).ok()?;
     let mut end = Vec::new();
     reader.read_to_end(&mut end).ok()?;
-    Some((String::from_utf8_lossy(&end).into_owned(), start == 0))
+    Some((crate::text::lossy(end), start == 0))
 }

@@ -11,7 +11,7 @@ pub struct FrontMatter(String);
 
 impl FrontMatter {
     pub fn read(facts: &dyn Facts, file: &str) -> Option<Self> {
-        Some(Self(String::from_utf8_lossy(&facts.head(file, LIMIT).ok()?).into_owned()))
+        Some(Self(crate::text::lossy(facts.head(file, LIMIT).ok()?)))
     }
 
     /// The first definition with this `name` under `agents/` in one of the folders.

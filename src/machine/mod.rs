@@ -91,3 +91,8 @@ pub trait Facts: Tree {
         named.unwrap_or_else(|| crate::text::path::join(self.home(), usual))
     }
 }
+
+/// Whether the error only says that there is no such file.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}

@@ -5,7 +5,7 @@ use crate::data::format::condition::Place;
 use crate::machine::{Facts, memo::remembered};
 use crate::text::clues;
 use std::cell::OnceCell;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::rc::Rc;
 
 pub struct FileText {
@@ -16,7 +16,7 @@ pub struct FileText {
 impl FileText {
     pub fn of(facts: &dyn Facts, file: &str) -> Rc<Self> {
         remembered(facts.memo(), ["content", file], || {
-            let text = facts.read(file).map_err(|error: io::Error| error.kind());
+            let text = facts.read(file).map_err(|error| error.kind());
             let bytes = 2 * text.as_ref().map_or(0, String::len);
             (Self { text, folded: OnceCell::new() }, bytes)
         })

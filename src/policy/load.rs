@@ -5,10 +5,9 @@ use crate::data::built_in::{PRESETS, RULES};
 use crate::data::format::condition::HostName;
 use crate::data::format::parse;
 use crate::data::format::policy::{Origin, PolicyFile, Rule};
-use crate::machine::{Facts, cache::CacheEntry, git, memo::remembered};
+use crate::machine::{Facts, cache::CacheEntry, git, is_absent, memo::remembered};
 use crate::store;
 use crate::text::{self, packed, path};
-use std::io::ErrorKind;
 use std::rc::Rc;
 
 const MOST_FILES: usize = 64;
@@ -27,7 +26,7 @@ pub fn project_root(file: &str) -> Option<&str> {
 }
 
 /// All that decides which files apply.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub struct Situation {
     pub host: HostName,
     pub orchestrator: Option<HostName>,
@@ -187,10 +186,6 @@ pub(super) fn repository_of(facts: &dyn Facts, project_file: &str) -> String {
     let link = facts.read(&path::join(root, ".git")).unwrap_or_default();
     let shared = link.strip_prefix("gitdir: ").and_then(|folder| folder.rsplit_once("/worktrees/"));
     facts.real_path(&path::join(root, shared.map_or(".git", |(folder, _)| folder)))
-}
-
-pub(super) fn is_absent(error: &std::io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 struct Reader<'a> {

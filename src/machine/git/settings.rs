@@ -1,9 +1,8 @@
 //! git's settings. They are read from its files, unless only git can tell which those are.
 
 use super::stores;
-use crate::machine::Facts;
+use crate::machine::{Facts, is_absent};
 use crate::text::path;
-use std::io::ErrorKind;
 
 pub(in crate::machine) const ALL_SETTINGS: [&str; 3] = ["config", "-z", "--list"];
 const SYSTEM_FILES: [&str; 3] =
@@ -33,9 +32,7 @@ impl Settings {
     /// `None` if the file holds something that is left to git.
     fn add_file(&mut self, facts: &dyn Facts, file: &str, depth: usize) -> Option<()> {
         let text = match facts.read(file) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
+            Err(error) if is_absent(&error) => {
                 return Some(());
             }
             _ if file == "/dev/null" => return Some(()),

@@ -43,7 +43,8 @@ impl Judge<'_> {
             let read = Effect { kind, ..effect.clone() };
             // A file that the search names has passed no sieve, and is seldom worth reading.
             let may_be_named = !matches!(&search.roots[..], [only] if only != file);
-            if may_be_named && self.rulings(&read).is_empty() {
+            let early = may_be_named.then(|| self.rulings(&read));
+            if early.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
             let content = FileText::of(facts, file);
@@ -53,7 +54,7 @@ impl Judge<'_> {
                 Err(std::io::ErrorKind::FileTooLarge) => None,
                 _ => continue,
             };
-            let mut rulings = self.rulings(&read);
+            let mut rulings = early.unwrap_or_else(|| self.rulings(&read));
             let has_a_match = |text: &String| {
                 patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(text)))
             };

@@ -3,8 +3,8 @@
 use super::{Shelf, excerpt};
 use crate::data::built_in::PRESETS;
 use crate::data::format::list::Text;
-use crate::machine::{Facts, cache::sum_of_file};
-use crate::policy::load::{is_absent, repository_of};
+use crate::machine::{Facts, cache::sum_of_file, is_absent};
+use crate::policy::load::repository_of;
 use crate::policy::{Layer, LayerKind};
 use crate::text::packed::Row;
 

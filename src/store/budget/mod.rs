@@ -5,14 +5,11 @@ mod fates;
 pub mod meters;
 
 use super::{forget_older, record, team};
-use crate::machine::Facts;
+use crate::machine::{Facts, is_absent};
 use crate::model::budget::{AgentNews, Charge, Per, Stage};
 use crate::model::decision::TeamUpdate;
 use crate::text::digest;
-use std::io::{
-    self,
-    ErrorKind::{NotADirectory, NotFound},
-};
+use std::io;
 use std::time::{Duration, UNIX_EPOCH};
 
 /// An agent that has been silent for this many seconds is taken to have crashed.
@@ -35,7 +32,7 @@ fn file(facts: &dyn Facts, session: &str, per: Per) -> String {
 /// A file that is there but cannot be read is empty, and so damaged.
 fn stored(facts: &dyn Facts, file: &str) -> Option<String> {
     match facts.read(file) {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => None,
+        Err(error) if is_absent(&error) => None,
         read => Some(read.unwrap_or_default()),
     }
 }

@@ -1,9 +1,10 @@
 //! A file as it is on disk, and as it was when it was saved. Times are nanoseconds since 1970.
 
+use crate::machine::is_absent;
 use crate::text::file_name::for_system;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
@@ -46,11 +47,7 @@ impl Status {
     pub fn at(path: &str) -> io::Result<Option<Self>> {
         match fs::symlink_metadata(for_system(path)) {
             Ok(found) => Ok(Some(Self::of(&found))),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Ok(None)
-            }
+            Err(error) if is_absent(&error) => Ok(None),
             Err(error) => Err(error),
         }
     }
