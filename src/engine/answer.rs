@@ -38,7 +38,7 @@ impl<'a> Answer<'a> {
         let Some((outputs, output)) = self.withhold_on_fault() else { return };
         let call = outputs.past_call(self.payload, self.system);
         last_words::note_caller(&call);
-        let policy = Policy::loaded_once(&hosts::situation_of(&call), self.system);
+        let policy = hosts::situation_of(&call).starts(self.system).loaded_once(self.system);
         self.masking = Masking::of(&output, &call, &policy, self.system);
         process::reply_on_fault(self.masking.as_ref().map(|_| self.encode(&Reply::SILENT)));
         process::never_refuse();

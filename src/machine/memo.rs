@@ -16,11 +16,16 @@ pub struct Memo {
 }
 
 impl Memo {
-    fn get(&self, key: &str) -> Option<Rc<dyn Any>> {
+    pub fn get<T: 'static>(&self, key: &str) -> Option<Rc<T>> {
+        self.get_any(key)?.downcast().ok()
+    }
+
+    fn get_any(&self, key: &str) -> Option<Rc<dyn Any>> {
         self.results.borrow().get(key).cloned()
     }
 
-    fn put(&self, key: String, result: Rc<dyn Any>, bytes: usize) {
+    /// `bytes` is about how many the result takes.
+    pub fn put(&self, key: String, result: Rc<dyn Any>, bytes: usize) {
         let mut results = self.results.borrow_mut();
         if self.bytes.get() > MOST_BYTES {
             results.clear();
@@ -31,15 +36,19 @@ impl Memo {
     }
 }
 
-/// The result of `work`, which also tells about how many bytes that takes. The key is the kind of
-/// question, and what it is about.
+/// From the kind of question, and what it is about.
+pub fn key([kind, subject]: [&str; 2]) -> String {
+    [kind, "\0", subject].concat()
+}
+
+/// The result of `work`, which also tells about how many bytes that takes.
 pub fn remembered<T: 'static>(
     memo: Option<&Memo>,
-    key: [&str; 2],
+    question: [&str; 2],
     work: impl FnOnce() -> (T, usize),
 ) -> Rc<T> {
-    let key = key.join("\0");
-    if let Some(known) = memo.and_then(|memo| memo.get(&key)?.downcast().ok()) {
+    let key = key(question);
+    if let Some(known) = memo.and_then(|memo| memo.get(&key)) {
         return known;
     }
     let (result, bytes) = work();

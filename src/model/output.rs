@@ -69,12 +69,13 @@ impl<'a> Literal<'a> {
 /// `json` is known to be valid.
 fn literals(json: &str) -> impl Iterator<Item = Literal<'_>> {
     let (mut end, mut key) = (0, "");
+    let quote_after = |at: usize| memchr::memchr(b'"', &json.as_bytes()[at..]);
     std::iter::from_fn(move || {
         loop {
-            let start = end + json[end..].find('"')?;
+            let start = end + quote_after(end)?;
             end = start + 1;
             loop {
-                end += json[end..].find('"')? + 1;
+                end += quote_after(end)? + 1;
                 let before = json[..end - 1].bytes().rev();
                 if before.take_while(|&byte| byte == b'\\').count() % 2 == 0 {
                     break;

@@ -24,7 +24,7 @@ impl FileText {
 
     pub fn has_one_of<'w>(&self, mut clues: impl Iterator<Item = &'w str>) -> bool {
         let folded = self.folded.get_or_init(|| clues::folded(self.text.as_deref().unwrap_or("")));
-        clues.any(|word| folded.contains(word))
+        clues.any(|word| clues::is_in(folded, word))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The conditions that a gate waits on: a mark in a file, an evidence record, a milestone.
 
 use super::content::FileText;
+use super::expression::compiled;
 use super::matching::{Matcher, Scene};
 use super::needs::needs_of;
 use super::{LayerKind, Placed};
@@ -10,7 +11,6 @@ use crate::data::format::team::{MarkedFile, Milestone};
 use crate::machine::{memo::remembered, tree};
 use crate::model::call::{Action, Heard, edit};
 use crate::model::effect::Target;
-use crate::text::expression::compiled;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::{clues, path, wildcard, yaml};
 use crate::{secrets, store};

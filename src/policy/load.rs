@@ -7,7 +7,7 @@ use crate::data::format::parse;
 use crate::data::format::policy::{Origin, PolicyFile, Rule};
 use crate::machine::{Facts, cache::CacheEntry, git, is_absent, memo::remembered};
 use crate::store;
-use crate::text::{self, packed, path};
+use crate::text::{self, path};
 use std::rc::Rc;
 
 const MOST_FILES: usize = 64;
@@ -59,17 +59,51 @@ impl Situation {
         roots.into_iter().filter(is_project).map(str::to_owned).collect()
     }
 
-    /// The files that may start a layer, highest first.
-    fn starts(&self, projects: &[String], home: &str) -> Vec<(LayerKind, String)> {
+    pub fn starts(&self, facts: &dyn Facts) -> Starts {
+        let (home, projects) = (facts.home(), self.projects(facts));
         let in_folder = |folder, host: HostName| [home, folder, host.name(), ".toml"].concat();
         let account = self.candidate.clone().unwrap_or_else(|| account_file(home));
-        let mut starts = vec![(LayerKind::Account, account)];
+        let mut files = vec![(LayerKind::Account, account)];
         if let Some(host) = self.orchestrator {
-            starts.push((LayerKind::Orchestrator, in_folder("/.agents/orchestrators/", host)));
+            files.push((LayerKind::Orchestrator, in_folder("/.agents/orchestrators/", host)));
         }
-        starts.extend(projects.iter().map(|root| (LayerKind::Project, project_file(root))));
-        starts.push((LayerKind::Runtime, in_folder("/.agents/adapters/", self.host)));
-        starts
+        files.extend(projects.iter().map(|root| (LayerKind::Project, project_file(root))));
+        files.push((LayerKind::Runtime, in_folder("/.agents/adapters/", self.host)));
+        let key = files.iter().fold(home.to_owned(), |key, (_, file)| key + "\0" + file);
+        Starts { projects, files, key }
+    }
+}
+
+/// Where a situation's policy comes from.
+pub struct Starts {
+    pub projects: Vec<String>,
+    /// The files that may start a layer, highest first.
+    files: Vec<(LayerKind, String)>,
+    /// The same for all situations that have the same policy.
+    pub key: String,
+}
+
+impl Starts {
+    /// For the event after a call, whose masking and whose saving both need it.
+    pub fn loaded_once(&self, facts: &dyn Facts) -> Rc<Policy> {
+        remembered(facts.memo(), ["policy", &self.key], || (self.load(facts), 0))
+    }
+
+    pub fn load(&self, facts: &dyn Facts) -> Policy {
+        let (cache, projects) = (CacheEntry::new(facts, &self.key), self.projects.clone());
+        let stored = cache.as_ref().and_then(|cache| cache.read(facts));
+        if let Some(layers) = stored.and_then(|it| shelf::fetch(it.leak(), &self.files, facts)) {
+            return Policy { layers, broken: Vec::new(), projects };
+        }
+        let mut policy = Policy { layers: Vec::new(), broken: Vec::new(), projects };
+        let sources: Vec<_> =
+            self.files.iter().map(|(kind, file)| policy.add(*kind, file, facts)).collect();
+        if let Some(cache) = cache
+            && let Some(stock) = shelf::stock(&policy, &sources, facts)
+        {
+            cache.write(facts, stock);
+        }
+        policy
     }
 }
 
@@ -93,34 +127,8 @@ impl Layer {
 }
 
 impl Policy {
-    /// For the event after a call, whose masking and whose saving both need it.
-    pub fn loaded_once(situation: &Situation, facts: &dyn Facts) -> Rc<Self> {
-        let Situation { host, orchestrator, cwd, started_in, candidate } = situation;
-        let hosts = [host.name(), orchestrator.map_or("", HostName::name)];
-        let files = [cwd, started_in.as_ref().unwrap_or(cwd), candidate.as_ref().unwrap_or(cwd)];
-        let key = packed::pack(&hosts) + &packed::pack(&files);
-        remembered(facts.memo(), ["policy", &key], || (Self::load(situation, facts), 0))
-    }
-
     pub fn load(situation: &Situation, facts: &dyn Facts) -> Self {
-        let projects = situation.projects(facts);
-        let starts = situation.starts(&projects, facts.home());
-        let key = starts.iter().fold(facts.home().to_owned(), |key, (_, file)| key + "\0" + file);
-        let cache = CacheEntry::new(facts, &key);
-        let stored = cache.as_ref().and_then(|cache| cache.read(facts));
-        if let Some(layers) = stored.and_then(|stored| shelf::fetch(stored.leak(), &starts, facts))
-        {
-            return Self { layers, broken: Vec::new(), projects };
-        }
-        let mut policy = Self { layers: Vec::new(), broken: Vec::new(), projects };
-        let sources: Vec<_> =
-            starts.iter().map(|(kind, file)| policy.add(*kind, file, facts)).collect();
-        if let Some(cache) = cache
-            && let Some(stock) = shelf::stock(&policy, &sources, facts)
-        {
-            cache.write(facts, stock);
-        }
-        policy
+        situation.starts(facts).load(facts)
     }
 
     /// The root of the situation's project, if that has a policy which this one lacks.

@@ -1,6 +1,7 @@
 //! The rules that mask: what they find in a text, and for which calls they hold.
 
 use super::decide::Judge;
+use super::expression::compiled;
 use super::matching::Scene;
 use super::{Placed, Policy};
 use crate::data::format::condition::topic;
@@ -11,7 +12,6 @@ use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind, Target};
 use crate::secrets::detector::{Detector, PLACEHOLDER_START, Sign};
 use crate::text::clues;
-use crate::text::expression::compiled;
 use crate::text::{loopback, path};
 use std::ops::Range;
 use std::rc::Rc;

@@ -10,6 +10,7 @@ mod cap;
 mod content;
 mod decide;
 pub(crate) mod example;
+mod expression;
 mod gates;
 mod hand_off;
 mod load;

@@ -53,11 +53,16 @@ pub fn folded(text: &str) -> String {
     if lower.is_ascii() { lower } else { lower.replace("\u{17f}", "s").replace("\u{212a}", "k") }
 }
 
+/// Several times as fast as `str::contains` on a whole file.
+pub fn is_in(folded: &str, word: &str) -> bool {
+    memchr::memmem::find(folded.as_bytes(), word.as_bytes()).is_some()
+}
+
 /// False only if the expression is valid, and surely does not match.
 pub fn may_match(pattern: &str, text: &str) -> bool {
     of(pattern).is_none_or(|words| {
         let folded = folded(text);
-        words.iter().any(|word| folded.contains(word))
+        words.iter().any(|word| is_in(&folded, word))
     })
 }
 

@@ -3,7 +3,6 @@
 pub mod clues;
 pub mod dotenv;
 pub mod escapes;
-pub mod expression;
 pub mod file_name;
 pub mod json;
 pub mod loopback;

@@ -1,9 +1,8 @@
 //! Judges past calls again, against the machine as it is now.
 
-use crate::data::format::condition::HostName;
 use crate::engine::Request;
 use crate::machine::Facts;
-use crate::machine::memo::remembered;
+use crate::machine::memo;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::system::System;
 use crate::model::abilities::Abilities;
@@ -12,11 +11,12 @@ use crate::model::decision::{Decision, Verdict};
 use crate::model::effect::Kind;
 use crate::policy::{Policy, Situation};
 use crate::store::log::Record;
+use std::rc::Rc;
 
 pub struct Replay<'a> {
     machine: Snapshot<'a>,
     candidate: Option<String>,
-    /// By the hosts and projects that they are for.
+    /// By their keys. A parsed policy is never freed, so none is loaded twice.
     policies: Vec<(String, Policy)>,
 }
 
@@ -30,6 +30,12 @@ pub struct Difference {
     pub is_unjudgeable: bool,
 }
 
+struct Outcome {
+    difference: Option<Box<Difference>>,
+    /// A session may delete what it has made itself.
+    may_hang_on_session: bool,
+}
+
 impl<'a> Replay<'a> {
     pub fn new(system: &'a System, candidate: Option<String>) -> Self {
         Self { machine: Snapshot { system }, candidate, policies: Vec::new() }
@@ -37,40 +43,34 @@ impl<'a> Replay<'a> {
 
     /// `line` is the record's own, if it is from the log.
     pub fn difference(&mut self, past: Record, line: Option<&str>) -> Option<Difference> {
-        // Agents repeat themselves. Only a delete's verdict may hang on whose session it is.
+        // Agents repeat themselves, and such lines differ only before the tool's name.
         let rest = line.and_then(|line| Some(line.split_once(",\"tool\":")?.1));
         let (Some(rest), Some(call)) = (rest, &past.call) else {
-            return self.judged(past, line.is_some(), &mut false);
+            return self.judged(past, line.is_some()).difference.map(|it| *it);
         };
-        let (key, session, time) =
-            ([call.host.name(), rest], call.session.clone(), past.time.clone());
-        let (mut past, system) = (Some(past), self.machine.system);
-        let earlier = remembered(system.memo(), key, || {
-            let mut deletes = false;
-            let difference = past.take().and_then(|past| self.judged(past, true, &mut deletes));
-            let bytes = if difference.is_some() { size_of::<Difference>() + rest.len() } else { 0 };
-            ((difference.map(Box::new), deletes), bytes)
-        });
-        if let (Some(past), (_, true)) = (past, &*earlier) {
-            return self.judged(past, true, &mut false);
+        let (memo, key) = (self.machine.system.memo(), memo::key([call.host.name(), rest]));
+        if let Some(known) = memo.and_then(|memo| memo.get::<Option<Box<Difference>>>(&key)) {
+            let mut difference = Difference::clone(known.as_deref()?);
+            difference.now.time = past.time;
+            difference.now.call.as_mut()?.session.clone_from(&call.session);
+            return Some(difference);
         }
-        let mut difference = *earlier.0.clone()?;
-        difference.now.time = time;
-        if let Some(call) = &mut difference.now.call {
-            call.session = session;
+        let Outcome { difference, may_hang_on_session } = self.judged(past, true);
+        if let Some(memo) = memo.filter(|_| !may_hang_on_session) {
+            let bytes = difference.as_ref().map_or(0, |_| size_of::<Difference>() + rest.len());
+            memo.put(key, Rc::new(difference.clone()), bytes);
         }
-        Some(difference)
+        difference.map(|it| *it)
     }
 
-    fn judged(
-        &mut self,
-        mut past: Record,
-        is_logged: bool,
-        deletes: &mut bool,
-    ) -> Option<Difference> {
+    fn judged(&mut self, mut past: Record, is_logged: bool) -> Outcome {
         let (before, is_unjudgeable) = (past.verdict, past.redacted);
         let Some(call) = past.call.take() else {
-            return is_unjudgeable.then_some(Difference { before, now: past, is_unjudgeable });
+            let difference = || Box::new(Difference { before, now: past, is_unjudgeable });
+            return Outcome {
+                difference: is_unjudgeable.then(difference),
+                may_hang_on_session: false,
+            };
         };
         // A tool's input is not logged, so what stopped it is gone.
         let lacks_input = call.input.fields().next().is_none();
@@ -80,18 +80,19 @@ impl<'a> Replay<'a> {
                 && lacks_input;
         let situation =
             Situation { candidate: self.candidate.clone(), ..crate::hosts::situation_of(&call) };
-        let hosts = [situation.host.name(), situation.orchestrator.map_or("", HostName::name)];
-        let key = hosts.join(" ") + &situation.projects(&self.machine).join("\0");
-        let at = self.policies.iter().rposition(|(own, _)| *own == key).unwrap_or_else(|| {
-            self.policies.push((key, Policy::load(&situation, &self.machine)));
-            self.policies.len() - 1
-        });
+        let starts = situation.starts(&self.machine);
+        let at =
+            self.policies.iter().rposition(|(key, _)| *key == starts.key).unwrap_or_else(|| {
+                self.policies.push((starts.key.clone(), starts.load(&self.machine)));
+                self.policies.len() - 1
+            });
         let policy = &self.policies[at].1;
         self.machine.system.next_call();
         let mut request = Request::recalled(call);
         let mut judgement = request.judge(policy, &self.machine);
         let mut kinds = judgement.analysis.effects.iter().map(|effect| &effect.kind);
-        *deletes = kinds.any(|kind| matches!(kind, Kind::Delete { .. } | Kind::Discard(_)));
+        let may_hang_on_session =
+            kinds.any(|kind| matches!(kind, Kind::Delete { .. } | Kind::Discard(_)));
         // Gates and scopes cannot be judged after the fact, so their verdicts stand.
         let is_blind = |rule: &str| {
             policy.needs_unlogged_context(rule) || lacks_input && policy.needs_input(rule)
@@ -101,7 +102,7 @@ impl<'a> Replay<'a> {
         let is_same =
             is_same(&past, &judgement.decision) || past.rule.as_deref().is_some_and(stands);
         if is_same && !is_unjudgeable {
-            return None;
+            return Outcome { difference: None, may_hang_on_session };
         }
         let now = Record::new(&judgement.decision);
         let verdict = if is_same { before } else { now.verdict };
@@ -112,7 +113,8 @@ impl<'a> Replay<'a> {
         } else {
             now.with_call(request.call, &judgement.analysis.effects, &self.machine)
         };
-        Some(Difference { before, now, is_unjudgeable })
+        let difference = Some(Box::new(Difference { before, now, is_unjudgeable }));
+        Outcome { difference, may_hang_on_session }
     }
 }
 

@@ -6,7 +6,6 @@ use crate::machine::system::System;
 use crate::machine::{Facts, Tree};
 use crate::model::call::{Action, Call};
 use crate::model::decision::Decision;
-use crate::policy::Policy;
 use crate::store::log::Record;
 use crate::store::undo::{
     CLOCK_TICK, Fate, Register, Sharing, Span, Status, Tracker, Watched, now,
@@ -23,15 +22,15 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Returns what the agent and the user should be told.
 pub fn after_call(system: &System, call: &Call) -> Vec<String> {
-    let (situation, key, ended) = (situation_of(call), call_key(call), now());
+    let (starts, key, ended) = (situation_of(call).starts(system), call_key(call), now());
     let mut notices = Vec::new();
-    for root in roots(&situation.projects(system)) {
+    for root in roots(&starts.projects) {
         let register = Register::read(system.state(), &real_root(system, root));
         let (span, written) = (register.open_span(&key), register.due_from(&key));
         if span.is_none() && written.is_empty() {
             continue;
         }
-        let policy = Policy::loaded_once(&situation, system);
+        let policy = starts.loaded_once(system);
         let Some(saver) = Saver::new(system, &policy, call) else { break };
         let deadline = Instant::now() + PATIENCE;
         let Ok(mut tracker) = Tracker::open(

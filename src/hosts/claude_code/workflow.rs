@@ -98,7 +98,8 @@ fn stored_script(definitions: &Definitions) -> Option<String> {
 fn end_of_meta(script: &str) -> Option<usize> {
     let mut depth = 0;
     let script = Marked::from(script);
-    tokens::scan(Language::Node, &script).into_iter().find_map(|(token, end)| {
+    let (tokens, ends) = tokens::scan(Language::Node, &script);
+    tokens.into_iter().zip(ends).find_map(|(token, end)| {
         depth += i32::from(token == Token::Symbol('{')) - i32::from(token == Token::Symbol('}'));
         (depth == 0 && token == Token::Symbol('}')).then(|| script.unescaped_positions()(end))
     })

@@ -7,7 +7,6 @@ use super::budget::Spending;
 use super::matching::{Guessing, Matcher, Scene};
 use super::needs::Need;
 use super::precedence::Ruling;
-use super::shelf::Gate;
 use super::tiers::Tiers;
 use super::{Placed, Policy, broken, rewrite};
 use crate::data::format::condition::{self, Condition, Unknown};
@@ -19,8 +18,9 @@ use crate::model::call::{BACKSTOP_TOOL, Call};
 use crate::model::decision::{Decision, Finding, Verdict};
 use crate::model::effect::{Data, Effect, Kind};
 use crate::secrets::redact::Redactor;
+use crate::text::packed::Row;
 use once_cell::unsync::OnceCell;
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeSet;
 
 const UNANSWERED: &str =
@@ -202,12 +202,18 @@ impl<'a> Judge<'a> {
             .as_ref()
             .filter(|_| matches!(effect.kind, Kind::Run))
             .map(|run| &*run.program);
-        let mut opens = |gate: &Gate, layer, origin| {
-            gate.opens_for(Matcher { layer, origin, ..Matcher::built_in(self.scene, effect) })
+        let matcher = Matcher::built_in(self.scene, effect);
+        let mut opens =
+            |when: &[Condition], layer, origin| Matcher { layer, origin, ..matcher }.all(when);
+        let content = LazyCell::new(|| matcher.content());
+        let are_there = |clues: Row| {
+            matches!(effect.kind, Kind::Entry(_))
+                || content.as_ref().is_some_and(|content| content.has_one_of(clues))
         };
         let keys = program.into_iter().chain([effect.kind.topic()]);
         let candidates = keys.flat_map(|key| {
-            policy.rules_under(key).chain(policy.shelved_under(key, self.scene.facts, &mut opens))
+            let shelved = policy.shelved_under(key, self.scene.facts, &mut opens, &are_there);
+            policy.rules_under(key).chain(shelved)
         });
         let caps_only = self.scene.call.tool == BACKSTOP_TOOL;
         let candidates = candidates.filter(|rule| !caps_only || rule.item.ceiling.is_some());

@@ -2,8 +2,8 @@
 
 use super::Matcher;
 use crate::data::format::condition::Patterns;
+use crate::policy::expression;
 use crate::secrets;
-use crate::text::expression;
 use serde_json::Value;
 
 impl Matcher<'_> {

@@ -25,27 +25,29 @@ impl Judge<'_> {
         let facts = self.scene.facts;
         let filter = search.is_line_filter.then(|| search.clone().into());
         let (words, patterns) = (Lazy::new(|| search.clues()), Lazy::new(|| search.compiled()));
-        let sieve = Sieve::new(Matcher::built_in(self.scene, effect));
-        let reach = reach::of(search, follows_links(effect), &sieve, facts);
-        let mut files = Row(&reach);
-        let mut unfinished = files.next().filter(|root| !root.is_empty());
+        let read_of = |file: &str| {
+            let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
+            let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
+            Effect { kind, ..effect.clone() }
+        };
+        let (folders, mut named): (Vec<_>, Vec<_>) =
+            search.roots.iter().map(String::as_str).partition(|root| facts.is_folder(root));
+        // For so few files, the rules themselves are quicker than a sieve.
+        named.retain(|file| search.includes(file) && !self.rulings(&read_of(file)).is_empty());
+        let reach = (!folders.is_empty()).then(|| {
+            let sieve = Sieve::new(Matcher::built_in(self.scene, effect));
+            reach::of(search, &folders, follows_links(effect), &sieve, facts)
+        });
+        let mut sieved = Row(reach.as_deref().map_or("", String::as_str));
+        let mut unfinished = sieved.next().filter(|root| !root.is_empty());
         let (mut forbidden, mut objections, started) = (Vec::new(), Vec::new(), Instant::now());
-        for file in files {
+        for file in named.into_iter().chain(sieved) {
             if forbidden.len() > MOST_LEFT_OUT {
                 break;
             }
             if started.elapsed() > tree::LONGEST_WALK {
                 unfinished = search.roots.first().map(String::as_str);
                 break;
-            }
-            let target = Target { filter: filter.clone(), ..Target::file(file.to_owned()) };
-            let kind = Kind::Reveal { data: Data::File(target), to: to.clone() };
-            let read = Effect { kind, ..effect.clone() };
-            // A file that the search names has passed no sieve, and is seldom worth reading.
-            let may_be_named = !matches!(&search.roots[..], [only] if only != file);
-            let early = may_be_named.then(|| self.rulings(&read));
-            if early.as_ref().is_some_and(Vec::is_empty) {
-                continue;
             }
             let content = FileText::of(facts, file);
             let has_a_clue = |words: &Vec<String>| content.has_one_of(words.iter().map(|it| &**it));
@@ -54,7 +56,8 @@ impl Judge<'_> {
                 Err(std::io::ErrorKind::FileTooLarge) => None,
                 _ => continue,
             };
-            let mut rulings = early.unwrap_or_else(|| self.rulings(&read));
+            let read = read_of(file);
+            let mut rulings = self.rulings(&read);
             let has_a_match = |text: &String| {
                 patterns.as_ref().is_none_or(|all| all.iter().any(|one| one.is_match(text)))
             };

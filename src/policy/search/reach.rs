@@ -10,12 +10,18 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// A packed row: a root that could not be walked in time, or else an empty text, and then the files.
-pub fn of(search: &Search, follows_links: bool, sieve: &Sieve, facts: &dyn Facts) -> Rc<String> {
+pub fn of(
+    search: &Search,
+    folders: &[&str],
+    follows_links: bool,
+    sieve: &Sieve,
+    facts: &dyn Facts,
+) -> Rc<String> {
     let flags = [follows_links, search.skips_hidden, search.skips_ignored].map(|it| it.to_string());
-    let key = [&flags[..], &search.roots, &search.globs].map(packed::pack);
+    let key = [packed::pack(&flags), packed::pack(folders), packed::pack(&search.globs)];
     remembered(facts.memo(), ["reach", &(packed::pack(&key) + &sieve.key)], || {
         let mut files = String::new();
-        let unfinished = walk(search, follows_links, sieve, facts, &mut |file| {
+        let unfinished = walk(search, folders, follows_links, sieve, facts, &mut |file| {
             if search.includes(file) {
                 packed::push(&mut files, file);
             }
@@ -26,12 +32,14 @@ pub fn of(search: &Search, follows_links: bool, sieve: &Sieve, facts: &dyn Facts
 
 fn walk(
     search: &Search,
+    folders: &[&str],
     follows_links: bool,
     sieve: &Sieve,
     facts: &dyn Facts,
     found: &mut dyn FnMut(&str),
 ) -> Option<String> {
-    let (mut roots, mut linked) = (search.roots.clone(), BTreeSet::new());
+    let mut roots: Vec<_> = folders.iter().map(|&folder| folder.to_owned()).collect();
+    let mut linked = BTreeSet::new();
     let sift = |folder: &str, entries: &mut Vec<(String, FileKind)>| {
         let names = sieve.names_in(folder);
         entries.retain(|(name, kind)| *kind != FileKind::File || Sieve::fits(&names, name));

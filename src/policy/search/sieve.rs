@@ -30,10 +30,11 @@ impl Sieve {
     pub fn new(search: Matcher) -> Self {
         let (policy, mut key) = (search.scene.policy, String::new());
         let mut add = |globs: Vec<&str>| globs.iter().for_each(|glob| key.extend([glob, "\0"]));
+        let mut is_unclear = |when: &[Condition], layer, origin| {
+            needs(Matcher { layer, origin, ..search }, when).map(&mut add).is_none()
+        };
         let unclear =
-            policy.shelved_under(topic::FILE, search.scene.facts, &mut |gate, layer, origin| {
-                needs(Matcher { layer, origin, ..search }, &gate.conditions).map(&mut add).is_none()
-            });
+            policy.shelved_under(topic::FILE, search.scene.facts, &mut is_unclear, &|_| true);
         for Placed { layer, item } in policy.rules_under(topic::FILE).chain(unclear) {
             let Rule { origin, when, .. } = *item;
             add(needs(Matcher { layer, origin, ..search }, &when).unwrap_or_else(|| vec!["*"]));

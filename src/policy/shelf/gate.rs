@@ -1,9 +1,8 @@
-//! What must hold for a shelved rule to match. A rule with `any` has a gate for each choice.
+//! What must hold for a shelved rule to match. A rule with `any` is behind a gate for each choice,
+//! and rules with the same cheap conditions share one.
 
 use crate::data::format::condition::{Condition, Patterns};
 use crate::data::format::list::{List, Text};
-use crate::model::effect::Kind;
-use crate::policy::matching::Matcher;
 use crate::text::clues;
 use crate::text::packed::{self, Row};
 
@@ -18,44 +17,52 @@ const KINDS: [fn(Patterns) -> Condition; 17] = {
 
 #[derive(Clone, Debug)]
 pub struct Gate {
-    pub(super) rule: usize,
     pub conditions: List<Condition>,
-    /// For `contains`: words of which the file must hold one.
-    clues: Row<'static>,
+    rules: Row<'static>,
 }
 
 impl Gate {
-    pub(super) fn pack(rule: usize, conditions: &[Condition]) -> String {
+    /// The gate's conditions, and the rule's entry behind them.
+    pub fn pack(rule: usize, conditions: &[Condition]) -> (String, String) {
         let words = conditions.iter().find_map(|condition| match condition {
             Condition::Contains(patterns) => clues_of(*patterns),
             _ => None,
         });
-        let mut row =
-            packed::number(rule) + &packed::pack(&[packed::pack(&words.unwrap_or_default())]);
+        let mut row = String::new();
         for (condition, patterns) in conditions.iter().filter_map(|it| Some((it, it.patterns()?))) {
             if let Some(kind) = KINDS.iter().position(|make| make(patterns) == *condition) {
                 let texts: Vec<_> = patterns.iter().map(|pattern| pattern.to_string()).collect();
                 row += &(packed::number(kind) + &packed::pack(&[packed::pack(&texts)]));
             }
         }
-        row
+        (row, packed::number(rule) + &packed::pack(&[packed::pack(&words.unwrap_or_default())]))
     }
 
-    pub(super) fn unpack(packed: &'static str) -> Self {
-        let mut row = Row(packed);
-        let (rule, clues) = (row.number(), Row(row.next().unwrap_or_default()));
-        let mut conditions = Vec::with_capacity(2);
-        while let (kind, Some(texts)) = (row.number(), row.next()) {
-            conditions.push(KINDS[kind](Row(texts).map(Text).collect()));
+    /// All gates of a section. They share two lists, since allocating is much of the work.
+    pub fn unpack_all(mut section: Row<'static>) -> Vec<Self> {
+        let (mut texts, mut kinds, mut gates) = (Vec::new(), Vec::new(), Vec::new());
+        while let (Some(conditions), Some(rules)) = (section.next(), section.next()) {
+            let (mut row, first) = (Row(conditions), kinds.len());
+            while let (kind, Some(patterns)) = (row.number(), row.next()) {
+                let first = texts.len();
+                texts.extend(Row(patterns).map(Text));
+                kinds.push((kind, first..texts.len()));
+            }
+            gates.push((first..kinds.len(), Row(rules)));
         }
-        Self { rule, conditions: List(conditions.leak()), clues }
+        let texts = &*texts.leak();
+        let all: List<_> =
+            kinds.into_iter().map(|(kind, own)| KINDS[kind](List(&texts[own]))).collect();
+        gates
+            .into_iter()
+            .map(|(own, rules)| Self { conditions: List(&all.0[own]), rules })
+            .collect()
     }
 
-    pub fn opens_for(&self, matcher: Matcher) -> bool {
-        matcher.all(&self.conditions)
-            && (self.clues.0.is_empty()
-                || matches!(matcher.effect.kind, Kind::Entry(_))
-                || matcher.content().is_some_and(|content| content.has_one_of(self.clues)))
+    /// Each one's number, and for `contains` its *clues*: words of which the file must hold one.
+    pub fn rules(&self) -> impl Iterator<Item = (usize, Row<'static>)> {
+        let mut row = self.rules;
+        std::iter::from_fn(move || Some((row.number(), Row(row.next()?))))
     }
 }
 

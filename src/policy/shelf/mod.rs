@@ -9,8 +9,8 @@
 //! layer   = pin, repository, file…      empty if there is no such file
 //! file    = name, sum, head, sections, rules
 //! section = index key, gate…
-//! gate    = number of its rule, clues, (kind of condition, patterns)…
-//! rules   = (sum of its text, (first line, end)…)…
+//! gate    = (kind of condition, patterns)…, (number of a rule, clues)…
+//! rules   = sum of the file's text, ((first line, end)…)…
 //! head    = (first line, text)…
 //! ```
 
@@ -20,16 +20,18 @@ mod gate;
 mod stock;
 
 pub(super) use fetch::fetch;
-pub(super) use gate::Gate;
 pub(super) use stock::stock;
 
 use super::{Placed, Policy};
+use crate::data::format::condition::Condition;
 use crate::data::format::list::Text;
 use crate::data::format::policy::{Origin, Rule, Verdict};
 use crate::machine::{Facts, cache::sum};
 use crate::model::fault::FAULT_RULE;
 use crate::text::packed::Row;
+use gate::Gate;
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 /// Stands in for a rule whose file was saved in the very moment of the call.
 static CHANGED: Rule = Rule {
@@ -46,8 +48,8 @@ pub struct Shelf {
     file: Text,
     sections: Vec<Section>,
     places: Row<'static>,
-    /// Of the file, once a rule is needed.
-    lines: OnceCell<Vec<&'static str>>,
+    /// Of the file, once a rule is needed. `None` if it has changed.
+    lines: OnceCell<Option<Vec<&'static str>>>,
     parsed: OnceCell<Vec<(&'static str, OnceCell<&'static Rule>)>>,
 }
 
@@ -76,22 +78,24 @@ impl Shelf {
 
     fn gates(&self, key: &str) -> &[Gate] {
         let section = self.sections.iter().find(|section| section.key == key);
-        section.map_or(&[], |one| one.gates.get_or_init(|| one.packed.map(Gate::unpack).collect()))
+        section.map_or(&[], |one| one.gates.get_or_init(|| Gate::unpack_all(one.packed)))
     }
 
     fn rule(&self, number: usize, facts: &dyn Facts) -> &'static Rule {
-        let unparsed = || self.places.map(|place| (place, OnceCell::new())).collect();
+        let mut places = self.places;
+        let stored = places.next();
+        let unparsed = || places.map(|place| (place, OnceCell::new())).collect();
         let (place, rule) = &self.parsed.get_or_init(unparsed)[number];
+        let read = || {
+            let text = facts.read(&self.file).ok().filter(|it| stored == Some(&sum([it, ""])))?;
+            Some(text.leak().split_inclusive('\n').collect())
+        };
         let parse = || {
-            let text = || facts.read(&self.file).unwrap_or_default().leak();
-            let lines = self.lines.get_or_init(|| text().split_inclusive('\n').collect());
-            let mut place = Row(place);
-            let (stored, mut ranges) = (place.next()?, Vec::new());
+            let (mut place, mut ranges) = (Row(place), Vec::new());
             while !place.0.is_empty() {
-                ranges
-                    .push(Some(place.number()..place.number()).filter(|it| it.end <= lines.len())?);
+                ranges.push(place.number()..place.number());
             }
-            let text = Some(excerpt::pack(lines, &ranges)).filter(|it| sum([it, ""]) == stored)?;
+            let text = excerpt::pack(self.lines.get_or_init(read).as_ref()?, &ranges);
             excerpt::parse(&text, self.file)?.rules.0.first()
         };
         rule.get_or_init(|| parse().unwrap_or(&CHANGED))
@@ -99,24 +103,29 @@ impl Shelf {
 }
 
 impl Policy {
-    /// The shelved rules under an index key, of which `opens` lets a gate pass.
-    /// It is given the rule's layer and file too, for looking up lists.
+    /// The shelved rules under an index key whose gate `opens`, and whose clues `are_there`.
+    /// `opens` is given the layer and the file too, for looking up lists.
     pub(super) fn shelved_under(
         &self,
         key: &str,
         facts: &dyn Facts,
-        opens: &mut dyn FnMut(&Gate, usize, Origin) -> bool,
+        opens: &mut dyn FnMut(&[Condition], usize, Origin) -> bool,
+        are_there: &dyn Fn(Row) -> bool,
     ) -> Vec<Placed<Rule>> {
         let mut rules = Vec::new();
         for (layer, shelves) in self.layers.iter().map(|layer| &layer.shelves).enumerate() {
             for shelf in shelves {
-                let (origin, mut last) = (Origin { file: shelf.file, line: 0 }, None);
+                let (origin, mut numbers) = (Origin { file: shelf.file, line: 0 }, BTreeSet::new());
                 for gate in shelf.gates(key) {
-                    if last != Some(gate.rule) && opens(gate, layer, origin) {
-                        last = Some(gate.rule);
-                        rules.push(Placed { layer, item: shelf.rule(gate.rule, facts) });
+                    if opens(&gate.conditions, layer, origin) {
+                        let admitted =
+                            gate.rules().filter(|&(_, it)| it.0.is_empty() || are_there(it));
+                        numbers.extend(admitted.map(|(number, _)| number));
                     }
                 }
+                rules.extend(
+                    numbers.iter().map(|&at| Placed { layer, item: shelf.rule(at, facts) }),
+                );
             }
         }
         rules

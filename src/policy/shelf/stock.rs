@@ -9,6 +9,7 @@ use crate::machine::cache::{sum, sum_of_file};
 use crate::policy::load::{Sources, repository_of};
 use crate::policy::{Layer, Policy};
 use crate::text::packed::{number, pack, push};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -65,7 +66,8 @@ fn shelve(
 ) -> Option<[String; 3]> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let (mut head, mut kept_from, mut rules) = (Vec::new(), 0, Vec::new());
-    let mut sections: Vec<(String, String)> = Vec::new();
+    // By index key and by conditions, the rules behind each gate.
+    let mut sections: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
     let named: Vec<_> = (0..lines.len()).filter(|&at| opens(lines[at], "conditions")).collect();
     for rule in file.rules.iter().filter(|rule| may_shelve(rule)) {
         let start = rule.origin.line - 1;
@@ -94,16 +96,13 @@ fn shelve(
             continue;
         }
         for choice in condition::choices(&rule.when) {
+            let (conditions, entry) = Gate::pack(rules.len(), &choice);
             for key in condition::index_keys(&choice) {
-                let at = sections.iter().position(|(own, _)| *own == key).unwrap_or_else(|| {
-                    sections.push((key.clone(), pack(&[key])));
-                    sections.len() - 1
-                });
-                push(&mut sections[at].1, &Gate::pack(rules.len(), &choice));
+                *sections.entry(key).or_default().entry(conditions.clone()).or_default() += &entry;
             }
         }
         let bounds = ranges.iter().flat_map(|range| [number(range.start), number(range.end)]);
-        rules.push(pack(&[sum([&packed, ""])]) + &String::from_iter(bounds));
+        rules.push(String::from_iter(bounds));
         head.push(kept_from..start);
         kept_from = own.end;
     }
@@ -113,8 +112,12 @@ fn shelve(
     }
     let head = excerpt::pack(&lines, &head);
     let is_the_rest = excerpt::parse(&head, name)?.rules.len() + rules.len() == file.rules.len();
-    let sections: Vec<_> = sections.into_iter().map(|(_, packed)| packed).collect();
-    is_the_rest.then(|| [head, pack(&sections), pack(&rules)])
+    let mut packed = String::new();
+    for (key, gates) in sections {
+        let gates = gates.into_iter().map(|(conditions, rules)| pack(&[conditions, rules]));
+        push(&mut packed, &(pack(&[key]) + &String::from_iter(gates)));
+    }
+    is_the_rest.then(|| [head, packed, pack(&[sum([text, ""])]) + &pack(&rules)])
 }
 
 fn opens(line: &str, table: &str) -> bool {

@@ -144,7 +144,7 @@ impl Marked {
     }
 
     pub fn unknown() -> Self {
-        Mark::UNKNOWN.into()
+        MarkedStr::UNKNOWN.into()
     }
 
     /// For what a parser has made of a [view](MarkedStr::view), with the marks still in it.

@@ -8,10 +8,6 @@ use crate::data::format::program::Language;
 use crate::secrets::HARMLESS_PREFIX;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
-const KEYWORDS: [&str; 13] = [
-    "async", "const", "let", "var", "my", "await", "new", "return", "with", "try", "else", "do",
-    "then",
-];
 /// Expressions nest no deeper in real code; beyond it they are read flat.
 const DEEPEST: usize = 64;
 
@@ -73,7 +69,11 @@ impl Reader<'_, '_> {
                     self.world.spend(old.len() / 16);
                     self.bind(name, old + &between + &added);
                 }
-                (Name(word), _) if KEYWORDS.contains(word) => {}
+                (
+                    Name("async" | "const" | "let" | "var" | "my" | "await" | "new" | "return"),
+                    _,
+                )
+                | (Name("with" | "try" | "else" | "do" | "then"), _) => {}
                 (Name("for"), _) => value = self.bind_loop(rest) + &value,
                 (Name("as"), [Name(name), ..]) => self.bind(name, value.clone()),
                 (Name("in" | "is" | "not" | "typeof" | "defined") | Symbol('!'), _)
@@ -105,7 +105,9 @@ impl Reader<'_, '_> {
                 (Symbol('/'), _) => value.push_char('/'),
                 (Symbol('+' | '.'), _) => {}
                 (Symbol('%'), [Name("ENV"), ..]) => {}
-                (Symbol(other), _) if !"([{".contains(*other) => value.push_mark(Mark::UNKNOWN),
+                (Symbol(other), _) if !matches!(other, '(' | '[' | '{') => {
+                    value.push_mark(Mark::UNKNOWN)
+                }
                 (Name(name), [Symbol('[' | '.'), ..]) if self.variables.contains_key(*name) => {
                     value += &self.use_or_fill(name, token, rest)
                 }
@@ -270,7 +272,7 @@ impl Reader<'_, '_> {
                 | [Symbol(':'), Symbol(':'), Name(name), after @ ..]
                     if !name.starts_with('$') =>
                 {
-                    path = if path.is_empty() { (*name).into() } else { format!("{path}.{name}") };
+                    path.extend([if path.is_empty() { "" } else { "." }, name]);
                     *rest = after;
                 }
                 [Symbol('['), after @ ..] if !takes_bare_arguments || path.is_empty() => {
@@ -307,7 +309,9 @@ impl Reader<'_, '_> {
                     (value, path) = (Some(result), String::new());
                 }
                 _ if path.is_empty() => return value.unwrap_or_else(Marked::unknown),
-                _ if value.is_none() && matches!(&*path.to_lowercase(), "true" | "false") => {
+                _ if value.is_none()
+                    && ["true", "false"].iter().any(|word| path.eq_ignore_ascii_case(word)) =>
+                {
                     return path.into();
                 }
                 _ => {

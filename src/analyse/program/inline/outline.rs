@@ -50,7 +50,7 @@ struct Source<'s, 't> {
 
 impl<'t> Outline<'t> {
     pub fn of(language: Language, code: &'t MarkedStr, arguments: &[Marked]) -> Self {
-        let (tokens, ends): (Vec<_>, Vec<_>) = tokens::scan(language, code).into_iter().unzip();
+        let (tokens, ends) = tokens::scan(language, code);
         let mut partners = Vec::from_iter(0..tokens.len());
         let (mut open, mut options) = (Vec::new(), BTreeSet::new());
         for (at, token) in tokens.iter().enumerate() {

@@ -7,39 +7,28 @@ use crate::data::format::condition::Secret;
 use crate::model::effect::Data;
 use crate::text::marked::{Mark, Marked};
 
-const ENVIRONMENTS: [&str; 7] =
-    ["os.environ", "environ", "process.env", "ENV", "$ENV", "$_ENV", "ENVIRON"];
-const INPUTS: [&str; 9] = [
-    "sys.stdin",
-    "stdin",
-    "fileinput",
-    "process.stdin",
-    "Bun.stdin",
-    "Deno.stdin",
-    "STDIN",
-    "$stdin",
-    "ARGF",
-];
-const ARGUMENT_LISTS: [&str; 7] =
-    ["sys.argv", "argv", "process.argv", "Bun.argv", "ARGV", "$ARGV", "$argv"];
-
 impl Reader<'_, '_> {
     /// The value, if `path` names one of these.
     pub(super) fn given(&mut self, path: &str, rest: &mut Tokens) -> Option<Marked> {
-        if ENVIRONMENTS.contains(&path) {
-            return Some(self.environment(rest));
+        match path {
+            "os.environ" | "environ" | "process.env" | "ENV" | "$ENV" | "$_ENV" | "ENVIRON" => {
+                Some(self.environment(rest))
+            }
+            "import.meta.url" | "import.meta.filename" | "import.meta.path" if self.is_file => {
+                self.command_line.get(1).cloned()
+            }
+            "import.meta.dirname" | "import.meta.dir" if self.is_file => {
+                Some(self.command_line.get(1)?.parent()?.into())
+            }
+            "sys.stdin" | "stdin" | "fileinput" | "process.stdin" | "Bun.stdin" | "Deno.stdin"
+            | "STDIN" | "$stdin" | "ARGF" => Some(self.standard_input()),
+            "sys.argv" | "argv" | "process.argv" | "Bun.argv" | "ARGV" | "$ARGV" | "$argv" => {
+                // The unknown at its end keeps a list of one a list.
+                let words = self.command_line.iter().cloned().chain([Marked::unknown()]);
+                Some(Marked::joined(words, Mark::SEPARATOR))
+            }
+            _ => None,
         }
-        match path.strip_prefix("import.meta.").filter(|_| self.is_file) {
-            Some("url" | "filename" | "path") => return self.command_line.get(1).cloned(),
-            Some("dirname" | "dir") => return Some(self.command_line.get(1)?.parent()?.into()),
-            _ => {}
-        }
-        if INPUTS.contains(&path) {
-            return Some(self.standard_input());
-        }
-        // The unknown at its end keeps a list of one a list.
-        let words = self.command_line.iter().cloned().chain([Marked::unknown()]);
-        ARGUMENT_LISTS.contains(&path).then(|| Marked::joined(words, Mark::SEPARATOR))
     }
 
     pub(super) fn standard_input(&mut self) -> Marked {

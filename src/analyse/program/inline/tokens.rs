@@ -4,6 +4,9 @@ use crate::data::format::program::Language;
 use crate::text::escapes::{Numbers, unescape};
 use crate::text::marked::{Mark, Marked, MarkedStr};
 
+/// Room is made at once for the tokens of up to so many bytes, since growing copies them.
+const MOST_RESERVED: usize = 16 << 10;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'t> {
     Name(&'t str),
@@ -17,103 +20,121 @@ pub enum Token<'t> {
     Symbol(char),
 }
 
-pub fn without_positions(language: Language, code: &MarkedStr) -> Vec<Token<'_>> {
-    scan(language, code).into_iter().map(|(token, _)| token).collect()
+impl Token<'_> {
+    /// After one, a slash divides. Elsewhere it starts a regular expression.
+    fn is_value(&self) -> bool {
+        match self {
+            Self::Name(name) => !matches!(*name, "return" | "case"),
+            other => matches!(other, Self::Text { .. } | Self::Symbol(')' | ']')),
+        }
+    }
 }
 
-/// Each token, with the position where it ends.
-pub fn scan(language: Language, marked: &MarkedStr) -> Vec<(Token<'_>, usize)> {
+pub fn without_positions(language: Language, code: &MarkedStr) -> Vec<Token<'_>> {
+    scan(language, code).0
+}
+
+/// The tokens, and the position where each ends.
+pub fn scan(language: Language, marked: &MarkedStr) -> (Vec<Token<'_>>, Vec<usize>) {
     let code = marked.view();
     let has_sigils = matches!(language, Language::Perl | Language::Ruby | Language::Php);
     let has_slash_comments = matches!(language, Language::Node | Language::Php);
-    let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    let mut tokens: Vec<(Token, usize)> = Vec::new();
-    let mut rest = code;
-    while let Some(c) = rest.chars().next() {
-        let until = |ending: &str| rest.find(ending).map_or("", |at| &rest[at..]);
-        let follows_value = matches!(
-            tokens.last(),
-            Some((Token::Name(_) | Token::Text { .. } | Token::Symbol(')' | ']'), _))
-        );
-        let follows_value =
-            follows_value && !matches!(tokens.last(), Some((Token::Name("return" | "case"), _)));
-        let token;
-        (token, rest) = match c {
-            ' ' | '\t' | '\r' => {
-                (None, &rest[rest.bytes().take_while(|&it| it == b' ').count().max(1)..])
+    let likely = code.len().min(MOST_RESERVED) / 3 + 1;
+    let (mut tokens, mut ends) = (Vec::with_capacity(likely), Vec::with_capacity(likely));
+    let (bytes, mut at) = (code.as_bytes(), 0);
+    while let Some(&byte) = bytes.get(at) {
+        if matches!(byte, b' ' | b'\t' | b'\r') {
+            at += 1;
+            continue;
+        }
+        let rest = &code[at..];
+        let until = |ending: &str| rest.find(ending).unwrap_or(rest.len());
+        let (token, length) = match byte {
+            b'#' if language != Language::Node => (None, until("\n")),
+            b'/' if has_slash_comments && rest.starts_with("//") => (None, until("\n")),
+            b'/' if has_slash_comments && rest.starts_with("/*") => (None, until("*/") + 2),
+            b'/' if language != Language::Python && !tokens.last().is_some_and(Token::is_value) => {
+                (None, quoted(language, rest, 1).1)
             }
-            '#' if language != Language::Node => (None, until("\n")),
-            '/' if has_slash_comments && rest.starts_with("//") => (None, until("\n")),
-            '/' if has_slash_comments && rest.starts_with("/*") => {
-                (None, until("*/").get(2..).unwrap_or(""))
-            }
-            '/' if language != Language::Python && !follows_value => {
-                (None, quoted(language, rest, "/").1)
-            }
-            '\'' | '"' | '`' => {
-                let is_triple = language == Language::Python
-                    && rest.get(..3).is_some_and(|open| open.chars().all(|next| next == c));
-                let (text, after) = quoted(language, rest, &rest[..if is_triple { 3 } else { 1 }]);
-                let start = code.len() - rest.len();
-                let prefix = tokens.pop_if(|(token, end)| {
+            b'\'' | b'"' | b'`' => {
+                let is_triple = language == Language::Python && bytes[at..].starts_with(&[byte; 3]);
+                let (text, length) = quoted(language, rest, if is_triple { 3 } else { 1 });
+                let prefix = tokens.pop_if(|token| {
                     language == Language::Python
-                        && *end == start
+                        && ends.last() == Some(&at)
                         && matches!(token, Token::Name(name) if name.len() <= 2)
                 });
+                ends.truncate(tokens.len());
                 let interpolates = match language {
                     Language::Python => {
-                        matches!(prefix, Some((Token::Name(name), _)) if name.contains(['f', 'F']))
+                        matches!(prefix, Some(Token::Name(name)) if name.contains(['f', 'F']))
                     }
-                    Language::Node => c == '`',
-                    _ => c == '"' && has_sigils,
+                    Language::Node => byte == b'`',
+                    _ => byte == b'"' && has_sigils,
                 };
                 let text = unescape(marked.part(|_| text), Numbers::Characters);
-                (
-                    Some(if c == '`' && has_sigils {
-                        Token::Command(text)
-                    } else {
-                        Token::Text { text, interpolates }
-                    }),
-                    after,
-                )
+                let is_command = byte == b'`' && has_sigils;
+                let token = if is_command {
+                    Token::Command(text)
+                } else {
+                    Token::Text { text, interpolates }
+                };
+                (Some(token), length)
             }
-            _ if let Some(mark) = Mark::in_view(c).filter(|mark| mark.is_unknown()) => (
-                Some(Token::Text { text: mark.into(), interpolates: false }),
-                &rest[c.len_utf8()..],
-            ),
-            _ if is_name(c) => {
-                let (name, after) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));
-                (Some(Token::Name(name)), after)
-            }
-            _ => (Some(Token::Symbol(c)), &rest[c.len_utf8()..]),
+            _ => match name_length(rest) {
+                0 if byte.is_ascii() => (Some(Token::Symbol(byte.into())), 1),
+                0 => {
+                    let c = rest.chars().next().unwrap_or_default();
+                    let unknown = Mark::in_view(c).filter(|mark| mark.is_unknown());
+                    let text =
+                        unknown.map(|it| Token::Text { text: it.into(), interpolates: false });
+                    (text.or(Some(Token::Symbol(c))), c.len_utf8())
+                }
+                length => (Some(Token::Name(&rest[..length])), length),
+            },
         };
-        tokens.extend(token.map(|token| (token, code.len() - rest.len())));
-    }
-    tokens
-}
-
-/// The inside of the string that `text` starts with, and what follows it.
-fn quoted<'t>(language: Language, text: &'t str, quote: &str) -> (&'t str, &'t str) {
-    let inside = &text[quote.len()..];
-    // In JavaScript only a template spans lines, so a misread quote does no harm past its own.
-    let (is_node, is_template) = (language == Language::Node, quote == "`");
-    // A regular expression's `[…]` and a template's `${…}` may hold the quote.
-    let mut open = 0_usize;
-    let mut chars = inside.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match c {
-            '\\' if inside[at..].starts_with("\\\r\n") => drop(chars.nth(1)),
-            '\\' => drop(chars.next()),
-            _ if open == 0 && inside[at..].starts_with(quote) => {
-                return (&inside[..at], &inside[at + quote.len()..]);
-            }
-            _ if !is_node => {}
-            '\n' if !is_template => return inside.split_at(at),
-            '[' | ']' if quote == "/" => open = usize::from(c == '['),
-            '{' if is_template && inside[..at].ends_with('$') => open += 1,
-            '}' if is_template => open = open.saturating_sub(1),
-            _ => {}
+        at += length;
+        if let Some(token) = token {
+            tokens.push(token);
+            ends.push(at);
         }
     }
-    (inside, "")
+    (tokens, ends)
+}
+
+/// Nearly all names are ASCII, which is much quicker to go through.
+fn name_length(text: &str) -> usize {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    while let Some(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$') = bytes.get(end) {
+        end += 1;
+    }
+    if bytes.get(end).is_none_or(u8::is_ascii) {
+        return end;
+    }
+    text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len())
+}
+
+/// The inside of the string that `text` starts with, and its whole length. Its quote has `width` bytes.
+fn quoted(language: Language, text: &str, width: usize) -> (&str, usize) {
+    let (bytes, quote) = (text.as_bytes(), &text.as_bytes()[..width]);
+    // In JavaScript only a template spans lines, so a misread quote does no harm past its own.
+    let (is_node, is_template) = (language == Language::Node, quote[0] == b'`');
+    // A regular expression's `[…]` and a template's `${…}` may hold the quote.
+    let (mut open, mut at) = (0_usize, width);
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'\\' => at += if bytes[at..].starts_with(b"\\\r\n") { 2 } else { 1 },
+            _ if byte == quote[0] && open == 0 && bytes[at..].starts_with(quote) => {
+                return (&text[width..at], at + width);
+            }
+            _ if !is_node => {}
+            b'\n' if !is_template => return (&text[width..at], at),
+            b'[' | b']' if quote[0] == b'/' => open = usize::from(byte == b'['),
+            b'{' if is_template && bytes[at - 1] == b'$' => open += 1,
+            b'}' if is_template => open = open.saturating_sub(1),
+            _ => {}
+        }
+        at += 1;
+    }
+    (&text[width..], text.len())
 }

@@ -82,26 +82,31 @@ pub fn index_keys(conditions: &[Condition]) -> Vec<String> {
         let shared = first.iter().filter(|key| topics.iter().all(|all| all.contains(key)));
         return shared.map(|&key| key.to_owned()).collect();
     }
-    let about_a_run = conditions.iter().find_map(|condition| match condition {
-        Condition::Command(commands) | Condition::Typed(commands) => {
-            Some(commands.iter().flat_map(program_keys).collect())
-        }
-        Condition::Flags(_)
-        | Condition::OthersSession(_)
-        | Condition::Args(_)
-        | Condition::InTask(_)
-        | Condition::KubeContext(_)
-        | Condition::Env(_)
-        | Condition::Place(_) => Some(vec![topic::RUN.to_owned()]),
+    let programs = conditions.iter().find_map(|condition| match condition {
+        Condition::Command(commands) | Condition::Typed(commands) => Some(commands),
         _ => None,
     });
-    about_a_run.unwrap_or_else(|| vec![topic::CALL.to_owned()])
+    let is_about_a_run = |condition: &Condition| {
+        use Condition::*;
+        matches!(
+            condition,
+            Flags(_) | OthersSession(_) | Args(_) | InTask(_) | KubeContext(_) | Env(_) | Place(_)
+        )
+    };
+    match programs {
+        Some(commands) => commands.iter().flat_map(program_keys).collect(),
+        None if conditions.iter().any(is_about_a_run) => vec![topic::RUN.to_owned()],
+        None => vec![topic::CALL.to_owned()],
+    }
 }
 
 fn program_keys(command: &Text) -> Vec<String> {
     let program = command.split_whitespace().next().unwrap_or_default();
-    let plain = |c: char| c.is_alphanumeric() || "-_.+{,}".contains(c);
-    if program.chars().all(plain) && program.matches('{').count() <= 1 {
+    let plain = |c: char| c.is_alphanumeric() || "-_.+:{,}".contains(c);
+    if program.chars().all(plain)
+        && !program.starts_with("list:")
+        && program.matches('{').count() <= 1
+    {
         spellings(&program.to_lowercase())
     } else {
         vec![topic::RUN.to_owned()]
