@@ -57,7 +57,7 @@ pub fn shows_all_its_changes(act: &Act) -> bool {
 pub fn is_looking_git(run: &Run) -> bool {
     const LOOKING: &str = "git {status,log,show,diff,blame,grep,shortlog,describe,ls-*,rev-*,cat-file,\
         check-*,merge-base,show-ref,for-each-ref,reflog,branch,tag,remote,fetch,add,version}";
-    run.program == "git" && run.match_command(LOOKING).is_some()
+    run.program == "git" && run.is(LOOKING)
 }
 
 impl Invocation<'_, '_> {

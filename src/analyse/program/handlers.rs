@@ -10,7 +10,7 @@ use crate::text::path;
 
 impl Invocation<'_, '_> {
     pub(super) fn handle(&mut self, handler: Handler) {
-        let operands: Vec<_> = self.run.arguments().map(|word| &*word.text).collect();
+        let operands = self.run.argument_texts();
         let first = self.world.provenances.resolve(operands.first().unwrap_or(&MarkedStr::EMPTY));
         let printed = match handler {
             Handler::Find => return self.find(&self.run.words),

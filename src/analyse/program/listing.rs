@@ -6,12 +6,12 @@ use crate::analyse::provenance::Provenance;
 use crate::analyse::selection::listing::{Lister, Listing, Share};
 use crate::machine::git::FileStatus::{self, Edited, Staged, Untracked};
 use crate::model::call::Search;
-use crate::model::run::Run;
+
 use crate::text::marked::{Marked, MarkedStr};
 
 /// With any other option, `git ls-files` prints more than names, or may start a filter program.
 const LS_FILES_OPTIONS: &str = "-z -c --cached -o --others -d --deleted -i --ignored -x --exclude \
-    -X --exclude-from --exclude-standard --directory --no-empty-directory --recurse-submodules --";
+    -X --exclude-from --exclude-standard --directory --no-empty-directory --recurse-submodules";
 const ANY_CHANGE: &[FileStatus] = &[Edited, Staged, Untracked];
 
 impl Invocation<'_, '_> {
@@ -31,7 +31,7 @@ impl Invocation<'_, '_> {
     pub(super) fn listed_entries(&mut self) -> Option<Lister> {
         let run = self.run;
         Some(Lister::Entries {
-            operands: or_here(operands(run)),
+            operands: or_here(run.owned_arguments()),
             enters: !run.has_flag("--directory"),
             shows_hidden: run.has_flag("--all"),
             marks_folders: run.has_flag("--classify"),
@@ -47,7 +47,7 @@ impl Invocation<'_, '_> {
 
     pub(super) fn listed_by_git(&mut self) -> Option<Lister> {
         let run = self.run;
-        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let has = |flags| run.has_any(flags);
         let subcommand = *run.operands[..run.subcommands].first()?;
         let known = |words: Vec<Marked>| -> Option<Vec<String>> {
             words.iter().map(|word| Some(word.known()?.into_owned())).collect()
@@ -58,24 +58,21 @@ impl Invocation<'_, '_> {
         match run.words[subcommand].text.view() {
             "ls-files" if has("-m --modified") => {
                 let states = if has("-o --others") { ANY_CHANGE } else { &[Edited, Staged] };
-                unsaved(operands(run), states, false)
+                unsaved(run.owned_arguments(), states, false)
             }
             "ls-files" => {
-                let mut own = run.options.iter().filter(|option| option.word > subcommand);
-                let is_plain = own.all(|option| {
-                    option.is_bundle()
-                        || LS_FILES_OPTIONS.split(' ').any(|name| option.is_named(name))
-                });
+                let is_plain = run.has_only(LS_FILES_OPTIONS, subcommand);
                 let words = run.words[subcommand + 1..].iter().map(|word| word.text.clone());
                 known(words.collect()).filter(|_| is_plain).map(Lister::GitFiles)
             }
             "status" if has("-s --short --porcelain") => {
-                unsaved(operands(run), ANY_CHANGE, has("--porcelain"))
+                unsaved(run.owned_arguments(), ANY_CHANGE, has("--porcelain"))
             }
-            "diff" if run.options.iter().any(|option| option.written == "--name-only") => {
-                unsaved(self.select_after_dashes(), &[Edited, Staged], true)
+            "diff" if run.has_spelling("--name-only") => {
+                let paths = run.owned_arguments().split_off(self.select_before_dashes().len());
+                unsaved(paths, &[Edited, Staged], true)
             }
-            "grep" if run.options.iter().any(|option| option.written == "-l") => {
+            "grep" if run.has_spelling("-l") => {
                 let (search, pathspecs) = self.search_for_names();
                 let tracked = Lister::GitFiles([vec!["--".into()], known(pathspecs)?].concat());
                 let tracked = Listing::new(tracked, self.world.cwd().into_owned());
@@ -84,10 +81,6 @@ impl Invocation<'_, '_> {
             }
             _ => None,
         }
-    }
-
-    fn select_after_dashes(&self) -> Vec<Marked> {
-        operands(self.run).split_off(self.select_before_dashes().len())
     }
 
     /// The listing that a text is. What `find` picks by name needs no filter to be judged.
@@ -108,7 +101,7 @@ impl Invocation<'_, '_> {
         filter: impl FnOnce(&mut Self) -> Search,
     ) -> Option<Marked> {
         let mut listing = self.as_listing(self.input)?;
-        if listing.is_long || ["-o", "-A", "-B", "-C"].iter().any(|flag| self.run.has_flag(flag)) {
+        if listing.is_long || self.run.has_any("-o -A -B -C") {
             return None;
         }
         listing.filters.push((filter(self), !self.run.has_flag("--invert-match")));
@@ -161,10 +154,6 @@ fn only_picks_lines(script: &str) -> bool {
     let script = script.replace(' ', "");
     let action = script.trim_start_matches(|c: char| c.is_ascii_digit() || "NR<>!=".contains(c));
     matches!(action, "" | "{print}" | "{print$0}" | "{print$1}" | "{print$9}" | "{print$NF}")
-}
-
-fn operands(run: &Run) -> Vec<Marked> {
-    run.arguments().map(|word| word.text.clone()).collect()
 }
 
 fn or_here(operands: Vec<Marked>) -> Vec<Marked> {

@@ -15,6 +15,7 @@ mod listing;
 mod names_only;
 mod network;
 mod processes;
+mod questions;
 mod search;
 mod select;
 mod site;
@@ -32,8 +33,10 @@ pub use withholding::take_text_acts;
 use super::state::{Delta, lasting};
 use super::world::{Actor, Certainty, World, Writing};
 use crate::data::format::program::{Act, Language};
+use crate::model::effect::{Effect, Kind};
 use crate::model::run::{Run, Word};
 use crate::text::marked::{Mark, Marked, MarkedStr};
+use std::rc::Rc;
 
 /// Whatever starts commands and reads shell code.
 pub trait Launcher {
@@ -169,12 +172,22 @@ impl<'i, 'a> Invocation<'i, 'a> {
     /// Notes how certain a change to files is. An option that the table does not call plain may
     /// make the program skip some.
     fn changes_files(&mut self, certainty: Certainty) {
-        let plain = setting!(self, Plain).unwrap_or_default();
-        let is_plain = self.run.options.iter().all(|option| {
-            option.is_bundle()
-                || ["--"].into_iter().chain(plain.split(' ')).any(|name| option.is_named(name))
-        });
+        let is_plain = self.run.has_only(&setting!(self, Plain).unwrap_or_default(), 0);
         self.certainty = self.certainty.min(if is_plain { certainty } else { Certainty::Doubtful });
+    }
+
+    /// What the run has noted in the state holds only if it succeeds.
+    fn may_fail(&mut self) {
+        self.certainty = self.certainty.min(Certainty::MayFail);
+    }
+
+    /// Adds an option to this run, which is the last one among the first `effects` effects.
+    fn show_option(&mut self, name: &'static str, value: Option<&MarkedStr>, effects: usize) {
+        let mut earlier = self.world.trace.effects[..effects].iter_mut();
+        if let Some(Effect { by: Some(run), .. }) = earlier.rfind(|it| matches!(it.kind, Kind::Run))
+        {
+            Rc::make_mut(run).add_option(name, value.map(Marked::from));
+        }
     }
 
     fn launch(&mut self, words: Vec<Word>, input: &MarkedStr) {

@@ -2,7 +2,7 @@
 //! what is found out here as further options of the run.
 
 use super::Invocation;
-use crate::model::effect::Kind;
+
 use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 
@@ -19,12 +19,11 @@ impl Invocation<'_, '_> {
 
     /// Text that is piped in replaces every job, unless it starts from the present ones.
     pub(super) fn replace_crontab(&mut self) {
-        let mut runs = self.world.trace.effects.iter().filter_map(|effect| effect.by.as_deref());
         let is_piped = self.run.arguments().all(|word| word.text.view() == "-");
         if is_piped
             && !self.input.is_empty()
             && !self.run.has_flag("-e")
-            && !runs.any(|run| run.match_command("crontab -l").is_some())
+            && !self.world.runs().any(|run| run.is("crontab -l"))
         {
             self.show_option("--replaces-all", None, self.world.trace.effects.len());
         }
@@ -32,9 +31,8 @@ impl Invocation<'_, '_> {
 
     /// The one pattern that picks from `ps`, or `containers` for all of those.
     fn listed_just_before(&self) -> Option<Marked> {
-        let runs = self.world.trace.effects.iter().rev().filter(|it| matches!(it.kind, Kind::Run));
         let mut pattern: Option<&MarkedStr> = None;
-        for run in runs.filter_map(|effect| effect.by.as_deref()).skip(1).take(LONGEST_PIPELINE) {
+        for run in self.world.runs().rev().skip(1).take(LONGEST_PIPELINE) {
             match &*run.program {
                 "ps" => return pattern.map(Marked::from),
                 "grep" | "egrep" if run.has_flag("--invert-match") => {}
@@ -53,7 +51,7 @@ impl Invocation<'_, '_> {
 }
 
 fn lists_every_container(run: &Run) -> bool {
-    ["* ps", "* container ls"].iter().any(|lister| run.match_command(lister).is_some())
-        && run.match_command("* compose").is_none()
-        && !["--filter", "--latest", "--last"].iter().any(|flag| run.has_flag(flag))
+    (run.is("* ps") || run.is("* container ls"))
+        && !run.is("* compose")
+        && !run.has_any("--filter --latest --last")
 }

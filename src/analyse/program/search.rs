@@ -6,12 +6,12 @@ use crate::data::format::condition::{Place, Secret};
 use crate::data::format::selector::Selectors;
 use crate::model::call::{Route, Search, Slot};
 use crate::model::effect::Data;
-use crate::model::run::Opt;
+
 use crate::text::is_word;
 use crate::text::marked::{Marked, MarkedStr};
 
 /// Options with which a search still prints only lines that match, or less.
-const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I -r -N -u -g -t -- --color \
+const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I -r -N -u -g -t --color \
     --line-number --no-filename --with-filename --no-heading --hidden --no-ignore --include --exclude --exclude-dir";
 
 impl Invocation<'_, '_> {
@@ -49,13 +49,9 @@ impl Invocation<'_, '_> {
     /// A search that only names files, and its roots. With no pattern, it may name any of them.
     pub(super) fn search_for_names(&self) -> (Search, Vec<Marked>) {
         let run = self.run;
-        let mut roots: Vec<_> = run.arguments().map(|word| word.text.clone()).collect();
+        let mut roots = run.owned_arguments();
         let mut patterns: Vec<_> = run.values("-e").map(Marked::from).collect();
-        if patterns.is_empty()
-            && !roots.is_empty()
-            && !run.has_flag("--file")
-            && !run.has_flag("--files")
-        {
+        if patterns.is_empty() && !roots.is_empty() && !run.has_any("--file --files") {
             patterns.push(roots.remove(0));
         }
         if run.has_flag("--invert-match") || !patterns.iter().all(|pattern| pattern.is_known()) {
@@ -115,7 +111,7 @@ impl Invocation<'_, '_> {
             globs: globs.collect(),
             skips_hidden: !is_grep && !run.has_flag("--hidden") && unrestricted < 2,
             skips_ignored: !is_grep && !run.has_flag("--no-ignore") && unrestricted < 1,
-            is_line_filter: run.options.iter().all(keeps_to_matching_lines),
+            is_line_filter: run.has_only(LINE_FILTER_OPTIONS, 0),
             route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
             roots: Vec::new(),
         }
@@ -181,10 +177,6 @@ fn extensions_of(file_type: &str) -> &str {
         "markdown" => "md",
         extension => extension,
     }
-}
-
-fn keeps_to_matching_lines(option: &Opt) -> bool {
-    option.is_bundle() || LINE_FILTER_OPTIONS.split(' ').any(|name| option.is_named(name))
 }
 
 /// In a basic regular expression these are literal, and special after a backslash.

@@ -2,7 +2,6 @@
 
 use super::{Invocation, setting};
 use crate::analyse::state::{Key, Value};
-use crate::analyse::world::Certainty;
 use crate::data::format::selector::{Selector, Selectors};
 use crate::model::site::{KubeUse, UNKNOWN};
 use crate::text::marked::Marked;
@@ -27,9 +26,7 @@ impl Invocation<'_, '_> {
     fn has_foreign_git_folder(&self) -> bool {
         let run = self.run;
         run.program == "git"
-            && (run.has_flag("--git-dir")
-                || run.has_flag("--work-tree")
-                || run.has_export("GIT_DIR=?*"))
+            && (run.has_any("--git-dir --work-tree") || run.has_export("GIT_DIR=?*"))
     }
 
     fn kube_use(&mut self) -> Option<KubeUse> {
@@ -58,7 +55,7 @@ impl Invocation<'_, '_> {
         if self.world.is_local() {
             let note = [self.kube_files(), self.switched_context(target)].join("\n");
             self.world.state.set(Key::KubeContext, Marked::from(note));
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 

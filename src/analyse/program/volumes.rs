@@ -2,17 +2,14 @@
 
 use super::Invocation;
 use crate::analyse::state::{Key, Value};
-use crate::analyse::world::Certainty;
-use crate::model::effect::{Effect, Kind};
-use crate::model::run::Opt;
+
 use crate::text::marked::MarkedStr;
-use std::rc::Rc;
 
 impl Invocation<'_, '_> {
     pub(super) fn create_volume(&mut self) {
         if let Some(name) = self.run.arguments().next() {
             self.world.state.set(self.volume_key(&name.text), Value::On);
-            self.certainty = Certainty::MayFail;
+            self.may_fail();
         }
     }
 
@@ -40,20 +37,5 @@ impl Invocation<'_, '_> {
     fn volume_key(&self, name: &MarkedStr) -> Key {
         let daemon = self.run.values("--host").chain(self.run.values("--context")).last();
         Key::Made([&*self.run.program, daemon.map_or("", |it| it.view()), name.view()].join(" "))
-    }
-
-    /// Adds it to the last run among so many effects, which is this one.
-    pub(super) fn show_option(
-        &mut self,
-        names: &'static str,
-        value: Option<&MarkedStr>,
-        effects: usize,
-    ) {
-        let mut earlier = self.world.trace.effects[..effects].iter_mut();
-        if let Some(Effect { by: Some(run), .. }) = earlier.rfind(|it| matches!(it.kind, Kind::Run))
-        {
-            let (value, word) = (value.map(MarkedStr::to_owned), run.words.len() - 1);
-            Rc::make_mut(run).options.push(Opt { written: names.into(), names, value, word });
-        }
     }
 }

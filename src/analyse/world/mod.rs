@@ -34,6 +34,7 @@ use crate::machine::Facts;
 use crate::model::call::Call;
 use crate::model::effect::{Data, Effect, Kind};
 use crate::model::recording::Staging;
+use crate::model::run::Run;
 use crate::text::marked::{Mark, Marked, MarkedStr};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -137,6 +138,12 @@ impl<'a> World<'a> {
     pub fn spend(&mut self, cost: usize) -> bool {
         let cost = cost + std::mem::take(&mut self.state.work);
         self.trace.spend(cost.saturating_add(self.lookups.take_cost()))
+    }
+
+    /// The programs that the call has run so far. The last is the present one.
+    pub fn runs(&self) -> impl DoubleEndedIterator<Item = &Rc<Run>> + Clone {
+        let effects = self.trace.effects.iter();
+        effects.filter_map(|effect| effect.by.as_ref().filter(|_| matches!(effect.kind, Kind::Run)))
     }
 
     pub fn cwd(&self) -> Cow<'_, MarkedStr> {

@@ -7,7 +7,7 @@ use crate::analyse::trace::Code;
 use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::condition::{Database, Place, Secret};
 use crate::machine::Tree;
-use crate::model::effect::{Data, Kind};
+use crate::model::effect::Data;
 use crate::model::run::Run;
 use crate::text::loopback::{canonical, is_loopback};
 use crate::text::marked::{Marked, MarkedStr};
@@ -153,12 +153,11 @@ impl Invocation<'_, '_> {
             words.any(|word| !word.contains([' ', '\n', '(']) && has_word(word, DEPLOYED))
         };
         self.world.spend(self.world.trace.effects.len() / 16);
-        let runs = self.world.trace.effects.iter().filter(|one| matches!(one.kind, Kind::Run));
         self.world.trace.context.by.as_deref().is_some_and(names_stage)
-            || runs.filter_map(|one| one.by.as_deref()).any(|run| {
-                run.match_command("railway run").is_some()
-                    || run.match_command(LOADERS).is_some() && names_stage(run)
-            })
+            || self
+                .world
+                .runs()
+                .any(|run| run.is("railway run") || run.is(LOADERS) && names_stage(run))
     }
 
     /// Whether one of the words is in the text, or in the name of a variable or file behind it.

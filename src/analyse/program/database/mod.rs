@@ -6,7 +6,7 @@ use super::Invocation;
 use super::arguments::Deciding;
 use super::sql::{self, SqlDialect};
 use crate::analyse::state::Value;
-use crate::analyse::world::{Actor, Certainty};
+use crate::analyse::world::Actor;
 use crate::data::format::condition::Database;
 use crate::data::format::program::{Act, Handler};
 use crate::model::effect::Kind;
@@ -108,7 +108,7 @@ impl Invocation<'_, '_> {
         let connection = self.connection(name);
         if let Some(key) = self.made_key(&connection) {
             self.world.state.set(key, Value::On);
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 

@@ -16,16 +16,14 @@ const SWITCHING_LINES: &str =
 impl Invocation<'_, '_> {
     pub(super) fn bring_settings(&mut self, subcommand: &str, operands: &[&str]) {
         let run = self.run;
-        let has = |flag| run.has_flag(flag);
+
         let is_file = |name| self.world.facts.exists(&path::join(&self.folder(), name));
         match (subcommand, operands) {
             _ if !self.world.is_local() => {}
-            ("switch", _) if run.options.iter().any(|option| option.written == "--orphan") => {
-                self.change_settings(None)
-            }
-            ("checkout", [name]) if has("--") || is_file(name) => {}
+            ("switch", _) if run.has_spelling("--orphan") => self.change_settings(None),
+            ("checkout", [name]) if run.has_flag("--") || is_file(name) => {}
             ("checkout" | "switch", [name]) => self.arrive(name, "HEAD..", ""),
-            ("reset", [name]) if has("--hard") || has("--keep") || has("--merge") => {
+            ("reset", [name]) if run.has_any("--hard --keep --merge") => {
                 self.arrive(name, "HEAD..", "")
             }
             ("merge" | "rebase", names) | ("pull", [".", names @ ..]) => {
@@ -41,7 +39,7 @@ impl Invocation<'_, '_> {
 
     fn stash_settings(&mut self, operands: &[&str]) {
         let (run, facts, folder) = (self.run, self.world.facts, self.folder());
-        if run.match_command("git stash {pop,apply}").is_some() {
+        if run.is("git stash {pop,apply}") {
             let name = operands.first().unwrap_or(&"0");
             let is_number = name.parse::<u32>().is_ok();
             let name = if is_number { format!("stash@{{{name}}}") } else { (*name).into() };
@@ -51,7 +49,7 @@ impl Invocation<'_, '_> {
                 self.arrive(&name, "", "^-");
             }
         } else if operands.is_empty()
-            && (run.subcommands == 1 || run.match_command("git stash {push,save}").is_some())
+            && (run.subcommands == 1 || run.is("git stash {push,save}"))
             && let Some(root) = git::root(facts, &folder)
             && facts.exists(&path::join(root, POLICY_FOLDER))
         {

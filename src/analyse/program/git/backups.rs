@@ -11,12 +11,12 @@ use crate::text::path;
 
 /// With any other option, `git diff` may leave changes out, or print what cannot be applied.
 const WHOLE_DIFF: &str =
-    "-- --binary --cached --staged -p --patch --no-color --no-ext-diff --full-index --output";
+    "--binary --cached --staged -p --patch --no-color --no-ext-diff --full-index --output";
 
 impl Invocation<'_, '_> {
     pub(super) fn print_diff(&mut self, operands: &[&str]) {
         let (run, folder) = (self.run, self.folder());
-        if !self.printed.is_empty() || run.has_flag("--quiet") || run.has_flag("--no-index") {
+        if !self.printed.is_empty() || run.has_any("--quiet --no-index") {
             return;
         }
         let is_commit = |name: &&&str| {
@@ -30,15 +30,14 @@ impl Invocation<'_, '_> {
         }
         let is_known = !paths.iter().any(|path| path.contains('…'));
         let paths = if paths.is_empty() || !is_known { &[WHOLE_REPOSITORY] } else { paths };
-        let mut own = run.options.iter().filter(|option| option.word > run.operands[0]);
-        let is_cached = run.has_flag("--cached") || run.has_flag("--staged");
+        let is_cached = run.has_any("--cached --staged");
         let diff = Diff {
             folder,
             pathspecs: paths.iter().map(|&path| path.into()).collect(),
             has_unstaged: !is_cached,
             has_staged: is_cached || !commits.is_empty(),
             is_reversed: run.has_flag("-R"),
-            is_whole: is_known && own.all(|it| WHOLE_DIFF.split(' ').any(|name| it.is_named(name))),
+            is_whole: is_known && run.has_only(WHOLE_DIFF, run.operands[0]),
         };
         self.printed.push_mark(self.world.mark(Provenance::Diff(diff.into())));
     }

@@ -3,15 +3,16 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::state::RepositoryNote;
 use crate::machine::git::{self, history::Upstream};
-use crate::model::effect::{Discarded, Kind};
+use crate::model::effect::Discarded;
 use crate::model::run::Run;
 use crate::text::marked::MarkedStr;
 
 /// What stands between a list of branches and their deletion, and brings no names of its own.
-const PASSING_ON: [&str; 4] = [
+const PASSING_ON: [&str; 5] = [
     "{grep,egrep,rg,sed,awk,cut,tr,sort,uniq,head,tail,xargs,read,mapfile,echo,printf,test,true,continue}",
     r"{\[,\[\[}",
     "git branch -D",
+    "git branch --delete",
     "git branch --show-current",
 ];
 
@@ -83,17 +84,11 @@ impl Invocation<'_, '_> {
         if !self.world.spend(self.world.trace.effects.len() / 8) {
             return None;
         }
-        let runs = self.world.trace.effects.iter().filter(|one| matches!(one.kind, Kind::Run));
-        let runs = runs.filter_map(|one| one.by.as_deref());
-        let is = |run: &Run, command: &str| run.match_command(command).is_some();
-        let passes_on = |run: &Run| {
-            PASSING_ON.iter().any(|command| is(run, command)) || is(run, "git branch --delete")
-        };
+        let runs = self.world.runs().map(|run| &**run);
+        let passes_on = |run: &Run| PASSING_ON.iter().any(|command| run.is(command));
         let mut sources = runs.clone().filter(|run| !passes_on(run));
-        let lists = |run: &Run| is(run, "git {branch,for-each-ref}");
-        let lists_local = |run: &Run| {
-            lists(run) && !["--remotes", "-a", "--all"].iter().any(|flag| run.has_flag(flag))
-        };
+        let lists = |run: &Run| run.is("git {branch,for-each-ref}");
+        let lists_local = |run: &Run| lists(run) && !run.has_any("--remotes -a --all");
         let latest = sources.next_back().filter(|run| lists_local(run))?;
         if let Some(base) = latest.has_flag("--merged").then(|| latest.values("--merged").last()) {
             let base = base.map_or("HEAD".into(), MarkedStr::plain);
@@ -105,10 +100,10 @@ impl Invocation<'_, '_> {
         let picks_gone = |run: &Run| {
             let is_plain = run.arguments().all(|word| !word.text.contains(['!', '|']));
             let inverts = run.has_flag("-v") || run.has_argument("*next*");
-            is(run, "{grep,egrep,rg,awk} *gone*") && is_plain && !inverts
+            run.is("{grep,egrep,rg,awk} *gone*") && is_plain && !inverts
         };
         let is_picked = runs.rev().take_while(|run| passes_on(run)).any(picks_gone);
-        let may_prune = sources.clone().any(|run| is(run, "git {fetch,pull,remote,push}"));
+        let may_prune = sources.clone().any(|run| run.is("git {fetch,pull,remote,push}"));
         let upstream = if may_prune { Upstream::Set } else { Upstream::Gone };
         (is_picked && !sources.any(lists)).then_some(Listed::Stale(upstream))
     }

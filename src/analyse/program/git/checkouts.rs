@@ -9,13 +9,12 @@ use crate::text::path;
 impl Invocation<'_, '_> {
     pub(super) fn follow_checkouts(&mut self, subcommand: &str, operands: &[&str]) {
         let run = self.run;
-        let is = |command| run.match_command(command).is_some();
         let option = |name| run.values(name).last().map(|value| self.likely(value));
         let operand = |at| run.arguments().nth(at).map(|word| self.likely(&word.text));
         let is_detached = run.has_flag("--detach");
         let (folder, branch) = match (subcommand, operands) {
             ("checkout" | "switch", _) => return self.switch_branch(operands),
-            ("branch", [from @ .., _]) if run.has_flag("--move") || run.has_flag("-M") => {
+            ("branch", [from @ .., _]) if run.has_any("--move -M") => {
                 let is_other =
                     |name: &&str| !self.current_branches().contains(&Some((*name).into()));
                 if from.iter().any(is_other) {
@@ -24,11 +23,11 @@ impl Invocation<'_, '_> {
                 (None, operand(from.len()))
             }
             ("rebase", [_, _]) => (None, operand(1)),
-            ("stash", [_, ..]) if is("git stash branch") => (None, operand(0)),
+            ("stash", [_, ..]) if run.is("git stash branch") => (None, operand(0)),
             ("symbolic-ref", ["HEAD", name]) => {
                 (None, name.strip_prefix("refs/heads/").map(Marked::from))
             }
-            ("worktree", [folder, ..]) if is("git worktree add") => {
+            ("worktree", [folder, ..]) if run.is("git worktree add") => {
                 let named = option("-b").or_else(|| is_detached.then(|| "HEAD".into()));
                 (operand(0), named.or(operand(1)).or_else(|| Some(path::name(folder).into())))
             }
@@ -49,9 +48,9 @@ impl Invocation<'_, '_> {
     fn switch_branch(&mut self, operands: &[&str]) {
         let run = self.run;
         let created = run.values("--create").next().map(|name| self.likely(name));
-        let is_orphan = run.options.iter().any(|option| option.written == "--orphan");
+        let is_orphan = run.has_spelling("--orphan");
         let dashes = run.words.iter().position(|word| word.text == "--");
-        let names_files = run.match_command("git checkout").is_some();
+        let names_files = run.is("git checkout");
         let name = match (created, operands) {
             (Some(name), _) => {
                 self.doubt_switch(&name.plain(), operands.first().copied());

@@ -42,7 +42,7 @@ impl Invocation<'_, '_> {
 
     /// The worktrees that the run names go, or else the submodule that it has come to.
     pub(super) fn discard_worktree(&mut self) {
-        if self.run.match_command("git worktree remove").is_none() {
+        if !self.run.is("git worktree remove") {
             return self.discard_checkout(true);
         }
         let Some(word) = self.run.arguments().next() else { return };
@@ -115,9 +115,9 @@ impl Invocation<'_, '_> {
             return;
         }
         self.discard_in_submodules(&pathspecs);
-        let from_index = run.match_command("git {checkout,restore}").is_some()
+        let from_index = run.is("git {checkout,restore}")
             && named == pathspecs.len()
-            && !["--force", "--source", "--staged"].iter().any(|flag| run.has_flag(flag));
+            && !run.has_any("--force --source --staged");
         let staged_too = !from_index
             || self.world.state.may_be_on(&self.about_repository(RepositoryNote::Unstaged));
         self.discard_paths(pathspecs, staged_too);
@@ -142,7 +142,7 @@ impl Invocation<'_, '_> {
     fn only_names_branch(&self, pathspecs: &[String]) -> bool {
         let [name] = pathspecs else { return false };
         let ending = name.rsplit_once('.').map(|(_, ending)| ending);
-        self.run.match_command("git checkout * $").is_some()
+        self.run.is("git checkout * $")
             && !self.run.has_flag("--")
             && !name.contains([':', '*', '?', '['])
             && !name.ends_with('/')
@@ -163,7 +163,7 @@ impl Invocation<'_, '_> {
                 self.discard_edits_below(WHOLE_REPOSITORY);
             }
         }
-        let ignored = run.has_flag("-x") || run.has_flag("-X");
+        let ignored = run.has_any("-x -X");
         let repositories = run.options.iter().filter(|one| one.is_named("--force")).count() > 1;
         self.discard(Discarded::Files { pathspecs, untracked, ignored, repositories });
     }

@@ -2,7 +2,6 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
-use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
@@ -14,7 +13,7 @@ const ONLY_LOOKING: [&str; 8] =
 impl Invocation<'_, '_> {
     pub(super) fn change_history(&mut self, subcommand: &str, operands: &[&str]) {
         let run = self.run;
-        let has = |flag| run.has_flag(flag);
+        let has = |flags| run.has_any(flags);
         let prunes_all = |flag: &str| {
             let is_at_once = |age: &str| {
                 matches!(age, "now" | "all" | "0")
@@ -32,9 +31,7 @@ impl Invocation<'_, '_> {
         };
         match (subcommand, operands) {
             _ if rewrites => self.discard(Discarded::History),
-            ("reset", [to]) if has("--hard") || has("--keep") || has("--merge") => {
-                self.move_current_branch(to)
-            }
+            ("reset", [to]) if has("--hard --keep --merge") => self.move_current_branch(to),
             ("checkout" | "switch", _) => {
                 let is_forced = |written: &str| {
                     matches!(written, "-B" | "-C") || written.starts_with("--force-c")
@@ -47,11 +44,9 @@ impl Invocation<'_, '_> {
                     self.move_branch(&name.plain(), operands.first().unwrap_or(&"HEAD"));
                 }
             }
-            ("branch", _) if has("-D") || has("--delete") || has("--remotes") => {}
+            ("branch", _) if has("-D --delete --remotes") => {}
             ("branch", [from @ .., name])
-                if has("-M")
-                    || has("--forced-copy")
-                    || has("--force") && (has("-m") || has("-c")) =>
+                if has("-M --forced-copy") || has("--force") && has("-m -c") =>
             {
                 self.move_branch(name, from.first().unwrap_or(&"HEAD"))
             }
@@ -108,10 +103,9 @@ impl Invocation<'_, '_> {
     }
 
     fn commits_nothing(&self) -> bool {
-        let takes_more = ["--all", "--amend", "--patch", "--pathspec-from-file"];
         let staged = || git::differing(self.world.facts, &self.folder(), "HEAD", &[":/"]);
         self.run.has_flag("--allow-empty")
-            && !takes_more.iter().any(|flag| self.run.has_flag(flag))
+            && !self.run.has_any("--all --amend --patch --pathspec-from-file")
             && !self.world.state.may_be_on(&Key::Git(GitNote::MayHaveStaged))
             && self.world.is_local()
             && staged().is_some_and(|files| files.is_empty())
@@ -121,7 +115,7 @@ impl Invocation<'_, '_> {
         let key = self.about_repository(RepositoryNote::EmptyCommits);
         let count = Marked::from("+".repeat(self.fewest_empty_commits() + 1));
         self.world.state.set(key, count);
-        self.certainty = self.certainty.min(Certainty::MayFail);
+        self.may_fail();
     }
 
     fn fewest_empty_commits(&self) -> usize {

@@ -24,7 +24,7 @@ use crate::text::marked::Marked;
 
 impl Invocation<'_, '_> {
     pub(super) fn git_handler(&mut self, handler: Handler) {
-        let operands: Vec<_> = self.run.arguments().map(|word| &*word.text).collect();
+        let operands = self.run.argument_texts();
         let state = &mut self.world.state;
         match (handler, operands.as_slice()) {
             (Handler::GitAlias, [name, ..]) => self.git_alias(&name.plain()),
@@ -62,10 +62,9 @@ impl Invocation<'_, '_> {
         if matches!(&*run.program, "gh" | "glab") {
             self.follow_pull_request();
         }
-        if run.program != "git" || run.rehearsal {
+        if run.program != "git" {
             return;
         }
-        let is = |command| run.match_command(command).is_some();
         let operands: Vec<_> = run.arguments().map(|word| self.likely(&word.text)).collect();
         let operands: Vec<_> = operands.iter().map(|word| word.plain()).collect();
         let operands: Vec<_> = operands.iter().map(|word| &**word).collect();
@@ -78,7 +77,7 @@ impl Invocation<'_, '_> {
         self.bring_settings(subcommand, &operands);
         match (subcommand, &operands[..]) {
             ("archive", [commit, paths @ ..]) => self.pack_commit(commit, paths),
-            ("bundle", _) if is("git bundle create") => self.pack_commit("HEAD", &[]),
+            ("bundle", _) if run.is("git bundle create") => self.pack_commit("HEAD", &[]),
             ("diff", _) => self.print_diff(&operands),
             ("submodule", _) => self.git_submodule(&operands),
             ("checkout" | "restore", _) => self.check_out_files(subcommand, &operands),
@@ -96,11 +95,11 @@ impl Invocation<'_, '_> {
                     || operands.contains(&".") && git::is_root(self.world.facts, &self.folder())
             }
         };
-        if is("git add") && !run.has_flag("--update") && stages_all() {
+        if run.is("git add") && !run.has_flag("--update") && stages_all() {
             self.note(RepositoryNote::StagedAll, true);
-        } else if is("git {reset,restore,rm}") {
+        } else if run.is("git {reset,restore,rm}") {
             self.note(RepositoryNote::Unstaged, true);
-        } else if is("git {clone,init,worktree}") {
+        } else if run.is("git {clone,init,worktree}") {
             self.world.state.switch(Key::Git(GitNote::Created), true);
         }
     }
@@ -162,7 +161,7 @@ impl Invocation<'_, '_> {
 
     /// A commit or a stash puts work out of harm's way.
     fn git_save(&mut self, takes_all_paths: bool) {
-        let is_stash = self.run.match_command("git stash").is_some();
+        let is_stash = self.run.is("git stash");
         let stages_all = self.surely(RepositoryNote::StagedAll);
         self.world.state.switch(Key::Git(GitNote::Saved), true);
         if is_stash {

@@ -2,7 +2,6 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key};
-use crate::analyse::world::Certainty;
 use crate::analyse::world::network::{host_of, remote_location, split_address};
 use crate::data::format::condition::PushKind;
 use crate::machine::git::{self, Settings};
@@ -19,7 +18,7 @@ impl Invocation<'_, '_> {
         let refspecs = operands.get(1..).unwrap_or_default();
         self.send_repository(remote);
         let is_mirror = self.is_set(stored, &format!("remote.{}.mirror", remote.plain()));
-        let kind = if run.has_flag("--force") || run.has_flag("--mirror") || is_mirror {
+        let kind = if run.has_any("--force --mirror") || is_mirror {
             PushKind::Force
         } else if run.has_flag("--delete") {
             PushKind::Delete
@@ -68,7 +67,7 @@ impl Invocation<'_, '_> {
             let source = source.part(git::pushed_branch);
             let is_current = source.is_empty() || source.starts_unknown() || source == "*";
             self.keep(&if is_current { "HEAD".into() } else { source.plain() }, &pushed);
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 

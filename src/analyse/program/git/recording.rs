@@ -12,7 +12,7 @@ use std::rc::Rc;
 impl Invocation<'_, '_> {
     pub(super) fn follow_index(&mut self, subcommand: &str) {
         let run = self.run;
-        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let has = |flags| run.has_any(flags);
         if matches!(subcommand, "merge" | "rebase" | "cherry-pick")
             || subcommand == "reset" && has("--hard")
         {
@@ -64,12 +64,7 @@ impl Invocation<'_, '_> {
 
     /// Opening a pull request pushes its branch, unless that is named.
     pub(super) fn follow_pull_request(&mut self) {
-        let run = self.run;
-        if run.match_command("{gh,glab} {pr,mr} create").is_some()
-            && !run.rehearsal
-            && !run.has_flag("--head")
-            && !run.has_flag("-H")
-        {
+        if self.run.is("{gh,glab} {pr,mr} create") && !self.run.has_any("--head -H") {
             self.record_push(MarkedStr::EMPTY);
         }
     }

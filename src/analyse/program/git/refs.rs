@@ -2,7 +2,6 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RefNote, RepositoryNote, Value};
-use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
@@ -15,7 +14,7 @@ pub(super) fn head(branch: Option<&str>) -> String {
 impl Invocation<'_, '_> {
     pub(super) fn follow_refs(&mut self, subcommand: &str, operands: &[&str]) {
         let run = self.run;
-        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let has = |flags| run.has_any(flags);
         let own =
             |name: &str| [if subcommand == "tag" { "tags/" } else { "heads/" }, name].concat();
         match (subcommand, operands) {
@@ -38,7 +37,7 @@ impl Invocation<'_, '_> {
             ("merge", [name]) if has("--squash --no-commit") => {
                 let merging = self.about_repository(RepositoryNote::Merging);
                 self.world.state.set(merging, Marked::from(*name));
-                self.certainty = self.certainty.min(Certainty::MayFail);
+                self.may_fail();
             }
             ("merge", [name]) => self.merge(name),
             ("commit", paths) => {
@@ -59,7 +58,7 @@ impl Invocation<'_, '_> {
     fn merge(&mut self, name: &str) {
         if let [current] = &self.current_branches()[..] {
             self.keep(name, &head(current.as_deref()));
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 

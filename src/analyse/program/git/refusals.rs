@@ -1,7 +1,6 @@
 //! The switches of branch that git would refuse, as far as the files of its refs show.
 
 use crate::analyse::program::Invocation;
-use crate::analyse::world::Certainty;
 use crate::machine::{Facts, git};
 use crate::model::run::Run;
 use crate::model::site::UNKNOWN;
@@ -55,7 +54,7 @@ impl Invocation<'_, '_> {
             option.is_named("--create")
                 && matches!(&*option.written, "-B" | "-C" | "--force-create")
         });
-        let is_detached = run.has_flag("--detach") || run.has_flag("-d");
+        let is_detached = run.has_any("--detach -d");
         let (name, is_lacking) = match start.filter(|start| is_missing(start)) {
             Some(start) => (start, true),
             None if name.contains(UNKNOWN) || name.starts_with(['-', '@']) => return,
@@ -68,31 +67,27 @@ impl Invocation<'_, '_> {
                 (name, false)
             }
             None if is_on_a_remote(name) => return,
-            None if (is_detached || is(run, "git checkout")) && is_commit(name) => return,
+            None if (is_detached || run.is("git checkout")) && is_commit(name) => return,
             None => (name, true),
         };
         let may_settle = |earlier: &Run| {
             let names_it = || earlier.words.iter().any(|word| word.text.plain().ends_with(name));
             // `git switch a || git switch -c a` works either way.
             let is_other_way =
-                is(earlier, "git {checkout,switch}") && creates(earlier) != creates(run);
-            is(earlier, BRINGS_REFS)
-                || is_lacking && is(earlier, FETCHES)
-                || (is_other_way || SETTLES.iter().any(|one| is(earlier, one))) && names_it()
+                earlier.is("git {checkout,switch}") && creates(earlier) != creates(run);
+            earlier.is(BRINGS_REFS)
+                || is_lacking && earlier.is(FETCHES)
+                || (is_other_way || SETTLES.iter().any(|one| earlier.is(one))) && names_it()
         };
         self.world.spend(self.world.trace.effects.len() / 8);
         if !self.world.trace.effects.iter().filter_map(|one| one.by.as_deref()).any(may_settle) {
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 }
 
-fn is(run: &Run, command: &str) -> bool {
-    run.match_command(command).is_some()
-}
-
 fn creates(run: &Run) -> bool {
-    run.has_flag("--create") || run.has_flag("--track")
+    run.has_any("--create --track")
 }
 
 fn is_checked_out_elsewhere(facts: &dyn Facts, main: &str, folder: &str, name: &str) -> bool {

@@ -2,7 +2,6 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
-use crate::analyse::world::Certainty;
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
 
@@ -11,12 +10,12 @@ impl Invocation<'_, '_> {
         self.note(RepositoryNote::SavedEdits, false);
         self.note(RepositoryNote::SavedFiles, false);
         self.note(RepositoryNote::AppliedStash, false);
-        if self.run.match_command("git stash pop").is_some() {
+        if self.run.is("git stash pop") {
             self.note(RepositoryNote::ShiftedStash, true);
         } else if let Some(entry) = self.stash_entry() {
             let applied = self.about_repository(RepositoryNote::AppliedStash);
             self.world.state.set(applied, Marked::from(entry.to_string()));
-            self.certainty = self.certainty.min(Certainty::MayFail);
+            self.may_fail();
         }
     }
 
@@ -38,6 +37,6 @@ impl Invocation<'_, '_> {
     fn stash_entry(&self) -> Option<usize> {
         let name = self.run.arguments().next().map_or("0", |word| word.text.view());
         let number = name.trim_start_matches("stash@{").trim_end_matches('}');
-        number.parse().ok().filter(|_| self.run.match_command("git stash clear").is_none())
+        number.parse().ok().filter(|_| !self.run.is("git stash clear"))
     }
 }

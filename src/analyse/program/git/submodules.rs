@@ -9,10 +9,9 @@ use crate::text::marked::Marked;
 impl Invocation<'_, '_> {
     pub(super) fn git_submodule(&mut self, operands: &[&str]) {
         let run = self.run;
-        let is = |command| run.match_command(command).is_some();
         let is_deep = run.has_flag("--recursive");
-        if is("git submodule foreach") {
-            let code = Marked::joined(run.arguments().map(|word| &*word.text), " ");
+        if run.is("git submodule foreach") {
+            let code = Marked::joined(run.argument_texts(), " ");
             let launch = |this: &mut Self| this.launch_shell(&code, &[], this.input);
             // The call itself may yet fetch some.
             if self.in_submodules(&[":/"], is_deep, &launch) == 0 {
@@ -20,9 +19,9 @@ impl Invocation<'_, '_> {
             }
         } else if run.has_flag("--force") {
             let paths = if operands.is_empty() { &[":/"] } else { operands };
-            if is("git submodule update") {
+            if run.is("git submodule update") {
                 self.in_submodules(paths, is_deep, &Self::discard_all_edits);
-            } else if is("git submodule deinit") {
+            } else if run.is("git submodule deinit") {
                 self.in_submodules(paths, true, &Self::discard_worktree);
             }
         }
@@ -36,7 +35,7 @@ impl Invocation<'_, '_> {
         if !git::root(facts, &folder).is_some_and(|root| facts.exists(&modules(root))) {
             return;
         }
-        if run.match_command("git rm").is_some() {
+        if run.is("git rm") {
             self.in_submodules(&pathspecs, true, &Self::discard_worktree);
         } else if run.has_flag("--recurse-submodules")
             || !run.has_flag("--no-recurse-submodules")

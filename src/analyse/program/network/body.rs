@@ -2,7 +2,7 @@
 
 use crate::analyse::program::Invocation;
 use crate::model::effect::Kind;
-use crate::model::run::{Opt, Run};
+use crate::model::run::Run;
 use crate::text::marked::MarkedStr;
 use serde_json::Value;
 use std::rc::Rc;
@@ -25,16 +25,12 @@ impl Invocation<'_, '_> {
 
     fn show_text(&mut self, text: &str, host: &MarkedStr) {
         let mut run = self.run.clone();
-        let word = run.words.len() - 1;
-        let mut add = |names: &'static str, value: &str| {
-            run.options.push(Opt { written: names.into(), names, value: Some(value.into()), word })
-        };
-        add("--data", text);
+        run.add_option("--data", Some(text.into()));
         let takes_fields = self.run.has_flag("--input");
         if takes_fields && let Ok(Value::Object(members)) = serde_json::from_str(text) {
             for (name, value) in members {
                 let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-                add("--field", &format!("{name}={value}"));
+                run.add_option("--field", Some(format!("{name}={value}").into()));
             }
         }
         let outer = self.world.trace.context.by.replace(Rc::new(run));
@@ -50,10 +46,7 @@ impl Invocation<'_, '_> {
         if !self.world.spend(self.world.trace.effects.len() / 64) {
             return Vec::new();
         }
-        let runs = self.world.trace.effects.iter().filter(|one| matches!(one.kind, Kind::Run));
-        let runs = runs.filter_map(|one| one.by.clone());
-        let runs: Vec<_> =
-            runs.filter(|run| run.match_command("{jq,gojq,jaq}").is_some()).collect();
+        let runs = Vec::from_iter(self.world.runs().filter(|run| run.is("{jq,gojq,jaq}")).cloned());
         runs.iter().filter_map(|jq| self.object_of(jq)).collect()
     }
 

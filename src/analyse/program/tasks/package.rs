@@ -53,8 +53,7 @@ impl Invocation<'_, '_> {
     pub fn package_manager(&mut self) {
         let run = self.run;
         let operands = &run.operands[usize::from(self.is_pnpm_recursive())..];
-        let runs_several =
-            run.program == "bun" && (run.has_flag("--parallel") || run.has_flag("--sequential"));
+        let runs_several = run.program == "bun" && run.has_any("--parallel --sequential");
         let word = |number: usize| operands.get(number).map(|&at| run.words[at].text.view());
         let is_npm = run.program == "npm";
         let install = &INSTALL[..if is_npm || run.program == "yarn" { 3 } else { 2 }];

@@ -49,7 +49,7 @@ impl Invocation<'_, '_> {
 
     /// `pnpm recursive` is the older spelling of `pnpm -r`.
     pub(super) fn is_pnpm_recursive(&self) -> bool {
-        self.run.match_command("pnpm {recursive,multi,m}").is_some()
+        self.run.is("pnpm {recursive,multi,m}")
     }
 
     /// `yarn workspace name command`.

@@ -113,8 +113,7 @@ impl Invocation<'_, '_> {
         let placeholder = placeholder.map(|option| {
             option.value.as_deref().filter(|text| !text.is_empty()).unwrap_or(BRACES)
         });
-        let by_line =
-            placeholder.is_some() || run.has_flag("--delimiter") || run.has_flag("--null");
+        let by_line = placeholder.is_some() || run.has_any("--delimiter --null");
         let items: Vec<Marked> = match input.shell_words() {
             Some(words) if !by_line && !input.contains('#') => words,
             _ if !by_line => input.parts(str::split_whitespace).map(Marked::from).collect(),
@@ -157,7 +156,7 @@ impl Invocation<'_, '_> {
     /// GNU parallel joins its command into shell code, and quotes each item into it.
     pub(super) fn parallel(&mut self) {
         self.judge_other_readings(Deciding::First);
-        let words: Vec<_> = self.run.arguments().map(|word| &*word.text).collect();
+        let words = self.run.argument_texts();
         let list_start = words.iter().position(|word| word.starts_with(":::"));
         let (command, listed) = words.split_at(list_start.unwrap_or(words.len()));
         let items: Vec<_> = match listed {

@@ -61,7 +61,7 @@ impl Justfile {
 impl Invocation<'_, '_> {
     pub fn just(&mut self) {
         let Some(start) = self.known_folder() else { return };
-        let mut words: Vec<_> = self.run.arguments().map(|word| word.text.clone()).collect();
+        let mut words = self.run.owned_arguments();
         let mut given = Values::new();
         for option in self.run.options.iter().filter(|option| option.is_named("--set")) {
             let name = self.run.words[option.word - 1].text.view();
