@@ -2,7 +2,7 @@
 
 use super::{Invocation, emptying, output_to, setting};
 use crate::analyse::provenance::Provenance;
-use crate::analyse::world::network::host_of;
+
 use crate::analyse::world::{TransferKind, Writing};
 use crate::data::format::condition::Secret;
 use crate::data::format::program::{Act, Emitted, Handler as Own, Language};
@@ -93,10 +93,7 @@ impl Invocation<'_, '_> {
             Act::Echoes(from) => Marked::from_iter(self.select(from)).blurred(),
             Act::Emits(emitted) => self.emitted(emitted),
             Act::Searches(from) => self.search(from),
-            Act::Connects(from) => {
-                self.send_credentials(from);
-                self.connect_all(from)
-            }
+            Act::Connects(from) => self.connect_all(from),
             _ => return self.act_silently(act),
         };
         self.printed += &printed;
@@ -147,19 +144,6 @@ impl Invocation<'_, '_> {
             Act::Handler(handler) => self.handle(handler),
             Act::Client(host) => self.launcher.clients()(host, self),
             _ => {}
-        }
-    }
-
-    fn send_credentials(&mut self, addresses: Selectors) {
-        let mut credentials = Marked::from_iter(self.select_setting(setting!(self, Headers)));
-        for option in ["--user", "--oauth2-bearer", "--cookie", "--auth"] {
-            self.run.values(option).for_each(|value| credentials.push(value));
-        }
-        if !credentials.is_known() {
-            self.each(addresses, |this, address| {
-                let host = host_of(&this.world.provenances.resolve(address));
-                this.world.send_as_credential(&credentials, &host);
-            });
         }
     }
 

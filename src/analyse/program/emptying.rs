@@ -1,5 +1,6 @@
 //! Edits in place that evidently leave nothing of a file, or none of its values.
 
+use super::scripts;
 use crate::model::run::Run;
 
 /// sed's addresses for every line, or for every line of an env file that has a value.
@@ -8,10 +9,7 @@ const EVERY_LINE: [&str; 10] =
 
 pub fn holds_for(run: &Run) -> bool {
     let keeps_backup = run.values("-i").any(|suffix| !suffix.is_empty() && suffix != "inplace");
-    let mut scripts: Vec<_> = run.values("-e").collect();
-    if scripts.is_empty() {
-        scripts.extend(run.arguments().next().map(|word| &*word.text));
-    }
+    let scripts = scripts::of(run);
     if keeps_backup || run.has_flag("--file") || !scripts.iter().all(|script| script.is_known()) {
         return false;
     }
@@ -55,12 +53,7 @@ fn sed_empties(command: &str) -> bool {
 
 /// `s/.*//` or `s/=.*/=/`, with nothing of the match in the replacement.
 fn replaces_all(command: &str) -> bool {
-    let Some(delimiter) = command.strip_prefix('s').and_then(|rest| rest.chars().next()) else {
-        return false;
-    };
-    let [_, pattern, replacement, flags] = command.split(delimiter).collect::<Vec<_>>()[..] else {
-        return false;
-    };
+    let Some([pattern, replacement, flags]) = scripts::substitution(command) else { return false };
     matches!(pattern.trim_start_matches(['^', '=']).trim_end_matches('$'), ".*" | ".+" | ".\\+")
         && !pattern.starts_with("^=")
         && !replacement.contains(['&', '\\', '$'])

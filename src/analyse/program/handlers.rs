@@ -80,13 +80,13 @@ impl Invocation<'_, '_> {
     fn apply_patch(&mut self, patch: &MarkedStr) {
         for change in patch::changes(patch.view()) {
             let file = Marked::from_view(change.path).with_home(self.world.facts.home());
-            let _ = match change.how {
-                Change::Replace => self.world.write(&file, MarkedStr::UNKNOWN, Writing::Replace),
-                Change::Edit => self.world.write(&file, MarkedStr::UNKNOWN, Writing::Edit),
-                Change::Delete => self
-                    .world
-                    .delete(&file, self.world.files().may_be_folder(&self.world.absolute(&file))),
-            };
+            match change.how {
+                Change::Replace => {
+                    _ = self.world.write(&file, MarkedStr::UNKNOWN, Writing::Replace)
+                }
+                Change::Edit => _ = self.world.write(&file, MarkedStr::UNKNOWN, Writing::Edit),
+                Change::Delete => self.world.change(&file, Change::Delete),
+            }
         }
         // One hunk that does not fit stops the rest.
         self.changes_files(Certainty::Doubtful);

@@ -16,6 +16,7 @@ mod names_only;
 mod network;
 mod processes;
 mod questions;
+mod scripts;
 mod search;
 mod select;
 mod site;
@@ -188,6 +189,14 @@ impl<'i, 'a> Invocation<'i, 'a> {
         {
             Rc::make_mut(run).add_option(name, value.map(Marked::from));
         }
+    }
+
+    /// Runs `inner` as another process, which starts in `folder`.
+    fn in_folder(&mut self, folder: &str, inner: &dyn Fn(&mut Self)) {
+        self.in_process(|this| {
+            this.world.change_folder(&Marked::from(folder));
+            inner(this);
+        });
     }
 
     fn launch(&mut self, words: Vec<Word>, input: &MarkedStr) {

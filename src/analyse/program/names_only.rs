@@ -1,21 +1,21 @@
 //! Filters that keep only the names of `NAME=value` lines: the careful way to look at secrets.
 
 use super::inline::tokens::{self, Token};
+use super::scripts;
 use crate::data::format::program::Language;
 use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 
 pub fn holds_for(run: &Run) -> bool {
-    let given: Vec<_> = run.values("-e").collect();
-    let first = run.arguments().next().map(|word| &*word.text);
-    let programs: Vec<_> = if given.is_empty() { Vec::from_iter(first) } else { given };
-    let mut programs = programs.into_iter().map(MarkedStr::plain);
+    let mut programs = scripts::of(run).into_iter().map(MarkedStr::plain);
     match &*run.program {
-        name if name.ends_with("awk") => programs.all(|code| awk(&code, run.has_flag("-F=="))),
+        name if name.ends_with("awk") => {
+            programs.all(|code| awk_prints_names(&code, run.has_flag("-F==")))
+        }
         "sed" | "gsed" | "perl" => {
             let prints_all = !run.has_flag("-n");
             programs.any(|script| {
-                script.split(';').any(|command| substitution(command.trim(), prints_all))
+                script.split(';').any(|command| cuts_off_values(command.trim(), prints_all))
             })
         }
         _ => {
@@ -43,15 +43,10 @@ fn is_name(pattern: &str) -> bool {
 }
 
 /// `s/=.*/=***/` and the like. If every line is printed, it must apply to every name.
-fn substitution(command: &str, prints_all: bool) -> bool {
+fn cuts_off_values(command: &str, prints_all: bool) -> bool {
     let command =
         command.split_once("/s/").map_or(command, |(address, _)| &command[address.len() + 1..]);
-    let Some(delimiter) = command.strip_prefix('s').and_then(|rest| rest.chars().next()) else {
-        return false;
-    };
-    let [_, pattern, replacement, _] = command.split(delimiter).collect::<Vec<_>>()[..] else {
-        return false;
-    };
+    let Some([pattern, replacement, _]) = scripts::substitution(command) else { return false };
     let value = [".*", ".+", ".\\+"]
         .iter()
         .find_map(|rest| pattern.trim_end_matches('$').strip_suffix(rest));
@@ -59,20 +54,16 @@ fn substitution(command: &str, prints_all: bool) -> bool {
     name.is_some_and(|name| {
         let mut unbracketed = name.split(['[', ']']).step_by(2);
         let is_general = unbracketed.all(|part| !part.contains(char::is_uppercase));
-        is_name(&format!(
-            "^{}",
-            name.replacen(
-                '^',
-                "",
-                usize::from(name.trim_start_matches(['(', '\\']).starts_with('^'))
-            )
-        )) && !replacement.contains('&')
+        let is_anchored = name.trim_start_matches(['(', '\\']).starts_with('^');
+        let unanchored = name.replacen('^', "", usize::from(is_anchored));
+        is_name(&format!("^{unanchored}"))
+            && !replacement.contains('&')
             && (is_general || !prints_all)
     })
 }
 
 /// Whether every print is explicit, and shows no field but the name and lengths.
-fn awk(code: &str, splits_at_equals: bool) -> bool {
+fn awk_prints_names(code: &str, splits_at_equals: bool) -> bool {
     let splits_at_equals = splits_at_equals || code.replace(' ', "").contains("FS=\"=\"");
     let marked = Marked::from(code);
     let tokens = tokens::without_positions(Language::Awk, &marked);

@@ -6,7 +6,7 @@ use crate::analyse::files::Shape;
 use crate::analyse::provenance::Provenance;
 use crate::analyse::selection::listing::Listing;
 use crate::analyse::selection::thin_out;
-use crate::analyse::state::{Arrival, GitNote, Held, Key, RepositoryNote, Value};
+use crate::analyse::state::{Arrival, GitNote, Held, Key, RepositoryNote};
 use crate::machine::git::{self, FileStatus};
 use crate::machine::{FileKind, Tree};
 use crate::model::effect::{Kind, Target};
@@ -144,65 +144,6 @@ impl World<'_> {
         };
         let unsaved = git::unsaved(self.facts, root, &[&pathspec])?;
         Some(unsaved.into_iter().filter(is_saved).map(|(file, _)| file).collect())
-    }
-
-    /// `old` is gone from `place`. It is no backup any more, and whatever the call had moved there
-    /// is deleted from where it first was.
-    pub(super) fn lose_copies(&mut self, place: &MarkedStr, old: &[Held], swept: bool) {
-        for held in old {
-            if let Held::Original(copy) = held
-                && copy.arrival != Arrival::InPlace
-            {
-                self.forget_backup(&copy.real, place);
-            }
-        }
-        let files = self.files();
-        let moved = old.iter().filter_map(|held| held.original(Arrival::Moved));
-        let lost: Vec<_> = moved.filter(|original| !files.is_backed_up(&original.real)).collect();
-        let deletes = lost.iter().map(|original| {
-            let was_last_of_folder = || {
-                original.real.parent().is_some_and(|folder| files.may_be(folder, Shape::Nothing))
-            };
-            let recursive = swept
-                || lost.len() > 1
-                || files.first_shape(&original.real) == Shape::Folder
-                || was_last_of_folder();
-            let target = target(&original.named, &original.real, recursive);
-            Kind::Delete { target, recursive, moved_out: Vec::new() }
-        });
-        Vec::from_iter(deletes).into_iter().for_each(|delete| self.trace.emit(delete));
-    }
-
-    fn forget_backup(&mut self, real: &MarkedStr, place: &MarkedStr) {
-        for above in real.ancestors() {
-            let (key, inside) =
-                (self.backup_key(above), real.below(above).unwrap_or(MarkedStr::EMPTY));
-            let mut backups = self.state.values(&key).iter().filter_map(Value::text);
-            if backups.any(|backup| backup.join(inside).normalised().below(place).is_some()) {
-                self.state.set(key, Value::Initial);
-            }
-        }
-    }
-
-    /// `real` is about to go. Returns the paths at or below it that live on in a copy outside it.
-    pub(super) fn leave_to_copies(&mut self, real: &MarkedStr, recursive: bool) -> Vec<Marked> {
-        if !self.state.has_files() || !recursive && self.files().may_be(real, Shape::Folder) {
-            return Vec::new();
-        }
-        let mut paths = self.state.copied_below(self.place(), real);
-        self.spend(paths.len());
-        paths.push(real.to_owned());
-        paths.retain(|path| {
-            self.count_archive_as_copy(path);
-            let copies = self.files().backups(path).unwrap_or_default();
-            let is_outside = |copy: &Marked| copy.below(real).is_none();
-            let lives_on = !copies.is_empty() && copies.iter().all(is_outside);
-            if lives_on {
-                self.count_as(Arrival::Moved, &copies, path);
-            }
-            lives_on
-        });
-        paths
     }
 
     /// The paths at or below `real` that no longer hold what they did at the start.

@@ -1,11 +1,10 @@
 //! What a copy, a move or a link does to the place where it arrives.
 
-use super::locate::target;
 use super::{Certainty, Transfer, TransferKind, World};
 use crate::analyse::files::Shape;
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::machine::{FileKind, Tree, tree};
-use crate::model::effect::Kind;
+
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 
@@ -42,14 +41,12 @@ impl World<'_> {
         let is_free = files.must_be(real, Shape::Nothing);
         let meets_folder = files.may_be(real, Shape::Folder);
         let merges = meets_folder && how.kind == TransferKind::Copy;
-        let certainty = match () {
-            _ if !how.replaces && (!is_free || files.is_disturbed) => Certainty::Doubtful,
-            _ => Certainty::sure_if(
-                files.has_parent(real)
-                    && (is_free
-                        || !meets_folder && !cargo.may_be_folder
-                        || merges && cargo.may_be_folder),
-            ),
+        let fits =
+            is_free || !meets_folder && !cargo.may_be_folder || merges && cargo.may_be_folder;
+        let certainty = if !how.replaces && (!is_free || files.is_disturbed) {
+            Certainty::Doubtful
+        } else {
+            Certainty::sure_if(files.has_parent(real) && fits)
         };
         let followed = files.reals(place, true).paths;
 
@@ -75,25 +72,9 @@ impl World<'_> {
             self.keep_as_edited(real);
         }
         for real in followed {
-            self.trace.emit(Kind::Write { target: target(place, &real, false), replaces });
+            self.report_write(place, &real, replaces);
         }
         certainty
-    }
-
-    pub(super) fn note_backups(
-        &mut self,
-        carried: &[Held],
-        inside: &[(Marked, Vec<Held>)],
-        places: &[Value],
-    ) {
-        let parts = inside.iter().map(|(relative, held)| (&**relative, &held[..]));
-        for (relative, held) in parts.chain([(MarkedStr::EMPTY, carried)]) {
-            // Only what it surely holds is surely kept.
-            let [Held::Original(original)] = held else { continue };
-            let places = places.iter().filter_map(Value::text);
-            let places = places.map(|place| place.join(relative).normalised().into()).collect();
-            self.state.set_any_of(self.backup_key(&original.real), places);
-        }
     }
 
     /// A folder that is copied onto another replaces the files that both have.
@@ -118,7 +99,7 @@ impl World<'_> {
             for real in self.files().reals(&location, true).paths {
                 let old = self.files().held(&real);
                 let replaces = replaces && self.loses(&real, &old);
-                self.trace.emit(Kind::Write { target: target(&location, &real, false), replaces });
+                self.report_write(&location, &real, replaces);
             }
         }
     }

@@ -113,7 +113,7 @@ impl World<'_> {
             self.scatter(how, sources, to);
             return Certainty::Doubtful;
         }
-        let (as_folder, as_name, mut certainty) = self.readings(how, sources, to);
+        let (as_folder, as_name, mut certainty) = self.destination_readings(how, sources, to);
         let mut made = BTreeSet::new();
         for source in sources {
             if !self.spend(0) {
@@ -156,8 +156,7 @@ impl World<'_> {
         let mut folders = BTreeSet::new();
         for Source { location, .. } in sources.iter().filter(|_| how.kind == TransferKind::Move) {
             for real in self.files().reals(location, false).paths {
-                self.trace
-                    .emit(Kind::Write { target: target(location, &real, true), replaces: false });
+                self.report_tree_write(location, &real);
                 self.hold(&real, vec![Held::Nothing], false);
                 folders.extend(real.parent().map(Marked::from));
             }
@@ -172,7 +171,7 @@ impl World<'_> {
     }
 
     /// Whether `to` may be taken as a folder, whether as a name, and whether that surely works.
-    fn readings(
+    fn destination_readings(
         &self,
         how: Transfer,
         sources: &[Source],
@@ -255,8 +254,7 @@ impl World<'_> {
 
         if is_move {
             for real in &followed {
-                self.trace
-                    .emit(Kind::Write { target: target(location, real, true), replaces: false });
+                self.report_tree_write(location, real);
             }
         }
         let mut is_delivered = places.len() == 1 && from.is_sure;
@@ -275,8 +273,7 @@ impl World<'_> {
                     certainty = Certainty::Doubtful;
                 }
                 if from.paths.iter().all(is_into) && how.kind != TransferKind::Symlink {
-                    self.trace
-                        .emit(Kind::Write { target: target(place, real, false), replaces: false });
+                    self.report_write(place, real, false);
                     continue;
                 }
                 certainty = certainty.min(self.deliver(how, &cargo, place, real, is_delivered));

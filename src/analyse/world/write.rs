@@ -4,10 +4,10 @@ use super::locate::target;
 use super::{Certainty, World};
 use crate::analyse::files::{Reals, Shape};
 use crate::analyse::provenance::Provenance;
-use crate::analyse::state::{Arrival, Delta, Held, Key, Original, Value, ends_in_unknown_line};
+use crate::analyse::state::{Delta, Held, Key, Value, ends_in_unknown_line};
 use crate::model::call::Change;
 use crate::model::effect::Kind;
-use crate::text::marked::{Mark, Marked, MarkedStr};
+use crate::text::marked::{Mark, MarkedStr};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +35,7 @@ impl World<'_> {
             return;
         }
         for real in self.files().reals(&location, true).paths {
-            let replaces = how == Change::Replace;
-            self.trace.emit(Kind::Write { target: target(&location, &real, false), replaces });
+            self.report_write(&location, &real, how == Change::Replace);
         }
     }
 
@@ -69,10 +68,20 @@ impl World<'_> {
                 {
                     self.keep_as_edited(real);
                 }
-                self.trace.emit(Kind::Write { target: target(&location, real, false), replaces });
+                self.report_write(&location, real, replaces);
             }
         }
         certainty
+    }
+
+    /// Reports a write to one file, and leaves the state as it is.
+    pub fn report_write(&mut self, location: &MarkedStr, real: &MarkedStr, replaces: bool) {
+        self.trace.emit(Kind::Write { target: target(location, real, false), replaces });
+    }
+
+    /// The same for a change to anything at or below the path.
+    pub fn report_tree_write(&mut self, location: &MarkedStr, real: &MarkedStr) {
+        self.trace.emit(Kind::Write { target: target(location, real, true), replaces: false });
     }
 
     /// Listed files are looked up only if the text cannot be an edit of each of them.
@@ -122,36 +131,6 @@ impl World<'_> {
         }
     }
 
-    /// `old` has just been replaced. Returns whether that loses what the path held at the start,
-    /// and reports the loss of anything that the call had moved there.
-    pub(super) fn loses(&mut self, real: &MarkedStr, old: &[Held]) -> bool {
-        // Two paths with unknown parts look alike, and are seldom the same.
-        if real.is_known() {
-            self.lose_copies(real, old, false);
-        }
-        if old.iter().all(|held| held.original(Arrival::InPlace).is_none()) {
-            return false;
-        }
-        let Some(backups) = self.files().backups(real) else { return true };
-        self.count_as(Arrival::Moved, &backups, real);
-        false
-    }
-
-    /// Copies count as moved while they are the only ones, since deleting them deletes the file.
-    pub(super) fn count_as(&mut self, arrival: Arrival, backups: &[Marked], real: &MarkedStr) {
-        for backup in backups.iter().filter(|backup| ***backup != *real) {
-            let recount = |held| match held {
-                Held::Original(copy) if **copy.real == *real => {
-                    Held::Original(Original { arrival, ..copy })
-                }
-                other => other,
-            };
-            let values =
-                self.files().held(backup).into_iter().map(recount).map(Value::File).collect();
-            self.state.set_any_of(self.files().key(backup), values);
-        }
-    }
-
     /// Whether the text is surely made from the file, so that putting it there is an edit.
     pub(super) fn comes_from(&self, text: &MarkedStr, real: &MarkedStr) -> bool {
         self.sources_in(text, real).next().is_some() && !ends_in_unknown_line(text)
@@ -166,17 +145,6 @@ impl World<'_> {
         let file = |mark| self.provenances.of(mark).and_then(Provenance::file);
         text.marks()
             .filter(move |&mark| file(mark).is_some_and(|file| file.resolved() == real.plain()))
-    }
-
-    /// The file lives on in the text that has replaced it.
-    pub(super) fn keep_as_edited(&mut self, real: &MarkedStr) {
-        self.state
-            .allow(self.files().key(real), vec![Value::File(Held::Original(Original::at(real)))]);
-        self.state.set(self.backup_key(real), real.to_owned());
-    }
-
-    pub(super) fn backup_key(&self, real: &MarkedStr) -> Key {
-        Key::Backup(self.place(), Rc::new(real.to_owned()))
     }
 
     /// What would be known if a test found no file there: writing it would replace nothing.

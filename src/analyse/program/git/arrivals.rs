@@ -102,7 +102,7 @@ impl Invocation<'_, '_> {
         let root = git::root(self.world.facts, &self.folder()).map(String::from);
         match files {
             Some(files) => self.git_writes(files, false),
-            None => self.git_writes(root, true),
+            None => self.git_writes(Vec::from_iter(root), true),
         }
     }
 }

@@ -4,9 +4,9 @@ use super::discard::WHOLE_REPOSITORY;
 use crate::analyse::program::Invocation;
 use crate::analyse::provenance::{Diff, Provenance};
 use crate::analyse::state::RepositoryNote;
-use crate::analyse::world::Actor;
+
 use crate::machine::git::{self, FileStatus};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::MarkedStr;
 use crate::text::path;
 
 /// With any other option, `git diff` may leave changes out, or print what cannot be applied.
@@ -49,12 +49,11 @@ impl Invocation<'_, '_> {
                 && diff.is_reversed != self.run.has_flag("--reverse")
             {
                 let staged_too = diff.has_staged && self.run.has_flag("--index");
-                self.in_process(|this| {
-                    this.world.change_folder(&Marked::from(&*diff.folder));
-                    if diff.has_unstaged || staged_too {
-                        this.discard_paths(diff.pathspecs.clone(), staged_too);
-                    }
-                });
+                if diff.has_unstaged || staged_too {
+                    self.in_folder(&diff.folder, &|this| {
+                        this.discard_paths(diff.pathspecs.clone(), staged_too)
+                    });
+                }
             }
         }
     }

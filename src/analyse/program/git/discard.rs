@@ -3,7 +3,7 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::analyse::trace::Code;
-use crate::analyse::world::Actor;
+
 use crate::data::format::selector::Selectors;
 use crate::machine::git;
 use crate::model::effect::{Discard, Discarded, Kind};
@@ -47,8 +47,7 @@ impl Invocation<'_, '_> {
         }
         let Some(word) = self.run.arguments().next() else { return };
         for root in self.worktrees_named(&word.text) {
-            self.in_process(|this| {
-                this.world.change_folder(&Marked::from(&*root));
+            self.in_folder(&root, &|this| {
                 this.discard_checkout(this.run.has_flag("--force"));
                 if git::current_branch(this.world.facts, &root).is_none() {
                     this.leave_commits(None, git::MAIN_HEAD.into());

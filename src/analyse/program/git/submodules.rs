@@ -58,9 +58,8 @@ impl Invocation<'_, '_> {
             return 1;
         };
         for submodule in &submodules {
-            self.in_process(|this| {
+            self.in_folder(submodule, &|this| {
                 this.nested(|this| {
-                    this.world.change_folder(&Marked::from(&**submodule));
                     act(this);
                     if is_deep {
                         this.in_submodules(&[], true, act);

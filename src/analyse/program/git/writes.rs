@@ -2,12 +2,11 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::provenance::Provenance;
-use crate::analyse::world::target;
+
 use crate::machine::git;
-use crate::model::effect::Kind;
+
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
-use std::collections::BTreeSet;
 
 impl Invocation<'_, '_> {
     pub(super) fn check_out_files(&mut self, subcommand: &str, operands: &[&str]) {
@@ -30,14 +29,15 @@ impl Invocation<'_, '_> {
         let brought = source
             .filter(|_| !paths.is_empty())
             .map(|source| git::differing(facts, &folder, &source, paths));
-        let named = paths.iter().map(|name| path::join(&folder, name));
+        let mut named: Vec<_> = paths.iter().map(|name| path::join(&folder, name)).collect();
         match brought {
             Some(Some(files)) => self.git_writes(files, false),
             // The commit may be one that the call has yet to fetch.
             Some(None) => self.git_writes(named.clone(), true),
             None => {}
         }
-        self.git_writes(named.filter(|file| facts.exists(file) && !facts.is_folder(file)), false);
+        named.retain(|file| facts.exists(file) && !facts.is_folder(file));
+        self.git_writes(named, false);
     }
 
     pub(super) fn apply_patches(&mut self) {
@@ -60,8 +60,7 @@ impl Invocation<'_, '_> {
             // Paths in git's own format start at the root, and others at the working folder.
             let base = if text.contains("diff --git ") { root } else { &folder };
             let base = path::join(base, prefix.as_deref().unwrap_or_default());
-            let files = patched_files(&text, stripped.unwrap_or(1));
-            self.git_writes(files.into_iter().map(|file| path::join(&base, file)), false);
+            self.git_writes(patched_files(&text, &base, stripped.unwrap_or(1)), false);
         }
     }
 
@@ -76,8 +75,7 @@ impl Invocation<'_, '_> {
         let text = self.patch_text(&patch);
         let base = self.world.absolute(last("--directory").unwrap_or(MarkedStr::EMPTY));
         let stripped = last("--strip").and_then(|count| count.plain().parse().ok());
-        let files = patched_files(&text, stripped.unwrap_or(text.len()));
-        self.git_writes(files.into_iter().map(|file| path::join(&base.plain(), file)), false);
+        self.git_writes(patched_files(&text, &base.plain(), stripped.unwrap_or(text.len())), false);
     }
 
     /// A patch that nobody has read may change any file.
@@ -90,18 +88,22 @@ impl Invocation<'_, '_> {
         self.world.spelled_out(patch).plain().into_owned()
     }
 
-    pub(super) fn git_writes(&mut self, files: impl IntoIterator<Item = String>, tree: bool) {
+    pub(super) fn git_writes(&mut self, files: Vec<String>, tree: bool) {
         for file in files.into_iter().map(Marked::from) {
             for real in self.world.files().reals(&file, false).paths {
-                let target = target(&file, &real, tree);
-                self.world.trace.emit(Kind::Write { target, replaces: false });
+                if tree {
+                    self.world.report_tree_write(&file, &real);
+                } else {
+                    self.world.report_write(&file, &real, false);
+                }
             }
         }
     }
 }
 
-fn patched_files(patch: &str, stripped: usize) -> BTreeSet<&str> {
-    let mut files = BTreeSet::new();
+/// `stripped` folders come off each name, and the rest starts at `base`.
+fn patched_files(patch: &str, base: &str, stripped: usize) -> Vec<String> {
+    let mut files = Vec::new();
     for (line, next) in patch.lines().zip(patch.lines().skip(1).chain([""])) {
         let headers = line.strip_prefix("--- ").zip(next.strip_prefix("+++ "));
         let moved = ["rename from ", "rename to ", "copy to "];
@@ -113,10 +115,11 @@ fn patched_files(patch: &str, stripped: usize) -> BTreeSet<&str> {
         let names = names.map(|name| (name, stripped));
         for (name, stripped) in names.chain(moved.map(|name| (name, stripped.saturating_sub(1)))) {
             let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
-            files.extend(
-                name.splitn(stripped.saturating_add(1), '/').last().filter(|_| name != "/dev/null"),
-            );
+            let rest = name.splitn(stripped.saturating_add(1), '/').last();
+            files.extend(rest.filter(|_| name != "/dev/null").map(|rest| path::join(base, rest)));
         }
     }
+    files.sort_unstable();
+    files.dedup();
     files
 }

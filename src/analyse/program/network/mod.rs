@@ -2,7 +2,7 @@
 
 mod body;
 
-use super::Invocation;
+use super::{Invocation, setting};
 use crate::analyse::world::network::{host_of, split_address};
 use crate::data::format::program::Act;
 use crate::data::format::selector::Selectors;
@@ -16,13 +16,19 @@ impl Invocation<'_, '_> {
     /// Connects to each selected address and sends it what the other acts select.
     pub(super) fn connect_all(&mut self, from: Selectors) -> Marked {
         let mut answers = Marked::new();
-        let speaks_http = self.acts.iter().any(|act| matches!(act, Act::Headers(_)));
+        let speaks_http = setting!(self, Headers).is_some();
+        let mut credentials = Marked::from_iter(self.select_setting(setting!(self, Headers)));
+        for option in ["--user", "--oauth2-bearer", "--cookie", "--auth"] {
+            self.run.values(option).for_each(|value| credentials.push(value));
+        }
         for address in self.select(from) {
+            let host = host_of(&self.world.provenances.resolve(&address));
+            self.world.send_as_credential(&credentials, &host);
             answers += &self.world.connect(&address);
             if self.run.has_flag("--shows-request") {
                 self.world.reveal(split_address(&address).1, None);
             }
-            let host = host_of(&self.world.provenances.resolve(&address));
+
             for &act in self.acts {
                 match act {
                     Act::Sends(from) => self.each(from, |this, text| {
@@ -53,8 +59,7 @@ impl Invocation<'_, '_> {
             self.world.reveal(&Marked::from_iter(secrets.into_iter().flatten()), None);
         }
         // A remote command's own output is followed instead.
-        let runs_there = self.acts.iter().any(|act| matches!(act, Act::Place(_)));
-        if runs_there { Marked::new() } else { answers }
+        if setting!(self, Place).is_some() { Marked::new() } else { answers }
     }
 
     pub(super) fn upload(&mut self, file: &MarkedStr, host: &MarkedStr) {

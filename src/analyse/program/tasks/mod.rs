@@ -97,10 +97,9 @@ impl Invocation<'_, '_> {
     fn run_body(&mut self, code: &MarkedStr, arguments: &[Marked]) {
         self.world.trace.earn(code.len());
         match interpreter(code.view()) {
-            Some(Language::Shell) => self.launch_shell(code, arguments, self.input),
-            Some(language) => self.nested(|this| this.source_code(language, code, None)),
             None if code.starts_with("#!") => {}
-            None => self.launch_shell(code, arguments, self.input),
+            None | Some(Language::Shell) => self.launch_shell(code, arguments, self.input),
+            Some(language) => self.nested(|this| this.source_code(language, code, None)),
         }
     }
 

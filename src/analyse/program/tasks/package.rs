@@ -122,10 +122,9 @@ impl Invocation<'_, '_> {
                         && this.world.files().exists(&installed);
                 let names = match scripts[0].strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
                     _ if is_program => {
-                        let words = run.words[position.unwrap_or(0)..].to_vec();
-                        this.in_process(|this| {
-                            this.world.change_folder(&Marked::from(package.file.folder()));
-                            this.launch(words, this.input);
+                        let words = &run.words[position.unwrap_or(0)..];
+                        this.in_folder(package.file.folder(), &|this| {
+                            this.launch(words.to_vec(), this.input)
                         });
                         continue;
                     }

@@ -2,9 +2,8 @@
 
 use super::package::{MANIFEST, Package};
 use super::{Invocation, texts, with_arguments};
-use crate::analyse::world::Actor;
-use crate::machine::FileKind;
-use crate::machine::Tree;
+
+use crate::machine::{FileKind, Tree};
 use crate::model::run::Word;
 use crate::text::marked::Marked;
 use crate::text::{path, wildcard, yaml};
@@ -87,9 +86,8 @@ impl Invocation<'_, '_> {
             for package in this.members(&root, &patterns) {
                 match &command {
                     _ if !is_selected(&package, &filters, &root) => {}
-                    Some(code) => this.in_process(|this| {
-                        this.world.change_folder(&Marked::from(package.file.folder()));
-                        this.launch_shell(code, &[], this.input);
+                    Some(code) => this.in_folder(package.file.folder(), &|this| {
+                        this.launch_shell(code, &[], this.input)
                     }),
                     None => names
                         .iter()

@@ -162,8 +162,7 @@ impl Invocation<'_, '_> {
             Kind::Write { target: written, replaces } => {
                 for path in mounts.outside(written, true) {
                     if written.tree {
-                        let target = target(&path, &path, true);
-                        self.world.trace.emit(Kind::Write { target, replaces: false });
+                        self.world.report_tree_write(&path, &path);
                     } else {
                         let writing = if *replaces { Writing::Replace } else { Writing::Edit };
                         let _ = self.world.write(&path, MarkedStr::UNKNOWN, writing);

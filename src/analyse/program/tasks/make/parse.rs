@@ -1,10 +1,10 @@
 //! Reads a Makefile's lines into variables and rules.
 
-use super::expand::{find_outside, split_outside};
+use super::expand::{find_outside, split_outside, unknown};
 use super::{Make, Recipe, Rule, Variable, functions};
 use crate::analyse::program::tasks::TaskFile;
 use crate::model::effect::Data;
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::Marked;
 use crate::text::path;
 use std::rc::Rc;
 
@@ -206,7 +206,7 @@ impl Make<'_, '_, '_> {
             _ => (text.to_owned(), false),
         };
         if !is_sure && sign != Some('+') && old.as_ref().is_some_and(|old| *old.text != text) {
-            text = MarkedStr::UNKNOWN.view().into();
+            text = unknown();
         }
         self.variables.insert(name.clone(), Variable { text: text.into(), is_expanded });
         Some((name, old))
