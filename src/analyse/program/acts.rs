@@ -65,7 +65,7 @@ impl Invocation<'_, '_> {
         for &act in self.acts {
             self.act(act);
         }
-        self.note_git_progress();
+        self.follow_git();
         let transfers = |act: &Act| matches!(act, Act::Copies(_) | Act::Moves(_) | Act::Links(_));
         if !self.acts.iter().any(transfers)
             && let Some(file) = self.select_setting(setting!(self, To)).pop()

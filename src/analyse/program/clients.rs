@@ -7,6 +7,7 @@ use crate::data::format::selector::{Selector, Selectors};
 use crate::machine::Facts;
 use crate::model::call::{Call, Dispatch, Model, Route, Slot};
 use crate::model::effect::Kind;
+use crate::model::run::{Run, Word};
 use crate::text::marked::{Marked, MarkedStr};
 
 /// Hands a run of a host's own program to the code that knows that host.
@@ -16,22 +17,11 @@ impl<'a> Invocation<'_, 'a> {
     /// Each selector names one model that the client would use. Its first choice is the option
     /// that overrides the others.
     pub(super) fn start_agents(&mut self, selectors: Selectors) {
-        let run = self.run;
         let mut dispatches = Vec::new();
         for &choices in selectors.iter() {
             let Some(chosen) = self.select_first(choices).pop() else { continue };
             let slot = match choices.0.first() {
-                Some(Selector::OptionValues(name)) => {
-                    match run.options.iter().rfind(|option| option.is_named(name)) {
-                        Some(option) => (chosen
-                            .span
-                            .zip(run.words[option.word].text.strip_suffix(&*chosen.text)))
-                        .map(|(range, prefix)| Slot { range, prefix: prefix.plain().into() }),
-                        None => run
-                            .options_end
-                            .map(|end| Slot { range: end..end, prefix: format!("{name}=") }),
-                    }
-                }
+                Some(Selector::OptionValues(name)) => slot_for(self.run, name, &chosen),
                 _ => None,
             };
             let model = self
@@ -97,4 +87,13 @@ impl<'a> Invocation<'_, 'a> {
         });
         self.world.reveal(&screen, None);
     }
+}
+
+/// Where the call's own command has `value` for this option, or could be given the option.
+fn slot_for(run: &Run, name: &str, value: &Word) -> Option<Slot> {
+    let Some(option) = run.options.iter().rfind(|option| option.is_named(name)) else {
+        return run.options_end.map(|end| Slot { range: end..end, prefix: format!("{name}=") });
+    };
+    let prefix = run.words[option.word].text.strip_suffix(&*value.text)?;
+    Some(Slot { range: value.span.clone()?, prefix: prefix.plain().into() })
 }

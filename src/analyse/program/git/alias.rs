@@ -47,28 +47,4 @@ impl Invocation<'_, '_> {
             self.launch(words.chain(arguments.iter().cloned()).collect(), self.input);
         }
     }
-
-    /// From its options or its environment.
-    pub(super) fn setting_of_this_run(&mut self, key: &str) -> Option<Marked> {
-        let run = self.run;
-        let is_key = |name: &MarkedStr| name.plain().eq_ignore_ascii_case(key);
-        let value_in = |pair: &MarkedStr| {
-            pair.split_once('=').filter(|(name, _)| is_key(name)).map(|(_, value)| value.to_owned())
-        };
-        if let Some(value) = run.values("--git-config").filter_map(value_in).last() {
-            return Some(value);
-        }
-        let numbered =
-            run.exports.iter().filter(|export| is_key(&export.value)).find_map(|export| {
-                Some(
-                    format!("GIT_CONFIG_VALUE_{}", export.name.strip_prefix("GIT_CONFIG_KEY_")?)
-                        .into(),
-                )
-            });
-        if let Some(variable) = run.values("--config-env").find_map(value_in).or(numbered) {
-            return self.world.environment(&variable.plain());
-        }
-        let parameters = self.world.environment("GIT_CONFIG_PARAMETERS")?.shell_words()?;
-        parameters.iter().find_map(|pair| value_in(pair))
-    }
 }

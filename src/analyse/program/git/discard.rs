@@ -40,6 +40,15 @@ impl Invocation<'_, '_> {
         }
     }
 
+    pub(super) fn discard_all_edits(&mut self) {
+        self.discard_edits_below(".");
+    }
+
+    fn discard_edits_below(&mut self, pathspec: &str) {
+        let pathspecs = vec![pathspec.to_owned()];
+        self.discard(Discarded::Edits { pathspecs, staged_too: true, kept: Vec::new() });
+    }
+
     /// The worktrees that the run names go, or else the submodule that it has come to.
     pub(super) fn discard_worktree(&mut self) {
         if !self.run.is("git worktree remove") {

@@ -4,6 +4,7 @@ use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
 use crate::machine::git;
 use crate::model::effect::Discarded;
+use crate::model::run::Run;
 use crate::text::marked::Marked;
 
 /// These change neither the index nor which commit is checked out.
@@ -33,14 +34,7 @@ impl Invocation<'_, '_> {
             _ if rewrites => self.discard(Discarded::History),
             ("reset", [to]) if has("--hard --keep --merge") => self.move_current_branch(to),
             ("checkout" | "switch", _) => {
-                let is_forced = |written: &str| {
-                    matches!(written, "-B" | "-C") || written.starts_with("--force-c")
-                };
-                let option = run
-                    .options
-                    .iter()
-                    .rfind(|option| option.is_named("--create") && is_forced(&option.written));
-                if let Some(name) = option.and_then(|option| option.value.as_ref()) {
+                if let Some(name) = forced_branch(run) {
                     self.move_branch(&name.plain(), operands.first().unwrap_or(&"HEAD"));
                 }
             }
@@ -171,4 +165,12 @@ impl Invocation<'_, '_> {
             self.discard(Discarded::Commits { branch, kept, made_here });
         }
     }
+}
+
+/// The branch that a checkout or a switch makes even if it is there already.
+pub(super) fn forced_branch(run: &Run) -> Option<&Marked> {
+    let is_forced =
+        |written: &str| matches!(written, "-B" | "-C") || written.starts_with("--force-c");
+    let option = run.options.iter().rfind(|it| it.is_named("--create") && is_forced(&it.written));
+    option?.value.as_ref()
 }

@@ -12,14 +12,15 @@ mod push;
 mod recording;
 mod refs;
 mod refusals;
-mod stash;
+mod saving;
+mod settings;
 mod submodules;
 mod writes;
 
 use super::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::data::format::program::Handler;
-use crate::machine::git::{self, Settings};
+use crate::machine::git;
 use crate::text::marked::Marked;
 
 impl Invocation<'_, '_> {
@@ -54,7 +55,7 @@ impl Invocation<'_, '_> {
 
     /// Follows what a command does beyond its acts, and remembers the steps that change what later
     /// git commands would take.
-    pub(super) fn note_git_progress(&mut self) {
+    pub(super) fn follow_git(&mut self) {
         let run = self.run;
         if run.program == "patch" {
             self.apply_with_patch();
@@ -117,62 +118,9 @@ impl Invocation<'_, '_> {
         self.world.state.is_on(&self.about_repository(note))
     }
 
-    /// `None` if git gives no answer. Those of another machine are not known.
-    fn stored_settings(&self) -> Option<Settings> {
-        if self.world.is_local() {
-            git::settings(self.world.facts, &self.folder())
-        } else {
-            Some(Settings::default())
-        }
-    }
-
-    /// The values of a setting, as this run, the call so far or git's own files give them.
-    fn git_setting(&mut self, stored: &Settings, key: &str) -> Vec<Marked> {
-        let set = self.setting_in_call(key);
-        if set.is_empty() {
-            stored.values(key).into_iter().map(Marked::from).collect()
-        } else {
-            set
-        }
-    }
-
-    fn setting_in_call(&mut self, key: &str) -> Vec<Marked> {
-        if let Some(value) = self.setting_of_this_run(key) {
-            return vec![value];
-        }
-        let set = self.world.state.values(&Key::Git(GitNote::Config(key.to_lowercase())));
-        set.iter().filter_map(|value| value.text().map(Marked::from)).collect()
-    }
-
-    fn last_setting(&mut self, stored: &Settings, key: &str) -> Option<String> {
-        Some(self.git_setting(stored, key).pop()?.plain().into())
-    }
-
-    fn is_set(&mut self, stored: &Settings, key: &str) -> bool {
-        let value = self.last_setting(stored, key).unwrap_or_default().to_lowercase();
-        matches!(&*value, "true" | "yes" | "on" | "1")
-    }
-
     /// `None` is the branch that was checked out when the call began.
     fn branches_checked_out(&self) -> Vec<Option<String>> {
         let switched = self.world.state.values(&self.world.about_checkout(RepositoryNote::Branch));
         switched.iter().map(|branch| Some(branch.text()?.plain().into())).collect()
-    }
-
-    /// A commit or a stash puts work out of harm's way.
-    fn git_save(&mut self, takes_all_paths: bool) {
-        let is_stash = self.run.is("git stash");
-        let stages_all = self.surely(RepositoryNote::StagedAll);
-        self.world.state.switch(Key::Git(GitNote::Saved), true);
-        if is_stash {
-            self.world.state.switch(Key::Git(GitNote::Stashed), true);
-            self.note(RepositoryNote::AppliedStash, false);
-        }
-        if takes_all_paths && (is_stash || stages_all || self.run.has_flag("--all")) {
-            self.note(RepositoryNote::SavedEdits, true);
-        }
-        if takes_all_paths && (stages_all || is_stash && self.run.has_flag("--include-untracked")) {
-            self.note(RepositoryNote::SavedFiles, true);
-        }
     }
 }

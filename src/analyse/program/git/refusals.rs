@@ -1,5 +1,6 @@
 //! The switches of branch that git would refuse, as far as the files of its refs show.
 
+use super::history::forced_branch;
 use crate::analyse::program::Invocation;
 use crate::machine::{Facts, git};
 use crate::model::run::Run;
@@ -50,10 +51,7 @@ impl Invocation<'_, '_> {
             remotes.any(|(remote, _)| has("remotes/", &[remote, "/", name].concat()))
         };
         let is_missing = |name: &str| !is_commit(name) && !is_on_a_remote(name);
-        let is_forced = run.options.iter().any(|option| {
-            option.is_named("--create")
-                && matches!(&*option.written, "-B" | "-C" | "--force-create")
-        });
+        let is_forced = forced_branch(run).is_some();
         let is_detached = run.has_any("--detach -d");
         let (name, is_lacking) = match start.filter(|start| is_missing(start)) {
             Some(start) => (start, true),

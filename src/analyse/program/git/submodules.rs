@@ -3,7 +3,7 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::world::Actor;
 use crate::machine::git;
-use crate::model::effect::Discarded;
+
 use crate::text::marked::Marked;
 
 impl Invocation<'_, '_> {
@@ -68,14 +68,5 @@ impl Invocation<'_, '_> {
             });
         }
         submodules.len()
-    }
-
-    pub(super) fn discard_all_edits(&mut self) {
-        self.discard_edits_below(".");
-    }
-
-    pub(super) fn discard_edits_below(&mut self, pathspec: &str) {
-        let pathspecs = vec![pathspec.to_owned()];
-        self.discard(Discarded::Edits { pathspecs, staged_too: true, kept: Vec::new() });
     }
 }

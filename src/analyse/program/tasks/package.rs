@@ -4,6 +4,7 @@ use super::{Invocation, TaskFile, texts, with_arguments};
 use crate::analyse::world::Actor;
 use crate::data::format::program::Language;
 use crate::machine::Tree;
+use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::wildcard;
 use serde_json::Value;
@@ -54,36 +55,10 @@ impl Invocation<'_, '_> {
         let run = self.run;
         let operands = &run.operands[usize::from(self.is_pnpm_recursive())..];
         let runs_several = run.program == "bun" && run.has_any("--parallel --sequential");
-        let word = |number: usize| operands.get(number).map(|&at| run.words[at].text.view());
+        let is_exec =
+            operands.first().is_some_and(|&at| matches!(run.words[at].text.view(), "exec" | "x"));
         let is_npm = run.program == "npm";
-        let install = &INSTALL[..if is_npm || run.program == "yarn" { 3 } else { 2 }];
-        let mut name_at = 0;
-        let scripts = match (&*run.program, word(0)) {
-            ("node" | "nodejs", _) => run.values("--run").map(MarkedStr::view).collect(),
-            (_, first) if runs_several => {
-                (usize::from(first == Some("run"))..).map_while(word).collect()
-            }
-            (_, Some("run" | "run-script" | "rum" | "urn")) => {
-                name_at = 1;
-                Vec::from_iter(word(1))
-            }
-            ("bun", Some("test" | "build")) => return,
-            (_, Some("t" | "tst")) => vec!["test"],
-            (_, Some("install-test" | "it")) => vec!["install", "prepare", "test"],
-            ("yarn", None) if !run.has_flag("--version") => install.into(),
-            (_, Some("install" | "i" | "ci" | "add")) if word(1).is_none() => install.into(),
-            (_, Some("rebuild")) if is_npm && word(1).is_none() => vec!["install"],
-            (_, Some("pack")) => vec!["pack", "prepare"],
-            (_, Some("version")) if word(1).is_some() => vec!["version"],
-            (_, Some(name @ ("test" | "start" | "stop" | "restart"))) => vec![name],
-            (_, Some("exec" | "x")) => {
-                name_at = 1;
-                Vec::from_iter(word(1))
-            }
-            (_, Some("install" | "version")) => return,
-            (_, Some(name)) if !is_npm && !OWN_COMMANDS.contains(&name) => vec![name],
-            _ => return,
-        };
+        let Some((scripts, name_at)) = scripts_named(run, operands, runs_several) else { return };
         let is_lifecycle = name_at == 0
             && !runs_several
             && scripts.iter().any(|name| matches!(*name, "install" | "pack" | "version"));
@@ -114,7 +89,7 @@ impl Invocation<'_, '_> {
             for package in this.selected_packages(nearest, options_end, is_install) {
                 let installed =
                     format!("{}/node_modules/.bin/{}", package.file.folder(), scripts[0]);
-                let is_program = matches!(word(0), Some("exec" | "x"))
+                let is_program = is_exec
                     || !is_npm
                         && !runs_several
                         && !is_lifecycle
@@ -227,4 +202,37 @@ impl Invocation<'_, '_> {
             }
         });
     }
+}
+
+/// The scripts that a manager's command runs, and the number of the operand that names them.
+fn scripts_named<'r>(
+    run: &'r Run,
+    operands: &[usize],
+    runs_several: bool,
+) -> Option<(Vec<&'r str>, usize)> {
+    let word = |number: usize| operands.get(number).map(|&at| run.words[at].text.view());
+    let is_npm = run.program == "npm";
+    let install = &INSTALL[..if is_npm || run.program == "yarn" { 3 } else { 2 }];
+    let scripts = match (&*run.program, word(0)) {
+        ("node" | "nodejs", _) => run.values("--run").map(MarkedStr::view).collect(),
+        (_, first) if runs_several => {
+            (usize::from(first == Some("run"))..).map_while(word).collect()
+        }
+        (_, Some("run" | "run-script" | "rum" | "urn" | "exec" | "x")) => {
+            return Some((vec![word(1)?], 1));
+        }
+        ("bun", Some("test" | "build")) => return None,
+        (_, Some("t" | "tst")) => vec!["test"],
+        (_, Some("install-test" | "it")) => vec!["install", "prepare", "test"],
+        ("yarn", None) if !run.has_flag("--version") => install.into(),
+        (_, Some("install" | "i" | "ci" | "add")) if word(1).is_none() => install.into(),
+        (_, Some("rebuild")) if is_npm && word(1).is_none() => vec!["install"],
+        (_, Some("pack")) => vec!["pack", "prepare"],
+        (_, Some("version")) if word(1).is_some() => vec!["version"],
+        (_, Some(name @ ("test" | "start" | "stop" | "restart"))) => vec![name],
+        (_, Some("install" | "version")) => return None,
+        (_, Some(name)) if !is_npm && !OWN_COMMANDS.contains(&name) => vec![name],
+        _ => return None,
+    };
+    Some((scripts, 0))
 }

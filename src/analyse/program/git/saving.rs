@@ -1,4 +1,4 @@
-//! Dropping a stash entry, which loses nothing once its changes are back in the working files.
+//! Commits and stashes, which put work out of harm's way, and the steps that undo that.
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
@@ -6,6 +6,22 @@ use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
 
 impl Invocation<'_, '_> {
+    pub(super) fn git_save(&mut self, takes_all_paths: bool) {
+        let is_stash = self.run.is("git stash");
+        let stages_all = self.surely(RepositoryNote::StagedAll);
+        self.world.state.switch(Key::Git(GitNote::Saved), true);
+        if is_stash {
+            self.world.state.switch(Key::Git(GitNote::Stashed), true);
+            self.note(RepositoryNote::AppliedStash, false);
+        }
+        if takes_all_paths && (is_stash || stages_all || self.run.has_flag("--all")) {
+            self.note(RepositoryNote::SavedEdits, true);
+        }
+        if takes_all_paths && (stages_all || is_stash && self.run.has_flag("--include-untracked")) {
+            self.note(RepositoryNote::SavedFiles, true);
+        }
+    }
+
     pub(super) fn apply_stash(&mut self) {
         self.note(RepositoryNote::SavedEdits, false);
         self.note(RepositoryNote::SavedFiles, false);
@@ -19,6 +35,7 @@ impl Invocation<'_, '_> {
         }
     }
 
+    /// It loses nothing once the entry's changes are back in the working files.
     pub(super) fn drop_stash(&mut self) {
         let (state, entry) = (&self.world.state, self.stash_entry());
         let applied = state.certain(&self.about_repository(RepositoryNote::AppliedStash));
