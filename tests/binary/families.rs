@@ -52,3 +52,18 @@ fn a_file_tool_asks_before_it_changes_who_can_log_in() {
     assert_eq!(write("authorized_keys"), "ask");
     assert_eq!(write("known_hosts"), "allow");
 }
+
+#[test]
+fn a_package_managers_global_option_has_two_spellings() {
+    let world = World::new();
+    for flag in ["-g", "--global"] {
+        let rule = "[[rule]]\nid = 'own.global'\naction = 'deny'\ncommand = '{npm,pnpm,yarn,bun}'";
+        world.file("~/.agents/policy.toml", format!("{rule}\nflags = '{flag}'\nreason = 'No.'\n"));
+        for command in ["npm i a", "pnpm add a", "yarn config set a b", "bun add a"] {
+            for (option, verdict) in [("-g", "deny"), ("--global", "deny"), ("", "allow")] {
+                let command = format!("{command} {option}");
+                assert_eq!(world.bash(&command).verdict, verdict, "{flag}: {command}");
+            }
+        }
+    }
+}
