@@ -17,7 +17,7 @@ const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I 
 impl Invocation<'_, '_> {
     pub(super) fn search(&mut self, from: Selectors) -> Marked {
         let is_grep = self.run.program.ends_with("grep");
-        let is_recursive = !is_grep || self.run.has_flag("--recursive");
+        let is_recursive = !is_grep || self.run.has_any("--recursive --directories=recurse");
         let mut roots = self.select(from);
         let patterns = self.select_setting(setting!(self, Pattern));
         let search = self.described_search(&patterns, self.run.has_flag("--invert-match"));
@@ -65,10 +65,17 @@ impl Invocation<'_, '_> {
         let run = self.run;
         let is_grep = run.program.ends_with("grep");
         let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
-        let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
+        let is_basic = matches!(&*run.program, "grep" | "ggrep" | "zgrep" | "git")
+            && !run.has_flag("--extended-regexp");
+        // The patterns in a file may find anything.
+        let patterns = if run.has_flag("--file") { &[] } else { patterns };
         let translate = |pattern: &Marked| match pattern.known().filter(|_| !is_inverted) {
             None => String::new(),
             Some(pattern) if is_literal => regex::escape(&pattern),
+            // A setting may make git's patterns extended ones.
+            Some(pattern) if is_basic && !is_grep => {
+                [&from_basic(&pattern), "|", &pattern].concat()
+            }
             Some(pattern) if is_basic => from_basic(&pattern),
             Some(pattern) => pattern.into_owned(),
         };
