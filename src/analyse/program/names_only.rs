@@ -20,6 +20,7 @@ pub fn holds_for(run: &Run) -> bool {
         }
         _ => {
             run.has_flag("--only-matching")
+                && !run.has_any("--file --invert-match -A -B -C")
                 && programs
                     .all(|pattern| is_name(pattern.trim_end_matches("(?==)").trim_end_matches('=')))
         }
@@ -32,14 +33,34 @@ fn is_name(pattern: &str) -> bool {
     let mut outside = String::new();
     while let Some((before, class)) = rest.split_once('[') {
         let (class, after) = class.split_once(']').unwrap_or((class, ""));
-        if class.starts_with('^') != class.contains('=') {
+        if class.starts_with('^') != has_equals(class) {
             return false;
         }
-        outside.push_str(before);
+        outside.extend([before, "["]);
         rest = after;
     }
     outside.push_str(rest);
-    !outside.contains(['.', '=']) && !outside.contains("\\S") && !outside.contains("\\W")
+    ![".", "=", "\\S", "\\W", "\\D"].iter().any(|part| outside.contains(part))
+        && !has_loose_class(&outside)
+}
+
+/// Whether what stands between a class's brackets names `=`.
+fn has_equals(class: &str) -> bool {
+    let spans_it = |range: &[u8]| matches!(range, [..=b'=', b'-', b'='..=u8::MAX]);
+    class.as_bytes().windows(3).any(spans_it)
+        || ["=", ":print:", ":graph:", ":punct:", "\\S", "\\W", "\\D"]
+            .iter()
+            .any(|part| class.contains(part))
+}
+
+/// In `^A|[a-z]+`, the class is tied to no line's start, and so finds values too.
+fn has_loose_class(pattern: &str) -> bool {
+    let (mut depth, mut is_loose) = (0, false);
+    pattern.replace("\\w", "[").chars().any(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        is_loose = c != '^' && is_loose || c == '|' && depth == 0;
+        is_loose && c == '['
+    })
 }
 
 /// `s/=.*/=***/` and the like. If every line is printed, it must apply to every name.
