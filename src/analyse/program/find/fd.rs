@@ -6,50 +6,78 @@ use crate::text::marked::{Marked, MarkedStr};
 pub fn as_find(run: &Run) -> Vec<Word> {
     let is_exec = |word: &Word| matches!(word.text.view(), "-x" | "-X" | "--exec" | "--exec-batch");
     let exec = run.words.iter().position(is_exec).unwrap_or(run.words.len());
+    let own = || run.options.iter().filter(|option| option.word < exec);
+    let has = |name| own().any(|option| option.is_named(name));
+    let values = |name| -> Vec<_> {
+        let named = own().filter(|option| option.is_named(name));
+        named.filter_map(|option| Some(option.value.as_ref()?.view())).collect()
+    };
     let mut operands =
         run.operands.iter().filter(|&&at| at < exec).map(|&at| run.words[at].text.view());
     let pattern = operands.next().unwrap_or_default();
-    let mut words: Vec<String> = ["find"].into_iter().chain(operands).map(str::to_owned).collect();
-    let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.to_owned()));
-    add(&["-mindepth", "1"]);
-    let own = || run.options.iter().filter(|option| option.word < exec);
-    if !own().any(|option| option.is_named("--hidden") || option.is_named("--unrestricted")) {
+    let mut words = Vec::new();
+    let mut add = |more: &[&str]| {
+        words.extend(more.iter().map(|&word| Word::from(Marked::from_view(word.into()))))
+    };
+    add(&["find"]);
+    operands.chain(values("--search-path")).for_each(|root| add(&[root]));
+    add(&["-mindepth", values("--min-depth").pop().unwrap_or("1")]);
+    values("--max-depth").iter().for_each(|depth| add(&["-maxdepth", depth]));
+    if !has("--hidden") && !has("--unrestricted") {
         add(&["-name", ".*", "-prune", "-o"]);
     }
-    let extensions = own()
-        .filter(|option| option.is_named("--extension"))
-        .filter_map(|option| option.value.as_deref().map(MarkedStr::view));
-    let by_extension: Vec<_> = extensions.map(|extension| format!("*.{extension}")).collect();
-    for (at, name) in by_extension.iter().enumerate() {
-        add(&[if at == 0 { "(" } else { "-o" }, "-name", name]);
+    let extensions = values("--extension");
+    for (at, extension) in extensions.iter().enumerate() {
+        add(&[
+            if at == 0 { "(" } else { "-o" },
+            "-name",
+            &["*.", extension.trim_start_matches('.')].concat(),
+        ]);
     }
-    add(if by_extension.is_empty() { &[] } else { &[")"] });
-    for option in own() {
-        match option.value.as_deref().map(MarkedStr::view) {
-            Some(kind) if option.is_named("--type") && kind.starts_with('e') => add(&["-empty"]),
-            Some(kind) if option.is_named("--type") => {
-                add(&["-type", kind.get(..1).unwrap_or("f")])
-            }
-            Some(depth) if option.is_named("--max-depth") => add(&["-maxdepth", depth]),
-            Some(name) if option.is_named("--exclude") => add(&["!", "-name", name]),
-            Some(age) if option.is_named("--changed-within") => add(&["-mtime", age]),
-            _ => {}
+    add(if extensions.is_empty() { &[] } else { &[")"] });
+    let mut letters = String::new();
+    for kind in values("--type") {
+        match kind {
+            "e" | "empty" => add(&["-empty"]),
+            "x" | "executable" => add(&["-type", "f", "-executable"]),
+            "symlink" => letters.push('l'),
+            _ => letters.extend(kind.chars().next()),
         }
     }
-    add(&["-name", &if run.has_flag("--glob") { pattern.to_owned() } else { as_glob(pattern) }]);
+    if !letters.is_empty() {
+        add(&["-type", &letters]);
+    }
+    values("--exclude").iter().for_each(|name| add(&["!", "-name", name]));
+    values("--changed-within").iter().for_each(|age| add(&["-mtime", age]));
+    let glob = if has("--glob") && !pattern.is_empty() { pattern.into() } else { as_glob(pattern) };
+    add(&[if has("--full-path") { "-path" } else { "-name" }, &glob]);
     if let Some(command) = run.words.get(exec + 1..) {
         add(&["-exec"]);
         command.iter().for_each(|word| add(&[word.text.view()]));
         add(if command.iter().any(|word| word.text.contains('{')) { &[] } else { &["{}"] });
     }
-    words.into_iter().map(|word| Marked::from_view(word).into()).collect()
+    words
 }
 
-/// Only a plain regular expression has one; any other may match anything.
+/// A glob that matches at least what a plain regular expression does. Any other may match anything.
 fn as_glob(regex: &str) -> String {
-    let inside = regex.trim_start_matches('^').trim_end_matches('$');
-    let glob = inside.replace("\\.", "\0").replace(".*", "*").replace('.', "?").replace('\0', ".");
-    if glob.contains(['\\', '(', '|', '+', '{']) {
+    let inside = regex.trim_start_matches('^').trim_end_matches('$').replace("\\.", "\0");
+    let mut glob = String::new();
+    for c in inside.chars() {
+        match c {
+            '\0' => glob.push('.'),
+            '.' => glob.push('?'),
+            // What stands before it may be missing.
+            '*' | '?' => {
+                if glob.pop() == Some(']') {
+                    glob.truncate(glob.rfind('[').unwrap_or(0));
+                }
+                glob.push('*');
+            }
+            _ => glob.push(c),
+        }
+    }
+    if inside.contains(['\\', '(', '|', '+', '{']) {
         return MarkedStr::UNKNOWN.view().into();
     }
     let open = |is_anchored| if is_anchored { "" } else { "*" };

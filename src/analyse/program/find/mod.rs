@@ -14,11 +14,15 @@ use std::rc::Rc;
 
 impl Invocation<'_, '_> {
     pub(super) fn find(&mut self, words: &[Word]) {
-        let is_global = |word: &&Word| {
-            matches!(word.text.view(), "-H" | "-L" | "-P" | "-E" | "-x" | "-X" | "-s" | "-d" | "--")
-        };
-        let words = &words[1..];
-        let words = &words[words.iter().take_while(is_global).count()..];
+        let mut words = &words[1..];
+        while let [option, rest @ ..] = words {
+            words = match option.text.view() {
+                "-H" | "-L" | "-P" | "-E" | "-x" | "-X" | "-s" | "-d" | "-f" | "--" => rest,
+                "-D" => rest.get(1..).unwrap_or_default(),
+                level if level.starts_with("-O") => rest,
+                _ => break,
+            };
+        }
         let named = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
         let mut roots: Vec<_> =
             words[..named].iter().flat_map(|word| self.world.locate(&word.text)).collect();

@@ -11,10 +11,11 @@ pub enum FindAction<'w> {
     Run(&'w [Word]),
 }
 
-const WITHOUT_VALUE: [&str; 7] =
-    ["-depth", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true"];
-const UNKNOWABLE: [&str; 6] =
-    ["-readable", "-writable", "-executable", "-nouser", "-nogroup", "-quit"];
+/// Of the words that take no value, these are always true, and those may go either way.
+const ALWAYS_TRUE: &str = "-a -and -true -d -depth -xdev -mount -follow -daystart -noleaf -warn -nowarn \
+    -ignore_readdir_race -noignore_readdir_race";
+const UNKNOWABLE: &str =
+    "-readable -writable -executable -nouser -nogroup -quit -acl -xattr -sparse";
 
 pub struct FindParser<'w> {
     words: &'w [Word],
@@ -49,16 +50,23 @@ impl<'w> FindParser<'w> {
 
     fn any(&mut self) -> Expression {
         let mut choices = vec![self.all()];
-        while matches!(self.peek(), Some("-o" | "-or")) {
+        let mut steps = Vec::new();
+        while let Some(sign @ ("-o" | "-or" | ",")) = self.peek() {
+            // What follows a comma runs whatever came of the rest.
+            if sign == "," {
+                choices.push(Expression::Fixed(Truth::Yes));
+                steps.push(Expression::Any(std::mem::take(&mut choices)));
+            }
             self.next();
             choices.push(self.all());
         }
-        Expression::Any(choices)
+        steps.push(Expression::Any(choices));
+        Expression::All(steps)
     }
 
     fn all(&mut self) -> Expression {
         let mut parts = Vec::new();
-        while !matches!(self.peek(), None | Some("-o" | "-or" | ")")) {
+        while !matches!(self.peek(), None | Some("-o" | "-or" | "," | ")")) {
             parts.push(self.term());
         }
         Expression::All(parts)
@@ -71,6 +79,7 @@ impl<'w> FindParser<'w> {
 
     fn term(&mut self) -> Expression {
         let word = self.next().unwrap_or_default();
+        let is_among = |words: &str| words.split(' ').any(|known| known == word);
         match word {
             "(" | "!" | "-not" if self.nesting < crate::model::fault::NESTING_LIMIT => {
                 self.nesting += 1;
@@ -95,13 +104,8 @@ impl<'w> FindParser<'w> {
             "-prune" => Expression::Prune,
             "-empty" => Expression::Empty,
             "-false" => Expression::Fixed(Truth::No),
-            _ if UNKNOWABLE.contains(&word) => Expression::Fixed(Truth::Maybe),
-            _ if matches!(word, "-a" | "-and")
-                || WITHOUT_VALUE.contains(&word)
-                || !word.starts_with('-') =>
-            {
-                Expression::Fixed(Truth::Yes)
-            }
+            _ if is_among(UNKNOWABLE) => Expression::Fixed(Truth::Maybe),
+            _ if is_among(ALWAYS_TRUE) || !word.starts_with('-') => Expression::Fixed(Truth::Yes),
             _ => {
                 let value =
                     self.words.split_off_first().map_or(MarkedStr::EMPTY, |word| &word.text);
@@ -117,6 +121,9 @@ impl<'w> FindParser<'w> {
             "-maxdepth" => self.depths.1 = value.parse().unwrap_or(usize::MAX),
             "-mindepth" => self.depths.0 = value.parse().unwrap_or(0),
             "-regextype" => {}
+            "-printf" if matches!(&*value, r"%p\n" | r"%p\0") => {
+                return self.action(FindAction::Print, Truth::Yes);
+            }
             "-printf" | "-fprint" | "-fprint0" | "-fls" => {
                 return self.action(FindAction::Describe, Truth::Yes);
             }
