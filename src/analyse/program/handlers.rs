@@ -50,22 +50,15 @@ impl Invocation<'_, '_> {
             Handler::ApplyPatch => {
                 return self.apply_patch(operands.first().unwrap_or(&self.input));
             }
-            Handler::Dirname | Handler::Basename if !first.name().is_known() => return,
-            Handler::Dirname => first
-                .part(|path| path.trim_end_matches('/'))
-                .parent()
-                .map_or(".".into(), Marked::from),
+            Handler::Dirname => self.each_path(&operands, &parent_of),
             Handler::Basename => {
-                let name = first.name();
-                operands.get(1).and_then(|&end| name.strip_suffix(end)).unwrap_or(name).to_owned()
+                let (paths, suffix) = match &operands[..] {
+                    [_, suffix] if !self.run.has_flag("--multiple") => (&operands[..1], *suffix),
+                    all => (all, self.run.values("--suffix").last().unwrap_or(MarkedStr::EMPTY)),
+                };
+                self.each_path(paths, &|path| name_of(path, suffix))
             }
-            Handler::Realpath if !first.is_literal() => first.into_owned(),
-            Handler::Realpath => {
-                match &self.world.files().reals(&self.world.absolute(&first), true).paths[..] {
-                    [only] => only.clone(),
-                    _ => self.world.absolute(&first),
-                }
-            }
+            Handler::Realpath => self.each_path(&operands, &|path| self.real_path(path)),
             Handler::MappingKeys => Marked::from_iter([Mark::EVERY_NAME, Mark::UNKNOWN]),
             Handler::JoinPath if operands.is_empty() => Marked::unknown(),
             Handler::JoinPath => Marked::joined(operands, "/"),
@@ -75,6 +68,22 @@ impl Invocation<'_, '_> {
             _ => return self.git_handler(handler),
         };
         self.printed += &printed;
+    }
+
+    /// A line for each path.
+    fn each_path(&self, paths: &[&MarkedStr], change: &dyn Fn(&MarkedStr) -> Marked) -> Marked {
+        Marked::joined(paths.iter().map(|path| change(&self.likely(path))), "\n")
+    }
+
+    fn real_path(&self, path: &MarkedStr) -> Marked {
+        if !path.is_literal() {
+            return path.to_owned();
+        }
+        let location = self.world.absolute(path);
+        match &self.world.files().reals(&location, true).paths[..] {
+            [only] => only.clone(),
+            _ => location,
+        }
     }
 
     fn apply_patch(&mut self, patch: &MarkedStr) {
@@ -104,5 +113,21 @@ impl Invocation<'_, '_> {
         places
             .find(|place| facts.exists(place))
             .map_or_else(|| MarkedStr::UNKNOWN.join(name), Marked::from)
+    }
+}
+
+fn parent_of(path: &MarkedStr) -> Marked {
+    if !path.name().is_known() {
+        return Marked::unknown();
+    }
+    path.part(|path| path.trim_end_matches('/')).parent().map_or(".".into(), Marked::from)
+}
+
+fn name_of(path: &MarkedStr, suffix: &MarkedStr) -> Marked {
+    let name = path.name();
+    if name.is_known() {
+        name.strip_suffix(suffix).unwrap_or(name).into()
+    } else {
+        Marked::unknown()
     }
 }

@@ -9,7 +9,8 @@ use crate::data::format::condition::{Place, Unknown};
 use crate::data::format::program::{Act, Language};
 use crate::data::format::selector::Selectors;
 use crate::model::effect::{Data, Kind};
-use crate::model::run::Word;
+use crate::model::run::{Run, Word};
+use crate::text::escapes::{Numbers, unescape};
 use crate::text::marked::{Marked, MarkedStr, Unit};
 use crate::text::shell_word;
 
@@ -113,16 +114,7 @@ impl Invocation<'_, '_> {
         let placeholder = placeholder.map(|option| {
             option.value.as_deref().filter(|text| !text.is_empty()).unwrap_or(BRACES)
         });
-        let by_line = placeholder.is_some() || run.has_any("--delimiter --null");
-        let items: Vec<Marked> = match input.shell_words() {
-            Some(words) if !by_line && !input.contains('#') => words,
-            _ if !by_line => input.parts(str::split_whitespace).map(Marked::from).collect(),
-            _ => input
-                .split(['\n', '\0'])
-                .filter(|line| !line.is_empty())
-                .map(Marked::from)
-                .collect(),
-        };
+        let items = items_of_xargs(run, input, placeholder.is_some());
         let mut command: Vec<_> = run.arguments().cloned().collect();
         if command.is_empty() {
             command.push(Marked::from("echo").into());
@@ -166,6 +158,7 @@ impl Invocation<'_, '_> {
             }
             _ => vec![MarkedStr::UNKNOWN],
         };
+        let placeholder = self.run.values("-I").last().unwrap_or(BRACES);
         let template = Marked::joined(command, " ");
         // Without `-q`, code in a later word falls apart; it is judged as it was meant.
         let is_quoted =
@@ -173,26 +166,44 @@ impl Invocation<'_, '_> {
         self.certainty = Certainty::Doubtful;
         for item in items {
             if is_quoted {
-                let last = (!template.contains(BRACES)).then_some(BRACES);
+                let last = (!template.contains(placeholder)).then_some(placeholder);
                 let words: Vec<_> = command
                     .iter()
                     .copied()
                     .chain(last)
                     .map(|word| word.to_owned().into())
                     .collect();
-                self.run_with(&words, BRACES, item);
+                self.run_with(&words, placeholder, item);
                 continue;
             }
             let quoted =
                 item.literal().map_or_else(|| item.to_owned(), |item| shell_word(&item).into());
             let code = if template.is_empty() {
                 item.to_owned()
-            } else if template.contains(BRACES) {
-                template.replace(BRACES, &quoted)
+            } else if template.contains(placeholder) {
+                template.replace(placeholder, &quoted)
             } else {
                 Marked::joined([&template, &quoted], " ")
             };
             self.launch_shell(&code, &[], MarkedStr::UNKNOWN);
         }
     }
+}
+
+fn items_of_xargs(run: &Run, input: &MarkedStr, by_line: bool) -> Vec<Marked> {
+    // To xargs, `#` starts no comment.
+    let unquoted = |text: &MarkedStr| text.shell_words().filter(|_| !text.contains('#'));
+    let is_verbatim = run.has_any("--delimiter --null");
+    if !by_line && !is_verbatim {
+        return unquoted(input)
+            .unwrap_or_else(|| input.parts(str::split_whitespace).map(Marked::from).collect());
+    }
+    let delimiter =
+        unescape(run.values("--delimiter").last().unwrap_or(MarkedStr::EMPTY), Numbers::Bytes);
+    let lines = input.replace(&*delimiter, MarkedStr::ascii("\n"));
+    let item = |line: &MarkedStr| match unquoted(line).as_deref() {
+        Some([only]) if !is_verbatim => only.clone(),
+        _ => line.to_owned(),
+    };
+    lines.split(['\n', '\0']).filter(|line| !line.is_empty()).map(item).collect()
 }
