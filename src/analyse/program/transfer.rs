@@ -6,6 +6,7 @@ use crate::analyse::world::network::remote_location;
 use crate::analyse::world::{Destination, Transfer, TransferKind, Writing};
 use crate::data::format::selector::Selectors;
 use crate::text::marked::{Marked, MarkedStr};
+use crate::text::path;
 
 impl Invocation<'_, '_> {
     pub(super) fn transfer(&mut self, kind: TransferKind, from: Selectors) {
@@ -22,7 +23,8 @@ impl Invocation<'_, '_> {
         };
         let is_networked = setting!(self, Networked) == Some(true);
         let remote = |word: &MarkedStr| remote_location(word).filter(|_| is_networked);
-        let is_device = to == "-" || to.starts_with("/dev/");
+        let is_device =
+            to == "-" || to.starts_with("/dev/") && path::below_temp(to.view()).is_none();
         let mut local = Vec::new();
         for source in self.select(from) {
             match (remote(&to), remote(&source)) {
