@@ -37,8 +37,8 @@ impl Invocation<'_, '_> {
         let Some((root, _)) = self.repository() else { return };
         let (mut pathspecs, mut takes) = (self.named_paths(&root), takes);
         // A commit is no path, and a plain `git reset` takes everything.
-        let is_commit = |spec: &String| path::name(spec).starts_with("HEAD");
-        pathspecs.iter_mut().for_each(|all| all.retain(|spec| !is_commit(spec)));
+
+        pathspecs.iter_mut().for_each(|all| all.retain(|spec| !is_head(path::name(spec))));
         match (&pathspecs, takes) {
             (None, Taking::Nothing) => return,
             (None, Taking::Everything) => takes = Taking::Unignored,
@@ -153,4 +153,10 @@ impl Invocation<'_, '_> {
         }
         (!self.run.has_flag("--pathspec-from-file")).then_some(paths)
     }
+}
+
+/// `HEAD` or a commit that is counted from it, but not `HEADER.md`.
+pub(super) fn is_head(word: &str) -> bool {
+    word.strip_prefix("HEAD")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '^', '@']))
 }
