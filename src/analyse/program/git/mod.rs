@@ -89,16 +89,8 @@ impl Invocation<'_, '_> {
             }
             _ => {}
         }
-        let stages_all = || match operands[..] {
-            [] => run.has_flag("--all"),
-            _ => {
-                operands.contains(&":/")
-                    || operands.contains(&".") && git::is_root(self.world.facts, &self.folder())
-            }
-        };
-        if run.is("git add") && !run.has_flag("--update") && stages_all() {
-            self.note(RepositoryNote::StagedAll, true);
-        } else if run.is("git {reset,restore,rm}") {
+        self.follow_staging(subcommand, &operands);
+        if run.is("git {reset,restore,rm}") {
             self.note(RepositoryNote::Unstaged, true);
         } else if run.is("git {clone,init,worktree}") {
             self.world.state.switch(Key::Git(GitNote::Created), true);

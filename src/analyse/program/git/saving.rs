@@ -1,23 +1,84 @@
 //! Commits and stashes, which put work out of harm's way, and the steps that undo that.
 
+use super::recording::is_head;
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
+use crate::machine::git::FileStatus::{Conflicted, Edited, Staged, Untracked};
+use crate::machine::git::{self, FileStatus};
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
 
+/// What the note of having staged everything says once the other part of that is left out.
+const ONLY_EDITS: &str = "edits";
+const ONLY_FILES: &str = "files";
+
 impl Invocation<'_, '_> {
+    /// Notes whether a commit would now take all the work.
+    pub(super) fn follow_staging(&mut self, subcommand: &str, operands: &[&str]) {
+        let run = self.run;
+        let takes_all = || match operands {
+            [] => run.has_flag("--all"),
+            _ => {
+                operands.contains(&":/")
+                    || operands.contains(&".") && git::is_root(self.world.facts, &self.folder())
+            }
+        };
+        match subcommand {
+            "add" if !run.has_any("--update --patch") && takes_all() => {
+                self.note(RepositoryNote::StagedAll, true);
+                let excluded = operands.iter().filter_map(|spec| {
+                    [":!", ":^", ":(exclude)"].iter().find_map(|sign| spec.strip_prefix(sign))
+                });
+                let excluded: Vec<_> = excluded.collect();
+                if !excluded.is_empty() {
+                    self.leave_unstaged(&excluded);
+                }
+            }
+            "reset" if !run.has_flag("--soft") => self.leave_unstaged(operands),
+            "restore" if run.has_flag("--staged") => self.leave_unstaged(operands),
+            "rm" if run.has_flag("--cached") => self.leave_unstaged(operands),
+            _ => {}
+        }
+    }
+
+    /// With no paths, all is left out.
+    fn leave_unstaged(&mut self, operands: &[&str]) {
+        let key = self.about_repository(RepositoryNote::StagedAll);
+        if self.world.state.get(&key).is_none() {
+            return;
+        }
+        let mut paths = operands.to_vec();
+        let is_known = !paths.iter().any(|path| path.contains('…'));
+        paths.retain(|path| is_known && !is_head(path));
+        let left = git::unsaved(self.world.facts, &self.folder(), &paths)
+            .filter(|_| self.world.is_local());
+        let leaves = |states: &[FileStatus]| {
+            left.as_ref().is_none_or(|all| all.iter().any(|(_, state)| states.contains(state)))
+        };
+        let state = &mut self.world.state;
+        match (leaves(&[Edited, Staged, Conflicted]), leaves(&[Untracked])) {
+            (false, false) => {}
+            (false, true) if state.is_on(&key) => state.set(key, Marked::from(ONLY_EDITS)),
+            (true, false) if state.is_on(&key) => state.set(key, Marked::from(ONLY_FILES)),
+            _ => state.switch(key, false),
+        }
+    }
+
     pub(super) fn git_save(&mut self, takes_all_paths: bool) {
         let is_stash = self.run.is("git stash");
-        let stages_all = self.surely(RepositoryNote::StagedAll);
+        let staged = self.world.state.certain(&self.about_repository(RepositoryNote::StagedAll));
+        let [has_edits, has_files] = [ONLY_EDITS, ONLY_FILES].map(|part| {
+            self.surely(RepositoryNote::StagedAll) || staged.is_some_and(|staged| staged == part)
+        });
         self.world.state.switch(Key::Git(GitNote::Saved), true);
         if is_stash {
             self.world.state.switch(Key::Git(GitNote::Stashed), true);
             self.note(RepositoryNote::AppliedStash, false);
         }
-        if takes_all_paths && (is_stash || stages_all || self.run.has_flag("--all")) {
+        if takes_all_paths && (is_stash || has_edits || self.run.has_flag("--all")) {
             self.note(RepositoryNote::SavedEdits, true);
         }
-        if takes_all_paths && (stages_all || is_stash && self.run.has_flag("--include-untracked")) {
+        if takes_all_paths && (has_files || is_stash && self.run.has_flag("--include-untracked")) {
             self.note(RepositoryNote::SavedFiles, true);
         }
     }
@@ -26,7 +87,7 @@ impl Invocation<'_, '_> {
         self.note(RepositoryNote::SavedEdits, false);
         self.note(RepositoryNote::SavedFiles, false);
         self.note(RepositoryNote::AppliedStash, false);
-        if self.run.is("git stash pop") {
+        if self.run.is("git stash {pop,branch}") {
             self.note(RepositoryNote::ShiftedStash, true);
         } else if let Some(entry) = self.stash_entry() {
             let applied = self.about_repository(RepositoryNote::AppliedStash);
