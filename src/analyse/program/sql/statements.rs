@@ -90,11 +90,19 @@ impl<'s> Search<'s> {
 
     fn statement(&mut self, tokens: &[Lexeme<'s>], is_routine: bool, depth: usize) {
         match tokens {
-            [Word("explain"), ..] if !tokens.contains(&Word("analyze")) => return,
+            [Word("explain"), ..]
+                if !tokens.iter().any(|it| matches!(it, Word("analyze" | "analyse"))) =>
+            {
+                return;
+            }
             [Word("grant" | "revoke"), ..] if self.dialect != SqlDialect::SqlServer => return,
             [Word("alter"), Word("publication" | "extension"), ..] => return,
-            [Word("create"), Word("temp" | "temporary"), Word("table"), Word(table), ..] => {
-                self.temporary.insert(table);
+            [Word("create"), Word("temp" | "temporary"), Word("table"), rest @ ..] => {
+                if let [Word("if"), Word("not"), Word("exists"), Word(table), ..]
+                | [Word(table), ..] = rest
+                {
+                    self.temporary.insert(table);
+                }
             }
             // Once it is gone, its name is that of the table that it has hidden.
             [Word("drop"), Word("table"), Word(table)]
