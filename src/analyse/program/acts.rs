@@ -2,7 +2,7 @@
 
 use super::{Invocation, emptying, output_to, setting};
 use crate::analyse::provenance::Provenance;
-use crate::analyse::world::network::host_of;
+
 use crate::analyse::world::{TransferKind, Writing};
 use crate::data::format::condition::Secret;
 use crate::data::format::program::{Act, Emitted, Handler as Own, Language};
@@ -57,7 +57,7 @@ pub fn shows_all_its_changes(act: &Act) -> bool {
 pub fn is_looking_git(run: &Run) -> bool {
     const LOOKING: &str = "git {status,log,show,diff,blame,grep,shortlog,describe,ls-*,rev-*,cat-file,\
         check-*,merge-base,show-ref,for-each-ref,reflog,branch,tag,remote,fetch,add,version}";
-    run.program == "git" && run.match_command(LOOKING).is_some()
+    run.program == "git" && run.is(LOOKING)
 }
 
 impl Invocation<'_, '_> {
@@ -65,7 +65,7 @@ impl Invocation<'_, '_> {
         for &act in self.acts {
             self.act(act);
         }
-        self.note_git_progress();
+        self.follow_git();
         let transfers = |act: &Act| matches!(act, Act::Copies(_) | Act::Moves(_) | Act::Links(_));
         if !self.acts.iter().any(transfers)
             && let Some(file) = self.select_setting(setting!(self, To)).pop()
@@ -93,10 +93,7 @@ impl Invocation<'_, '_> {
             Act::Echoes(from) => Marked::from_iter(self.select(from)).blurred(),
             Act::Emits(emitted) => self.emitted(emitted),
             Act::Searches(from) => self.search(from),
-            Act::Connects(from) => {
-                self.send_credentials(from);
-                self.connect_all(from)
-            }
+            Act::Connects(from) => self.connect_all(from),
             _ => return self.act_silently(act),
         };
         self.printed += &printed;
@@ -147,19 +144,6 @@ impl Invocation<'_, '_> {
             Act::Handler(handler) => self.handle(handler),
             Act::Client(host) => self.launcher.clients()(host, self),
             _ => {}
-        }
-    }
-
-    fn send_credentials(&mut self, addresses: Selectors) {
-        let mut credentials = Marked::from_iter(self.select_setting(setting!(self, Headers)));
-        for option in ["--user", "--oauth2-bearer", "--cookie", "--auth"] {
-            self.run.values(option).for_each(|value| credentials.push(value));
-        }
-        if !credentials.is_known() {
-            self.each(addresses, |this, address| {
-                let host = host_of(&this.world.provenances.resolve(address));
-                this.world.send_as_credential(&credentials, &host);
-            });
         }
     }
 

@@ -1,25 +1,26 @@
 //! Filters that keep only the names of `NAME=value` lines: the careful way to look at secrets.
 
 use super::inline::tokens::{self, Token};
+use super::scripts;
 use crate::data::format::program::Language;
 use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 
 pub fn holds_for(run: &Run) -> bool {
-    let given: Vec<_> = run.values("-e").collect();
-    let first = run.arguments().next().map(|word| &*word.text);
-    let programs: Vec<_> = if given.is_empty() { Vec::from_iter(first) } else { given };
-    let mut programs = programs.into_iter().map(MarkedStr::plain);
+    let mut programs = scripts::of(run).into_iter().map(MarkedStr::plain);
     match &*run.program {
-        name if name.ends_with("awk") => programs.all(|code| awk(&code, run.has_flag("-F=="))),
+        name if name.ends_with("awk") => {
+            programs.all(|code| awk_prints_names(&code, run.has_flag("-F==")))
+        }
         "sed" | "gsed" | "perl" => {
             let prints_all = !run.has_flag("-n");
             programs.any(|script| {
-                script.split(';').any(|command| substitution(command.trim(), prints_all))
+                script.split(';').any(|command| cuts_off_values(command.trim(), prints_all))
             })
         }
         _ => {
             run.has_flag("--only-matching")
+                && !run.has_any("--file --invert-match -A -B -C")
                 && programs
                     .all(|pattern| is_name(pattern.trim_end_matches("(?==)").trim_end_matches('=')))
         }
@@ -32,26 +33,41 @@ fn is_name(pattern: &str) -> bool {
     let mut outside = String::new();
     while let Some((before, class)) = rest.split_once('[') {
         let (class, after) = class.split_once(']').unwrap_or((class, ""));
-        if class.starts_with('^') != class.contains('=') {
+        if class.starts_with('^') != has_equals(class) {
             return false;
         }
-        outside.push_str(before);
+        outside.extend([before, "["]);
         rest = after;
     }
     outside.push_str(rest);
-    !outside.contains(['.', '=']) && !outside.contains("\\S") && !outside.contains("\\W")
+    ![".", "=", "\\S", "\\W", "\\D"].iter().any(|part| outside.contains(part))
+        && !has_loose_class(&outside)
+}
+
+/// Whether what stands between a class's brackets names `=`.
+fn has_equals(class: &str) -> bool {
+    let spans_it = |range: &[u8]| matches!(range, [..=b'=', b'-', b'='..=u8::MAX]);
+    class.as_bytes().windows(3).any(spans_it)
+        || ["=", ":print:", ":graph:", ":punct:", "\\S", "\\W", "\\D"]
+            .iter()
+            .any(|part| class.contains(part))
+}
+
+/// In `^A|[a-z]+`, the class is tied to no line's start, and so finds values too.
+fn has_loose_class(pattern: &str) -> bool {
+    let (mut depth, mut is_loose) = (0, false);
+    pattern.replace("\\w", "[").chars().any(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        is_loose = c != '^' && is_loose || c == '|' && depth == 0;
+        is_loose && c == '['
+    })
 }
 
 /// `s/=.*/=***/` and the like. If every line is printed, it must apply to every name.
-fn substitution(command: &str, prints_all: bool) -> bool {
+fn cuts_off_values(command: &str, prints_all: bool) -> bool {
     let command =
         command.split_once("/s/").map_or(command, |(address, _)| &command[address.len() + 1..]);
-    let Some(delimiter) = command.strip_prefix('s').and_then(|rest| rest.chars().next()) else {
-        return false;
-    };
-    let [_, pattern, replacement, _] = command.split(delimiter).collect::<Vec<_>>()[..] else {
-        return false;
-    };
+    let Some([pattern, replacement, _]) = scripts::substitution(command) else { return false };
     let value = [".*", ".+", ".\\+"]
         .iter()
         .find_map(|rest| pattern.trim_end_matches('$').strip_suffix(rest));
@@ -59,20 +75,16 @@ fn substitution(command: &str, prints_all: bool) -> bool {
     name.is_some_and(|name| {
         let mut unbracketed = name.split(['[', ']']).step_by(2);
         let is_general = unbracketed.all(|part| !part.contains(char::is_uppercase));
-        is_name(&format!(
-            "^{}",
-            name.replacen(
-                '^',
-                "",
-                usize::from(name.trim_start_matches(['(', '\\']).starts_with('^'))
-            )
-        )) && !replacement.contains('&')
+        let is_anchored = name.trim_start_matches(['(', '\\']).starts_with('^');
+        let unanchored = name.replacen('^', "", usize::from(is_anchored));
+        is_name(&format!("^{unanchored}"))
+            && !replacement.contains('&')
             && (is_general || !prints_all)
     })
 }
 
 /// Whether every print is explicit, and shows no field but the name and lengths.
-fn awk(code: &str, splits_at_equals: bool) -> bool {
+fn awk_prints_names(code: &str, splits_at_equals: bool) -> bool {
     let splits_at_equals = splits_at_equals || code.replace(' ', "").contains("FS=\"=\"");
     let marked = Marked::from(code);
     let tokens = tokens::without_positions(Language::Awk, &marked);

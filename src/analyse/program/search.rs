@@ -6,18 +6,18 @@ use crate::data::format::condition::{Place, Secret};
 use crate::data::format::selector::Selectors;
 use crate::model::call::{Route, Search, Slot};
 use crate::model::effect::Data;
-use crate::model::run::Opt;
+
 use crate::text::is_word;
 use crate::text::marked::{Marked, MarkedStr};
 
 /// Options with which a search still prints only lines that match, or less.
-const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I -r -N -u -g -t -- --color \
+const LINE_FILTER_OPTIONS: &str = "-e -i -w -x -E -F -G -n -H -h -s -o -m -a -I -r -N -u -g -t --color \
     --line-number --no-filename --with-filename --no-heading --hidden --no-ignore --include --exclude --exclude-dir";
 
 impl Invocation<'_, '_> {
     pub(super) fn search(&mut self, from: Selectors) -> Marked {
         let is_grep = self.run.program.ends_with("grep");
-        let is_recursive = !is_grep || self.run.has_flag("--recursive");
+        let is_recursive = !is_grep || self.run.has_any("--recursive --directories=recurse");
         let mut roots = self.select(from);
         let patterns = self.select_setting(setting!(self, Pattern));
         let search = self.described_search(&patterns, self.run.has_flag("--invert-match"));
@@ -49,13 +49,9 @@ impl Invocation<'_, '_> {
     /// A search that only names files, and its roots. With no pattern, it may name any of them.
     pub(super) fn search_for_names(&self) -> (Search, Vec<Marked>) {
         let run = self.run;
-        let mut roots: Vec<_> = run.arguments().map(|word| word.text.clone()).collect();
+        let mut roots = run.owned_arguments();
         let mut patterns: Vec<_> = run.values("-e").map(Marked::from).collect();
-        if patterns.is_empty()
-            && !roots.is_empty()
-            && !run.has_flag("--file")
-            && !run.has_flag("--files")
-        {
+        if patterns.is_empty() && !roots.is_empty() && !run.has_any("--file --files") {
             patterns.push(roots.remove(0));
         }
         if run.has_flag("--invert-match") || !patterns.iter().all(|pattern| pattern.is_known()) {
@@ -69,10 +65,17 @@ impl Invocation<'_, '_> {
         let run = self.run;
         let is_grep = run.program.ends_with("grep");
         let is_literal = run.has_flag("--fixed-strings") || run.program == "fgrep";
-        let is_basic = run.program == "grep" && !run.has_flag("--extended-regexp");
+        let is_basic = matches!(&*run.program, "grep" | "ggrep" | "zgrep" | "git")
+            && !run.has_flag("--extended-regexp");
+        // The patterns in a file may find anything.
+        let patterns = if run.has_flag("--file") { &[] } else { patterns };
         let translate = |pattern: &Marked| match pattern.known().filter(|_| !is_inverted) {
             None => String::new(),
             Some(pattern) if is_literal => regex::escape(&pattern),
+            // A setting may make git's patterns extended ones.
+            Some(pattern) if is_basic && !is_grep => {
+                [&from_basic(&pattern), "|", &pattern].concat()
+            }
             Some(pattern) if is_basic => from_basic(&pattern),
             Some(pattern) => pattern.into_owned(),
         };
@@ -115,7 +118,7 @@ impl Invocation<'_, '_> {
             globs: globs.collect(),
             skips_hidden: !is_grep && !run.has_flag("--hidden") && unrestricted < 2,
             skips_ignored: !is_grep && !run.has_flag("--no-ignore") && unrestricted < 1,
-            is_line_filter: run.options.iter().all(keeps_to_matching_lines),
+            is_line_filter: run.has_only(LINE_FILTER_OPTIONS, 0),
             route: slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot])),
             roots: Vec::new(),
         }
@@ -181,10 +184,6 @@ fn extensions_of(file_type: &str) -> &str {
         "markdown" => "md",
         extension => extension,
     }
-}
-
-fn keeps_to_matching_lines(option: &Opt) -> bool {
-    option.is_bundle() || LINE_FILTER_OPTIONS.split(' ').any(|name| option.is_named(name))
 }
 
 /// In a basic regular expression these are literal, and special after a backslash.

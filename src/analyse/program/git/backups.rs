@@ -4,19 +4,19 @@ use super::discard::WHOLE_REPOSITORY;
 use crate::analyse::program::Invocation;
 use crate::analyse::provenance::{Diff, Provenance};
 use crate::analyse::state::RepositoryNote;
-use crate::analyse::world::Actor;
+
 use crate::machine::git::{self, FileStatus};
-use crate::text::marked::{Marked, MarkedStr};
+use crate::text::marked::MarkedStr;
 use crate::text::path;
 
 /// With any other option, `git diff` may leave changes out, or print what cannot be applied.
 const WHOLE_DIFF: &str =
-    "-- --binary --cached --staged -p --patch --no-color --no-ext-diff --full-index --output";
+    "--binary --cached --staged -p --patch --no-color --no-ext-diff --full-index --output";
 
 impl Invocation<'_, '_> {
     pub(super) fn print_diff(&mut self, operands: &[&str]) {
         let (run, folder) = (self.run, self.folder());
-        if !self.printed.is_empty() || run.has_flag("--quiet") || run.has_flag("--no-index") {
+        if !self.printed.is_empty() || run.has_any("--quiet --no-index") {
             return;
         }
         let is_commit = |name: &&&str| {
@@ -30,15 +30,14 @@ impl Invocation<'_, '_> {
         }
         let is_known = !paths.iter().any(|path| path.contains('…'));
         let paths = if paths.is_empty() || !is_known { &[WHOLE_REPOSITORY] } else { paths };
-        let mut own = run.options.iter().filter(|option| option.word > run.operands[0]);
-        let is_cached = run.has_flag("--cached") || run.has_flag("--staged");
+        let is_cached = run.has_any("--cached --staged");
         let diff = Diff {
             folder,
             pathspecs: paths.iter().map(|&path| path.into()).collect(),
             has_unstaged: !is_cached,
             has_staged: is_cached || !commits.is_empty(),
             is_reversed: run.has_flag("-R"),
-            is_whole: is_known && own.all(|it| WHOLE_DIFF.split(' ').any(|name| it.is_named(name))),
+            is_whole: is_known && run.has_only(WHOLE_DIFF, run.operands[0]),
         };
         self.printed.push_mark(self.world.mark(Provenance::Diff(diff.into())));
     }
@@ -50,12 +49,11 @@ impl Invocation<'_, '_> {
                 && diff.is_reversed != self.run.has_flag("--reverse")
             {
                 let staged_too = diff.has_staged && self.run.has_flag("--index");
-                self.in_process(|this| {
-                    this.world.change_folder(&Marked::from(&*diff.folder));
-                    if diff.has_unstaged || staged_too {
-                        this.discard_paths(diff.pathspecs.clone(), staged_too);
-                    }
-                });
+                if diff.has_unstaged || staged_too {
+                    self.in_folder(&diff.folder, &|this| {
+                        this.discard_paths(diff.pathspecs.clone(), staged_too)
+                    });
+                }
             }
         }
     }

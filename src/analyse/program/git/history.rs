@@ -2,9 +2,9 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote, Value};
-use crate::analyse::world::Certainty;
 use crate::machine::git;
 use crate::model::effect::Discarded;
+use crate::model::run::Run;
 use crate::text::marked::Marked;
 
 /// These change neither the index nor which commit is checked out.
@@ -14,7 +14,7 @@ const ONLY_LOOKING: [&str; 8] =
 impl Invocation<'_, '_> {
     pub(super) fn change_history(&mut self, subcommand: &str, operands: &[&str]) {
         let run = self.run;
-        let has = |flag| run.has_flag(flag);
+        let has = |flags| run.has_any(flags);
         let prunes_all = |flag: &str| {
             let is_at_once = |age: &str| {
                 matches!(age, "now" | "all" | "0")
@@ -32,26 +32,15 @@ impl Invocation<'_, '_> {
         };
         match (subcommand, operands) {
             _ if rewrites => self.discard(Discarded::History),
-            ("reset", [to]) if has("--hard") || has("--keep") || has("--merge") => {
-                self.move_current_branch(to)
-            }
+            ("reset", [to]) if has("--hard --keep --merge") => self.move_current_branch(to),
             ("checkout" | "switch", _) => {
-                let is_forced = |written: &str| {
-                    matches!(written, "-B" | "-C") || written.starts_with("--force-c")
-                };
-                let option = run
-                    .options
-                    .iter()
-                    .rfind(|option| option.is_named("--create") && is_forced(&option.written));
-                if let Some(name) = option.and_then(|option| option.value.as_ref()) {
+                if let Some(name) = forced_branch(run) {
                     self.move_branch(&name.plain(), operands.first().unwrap_or(&"HEAD"));
                 }
             }
-            ("branch", _) if has("-D") || has("--delete") || has("--remotes") => {}
+            ("branch", _) if has("-D --delete --remotes") => {}
             ("branch", [from @ .., name])
-                if has("-M")
-                    || has("--forced-copy")
-                    || has("--force") && (has("-m") || has("-c")) =>
+                if has("-M --forced-copy") || has("--force") && has("-m -c") =>
             {
                 self.move_branch(name, from.first().unwrap_or(&"HEAD"))
             }
@@ -108,10 +97,9 @@ impl Invocation<'_, '_> {
     }
 
     fn commits_nothing(&self) -> bool {
-        let takes_more = ["--all", "--amend", "--patch", "--pathspec-from-file"];
         let staged = || git::differing(self.world.facts, &self.folder(), "HEAD", &[":/"]);
         self.run.has_flag("--allow-empty")
-            && !takes_more.iter().any(|flag| self.run.has_flag(flag))
+            && !self.run.has_any("--all --amend --patch --pathspec-from-file")
             && !self.world.state.may_be_on(&Key::Git(GitNote::MayHaveStaged))
             && self.world.is_local()
             && staged().is_some_and(|files| files.is_empty())
@@ -121,7 +109,7 @@ impl Invocation<'_, '_> {
         let key = self.about_repository(RepositoryNote::EmptyCommits);
         let count = Marked::from("+".repeat(self.fewest_empty_commits() + 1));
         self.world.state.set(key, count);
-        self.certainty = self.certainty.min(Certainty::MayFail);
+        self.may_fail();
     }
 
     fn fewest_empty_commits(&self) -> usize {
@@ -177,4 +165,12 @@ impl Invocation<'_, '_> {
             self.discard(Discarded::Commits { branch, kept, made_here });
         }
     }
+}
+
+/// The branch that a checkout or a switch makes even if it is there already.
+pub(super) fn forced_branch(run: &Run) -> Option<&Marked> {
+    let is_forced =
+        |written: &str| matches!(written, "-B" | "-C") || written.starts_with("--force-c");
+    let option = run.options.iter().rfind(|it| it.is_named("--create") && is_forced(&it.written));
+    option?.value.as_ref()
 }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 impl Invocation<'_, '_> {
     pub(super) fn follow_index(&mut self, subcommand: &str) {
         let run = self.run;
-        let has = |flags: &str| flags.split(' ').any(|flag| run.has_flag(flag));
+        let has = |flags| run.has_any(flags);
         if matches!(subcommand, "merge" | "rebase" | "cherry-pick")
             || subcommand == "reset" && has("--hard")
         {
@@ -37,8 +37,8 @@ impl Invocation<'_, '_> {
         let Some((root, _)) = self.repository() else { return };
         let (mut pathspecs, mut takes) = (self.named_paths(&root), takes);
         // A commit is no path, and a plain `git reset` takes everything.
-        let is_commit = |spec: &String| path::name(spec).starts_with("HEAD");
-        pathspecs.iter_mut().for_each(|all| all.retain(|spec| !is_commit(spec)));
+
+        pathspecs.iter_mut().for_each(|all| all.retain(|spec| !is_head(path::name(spec))));
         match (&pathspecs, takes) {
             (None, Taking::Nothing) => return,
             (None, Taking::Everything) => takes = Taking::Unignored,
@@ -64,12 +64,7 @@ impl Invocation<'_, '_> {
 
     /// Opening a pull request pushes its branch, unless that is named.
     pub(super) fn follow_pull_request(&mut self) {
-        let run = self.run;
-        if run.match_command("{gh,glab} {pr,mr} create").is_some()
-            && !run.rehearsal
-            && !run.has_flag("--head")
-            && !run.has_flag("-H")
-        {
+        if self.run.is("{gh,glab} {pr,mr} create") && !self.run.has_any("--head -H") {
             self.record_push(MarkedStr::EMPTY);
         }
     }
@@ -158,4 +153,10 @@ impl Invocation<'_, '_> {
         }
         (!self.run.has_flag("--pathspec-from-file")).then_some(paths)
     }
+}
+
+/// `HEAD` or a commit that is counted from it, but not `HEADER.md`.
+pub(super) fn is_head(word: &str) -> bool {
+    word.strip_prefix("HEAD")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '^', '@']))
 }
