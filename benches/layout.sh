@@ -27,13 +27,15 @@ echo API_KEY=q7Lw2Rv9Xc4Tn8Bd3Hs6Zk1M >"$project/.env"
 echo '{"scripts": {"test": "tsc --noEmit && vitest run"}}' >"$project/package.json"
 printf 'OUT = build\ntest:\n\tpytest -q $(OUT)\n' >"$project/Makefile"
 
+mapfile -t variables <"$root/benches/hook/data/environment.txt"
+
 # Sends one call to the hook, with any further fields of its payload. The call is judged, never run.
 send() {
   jq --arg cwd "$project" --arg tool "$1" --rawfile text "$root/docs/masking.md" \
     --rawfile python "$root/benches/hook/data/report.py" \
     ". + {cwd: \$cwd, tool_name: \$tool, tool_input: $2} + $3" \
     "$root/fixtures/payloads/claude-code/PreToolUse.Bash.main.json" |
-    env -i HOME="$home" "${@:4}" "$binary" hook claude-code >/dev/null
+    env -i "${variables[@]}" HOME="$home" "${@:4}" "$binary" hook claude-code >/dev/null
 }
 
 # Prints the functions that the call runs or, for a check, the addresses of its instructions.
@@ -80,7 +82,7 @@ reason = "b"
 [[rule]]
 id = "c"
 action = "ask"
-any = [{ command = "git tag" }, { env = "A=b" }]
+any = [{ command = "git tag", args = "a", flags = "-a" }, { env = "A=b" }, { mcp = "a/*" }, { writes = "a/**" }]
 reason = "c"
 END
   mv "$home/.agents/policy.toml" "$home/with-a-head.toml"
@@ -88,6 +90,7 @@ END
   sleep 0.1
   profile Read '{file_path: "README.md"}'
   profile Bash '{command: "git status --short && cargo test --workspace 2>&1 | tail -n 20"}'
+  profile Edit '{file_path: "README.md", old_string: "text", new_string: "a"}'
   rm "$home/.agents/policy.toml"
   profile Bash '{command: "cd src && cat ../README.md | sed -n \"1,5p\"; ls *.md >/dev/null || echo $(pwd)"}'
   profile Bash '{command: "npm test && make test"}'
@@ -122,7 +125,7 @@ nm "$binary" >"$home/symbols"
   echo "/* Written by benches/layout.sh. A stale line only costs time. */"
   echo "SECTIONS { .text.hot : {"
   echo "*crt1.o(.text) *crtbeginT.o(.text) *(.text.main) *(.text._dl_get_origin) *(.iplt)"
-  echo "*libcompiler_builtins*(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text)"
+  echo "*libgcc.a:*(.text) *libcompiler_builtins*(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text)"
   echo "*libm*.a:e_pow.o(.text) *libm*.a:s_ceil.o(.text) *libm*.a:s_trunc*.o(.text)"
   # These look for the kernel's clock, which valgrind hides.
   for name in dl-object dl-lookup dl-setup_hash pthread_mutex_lock pthread_mutex_unlock; do

@@ -14,6 +14,8 @@ use crate::contenders::{Contender, output_of};
 use crate::session::Event;
 use crate::stage::{Policy, Stage};
 
+/// A desktop session's variables, with two made-up keys. Masking looks at each of them.
+const ENVIRONMENT: &str = include_str!("data/environment.txt");
 /// The exit status by which a hook may deny without a reply.
 const BLOCKING_STATUS: i32 = 2;
 
@@ -83,7 +85,8 @@ impl Hook {
         // `posix_spawn` and would be added to every contender's time.
         env::set_current_dir(project)?;
         let mut command = Command::new(&self.program);
-        command.env_clear().env("HOME", self.home.path()).env("PATH", "/usr/bin:/bin");
+        command.env_clear().envs(ENVIRONMENT.lines().filter_map(|line| line.split_once('=')));
+        command.env("HOME", self.home.path()).env("PATH", "/usr/bin:/bin");
         command.env("CLAUDE_PROJECT_DIR", project).envs(self.variables.clone());
         Ok(command)
     }

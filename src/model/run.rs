@@ -125,6 +125,10 @@ impl Run {
         self.exports.iter().any(|export| wildcard::matches(pattern, &pair(export)))
     }
 
+    pub fn is(&self, command: &str) -> bool {
+        self.match_command(command).is_some()
+    }
+
     /// Matches `git push` or `gcloud ** delete`, and gives the position of the last word matched.
     pub fn match_command(&self, pattern: &str) -> Option<usize> {
         let pattern = pattern.trim_ascii_start();

@@ -59,8 +59,6 @@ impl<'a> Appraiser<'a> {
 
     pub fn has_program(&self, list: &str, effect: &Effect) -> bool {
         let run = effect.by.as_ref();
-        run.is_some_and(|run| {
-            built_in::list(list).iter().any(|one| run.match_command(one).is_some())
-        })
+        run.is_some_and(|run| built_in::list(list).iter().any(|one| run.is(one)))
     }
 }

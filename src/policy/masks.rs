@@ -170,7 +170,7 @@ impl Judge<'_> {
         let (Kind::Run, Some(run)) = (&effect.kind, &effect.by) else { return false };
         let filters = policy.list(FILTERS, 0, rule.item.origin).unwrap_or_default();
         let is_its_own = |other: &&Effect| other.by.iter().any(|by| Rc::ptr_eq(by, run));
-        !filters.iter().any(|filter| run.match_command(filter).is_some())
+        !filters.iter().any(|filter| run.is(filter))
             && !effects.iter().filter(is_its_own).any(explains)
     }
 

@@ -194,9 +194,7 @@ impl<'a> Matcher<'a> {
             }
             (Condition::Cwd(patterns), _) => self.path(patterns, &Target::file(call.cwd.clone())),
             (Condition::Place(places), _) => places.contains(&self.effect.place),
-            (Condition::Command(patterns), _) => {
-                self.run(patterns, |run, pattern| run.match_command(pattern).is_some())
-            }
+            (Condition::Command(patterns), _) => self.run(patterns, Run::is),
             (Condition::Typed(patterns), _) => self.is_typed(patterns),
             (Condition::Flags(patterns), _) => self.run(patterns, Run::has_flag),
             (Condition::Env(patterns), Kind::Write { target, .. }) if !self.is_exception => {

@@ -24,7 +24,7 @@ pub fn is_suspect(name: &str) -> bool {
     }
     let is_hinted = |words: &str| {
         has_suspect_part(words)
-            || SECRETS.names.suspect.endings.iter().any(|ending| words.ends_with(ending))
+            || has_ending(SECRETS.names.suspect, words)
             || is_secret_in_words(words)
     };
     let (words, capitals) = (in_words(name), name.to_ascii_uppercase());
@@ -54,7 +54,7 @@ pub fn label(name: &str) -> Label {
         || is_field && fits(names.shown_fields, &words)
     {
         Label::Shown
-    } else if names.secret.endings.iter().any(|ending| stem.ends_with(ending)) {
+    } else if has_ending(names.secret, stem) {
         let last = stem.rsplit('_').next().unwrap_or_default();
         if last.contains("PASS") || last.starts_with("PW") {
             Label::Password
@@ -95,10 +95,13 @@ fn is_secret_in_words(words: &str) -> bool {
 }
 
 fn fits(shapes: NameShapes, words: &str) -> bool {
+    has_ending(shapes, words) || has_part(shapes, words)
+}
+
+fn has_ending(shapes: NameShapes, words: &str) -> bool {
     let is_whole = |ending: &str| ending.strip_prefix('^') == Some(words.trim_start_matches('_'));
-    let may_fit = |ending: &&str| ending.as_bytes().last() == words.as_bytes().last();
-    shapes.endings.iter().filter(may_fit).any(|ending| words.ends_with(ending) || is_whole(ending))
-        || has_part(shapes, words)
+    let ends_so = |ending: &str| words.ends_with(ending) || is_whole(ending);
+    words.bytes().next_back().is_some_and(|last| shapes.endings.any_ending_in(last, &ends_so))
 }
 
 /// Few names have all the letters of a part, and that is much quicker to see.

@@ -4,10 +4,6 @@ use crate::model::run::{Opt, Run};
 use crate::text::marked::{Marked, MarkedStr};
 
 impl Run {
-    pub(super) fn is(&self, command: &str) -> bool {
-        self.match_command(command).is_some()
-    }
-
     /// `flags` has blanks between its names.
     pub(super) fn has_any(&self, flags: &str) -> bool {
         flags.split(' ').any(|flag| self.has_flag(flag))

@@ -59,7 +59,7 @@ impl World<'_> {
         let mut work = self.trace.effects.len() / 16;
         for effect in &self.trace.effects {
             if let Effect { kind: Kind::Write { target, .. }, by: Some(run), .. } = effect
-                && run.match_command(EDITORS).is_some()
+                && run.is(EDITORS)
                 && target.is_known
             {
                 let text = edits.entry(target.resolved().to_owned()).or_default();

@@ -38,6 +38,7 @@ pub enum Act {
     Args(List<Text>),
     Env(List<Text>),
     Operands(usize),
+    /// Its script keeps only the names of `NAME=value` lines, as `sed 's/=.*//'` does.
     NamesOnly(bool),
     /// The first case whose conditions hold adds its acts.
     Cases(List<Keys<Act>>),
@@ -45,23 +46,31 @@ pub enum Act {
     // Settings for the other acts.
     Rehearsal(bool),
     Place(Place),
+    /// It first goes into this folder.
     Chdir(Selectors),
+    /// The `NAME=value` pairs that the command which it runs gets as variables.
     Exports(Selectors),
     To(Selectors),
     Into(Selectors),
     Keeps(bool),
-    /// Space-separated options that leave its changes to files just as its acts say.
+    /// Space-separated options that leave its changes to files just as its acts say. An archive
+    /// counts as a backup only if its entry has this key.
     Plain(Text),
+    /// A source that ends in `/` stands for the folder's contents, as with `rsync`.
     SlashMeansContents(bool),
     /// Whether `makes` also makes the folders above.
     Parents(bool),
+    /// A source or a destination may be on another machine. `false` keeps a subcommand off the cluster.
     Networked(bool),
     Language(Language),
+    /// What its code or script is given.
     Arguments(Selectors),
+    /// What it reveals when it is given no command, as `env` does.
     Idle(Secret),
     Server(Selectors),
     Database(Selectors),
     Pattern(Selectors),
+    /// A context in place of the current one. Subcommands inherit this key and the next two.
     KubeContext(Selectors),
     /// The files that name the current context, with colons between them.
     KubeConfig(Selectors),
@@ -86,6 +95,8 @@ pub enum Act {
     Makes(Selectors),
     Writes(Selectors),
     Edits(Selectors),
+    /// For these three, `--recursive`, `--symbolic`, `--no-target-directory` and `--no-dereference`
+    /// have their GNU meanings.
     Copies(Selectors),
     Moves(Selectors),
     Links(Selectors),
@@ -101,6 +112,7 @@ pub enum Act {
     Uploads(Selectors),
 
     // Kubernetes.
+    /// It makes this context the current one.
     SwitchesContext(Selectors),
 
     // Databases.

@@ -125,6 +125,20 @@ impl Alternatives {
             Some(one.split_at(1).1)
         })
     }
+
+    /// Whether one that ends in this byte fits. Names are held against long lists, and most
+    /// entries are passed over at this first look.
+    pub fn any_ending_in(self, last: u8, fits: &dyn Fn(&str) -> bool) -> bool {
+        let (all, mut at) = (self.0.0, 0);
+        while let Some(&length) = all.as_bytes().get(at) {
+            let (start, end) = (at + 1, at + 1 + usize::from(length));
+            if all.as_bytes()[end - 1] == last && fits(&all[start..end]) {
+                return true;
+            }
+            at = end;
+        }
+        false
+    }
 }
 
 impl<'de> Deserialize<'de> for Alternatives {

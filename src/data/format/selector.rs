@@ -1,4 +1,4 @@
-//! Selectors: how the program table picks values out of a run. `docs/programs.md` lists them.
+//! Selectors: how the program table picks values out of a run. `docs/programs.md` lists the usual ones.
 
 use super::list::{List, Text};
 use serde::de::{Deserialize, Deserializer, Error};
@@ -33,9 +33,12 @@ pub enum Selector {
 /// A part of what another selector picks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extract {
+    /// The file in `--data @file`.
     AttachedFile,
     UrlFileName,
+    /// The files of FTP `put` commands.
     FtpUploads,
+    /// What follows `model=`.
     ModelSetting,
 }
 

@@ -7,8 +7,7 @@ use crate::model::run::Run;
 use crate::store::undo::wanted;
 
 pub(super) fn is_by_undo(effect: &Effect) -> bool {
-    let is_undo =
-        |run: &Run| run.program == "hx-hook" && run.match_command("hx-hook undo").is_some();
+    let is_undo = |run: &Run| run.program == "hx-hook" && run.is("hx-hook undo");
     effect.by.as_deref().is_some_and(is_undo)
 }
 

@@ -15,7 +15,7 @@ pub fn read(codex: &mut Invocation) {
         return;
     }
     // `codex review` has no `--model`.
-    let is_review = run.match_command("codex review").is_some();
+    let is_review = run.is("codex review");
     let prefix = if is_review { "--config=model=" } else { "--model=" };
     let slot = run.options_end.map(|end| Slot { range: end..end, prefix: prefix.into() });
     let route = slot.map_or(Route::Fixed, |slot| Route::Command(vec![slot]));

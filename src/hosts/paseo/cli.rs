@@ -12,7 +12,7 @@ use crate::text::path;
 use serde_json::Value;
 
 pub fn read(paseo: &mut Invocation) {
-    let is = |command| paseo.run.match_command(command).is_some();
+    let is = |command| paseo.run.is(command);
     let code = if is("paseo terminal send-keys") {
         typed(paseo.run)
     } else if is("paseo script start") {

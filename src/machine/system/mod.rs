@@ -106,7 +106,7 @@ impl Facts for System {
     }
 
     fn variables(&self) -> Vec<(String, String)> {
-        let text = |part: std::ffi::OsString| part.to_string_lossy().into_owned();
+        let text = |part: std::ffi::OsString| crate::text::lossy(part.into_encoded_bytes());
         let seen = std::env::vars_os().filter(|_| self.sees_environment);
         seen.map(|(name, value)| (text(name), text(value))).collect()
     }

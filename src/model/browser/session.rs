@@ -41,9 +41,7 @@ pub fn may_open_own(effect: &Effect) -> bool {
 }
 
 fn is_opening(run: &Run) -> bool {
-    run.program == PROGRAM
-        && !run.rehearsal
-        && run.match_command("playwright-cli {open,attach}").is_some()
+    run.program == PROGRAM && !run.rehearsal && run.is("playwright-cli {open,attach}")
 }
 
 /// The named sessions that a call starts.

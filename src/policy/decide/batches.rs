@@ -95,7 +95,7 @@ impl Judge<'_> {
         let Some(run) = &effect.by else {
             return matches!(self.scene.call.action, Action::Shell(_));
         };
-        let fits = |command: &str| run.match_command(command).is_some();
+        let fits = |command: &str| run.is(command);
         Matcher::built_in(self.scene, effect).any(EMPTYING, &fits)
     }
 

@@ -31,12 +31,12 @@ impl Survey<'_> {
             return all_if(folder, None);
         };
         let takes_files = matches!(what, Discarded::Files { .. });
-        let cleaning = by.filter(|run| takes_files && run.match_command("git clean").is_some());
+        let cleaning = by.filter(|run| takes_files && run.is("git clean"));
         if let Some(run) = cleaning {
             unsaved = self.cleaned(folder, run, &pathspecs, &unsaved).unwrap_or(unsaved);
         }
-        let takes_a_side = !pathspecs.contains(&":/")
-            && by.is_some_and(|run| run.match_command("git {checkout,restore,rm}").is_some());
+        let takes_a_side =
+            !pathspecs.contains(&":/") && by.is_some_and(|run| run.is("git {checkout,restore,rm}"));
         let taken = |(path, state): (String, _)| match (what, state) {
             // A submodule that is at another commit keeps its files.
             (Discarded::Edits { .. }, _) if git::is_root(facts, &path) => Vec::new(),

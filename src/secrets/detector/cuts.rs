@@ -51,7 +51,10 @@ impl Cuts for str {
 
     #[inline(never)]
     fn cut(&self, set: &str) -> Option<(&str, &str)> {
-        let at = self.bytes().position(|byte| is_in(set, byte))?;
+        let at = match *set.as_bytes() {
+            [only] => memchr::memchr(only, self.as_bytes())?,
+            _ => self.bytes().position(|byte| is_in(set, byte))?,
+        };
         Some((self.up_to(at), self.on_from(at + 1)))
     }
 

@@ -136,7 +136,7 @@ pub fn is_everyday(value: &str, project: &str) -> bool {
     for at in 0..spelled.len() {
         if reached[at] {
             for word in everyday() {
-                if spelled[at..].starts_with(word) {
+                if word.first() == spelled.get(at) && spelled[at..].starts_with(word) {
                     reached[at + word.len()] = true;
                 }
             }

@@ -154,12 +154,10 @@ impl Register {
     /// The files that calls have touched since the last scan.
     pub fn recent(&self) -> Vec<Watched> {
         let mut seen = BTreeSet::new();
+        let path_end = memchr::memmem::Finder::new(",\"version\":");
         let whole = self.recent_text().lines().rev().filter(|line| line.ends_with('}'));
-        lines::parse(
-            whole
-                .filter(|line| seen.insert(line.split_once(",\"version\":").unwrap_or_default().0)),
-        )
-        .collect()
+        let length = |line: &str| path_end.find(line.as_bytes()).unwrap_or(0);
+        lines::parse(whole.filter(|line| seen.insert(&line[..length(line)]))).collect()
     }
 
     /// The recent files, and of the others up to about `most` in ignored folders and as many
