@@ -45,7 +45,7 @@ impl<'a> Listings<'a> {
     pub fn open(root: &'a str, key: &str, sift: Sift<'a>, facts: &'a dyn Facts) -> Self {
         let entry = CacheEntry::new(facts, &[root, "\0", key].concat());
         let cache = entry.and_then(|entry| Some((entry, Stamper::open(root)?)));
-        let kept = cache.as_ref().and_then(|(entry, _)| entry.read(facts));
+        let kept = cache.as_ref().and_then(|(entry, _)| Some(entry.read(facts)?.0));
         let kept = Row(kept.unwrap_or_default().leak());
         let (by_folder, walked, cost) = Default::default();
         Self { root, sift, facts, cache, kept, ahead: Cell::new(kept), by_folder, walked, cost }
@@ -53,7 +53,7 @@ impl<'a> Listings<'a> {
 
     pub fn keep(self) {
         if let Some((entry, _)) = self.cache.filter(|_| self.cost.get() >= FEWEST_KEPT) {
-            entry.write(self.facts, packed::pack(&self.walked.take()));
+            entry.write(self.facts, &packed::pack(&self.walked.take()), "");
         }
     }
 

@@ -92,16 +92,14 @@ impl Starts {
     pub fn load(&self, facts: &dyn Facts) -> Policy {
         let (cache, projects) = (CacheEntry::new(facts, &self.key), self.projects.clone());
         let stored = cache.as_ref().and_then(|cache| cache.read(facts));
-        if let Some(layers) = stored.and_then(|it| shelf::fetch(it.leak(), &self.files, facts)) {
+        if let Some(layers) = stored.and_then(|stored| shelf::fetch(stored, &self.files, facts)) {
             return Policy { layers, broken: Vec::new(), projects };
         }
         let mut policy = Policy { layers: Vec::new(), broken: Vec::new(), projects };
         let sources: Vec<_> =
             self.files.iter().map(|(kind, file)| policy.add(*kind, file, facts)).collect();
-        if let Some(cache) = cache
-            && let Some(stock) = shelf::stock(&policy, &sources, facts)
-        {
-            cache.write(facts, stock);
+        if let Some(cache) = cache {
+            shelf::stock(&cache, &policy, &sources, facts);
         }
         policy
     }

@@ -129,6 +129,7 @@ fn a_kept_policy_gives_the_replies_of_the_files_themselves() {
 #[test]
 fn a_damaged_entry_only_costs_time() {
     let world = with_policy();
+    settle();
     let whole = replies(&world, || {});
     let random = std::cell::RefCell::new(Rng::with_seed(1));
     let damage = || {
@@ -147,11 +148,32 @@ fn a_damaged_entry_only_costs_time() {
 }
 
 #[test]
+fn a_call_reads_only_its_own_part_of_an_entry_and_mends_that() {
+    let world = World::new();
+    let rules = rule("a", "deny", "fly deploy") + &rule("b", "ask", "make release");
+    world.file("~/.agents/policy.toml", rules);
+    settle();
+    assert_eq!(world.bash("ls").verdict, "allow");
+    let [entry] = &entries(&world)[..] else { panic!("one entry") };
+    let whole = fs::read_to_string(entry).unwrap();
+    let damaged = whole.replace("fly deploy", "fly depluy");
+    fs::write(entry, &damaged).unwrap();
+    assert_eq!(world.bash("make release").verdict, "ask");
+    assert_eq!(fs::read_to_string(entry).unwrap(), damaged);
+    assert_eq!([(); 2].map(|()| world.bash("fly deploy").verdict), ["deny"; 2]);
+    assert_eq!(fs::read_to_string(entry).unwrap(), whole);
+}
+
+#[test]
 fn each_change_to_the_files_counts_at_once() {
     let world = World::new();
     let (account, included) = ("~/.agents/policy.toml", "~/.agents/more.toml");
     let kept = |verdict: &str| {
-        (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
+        // A file that has only just changed is known by its text, and an older one by its stamp.
+        for _ in 0..2 {
+            (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
+            settle();
+        }
     };
     world
         .file(account, "include = \"more.toml\"\n")

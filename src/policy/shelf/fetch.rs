@@ -3,18 +3,20 @@
 use super::{Shelf, excerpt};
 use crate::data::built_in::PRESETS;
 use crate::data::format::list::Text;
-use crate::machine::{Facts, cache::sum_of_file, is_absent};
+use crate::machine::cache::{Annex, proof_of};
+use crate::machine::{Facts, is_absent};
 use crate::policy::load::repository_of;
 use crate::policy::{Layer, LayerKind};
 use crate::text::packed::Row;
+use std::rc::Rc;
 
 /// `starts` are the files that may start a layer.
 pub fn fetch(
-    stored: &'static str,
+    (stored, annex): (String, Annex),
     starts: &[(LayerKind, String)],
     facts: &dyn Facts,
 ) -> Option<Vec<Layer>> {
-    let mut layers = Vec::new();
+    let (stored, annex, mut layers) = (&*stored.leak(), Rc::new(annex), Vec::new());
     for ((kind, start), packed) in starts.iter().zip(Row(stored)) {
         let mut row = Row(packed);
         let (pin, repository) = (row.next().filter(|pin| !pin.is_empty()), row.next());
@@ -24,17 +26,17 @@ pub fn fetch(
         };
         let (mut files, mut paths, mut shelves) =
             is_as_before.then(<(Vec<_>, Vec<_>, Vec<_>)>::default)?;
-        for [name, sum, head, sections, rules] in row.map(|file| Row(file).parts()) {
+        for [name, proof, head, sections, places] in row.map(|file| Row(file).parts()) {
             if let Some(preset) = name.strip_prefix("preset:") {
                 files.push(*PRESETS.get(preset)?);
                 continue;
             }
-            if Row(sum).number() != sum_of_file(name)? {
+            if Row(proof).number() != proof_of(facts, name)? {
                 return None;
             }
             files.push(excerpt::parse(head, Text(name))?);
             paths.push(name.to_owned());
-            shelves.push(Shelf::new(Text(name), sections, rules));
+            shelves.push(Shelf::new(Text(name), sections, places, Rc::clone(&annex)));
         }
         let layer = Layer::new(*kind, start, files, pin.map(str::to_owned), facts);
         layers.extend(layer.map(|layer| Layer { paths, shelves, ..layer }));

@@ -5,7 +5,7 @@ use crate::data::format::condition::{self, Condition};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{PolicyFile, Rule};
 use crate::machine::Facts;
-use crate::machine::cache::{sum, sum_of_file};
+use crate::machine::cache::{CacheEntry, proof_of, sum};
 use crate::policy::load::{Sources, repository_of};
 use crate::policy::{Layer, Policy};
 use crate::text::packed::{number, pack, push};
@@ -16,9 +16,24 @@ use std::time::{Duration, Instant};
 /// What is not shelved by then stays in the head, so that the call meets its deadline.
 const PATIENCE: Duration = Duration::from_millis(400);
 
-/// `sources` has an entry for each file that may start a layer. `None` if there is nothing to keep,
-/// or a file may have changed meanwhile.
-pub fn stock(policy: &Policy, sources: &[Sources], facts: &dyn Facts) -> Option<String> {
+/// Puts a text into the entry's annex, and returns its ticket.
+type Annexing<'a> = &'a mut dyn FnMut(&str) -> String;
+
+/// `sources` has an entry for each file that may start a layer. Nothing is written if there is nothing
+/// to keep, or a file may have changed meanwhile.
+pub fn stock(cache: &CacheEntry, policy: &Policy, sources: &[Sources], facts: &dyn Facts) {
+    let mut annex = String::new();
+    if let Some(text) = packed(policy, sources, &mut |text| cache.add_to(&mut annex, text), facts) {
+        cache.write(facts, &text, &annex);
+    }
+}
+
+fn packed(
+    policy: &Policy,
+    sources: &[Sources],
+    annex: Annexing,
+    facts: &dyn Facts,
+) -> Option<String> {
     let deadline = Instant::now() + PATIENCE;
     if !policy.broken.is_empty() || sources.iter().all(Vec::is_empty) {
         return None;
@@ -32,7 +47,7 @@ pub fn stock(policy: &Policy, sources: &[Sources], facts: &dyn Facts) -> Option<
     for own in sources {
         let start = own.first().map(|(name, _)| name);
         let layer = policy.layers.iter().find(|layer| Some(&layer.file) == start);
-        let packed = layer.map(|layer| packed_layer(layer, own, &may_shelve, facts));
+        let packed = layer.map(|layer| packed_layer(layer, own, &may_shelve, annex, facts));
         push(&mut row, &packed.unwrap_or(Some(String::new()))?);
     }
     Some(row)
@@ -42,27 +57,30 @@ fn packed_layer(
     layer: &Layer,
     sources: &Sources,
     may_shelve: &dyn Fn(&Rule) -> bool,
+    annex: Annexing,
     facts: &dyn Facts,
 ) -> Option<String> {
     let mut row = pack(&[layer.pin.clone().unwrap_or_default(), repository_of(facts, &layer.file)]);
     for ((name, text), file) in sources.iter().zip(&layer.files) {
         let mut parts = pack(&[name]);
         if !name.starts_with("preset:") {
-            let sum = sum_of_file(name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
-            push(&mut parts, &number(sum));
-            parts += &pack(&shelve(file, name.clone().into(), text, may_shelve)?);
+            let proof =
+                proof_of(facts, name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
+            push(&mut parts, &number(proof));
+            parts += &pack(&shelve(file, name.clone().into(), text, may_shelve, annex)?);
         }
         push(&mut row, &parts);
     }
     Some(row)
 }
 
-/// The file's head, sections and rules.
+/// The file's head, its sections, and its sum with the ticket for its places.
 fn shelve(
     file: &PolicyFile,
     name: Text,
     text: &str,
     may_shelve: &dyn Fn(&Rule) -> bool,
+    annex: Annexing,
 ) -> Option<[String; 3]> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let (mut head, mut kept_from, mut rules) = (Vec::new(), 0, Vec::new());
@@ -115,9 +133,9 @@ fn shelve(
     let mut packed = String::new();
     for (key, gates) in sections {
         let gates = gates.into_iter().map(|(conditions, rules)| pack(&[conditions, rules]));
-        push(&mut packed, &(pack(&[key]) + &String::from_iter(gates)));
+        packed += &pack(&[key, annex(&String::from_iter(gates))]);
     }
-    is_the_rest.then(|| [head, packed, pack(&[sum([text, ""])]) + &pack(&rules)])
+    is_the_rest.then(|| [head, packed, number(sum(text)) + &annex(&pack(&rules))])
 }
 
 fn opens(line: &str, table: &str) -> bool {
