@@ -86,7 +86,7 @@ any = [{ command = "git tag", args = "a", flags = "-a" }, { env = "A=b" }, { mcp
 reason = "c"
 END
   mv "$home/.agents/policy.toml" "$home/with-a-head.toml"
-  echo 'include = ["preset:layered-harness", "../project/rules.toml"]' >"$home/.agents/policy.toml"
+  echo 'include = ["preset:specialist-team", "../project/rules.toml"]' >"$home/.agents/policy.toml"
   sleep 0.1
   profile Read '{file_path: "README.md"}'
   profile Bash '{command: "git status --short && cargo test --workspace 2>&1 | tail -n 20"}'

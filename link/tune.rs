@@ -5,7 +5,7 @@ use std::{env, fs};
 
 /// A hook's time goes into page faults, so the code that ordinary calls run is kept together.
 pub fn tune() -> Result<()> {
-    println!("cargo::rerun-if-changed=link/hot.ld");
+    println!("cargo::rerun-if-changed=link");
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
     // Other linkers, such as mold, may not read the script.
     let has_usual_linker = env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link");
@@ -27,6 +27,7 @@ pub fn tune() -> Result<()> {
         if target.starts_with("x86_64") {
             println!("cargo::rustc-link-arg-bins=-Wl,--icf=all,--no-eh-frame-hdr");
             println!("cargo::rustc-link-arg-bins=-T{root}/link/no-unwind.ld");
+            println!("cargo::rustc-link-arg-bins=-T{root}/link/cold-data.ld");
         }
     }
     Ok(())
