@@ -14,6 +14,7 @@ pub mod inline;
 mod listing;
 mod names_only;
 mod network;
+mod path_parts;
 mod processes;
 mod questions;
 mod scripts;

@@ -13,10 +13,11 @@ pub fn holds_for(run: &Run) -> bool {
             programs.all(|code| awk_prints_names(&code, run.has_flag("-F==")))
         }
         "sed" | "gsed" | "perl" => {
-            let prints_all = !run.has_flag("-n");
-            programs.any(|script| {
-                script.split(';').any(|command| cuts_off_values(command.trim(), prints_all))
-            })
+            let script = Vec::from_iter(programs).join(";");
+            sed_prints_names(
+                &Vec::from_iter(script.split([';', '\n']).map(str::trim)),
+                run.has_flag("-n"),
+            )
         }
         _ => {
             run.has_flag("--only-matching")
@@ -63,17 +64,42 @@ fn has_loose_class(pattern: &str) -> bool {
     })
 }
 
+/// Whether a command cuts the values off before any other can show them.
+fn sed_prints_names(commands: &[&str], is_quiet: bool) -> bool {
+    let shows = |command: &&str| !cuts_off_values(command, false) && may_print(command);
+    let first_shown = commands.iter().position(shows);
+    let prints_all = !is_quiet || first_shown.is_some();
+    let before = &commands[..first_shown.unwrap_or(commands.len())];
+    before.iter().any(|command| cuts_off_values(command, prints_all))
+}
+
+/// The regular expression that picks a substitution's lines, if it has one, and the rest.
+fn split_address(command: &str) -> (&str, &str) {
+    let address = command.split_once("/s/").filter(|_| command.starts_with('/'));
+    address.map_or(("", command), |(address, _)| command.split_at(address.len() + 1))
+}
+
+/// Whether it prints the line, or keeps it for later.
+fn may_print(command: &str) -> bool {
+    if let Some([.., flags]) = scripts::substitution(split_address(command).1) {
+        return flags.contains(['p', 'w']);
+    }
+    let action = command.trim_end_matches(['}', ' ']).rsplit(|c: char| !c.is_alphabetic()).next();
+    matches!(action, Some("p" | "P" | "l" | "h" | "H" | "x" | "say" | "stdout"))
+        || command.contains("print")
+}
+
 /// `s/=.*/=***/` and the like. If every line is printed, it must apply to every name.
 fn cuts_off_values(command: &str, prints_all: bool) -> bool {
-    let command =
-        command.split_once("/s/").map_or(command, |(address, _)| &command[address.len() + 1..]);
+    let (address, command) = split_address(command);
     let Some([pattern, replacement, _]) = scripts::substitution(command) else { return false };
     let value = [".*", ".+", ".\\+"]
         .iter()
         .find_map(|rest| pattern.trim_end_matches('$').strip_suffix(rest));
     let name = value.and_then(|before| before.trim_end_matches([')', '\\']).strip_suffix('='));
     name.is_some_and(|name| {
-        let mut unbracketed = name.split(['[', ']']).step_by(2);
+        let mut unbracketed =
+            [name, address].into_iter().flat_map(|it| it.split(['[', ']']).step_by(2));
         let is_general = unbracketed.all(|part| !part.contains(char::is_uppercase));
         let is_anchored = name.trim_start_matches(['(', '\\']).starts_with('^');
         let unanchored = name.replacen('^', "", usize::from(is_anchored));

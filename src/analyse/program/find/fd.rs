@@ -1,5 +1,6 @@
 //! `fd`, as the `find` command that does the same.
 
+use crate::analyse::program::path_parts::with_parts;
 use crate::model::run::{Run, Word};
 use crate::text::marked::{Marked, MarkedStr};
 
@@ -53,7 +54,9 @@ pub fn as_find(run: &Run) -> Vec<Word> {
     add(&[if has("--full-path") { "-path" } else { "-name" }, &glob]);
     if let Some(command) = run.words.get(exec + 1..) {
         add(&["-exec"]);
-        command.iter().for_each(|word| add(&[word.text.view()]));
+        command.iter().for_each(|word| {
+            add(&[with_parts(&word.text, MarkedStr::UNKNOWN, |part| part.into()).view()])
+        });
         add(if command.iter().any(|word| word.text.contains('{')) { &[] } else { &["{}"] });
     }
     words

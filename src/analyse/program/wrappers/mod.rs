@@ -3,6 +3,7 @@
 mod mounts;
 
 use super::arguments::Deciding;
+use super::path_parts::{names_a_part, with_parts};
 use super::{Invocation, setting};
 use crate::analyse::world::{Actor, Certainty};
 use crate::data::format::condition::{Place, Unknown};
@@ -164,26 +165,22 @@ impl Invocation<'_, '_> {
         let is_quoted =
             self.run.has_flag("-q") || command.iter().any(|&word| word == "-c" || word == "-e");
         self.certainty = Certainty::Doubtful;
+        let is_placed = template.contains(placeholder) || names_a_part(&template);
+        let quote =
+            |it: &MarkedStr| it.literal().map_or_else(|| it.into(), |it| shell_word(&it).into());
         for item in items {
             if is_quoted {
-                let last = (!template.contains(placeholder)).then_some(placeholder);
-                let words: Vec<_> = command
-                    .iter()
-                    .copied()
-                    .chain(last)
-                    .map(|word| word.to_owned().into())
-                    .collect();
-                self.run_with(&words, placeholder, item);
+                let words = command.iter().copied().chain((!is_placed).then_some(placeholder));
+                let words = words.map(|word| with_parts(word, item, |part| part.into()).into());
+                self.run_with(&Vec::from_iter(words), placeholder, item);
                 continue;
             }
-            let quoted =
-                item.literal().map_or_else(|| item.to_owned(), |item| shell_word(&item).into());
             let code = if template.is_empty() {
                 item.to_owned()
-            } else if template.contains(placeholder) {
-                template.replace(placeholder, &quoted)
+            } else if is_placed {
+                with_parts(&template, item, quote).replace(placeholder, &quote(item))
             } else {
-                Marked::joined([&template, &quoted], " ")
+                Marked::joined([&template, &quote(item)], " ")
             };
             self.launch_shell(&code, &[], MarkedStr::UNKNOWN);
         }
