@@ -4,13 +4,14 @@
 //! An entry's file holds a [`Ticket`] for its text, that text, and then its *annex*: further texts, of
 //! which a reader takes only those that it needs.
 
-use super::stamp::Stamper;
 use super::{Facts, FileKind, own_files};
+use crate::model::fault::FILE_LIMIT;
 use crate::text::file_name::for_system;
 use crate::text::packed::{self, Row};
 use foldhash::quality::FixedState;
 use std::fs::{self, File};
 use std::hash::BuildHasher;
+use std::io::Read;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ const OLDEST: Duration = Duration::from_secs(7 * 24 * 3600);
 const HEADER: usize = 48;
 /// A damaged ticket must not ask for all memory.
 const LONGEST_TEXT: usize = 256 << 20;
+const PART: usize = 12 << 10;
 
 pub struct CacheEntry {
     folder: String,
@@ -47,11 +49,7 @@ impl CacheEntry {
 
     pub fn read(&self, facts: &dyn Facts) -> Option<(String, Annex)> {
         (facts.kind(&self.folder)? == FileKind::Folder).then_some(())?;
-        let mut options = File::options();
-        // Opening a FIFO would otherwise wait for a writer.
-        let file =
-            options.read(true).custom_flags(libc::O_NONBLOCK).open(for_system(&self.file)).ok()?;
-        let mut header = [0; HEADER];
+        let (file, mut header) = (open(&self.file)?, [0; HEADER]);
         file.read_exact_at(&mut header, 0).ok()?;
         let all = Annex { file, path: self.file.clone(), start: HEADER };
         let text = all.text(Row(str::from_utf8(&header).ok()?))?;
@@ -108,8 +106,20 @@ fn sum_in(file: &str, text: &str) -> usize {
     sum(file) ^ sum(text)
 }
 
-/// A number that changes whenever the file does: its stamp or, if it has none, the sum of its text.
-pub fn proof_of(facts: &dyn Facts, file: &str) -> Option<usize> {
-    let stamp = Stamper::open(file).and_then(|opened| opened.stamp(""));
-    stamp.or_else(|| Some(sum(&facts.read(file).ok()?)))
+/// The sum of a file. Its stamp would be quicker, but a write through a memory map may not change that.
+/// It reads in parts, since each page of memory that it touches costs time.
+pub fn sum_of_file(path: &str) -> Option<usize> {
+    let (mut file, mut part, mut sum) = (open(path)?, [0; PART], 0);
+    for _ in 0..=FILE_LIMIT / PART {
+        match file.read(&mut part).ok()? {
+            0 => return Some(sum as usize),
+            length => sum = FixedState::with_seed(sum).hash_one(&part[..length]),
+        }
+    }
+    None
+}
+
+fn open(path: &str) -> Option<File> {
+    // Opening a FIFO would otherwise wait for a writer.
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(for_system(path)).ok()
 }

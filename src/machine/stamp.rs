@@ -1,4 +1,4 @@
-//! Numbers that prove a file, or the list of a folder, to be as it was. They rest on the time of
+//! Numbers that prove the list of a folder to be as it was. They rest on the time of
 //! the last change, which no program can set.
 
 use crate::text::file_name::for_system;
@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 /// File times come from a clock that lags by up to this much.
 pub const CLOCK_TICK: Duration = Duration::from_millis(20);
 
-/// An open file or folder, on a file system whose times can be relied on.
+/// An open folder, on a file system whose times can be relied on.
 pub struct Stamper {
     file: OwnedFd,
     found: Stat,
@@ -19,7 +19,7 @@ pub struct Stamper {
 impl Stamper {
     pub fn open(path: &str) -> Option<Self> {
         let opened = SystemTime::UNIX_EPOCH.elapsed().ok()?;
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let file = fs::open(&*for_system(path), flags, Mode::empty()).ok()?;
         let found = fs::fstat(&file).ok()?;
         is_local(&fs::fstatfs(&file).ok()?).then_some(Self { file, found, opened })

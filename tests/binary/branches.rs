@@ -114,6 +114,9 @@ fn a_checkout_that_fails_leaves_the_old_branch() {
         allow git switch --track fork/theirs; git commit
         allow git checkout v1; git commit
         allow git switch --detach busy; git commit
+        allow git switch -d && git commit
+        allow git checkout --detach main && git commit
+        deny  git switch --detach nope; git commit
         allow git switch nope && git commit
         allow set -e; git switch nope; git commit
         allow git switch -c fix || exit 1; git commit

@@ -7,7 +7,9 @@ use hx_hook::machine::system::System;
 use hx_hook::policy::{Policy, Situation};
 use serde_json::{Value, json};
 use std::fs;
+use std::os::fd::AsRawFd;
 use std::path::PathBuf;
+use std::ptr::null_mut;
 use std::time::Duration;
 
 const POLICY: &str = r#"# A comment before all else.
@@ -129,7 +131,6 @@ fn a_kept_policy_gives_the_replies_of_the_files_themselves() {
 #[test]
 fn a_damaged_entry_only_costs_time() {
     let world = with_policy();
-    settle();
     let whole = replies(&world, || {});
     let random = std::cell::RefCell::new(Rng::with_seed(1));
     let damage = || {
@@ -152,7 +153,6 @@ fn a_call_reads_only_its_own_part_of_an_entry_and_mends_that() {
     let world = World::new();
     let rules = rule("a", "deny", "fly deploy") + &rule("b", "ask", "make release");
     world.file("~/.agents/policy.toml", rules);
-    settle();
     assert_eq!(world.bash("ls").verdict, "allow");
     let [entry] = &entries(&world)[..] else { panic!("one entry") };
     let whole = fs::read_to_string(entry).unwrap();
@@ -169,11 +169,7 @@ fn each_change_to_the_files_counts_at_once() {
     let world = World::new();
     let (account, included) = ("~/.agents/policy.toml", "~/.agents/more.toml");
     let kept = |verdict: &str| {
-        // A file that has only just changed is known by its text, and an older one by its stamp.
-        for _ in 0..2 {
-            (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
-            settle();
-        }
+        (0..2).for_each(|_| assert_eq!(world.bash("fly deploy").verdict, verdict));
     };
     world
         .file(account, "include = \"more.toml\"\n")
@@ -316,5 +312,36 @@ fn a_search_leaves_out_whatever_a_read_is_denied() {
         }
         assert_eq!(world.bash(&format!("cat '{file}'")).verdict, "deny", "{file}");
         assert_eq!(world.bash("grep -r NEEDLE .").verdict, "rewrite", "{file}");
+    }
+}
+
+#[test]
+fn a_rule_is_found_whichever_of_its_conditions_names_the_program() {
+    let world = World::new();
+    let rule = "[[rule]]\nid = 'a'\naction = 'deny'\nreason = 'No.'\n\
+        place = 'this-machine'\nargs = 'push'\ntyped = 'git.exe *'\n";
+    world.file("~/.agents/policy.toml", rule);
+    assert_eq!([(); 2].map(|()| world.bash("git.exe push").verdict), ["deny"; 2]);
+}
+
+/// Only the first write through a memory map sets a file's times.
+#[test]
+#[allow(unsafe_code)]
+fn a_change_that_leaves_a_files_times_as_they_were_counts_at_once() {
+    let (world, text) = (World::new(), rule("a", "deny", "aaa"));
+    world.file("~/.agents/policy.toml", &text);
+    let path = format!("{}/.agents/policy.toml", world.home);
+    let file = fs::File::options().read(true).write(true).open(path).unwrap();
+    let (access, descriptor) = (libc::PROT_READ | libc::PROT_WRITE, file.as_raw_fd());
+    // SAFETY: the file has this length, nothing else writes to it, and the map is never taken away.
+    let mapped = unsafe {
+        let start = libc::mmap(null_mut(), text.len(), access, libc::MAP_SHARED, descriptor, 0);
+        assert_ne!(start, libc::MAP_FAILED);
+        std::slice::from_raw_parts_mut(start.cast::<u8>(), text.len())
+    };
+    for program in ["bbb", "ccc"] {
+        mapped.copy_from_slice(rule("a", "deny", program).as_bytes());
+        settle();
+        assert_eq!([(); 2].map(|()| world.bash(program).verdict), ["deny"; 2], "{program}");
     }
 }

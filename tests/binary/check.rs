@@ -24,6 +24,10 @@ fn a_fault_shows_its_place_its_text_and_the_fix() {
     let world = World::new();
     let deny = |keys: &str| rule("own", "deny", keys);
     for (text, parts) in [
+        (
+            deny("include = 'a.toml'"),
+            [":5: unknown key `include`", "move it above the first table"],
+        ),
         (deny("comand = 'x'"), [":5: unknown key `comand`; did you mean `command`?", "5 | comand"]),
         (rule("own", "Deny", "tool = '*'"), ["did you mean `deny`?", "3 | action = 'Deny'"]),
         (deny("command = 'x"), ["policy.toml:5:", "5 | command = 'x"]),

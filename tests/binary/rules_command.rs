@@ -60,3 +60,10 @@ fn it_fits_80_columns_and_steers_no_terminal() {
     }
     shows(&world.prints(&["rules", "own"], 0), &["Instead   \\u{1b}[2J"]);
 }
+
+#[test]
+fn it_explains_an_id_that_is_no_rule() {
+    let output = World::new().command(&["rules", "undo.unsaved"]).output().unwrap();
+    assert!(!output.status.success());
+    shows(&String::from_utf8(output.stderr).unwrap(), &["is not a rule", "no copy can be made"]);
+}

@@ -2,7 +2,6 @@
 
 use super::{Invocation, emptying, output_to, setting};
 use crate::analyse::provenance::Provenance;
-
 use crate::analyse::world::{TransferKind, Writing};
 use crate::data::format::condition::Secret;
 use crate::data::format::program::{Act, Emitted, Handler as Own, Language};

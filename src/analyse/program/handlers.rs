@@ -1,6 +1,7 @@
 //! Programs with a grammar of their own, which the table names but cannot describe.
 
 use super::{Invocation, find};
+use crate::analyse::provenance::Provenance;
 use crate::analyse::world::{Actor, Certainty, Writing};
 use crate::data::format::program::Handler;
 use crate::model::call::Change;
@@ -72,7 +73,16 @@ impl Invocation<'_, '_> {
 
     /// A line for each path.
     fn each_path(&self, paths: &[&MarkedStr], change: &dyn Fn(&MarkedStr) -> Marked) -> Marked {
-        Marked::joined(paths.iter().map(|path| change(&self.likely(path))), "\n")
+        let is_content =
+            |mark| self.world.provenances.of(mark).and_then(Provenance::data).is_some();
+        let changed = |path: &&MarkedStr| match change(&self.likely(path)) {
+            // A part of a secret is a secret too.
+            unknown if unknown == Marked::unknown() => {
+                Marked::from_iter(path.marks().filter(|&mark| is_content(mark))) + &unknown
+            }
+            changed => changed,
+        };
+        Marked::joined(paths.iter().map(changed), "\n")
     }
 
     fn real_path(&self, path: &MarkedStr) -> Marked {

@@ -6,7 +6,6 @@ use crate::analyse::provenance::Provenance;
 use crate::analyse::selection::listing::{Lister, Listing, Share};
 use crate::machine::git::FileStatus::{self, Edited, Staged, Untracked};
 use crate::model::call::Search;
-
 use crate::text::marked::{Marked, MarkedStr};
 
 /// With any other option, `git ls-files` prints more than names, or may start a filter program.

@@ -34,7 +34,11 @@ fn is_name(pattern: &str) -> bool {
     let mut outside = String::new();
     while let Some((before, class)) = rest.split_once('[') {
         let (class, after) = class.split_once(']').unwrap_or((class, ""));
-        if class.starts_with('^') != has_equals(class) {
+        // Outside Perl's dialect, these are a backslash and a letter.
+        let may_have_it =
+            || has_equals(class) || ["\\S", "\\W", "\\D"].iter().any(|it| class.contains(it));
+        let takes_equals = if class.starts_with('^') { !has_equals(class) } else { may_have_it() };
+        if takes_equals {
             return false;
         }
         outside.extend([before, "["]);
@@ -45,13 +49,16 @@ fn is_name(pattern: &str) -> bool {
         && !has_loose_class(&outside)
 }
 
-/// Whether what stands between a class's brackets names `=`.
+/// Whether what stands between a class's brackets names `=` in every dialect.
 fn has_equals(class: &str) -> bool {
-    let spans_it = |range: &[u8]| matches!(range, [..=b'=', b'-', b'='..=u8::MAX]);
-    class.as_bytes().windows(3).any(spans_it)
-        || ["=", ":print:", ":graph:", ":punct:", "\\S", "\\W", "\\D"]
-            .iter()
-            .any(|part| class.contains(part))
+    let mut rest = class.trim_start_matches('^').as_bytes();
+    loop {
+        rest = match rest {
+            [..=b'=', b'-', b'='..=u8::MAX, ..] | [b'=', ..] => return true,
+            [_, b'-', _, after @ ..] | [_, after @ ..] => after,
+            [] => return [":print:", ":graph:", ":punct:"].iter().any(|name| class.contains(name)),
+        };
+    }
 }
 
 /// In `^A|[a-z]+`, the class is tied to no line's start, and so finds values too.
@@ -59,7 +66,7 @@ fn has_loose_class(pattern: &str) -> bool {
     let (mut depth, mut is_loose) = (0, false);
     pattern.replace("\\w", "[").chars().any(|c| {
         depth += i32::from(c == '(') - i32::from(c == ')');
-        is_loose = c != '^' && is_loose || c == '|' && depth == 0;
+        is_loose = if depth == 0 { c != '^' && is_loose || c == '|' } else { is_loose };
         is_loose && c == '['
     })
 }

@@ -2,7 +2,6 @@
 //! what is found out here as further options of the run.
 
 use super::Invocation;
-
 use crate::model::run::Run;
 use crate::text::marked::{Marked, MarkedStr};
 

@@ -6,7 +6,6 @@ use crate::data::format::condition::{Place, Secret};
 use crate::data::format::selector::Selectors;
 use crate::model::call::{Route, Search, Slot};
 use crate::model::effect::Data;
-
 use crate::text::is_word;
 use crate::text::marked::{Marked, MarkedStr};
 

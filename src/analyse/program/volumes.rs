@@ -2,7 +2,6 @@
 
 use super::Invocation;
 use crate::analyse::state::{Key, Value};
-
 use crate::text::marked::MarkedStr;
 
 impl Invocation<'_, '_> {

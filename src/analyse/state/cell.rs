@@ -63,7 +63,9 @@ pub enum RepositoryNote {
     Branch,
     /// The one that `git checkout -` goes back to.
     PreviousBranch,
-    StagedAll,
+    /// It has staged all edits of tracked files, or all untracked files.
+    StagedEdits,
+    StagedFiles,
     Unstaged,
     SavedEdits,
     SavedFiles,

@@ -4,7 +4,6 @@ use super::{Certainty, Transfer, TransferKind, World};
 use crate::analyse::files::Shape;
 use crate::analyse::state::{Arrival, Held, Original, Value};
 use crate::machine::{FileKind, Tree, tree};
-
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 

@@ -19,6 +19,13 @@ use anstream::{eprintln, println};
 use serde_json::{Value, json};
 use std::process::ExitCode;
 
+/// What a report may name in place of a rule.
+const FIXED_IDS: [(&str, &str); 4] = [
+    ("guard.budget", "stops a call whose budget cannot be counted on disk"),
+    ("guard.fault", "denies a call that could not be judged"),
+    ("policy.broken", "asks while a policy file cannot be read"),
+    ("undo.unsaved", "asks before a call destroys work of which no copy can be made"),
+];
 const MOST_NEAR: usize = 8;
 
 #[derive(clap::Args)]
@@ -64,6 +71,9 @@ fn source(rule: &Rule) -> &'static str {
 }
 
 fn unknown_rule(policy: &Policy, id: &str) -> String {
+    if let Some((_, meaning)) = FIXED_IDS.iter().find(|(own, _)| *own == id) {
+        return format!("`{id}` is not a rule, so no policy can change it; it {meaning}");
+    }
     let ids = || policy.rules().map(|rule| rule.item.id.0);
     let part = id.to_lowercase();
     let mut near: Vec<_> = ids().filter(|known| known.contains(&part)).take(MOST_NEAR).collect();

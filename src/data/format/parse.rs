@@ -159,6 +159,11 @@ pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
         return message.replace("expected u32", "expected a whole number without quotes");
     };
     let mut known: Vec<_> = quoted.collect();
+    if ["include", "briefing", "version"].contains(&written) && !known.contains(&written) {
+        return format!(
+            "unknown key `{written}`; if it is the file's own, move it above the first table"
+        );
+    }
     let is_condition = known.contains(&"unless");
     if is_condition {
         known.extend(own_keys);

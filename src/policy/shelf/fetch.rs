@@ -3,7 +3,7 @@
 use super::{Shelf, excerpt};
 use crate::data::built_in::PRESETS;
 use crate::data::format::list::Text;
-use crate::machine::cache::{Annex, proof_of};
+use crate::machine::cache::{Annex, sum_of_file};
 use crate::machine::{Facts, is_absent};
 use crate::policy::load::repository_of;
 use crate::policy::{Layer, LayerKind};
@@ -26,12 +26,12 @@ pub fn fetch(
         };
         let (mut files, mut paths, mut shelves) =
             is_as_before.then(<(Vec<_>, Vec<_>, Vec<_>)>::default)?;
-        for [name, proof, head, sections, places] in row.map(|file| Row(file).parts()) {
+        for [name, on_disk, head, sections, places] in row.map(|file| Row(file).parts()) {
             if let Some(preset) = name.strip_prefix("preset:") {
                 files.push(*PRESETS.get(preset)?);
                 continue;
             }
-            if Row(proof).number() != proof_of(facts, name)? {
+            if Row(on_disk).number() != sum_of_file(name)? {
                 return None;
             }
             files.push(excerpt::parse(head, Text(name))?);

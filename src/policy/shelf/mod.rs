@@ -8,7 +8,7 @@
 //! ```text
 //! policy  = layer…                      one for each file that may start a layer
 //! layer   = pin, repository, file…      empty if there is no such file
-//! file    = name, proof, head, (index key, ticket for its gates)…, (sum, ticket for places)
+//! file    = name, sum on disk, head, (index key, ticket for its gates)…, (sum as text, ticket for places)
 //! gate    = (kind of condition, patterns)…, (number of a rule, clues)…
 //! places  = ((first line, end)…)…       one for each rule
 //! head    = (first line, text)…

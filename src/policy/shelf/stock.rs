@@ -5,7 +5,7 @@ use crate::data::format::condition::{self, Condition};
 use crate::data::format::list::Text;
 use crate::data::format::policy::{PolicyFile, Rule};
 use crate::machine::Facts;
-use crate::machine::cache::{CacheEntry, proof_of, sum};
+use crate::machine::cache::{CacheEntry, sum, sum_of_file};
 use crate::policy::load::{Sources, repository_of};
 use crate::policy::{Layer, Policy};
 use crate::text::packed::{number, pack, push};
@@ -64,9 +64,9 @@ fn packed_layer(
     for ((name, text), file) in sources.iter().zip(&layer.files) {
         let mut parts = pack(&[name]);
         if !name.starts_with("preset:") {
-            let proof =
-                proof_of(facts, name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
-            push(&mut parts, &number(proof));
+            let on_disk =
+                sum_of_file(name).filter(|_| facts.read(name).is_ok_and(|it| it == *text))?;
+            push(&mut parts, &number(on_disk));
             parts += &pack(&shelve(file, name.clone().into(), text, may_shelve, annex)?);
         }
         push(&mut row, &parts);

@@ -40,10 +40,14 @@ pub fn as_find(run: &Run) -> Vec<Word> {
     for kind in values("--type") {
         match kind {
             "e" | "empty" => add(&["-empty"]),
-            "x" | "executable" => add(&["-type", "f", "-executable"]),
+            "x" | "executable" => add(&["-executable"]),
             "symlink" => letters.push('l'),
             _ => letters.extend(kind.chars().next()),
         }
+    }
+    if letters.is_empty() && values("--type").iter().any(|kind| matches!(*kind, "x" | "executable"))
+    {
+        letters.push('f');
     }
     if !letters.is_empty() {
         add(&["-type", &letters]);
@@ -65,24 +69,35 @@ pub fn as_find(run: &Run) -> Vec<Word> {
 /// A glob that matches at least what a plain regular expression does. Any other may match anything.
 fn as_glob(regex: &str) -> String {
     let inside = regex.trim_start_matches('^').trim_end_matches('$').replace("\\.", "\0");
-    let mut glob = String::new();
-    for c in inside.chars() {
-        match c {
-            '\0' => glob.push('.'),
-            '.' => glob.push('?'),
+    let (mut glob, mut rest) = (String::new(), &*inside);
+    while let Some(c) = rest.chars().next() {
+        let (part, length) = match c {
+            '\0' => ('.', 1),
+            '.' => ('?', 1),
+            '[' => ('?', class_length(rest)),
             // What stands before it may be missing.
             '*' | '?' => {
-                if glob.pop() == Some(']') {
-                    glob.truncate(glob.rfind('[').unwrap_or(0));
-                }
-                glob.push('*');
+                glob.pop();
+                ('*', 1)
             }
-            _ => glob.push(c),
-        }
+            _ => (c, c.len_utf8()),
+        };
+        glob.push(part);
+        rest = &rest[length..];
     }
     if inside.contains(['\\', '(', '|', '+', '{']) {
         return MarkedStr::UNKNOWN.view().into();
     }
     let open = |is_anchored| if is_anchored { "" } else { "*" };
     [open(regex.starts_with('^')), &glob, open(regex.ends_with('$') || glob.is_empty())].concat()
+}
+
+/// Of the class that the text starts with, which may hold others such as `[:alpha:]`.
+fn class_length(text: &str) -> usize {
+    let mut depth = 0;
+    let closes_it = |byte: u8| {
+        depth += i32::from(byte == b'[') - i32::from(byte == b']');
+        depth == 0
+    };
+    text.bytes().position(closes_it).map_or(text.len(), |end| end + 1)
 }

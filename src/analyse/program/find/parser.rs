@@ -121,7 +121,7 @@ impl<'w> FindParser<'w> {
             "-maxdepth" => self.depths.1 = value.parse().unwrap_or(usize::MAX),
             "-mindepth" => self.depths.0 = value.parse().unwrap_or(0),
             "-regextype" => {}
-            "-printf" if matches!(&*value, r"%p\n" | r"%p\0") => {
+            "-printf" if matches!(&*value, r"%p\n" | r"%p\0" | r"%P\n" | r"%P\0") => {
                 return self.action(FindAction::Print, Truth::Yes);
             }
             "-printf" | "-fprint" | "-fprint0" | "-fls" => {

@@ -4,7 +4,6 @@ use super::discard::WHOLE_REPOSITORY;
 use crate::analyse::program::Invocation;
 use crate::analyse::provenance::{Diff, Provenance};
 use crate::analyse::state::RepositoryNote;
-
 use crate::machine::git::{self, FileStatus};
 use crate::text::marked::MarkedStr;
 use crate::text::path;

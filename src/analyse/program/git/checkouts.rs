@@ -59,6 +59,10 @@ impl Invocation<'_, '_> {
                 }
                 return self.check_out(Some(name));
             }
+            (None, [] | [_]) if run.has_flag("--detach") => {
+                operands.iter().for_each(|name| self.doubt_switch(name, None));
+                return self.check_out(Some("HEAD".into()));
+            }
             _ if names_files && dashes.is_some_and(|at| at + 1 < run.words.len()) => return,
             (None, [name]) if !matches!(*name, "." | "HEAD" | "@") && !run.has_flag("--patch") => {
                 *name

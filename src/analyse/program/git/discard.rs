@@ -3,7 +3,6 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
 use crate::analyse::trace::Code;
-
 use crate::data::format::selector::Selectors;
 use crate::machine::git;
 use crate::model::effect::{Discard, Discarded, Kind};

@@ -156,7 +156,7 @@ impl Invocation<'_, '_> {
 }
 
 /// `HEAD` or a commit that is counted from it, but not `HEADER.md`.
-pub(super) fn is_head(word: &str) -> bool {
+fn is_head(word: &str) -> bool {
     word.strip_prefix("HEAD")
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '^', '@']))
 }

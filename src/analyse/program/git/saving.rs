@@ -1,16 +1,15 @@
 //! Commits and stashes, which put work out of harm's way, and the steps that undo that.
 
-use super::recording::is_head;
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
+use crate::machine::Tree;
 use crate::machine::git::FileStatus::{Conflicted, Edited, Staged, Untracked};
 use crate::machine::git::{self, FileStatus};
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
+use crate::text::path;
 
-/// What the note of having staged everything says once the other part of that is left out.
-const ONLY_EDITS: &str = "edits";
-const ONLY_FILES: &str = "files";
+const STAGED: [RepositoryNote; 2] = [RepositoryNote::StagedEdits, RepositoryNote::StagedFiles];
 
 impl Invocation<'_, '_> {
     /// Notes whether a commit would now take all the work.
@@ -25,51 +24,49 @@ impl Invocation<'_, '_> {
         };
         match subcommand {
             "add" if !run.has_any("--update --patch") && takes_all() => {
-                self.note(RepositoryNote::StagedAll, true);
-                let excluded = operands.iter().filter_map(|spec| {
-                    [":!", ":^", ":(exclude)"].iter().find_map(|sign| spec.strip_prefix(sign))
-                });
-                let excluded: Vec<_> = excluded.collect();
-                if !excluded.is_empty() {
-                    self.leave_unstaged(&excluded);
-                }
+                let excluded = Vec::from_iter(operands.iter().filter_map(|spec| excluded_by(spec)));
+                let left = if excluded.is_empty() { Vec::new() } else { self.spoilt_by(&excluded) };
+                let staged = STAGED.into_iter().filter(|note| !left.contains(note));
+                staged.for_each(|note| self.note(note, true));
             }
-            "reset" if !run.has_flag("--soft") => self.leave_unstaged(operands),
-            "restore" if run.has_flag("--staged") => self.leave_unstaged(operands),
-            "rm" if run.has_flag("--cached") => self.leave_unstaged(operands),
+            "reset" if !run.has_flag("--soft") => {
+                let is_commit = |word: &&&str| !self.names_files(word);
+                self.unstage(&operands[usize::from(operands.first().filter(is_commit).is_some())..])
+            }
+            "restore" if run.has_flag("--staged") => self.unstage(operands),
+            "rm" if run.has_flag("--cached") => self.unstage(operands),
             _ => {}
         }
     }
 
-    /// With no paths, all is left out.
-    fn leave_unstaged(&mut self, operands: &[&str]) {
-        let key = self.about_repository(RepositoryNote::StagedAll);
-        if self.world.state.get(&key).is_none() {
-            return;
+    fn names_files(&self, word: &str) -> bool {
+        word.contains('*') || self.world.files().exists(&path::join(&self.folder(), word))
+    }
+
+    fn unstage(&mut self, paths: &[&str]) {
+        if STAGED.iter().any(|&note| self.world.state.may_be_on(&self.about_repository(note))) {
+            self.spoilt_by(paths).into_iter().for_each(|note| self.note(note, false));
         }
-        let mut paths = operands.to_vec();
+    }
+
+    /// Those of [`STAGED`] that do not hold if these paths are left out. With no paths, all is.
+    fn spoilt_by(&self, paths: &[&str]) -> Vec<RepositoryNote> {
         let is_known = !paths.iter().any(|path| path.contains('…'));
-        paths.retain(|path| is_known && !is_head(path));
-        let left = git::unsaved(self.world.facts, &self.folder(), &paths)
-            .filter(|_| self.world.is_local());
-        let leaves = |states: &[FileStatus]| {
-            left.as_ref().is_none_or(|all| all.iter().any(|(_, state)| states.contains(state)))
+        let paths = if is_known { paths } else { &[] };
+        let left = git::unsaved(self.world.facts, &self.folder(), paths);
+        let Some(left) = left.filter(|_| self.world.is_local()) else { return STAGED.into() };
+        let note_about = |(_, status): &(String, FileStatus)| match status {
+            Edited | Staged | Conflicted => Some(RepositoryNote::StagedEdits),
+            Untracked => Some(RepositoryNote::StagedFiles),
+            _ => None,
         };
-        let state = &mut self.world.state;
-        match (leaves(&[Edited, Staged, Conflicted]), leaves(&[Untracked])) {
-            (false, false) => {}
-            (false, true) if state.is_on(&key) => state.set(key, Marked::from(ONLY_EDITS)),
-            (true, false) if state.is_on(&key) => state.set(key, Marked::from(ONLY_FILES)),
-            _ => state.switch(key, false),
-        }
+        let notes = Vec::from_iter(left.iter().filter_map(note_about));
+        STAGED.into_iter().filter(|note| notes.contains(note)).collect()
     }
 
     pub(super) fn git_save(&mut self, takes_all_paths: bool) {
         let is_stash = self.run.is("git stash");
-        let staged = self.world.state.certain(&self.about_repository(RepositoryNote::StagedAll));
-        let [has_edits, has_files] = [ONLY_EDITS, ONLY_FILES].map(|part| {
-            self.surely(RepositoryNote::StagedAll) || staged.is_some_and(|staged| staged == part)
-        });
+        let [has_edits, has_files] = STAGED.map(|note| self.surely(note));
         self.world.state.switch(Key::Git(GitNote::Saved), true);
         if is_stash {
             self.world.state.switch(Key::Git(GitNote::Stashed), true);
@@ -117,4 +114,13 @@ impl Invocation<'_, '_> {
         let number = name.trim_start_matches("stash@{").trim_end_matches('}');
         number.parse().ok().filter(|_| !self.run.is("git stash clear"))
     }
+}
+
+/// The paths in `:!paths`, or in its longer spellings.
+fn excluded_by(pathspec: &str) -> Option<&str> {
+    let spelled_out = || {
+        let (magic, paths) = pathspec.strip_prefix(":(")?.split_once(')')?;
+        magic.contains("exclude").then_some(paths)
+    };
+    pathspec.strip_prefix(":!").or(pathspec.strip_prefix(":^")).or_else(spelled_out)
 }

@@ -3,7 +3,6 @@
 use crate::analyse::program::Invocation;
 use crate::analyse::world::Actor;
 use crate::machine::git;
-
 use crate::text::marked::Marked;
 
 impl Invocation<'_, '_> {

@@ -2,9 +2,7 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::provenance::Provenance;
-
 use crate::machine::git;
-
 use crate::text::marked::{Marked, MarkedStr};
 use crate::text::path;
 

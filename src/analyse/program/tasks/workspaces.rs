@@ -2,7 +2,6 @@
 
 use super::package::{MANIFEST, Package};
 use super::{Invocation, texts, with_arguments};
-
 use crate::machine::{FileKind, Tree};
 use crate::model::run::Word;
 use crate::text::marked::Marked;

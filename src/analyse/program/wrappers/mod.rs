@@ -159,7 +159,8 @@ impl Invocation<'_, '_> {
             }
             _ => vec![MarkedStr::UNKNOWN],
         };
-        let placeholder = self.run.values("-I").last().unwrap_or(BRACES);
+        let placeholder =
+            self.run.values("-I").last().filter(|it| !it.is_empty()).unwrap_or(BRACES);
         let template = Marked::joined(command, " ");
         // Without `-q`, code in a later word falls apart; it is judged as it was meant.
         let is_quoted =
@@ -195,8 +196,9 @@ fn items_of_xargs(run: &Run, input: &MarkedStr, by_line: bool) -> Vec<Marked> {
         return unquoted(input)
             .unwrap_or_else(|| input.parts(str::split_whitespace).map(Marked::from).collect());
     }
-    let delimiter =
-        unescape(run.values("--delimiter").last().unwrap_or(MarkedStr::EMPTY), Numbers::Bytes);
+    let last = run.options.iter().rfind(|it| it.is_named("--delimiter") || it.is_named("--null"));
+    let delimiter = last.and_then(|option| option.value.as_deref()).unwrap_or(MarkedStr::EMPTY);
+    let delimiter = unescape(delimiter, Numbers::Bytes);
     let lines = input.replace(&*delimiter, MarkedStr::ascii("\n"));
     let item = |line: &MarkedStr| match unquoted(line).as_deref() {
         Some([only]) if !is_verbatim => only.clone(),

@@ -107,7 +107,9 @@ fn program_keys(command: &Text) -> Vec<String> {
         && !program.starts_with("list:")
         && program.matches('{').count() <= 1
     {
-        spellings(&program.to_lowercase())
+        // A run's program is named without this ending.
+        let names = spellings(&program.to_lowercase());
+        names.iter().map(|name| name.trim_end_matches(".exe").to_owned()).collect()
     } else {
         vec![topic::RUN.to_owned()]
     }
