@@ -3,6 +3,7 @@
 use super::memo::{Memo, remembered};
 use super::system::System;
 use super::{Facts, FileKind, Tree};
+use std::io;
 
 const BYTES_AN_ENTRY: usize = 64;
 
@@ -55,8 +56,17 @@ impl Facts for Snapshot<'_> {
         self.system.link_target(path)
     }
 
-    fn head(&self, path: &str, limit: usize) -> std::io::Result<Vec<u8>> {
-        self.system.head(path, limit)
+    fn head(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
+        let start = remembered(self.memo(), ["head", &format!("{limit} {path}")], || {
+            let start = self.system.head(path, limit).map_err(|error| error.raw_os_error());
+            let bytes = start.as_ref().map_or(0, Vec::len);
+            (start, bytes)
+        });
+        match &*start {
+            Ok(start) => Ok(start.clone()),
+            Err(Some(code)) => Err(io::Error::from_raw_os_error(*code)),
+            Err(None) => self.system.head(path, limit),
+        }
     }
 
     fn modified(&self, path: &str) -> Option<std::time::SystemTime> {
