@@ -88,8 +88,9 @@ fn split_address(command: &str) -> (&str, &str) {
 
 /// Whether it prints the line, or keeps it for later.
 fn may_print(command: &str) -> bool {
-    if let Some([.., flags]) = scripts::substitution(split_address(command).1) {
-        return flags.contains(['p', 'w']);
+    if let Some([pattern, _, flags]) = scripts::substitution(split_address(command).1) {
+        // `s/=$/ is empty/p` prints only lines with no value.
+        return flags.contains(['p', 'w']) && !pattern.ends_with("=$");
     }
     let action = command.trim_end_matches(['}', ' ']).rsplit(|c: char| !c.is_alphabetic()).next();
     matches!(action, Some("p" | "P" | "l" | "h" | "H" | "x" | "say" | "stdout"))

@@ -159,16 +159,19 @@ pub fn with_suggestion(message: &str, own_keys: &[&str]) -> String {
         return message.replace("expected u32", "expected a whole number without quotes");
     };
     let mut known: Vec<_> = quoted.collect();
-    if ["include", "briefing", "version"].contains(&written) && !known.contains(&written) {
-        return format!(
-            "unknown key `{written}`; if it is the file's own, move it above the first table"
-        );
-    }
     let is_condition = known.contains(&"unless");
     if is_condition {
         known.extend(own_keys);
     }
     let noun = if is_condition || message.starts_with("unknown field") { "key" } else { "value" };
+    if noun == "key"
+        && ["include", "briefing", "version"].contains(&written)
+        && !known.contains(&written)
+    {
+        return format!(
+            "unknown key `{written}`; if it is the file's own, move it above the first table"
+        );
+    }
     match closest(written, known.iter().copied()) {
         Some(likely) => format!("unknown {noun} `{written}`; did you mean `{likely}`?"),
         None => format!("unknown {noun} `{written}`; use one of: {}", known.join(", ")),

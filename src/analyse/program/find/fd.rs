@@ -58,9 +58,10 @@ pub fn as_find(run: &Run) -> Vec<Word> {
     add(&[if has("--full-path") { "-path" } else { "-name" }, &glob]);
     if let Some(command) = run.words.get(exec + 1..) {
         add(&["-exec"]);
-        command.iter().for_each(|word| {
-            add(&[with_parts(&word.text, MarkedStr::UNKNOWN, |part| part.into()).view()])
-        });
+        for word in command {
+            let word = word.text.replace("{/}", MarkedStr::ascii("{}"));
+            add(&[with_parts(&word, MarkedStr::UNKNOWN, |part| part.into()).view()]);
+        }
         add(if command.iter().any(|word| word.text.contains('{')) { &[] } else { &["{}"] });
     }
     words
@@ -69,22 +70,26 @@ pub fn as_find(run: &Run) -> Vec<Word> {
 /// A glob that matches at least what a plain regular expression does. Any other may match anything.
 fn as_glob(regex: &str) -> String {
     let inside = regex.trim_start_matches('^').trim_end_matches('$').replace("\\.", "\0");
-    let (mut glob, mut rest) = (String::new(), &*inside);
+    let (mut parts, mut rest) = (Vec::new(), &*inside);
     while let Some(c) = rest.chars().next() {
-        let (part, length) = match c {
-            '\0' => ('.', 1),
-            '.' => ('?', 1),
-            '[' => ('?', class_length(rest)),
+        let (written, after) =
+            rest.split_at(if c == '[' { class_length(rest) } else { c.len_utf8() });
+        let part = match c {
+            '\0' => ".",
+            '.' => "?",
+            // A glob's class means the same, unless it holds a class or an escape of its own.
+            '[' if written[1..].contains(['[', '\0']) => "?",
             // What stands before it may be missing.
             '*' | '?' => {
-                glob.pop();
-                ('*', 1)
+                parts.pop();
+                "*"
             }
-            _ => (c, c.len_utf8()),
+            _ => written,
         };
-        glob.push(part);
-        rest = &rest[length..];
+        parts.push(part);
+        rest = after;
     }
+    let glob = parts.concat();
     if inside.contains(['\\', '(', '|', '+', '{']) {
         return MarkedStr::UNKNOWN.view().into();
     }

@@ -87,7 +87,7 @@ impl Invocation<'_, '_> {
     }
 
     /// A file that was deleted earlier is known only by its ending.
-    fn may_be_a_file(&self, name: &str) -> bool {
+    pub(super) fn may_be_a_file(&self, name: &str) -> bool {
         let ending = path::name(name).rsplit_once('.').map_or("", |(_, ending)| ending);
         name.contains(['*', ':'])
             || ending.len() > 1 && ending.bytes().all(|byte| byte.is_ascii_alphabetic())

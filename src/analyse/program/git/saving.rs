@@ -2,12 +2,10 @@
 
 use crate::analyse::program::Invocation;
 use crate::analyse::state::{GitNote, Key, RepositoryNote};
-use crate::machine::Tree;
 use crate::machine::git::FileStatus::{Conflicted, Edited, Staged, Untracked};
 use crate::machine::git::{self, FileStatus};
 use crate::model::effect::Discarded;
 use crate::text::marked::Marked;
-use crate::text::path;
 
 const STAGED: [RepositoryNote; 2] = [RepositoryNote::StagedEdits, RepositoryNote::StagedFiles];
 
@@ -25,22 +23,21 @@ impl Invocation<'_, '_> {
         match subcommand {
             "add" if !run.has_any("--update --patch") && takes_all() => {
                 let excluded = Vec::from_iter(operands.iter().filter_map(|spec| excluded_by(spec)));
+                let excluded = Vec::from_iter(excluded.iter().map(String::as_str));
                 let left = if excluded.is_empty() { Vec::new() } else { self.spoilt_by(&excluded) };
                 let staged = STAGED.into_iter().filter(|note| !left.contains(note));
                 staged.for_each(|note| self.note(note, true));
             }
             "reset" if !run.has_flag("--soft") => {
-                let is_commit = |word: &&&str| !self.names_files(word);
-                self.unstage(&operands[usize::from(operands.first().filter(is_commit).is_some())..])
+                let is_before_dashes = !self.select_before_dashes().is_empty();
+                let is_commit = |word: &&str| !word.contains('…') && !self.may_be_a_file(word);
+                let has_commit = is_before_dashes && operands.first().is_some_and(is_commit);
+                self.unstage(&operands[usize::from(has_commit)..])
             }
             "restore" if run.has_flag("--staged") => self.unstage(operands),
             "rm" if run.has_flag("--cached") => self.unstage(operands),
             _ => {}
         }
-    }
-
-    fn names_files(&self, word: &str) -> bool {
-        word.contains('*') || self.world.files().exists(&path::join(&self.folder(), word))
     }
 
     fn unstage(&mut self, paths: &[&str]) {
@@ -116,11 +113,17 @@ impl Invocation<'_, '_> {
     }
 }
 
-/// The paths in `:!paths`, or in its longer spellings.
-fn excluded_by(pathspec: &str) -> Option<&str> {
+/// For a pathspec that leaves paths out, the one that names them.
+fn excluded_by(pathspec: &str) -> Option<String> {
     let spelled_out = || {
         let (magic, paths) = pathspec.strip_prefix(":(")?.split_once(')')?;
-        magic.contains("exclude").then_some(paths)
+        let rest = Vec::from_iter(magic.split(',').filter(|word| *word != "exclude")).join(",");
+        (rest != magic)
+            .then(|| if rest.is_empty() { paths.into() } else { format!(":({rest}){paths}") })
     };
-    pathspec.strip_prefix(":!").or(pathspec.strip_prefix(":^")).or_else(spelled_out)
+    pathspec
+        .strip_prefix(":!")
+        .or(pathspec.strip_prefix(":^"))
+        .map(str::to_owned)
+        .or_else(spelled_out)
 }
