@@ -42,10 +42,12 @@ pub fn judge_command(command: &str, machine: &Machine) -> Decision {
 }
 
 fn expect_reply(reply: &str, verdict: Verdict) {
-    if !reply.is_empty() || verdict > Verdict::Allow {
-        // A raw value, as a rewrite hands the host's own numbers and escapes back untouched.
-        serde_json::from_str::<&serde_json::value::RawValue>(reply).expect("the reply is JSON");
-    }
+    assert!(!reply.is_empty() || verdict == Verdict::Allow, "an objection has a reply");
+    // Copilot takes a line for the user before the reply itself.
+    let parts = serde_json::Deserializer::from_str(reply).into_iter();
+    // Raw values, as a rewrite hands the host's own numbers and escapes back untouched.
+    let parts: Result<Vec<&serde_json::value::RawValue>, _> = parts.collect();
+    assert!(parts.expect("the reply is JSON").len() <= 2);
 }
 
 fn log(call: &Call, judgement: &Judgement, machine: &Machine) -> Record {
