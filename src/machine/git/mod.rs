@@ -139,6 +139,8 @@ pub fn unsaved(
         "--ignore-submodules=dirty",
         "--",
     ];
+    // With one spelling for the whole tree, git's answer serves all who ask.
+    let pathspecs = if is_whole_tree(facts, folder, pathspecs) { &["."] } else { pathspecs };
     let report = facts.git(folder, &[&options, pathspecs].concat())?;
     let entries = report.split_terminator('\0').filter_map(|entry| {
         let state = match entry.as_bytes() {
@@ -153,6 +155,11 @@ pub fn unsaved(
         Some((path::join(root, entry.get(3..)?.trim_end_matches('/')), state))
     });
     Some(entries.collect())
+}
+
+/// Whether the folder is a repository's root, and `pathspecs` name all that is in it.
+pub fn is_whole_tree(facts: &dyn Facts, folder: &str, pathspecs: &[&str]) -> bool {
+    matches!(pathspecs, ["." | "./" | ":/" | ":(literal)./"]) && is_root(facts, folder)
 }
 
 /// The state of one file: `Some(None)` if it is as committed.

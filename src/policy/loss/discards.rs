@@ -30,6 +30,10 @@ impl Survey<'_> {
         let Some(mut unsaved) = git::unsaved(facts, folder, &pathspecs) else {
             return all_if(folder, None);
         };
+        if git::is_whole_tree(facts, folder, &pathspecs) {
+            // Once noted, the same answer serves the questions about single files.
+            self.unsaved(folder, folder);
+        }
         let takes_files = matches!(what, Discarded::Files { .. });
         let cleaning = by.filter(|run| takes_files && run.is("git clean"));
         if let Some(run) = cleaning {

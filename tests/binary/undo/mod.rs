@@ -8,6 +8,7 @@ mod notices;
 mod own_work;
 mod places;
 mod promise;
+mod questions;
 mod sequences;
 
 use crate::world::{Answer, World};
