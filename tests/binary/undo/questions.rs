@@ -32,7 +32,7 @@ fn the_rules_and_undo_share_one_status_of_the_whole_tree() {
         // A scan's knowledge ends when the index changes.
         world.really("touch .git/index");
         let (answer, runs) = counting(&world, "status", || session.proposes(command));
-        assert_eq!((&*answer.verdict, runs), ("ask", 1), "{command}");
+        assert_eq!((answer.verdict, runs), ("ask", 1), "{command}");
         assert!(answer.report.contains("saved a.py"), "{answer:?}");
     }
 }
