@@ -133,7 +133,6 @@ impl World<'_> {
         let surely = |note| self.state.is_on(&Key::Git(GitNote::In(root.into(), note)));
         // One answer serves all the files of a folder.
         let folder = if self.facts.is_folder(real) { real } else { path::parent(real)? };
-        let pathspec = format!(":(literal)./{}", path::below(root, folder)?);
         let is_saved = |(file, state): &(String, FileStatus)| match state {
             _ if path::below(real, file).is_none() => false,
             // Another repository keeps its work to itself.
@@ -142,7 +141,7 @@ impl World<'_> {
             FileStatus::Untracked => surely(RepositoryNote::SavedFiles),
             FileStatus::Conflicted | FileStatus::Ignored => false,
         };
-        let unsaved = git::unsaved(self.facts, root, &[&pathspec])?;
+        let unsaved = git::unsaved_below(self.facts, root, folder)?;
         Some(unsaved.into_iter().filter(is_saved).map(|(file, _)| file).collect())
     }
 

@@ -58,8 +58,7 @@ impl<'s> Finder<'s> {
     pub fn unsaved_below(&mut self, folder: &str) {
         let system = self.saver.system;
         let Some(root) = git::root(system, folder) else { return self.walk(folder, Walk::Plain) };
-        let pathspec = format!(":(literal)./{}", path::below(root, folder).unwrap_or_default());
-        let Some(unsaved) = git::unsaved(system, root, &[&pathspec]) else {
+        let Some(unsaved) = git::unsaved_below(system, root, folder) else {
             return self.walk(folder, Walk::Plain);
         };
         let mut last_folder = (String::new(), false);

@@ -29,14 +29,17 @@ impl Saver<'_> {
         };
         let Ok(old) = self.system.read(file) else { return false };
         let new = edit::applied(self.call, change, String::new());
-        let is_all_in = |texts: &[&str]| {
-            let kept: BTreeSet<_> = order::inserted(texts.iter().flat_map(|text| text.lines()));
-            old.lines().all(|line| line.is_empty() || kept.contains(line))
-        };
-        let committed = || {
-            let root = git::root(self.system, file)?;
-            git::committed_text(self.system, root, path::below(root, file)?)
-        };
-        is_all_in(&[&new]) || committed().is_some_and(|committed| is_all_in(&[&new, &committed]))
+        let kept: BTreeSet<_> = order::inserted(new.lines());
+        let mut dropped: BTreeSet<_> =
+            order::inserted(old.lines().filter(|line| !line.is_empty() && !kept.contains(line)));
+        if dropped.is_empty() {
+            return true;
+        }
+        let committed = git::root(self.system, file)
+            .and_then(|root| git::committed_text(self.system, root, path::below(root, file)?));
+        for line in committed.iter().flat_map(|text| text.lines()) {
+            dropped.remove(line);
+        }
+        dropped.is_empty()
     }
 }

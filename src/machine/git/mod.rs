@@ -157,6 +157,16 @@ pub fn unsaved(
     Some(entries.collect())
 }
 
+/// The same for all that is at or below one absolute path in the repository.
+pub fn unsaved_below(
+    facts: &dyn Facts,
+    root: &str,
+    top: &str,
+) -> Option<Vec<(String, FileStatus)>> {
+    let pathspec = format!(":(literal)./{}", path::below(root, top).unwrap_or_default());
+    unsaved(facts, root, &[&pathspec])
+}
+
 /// Whether the folder is a repository's root, and `pathspecs` name all that is in it.
 pub fn is_whole_tree(facts: &dyn Facts, folder: &str, pathspecs: &[&str]) -> bool {
     matches!(pathspecs, ["." | "./" | ":/" | ":(literal)./"]) && is_root(facts, folder)

@@ -150,9 +150,8 @@ impl Survey<'_> {
         }
         let widening = known.len() / MOST_NARROW_QUESTIONS;
         let scope = scopes().nth(widening).filter(|_| widening < 2).unwrap_or(root);
-        let pathspec = format!(":(literal)./{}", path::below(root, scope).unwrap_or_default());
         let answer =
-            git::unsaved(self.facts, root, &[&pathspec]).map(|all| Rc::new(order::inserted(all)));
+            git::unsaved_below(self.facts, root, scope).map(|all| Rc::new(order::inserted(all)));
         known.insert(key(scope), answer.clone());
         answer
     }
