@@ -1,6 +1,7 @@
 //! What is told and listed after a loss, and what is not.
 
 use super::{Session, id_in, noise};
+use crate::hidden_work::git;
 use crate::world::World;
 
 #[test]
@@ -104,9 +105,7 @@ fn the_list_keeps_a_loss_in_sight_and_calls_each_change_what_it_was() {
 #[test]
 fn a_rewrite_that_keeps_the_unsaved_lines_is_no_news() {
     let world = World::new();
-    world
-        .file("a.py", "one\ntwo\n")
-        .really("git add a.py && git -c user.name=a -c user.email=a@b commit -qm a");
+    git(world.file("a.py", "one\ntwo\n"), "add a.py; commit -qm a");
     world.file("a.py", "one\ntwo\nmine\n").file("b.py", "mine\n").file("c.py", "mine\n");
     let session = Session::prompted(&world);
     assert_eq!(session.writes("a.py", "uno\nmine\nmore\n").report, "");

@@ -1,25 +1,19 @@
 //! Each run of git costs several calls' time, so none is made twice or for nothing.
 
 use super::Session;
+use crate::hidden_work::git;
 use crate::world::World;
-use std::fs;
 
 /// What `act` returns, and how often git ran this subcommand meanwhile.
 fn counting<T>(world: &World, subcommand: &str, act: impl FnOnce() -> T) -> (T, usize) {
-    let trace = format!("{}/git-trace", world.home);
-    world.file(&trace, "").file("~/.gitconfig", format!("[trace2]\nnormalTarget = {trace}\n"));
-    let outcome = act();
-    (
-        outcome,
-        fs::read_to_string(trace).unwrap().matches(&format!("cmd_name {subcommand} ")).count(),
-    )
+    let settings = format!("[trace2]\nnormalTarget = {}/git-trace\n", world.home);
+    world.file("~/git-trace", "").file("~/.gitconfig", settings);
+    (act(), world.text("~/git-trace").matches(&format!("cmd_name {subcommand} ")).count())
 }
 
 fn world_with_an_edit() -> World {
     let world = World::new();
-    world
-        .file("a.py", "one\n")
-        .really("git add a.py && git -c user.name=a -c user.email=a@b commit -qm a");
+    git(world.file("a.py", "one\n"), "add a.py; commit -qm a");
     world.file("a.py", "one\nmine\n");
     world
 }
